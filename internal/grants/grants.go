@@ -1,0 +1,153 @@
+// Package grants decides the command half of gate 2: whether the operator allows an argv, and on
+// what terms. It matches word by word and never joins or splits one.
+package grants
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/termtext"
+)
+
+// The limits of a command.
+const (
+	MaxWords = 4096
+	MaxBytes = 128 << 10
+)
+
+// TokenVariables hold GitHub's tokens. No setting passes them to a child.
+var TokenVariables = []string{"GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
+
+// Grants are the operator's prefixes and rules. The zero value refuses everything.
+type Grants struct {
+	Prefixes [][]string
+	Rules    []Rule
+}
+
+// Restrictions bind a command whatever admits it.
+type Restrictions struct {
+	Pins     []record.Digest
+	Approval bool
+	Timeout  time.Duration // zero when no rule sets one
+}
+
+// CheckArgv refuses what is not a command at all.
+func CheckArgv(argv []string) error {
+	size := 0
+	for i, word := range argv {
+		size += len(word) + 1
+		if strings.ContainsRune(word, 0) || !utf8.ValidString(word) {
+			return record.Because(record.CommandNotArgv, "word %d of the command has a NUL or is not UTF-8", i+1)
+		}
+	}
+	if len(argv) == 0 || argv[0] == "" {
+		return record.Because(record.CommandNotArgv, "the command is empty").Try("give its words after --: for example -- go test ./...")
+	}
+	if len(argv) > MaxWords || size > MaxBytes {
+		return record.Because(record.CommandTooLong, "the command is past the limit of %d words or %s", MaxWords, input.Size(MaxBytes))
+	}
+	return nil
+}
+
+func startsWith(argv, prefix []string) bool {
+	return len(prefix) > 0 && len(argv) >= len(prefix) && slices.Equal(argv[:len(prefix)], prefix)
+}
+
+// Restrictions gathers those of every rule whose argv the command starts with.
+func (g Grants) Restrictions(argv []string) Restrictions {
+	var all Restrictions
+	for _, rule := range g.Rules {
+		if !startsWith(argv, rule.Argv) {
+			continue
+		}
+		if rule.SHA256 != "" {
+			all.Pins = append(all.Pins, record.Digest(strings.ToLower(rule.SHA256)))
+		}
+		all.Approval = all.Approval || rule.Approval
+		if limit := time.Duration(rule.Timeout); limit > 0 && (all.Timeout == 0 || limit < all.Timeout) {
+			all.Timeout = limit
+		}
+	}
+	return all
+}
+
+// Admit returns the grant for argv with its permissions, or a refusal. inside reports whether a
+// path, as the command would see it, stays in the checkout.
+func (g Grants) Admit(argv []string, inside func(path string) bool) (record.Grant, Permissions, error) {
+	nearest := miss{why: "no grant starts with it"}
+	for _, rule := range g.Rules {
+		m := rule.miss(argv)
+		if m == nil {
+			return record.Grant{Kind: record.ByRule, Name: rule.Name, Reason: rule.Reason}, rule.Permissions, nil
+		}
+		nearest = nearer(nearest, *m)
+	}
+	for _, prefix := range g.Prefixes {
+		m := prefixMiss(prefix, argv, inside)
+		if m == nil {
+			return record.Grant{Kind: record.ByPrefix, Name: strings.Join(prefix, " ")}, Permissions{}, nil
+		}
+		nearest = nearer(nearest, *m)
+	}
+	return record.Grant{}, Permissions{}, refusal(argv, nearest)
+}
+
+// A miss is the first word at which a grant stops admitting a command.
+type miss struct {
+	at  int
+	why string
+}
+
+func nearer(a, b miss) miss {
+	if b.at > a.at {
+		return b
+	}
+	return a
+}
+
+// startMiss is nil if argv starts with the words of the named grant.
+func startMiss(grant string, words, argv []string) *miss {
+	for i, word := range words {
+		if i == len(argv) || argv[i] != word {
+			return &miss{i, fmt.Sprintf("%s has %s there", grant, termtext.Word(word))}
+		}
+	}
+	return nil
+}
+
+func prefixMiss(prefix, argv []string, inside func(string) bool) *miss {
+	if m := startMiss(fmt.Sprintf("the prefix %q", strings.Join(prefix, " ")), prefix, argv); m != nil {
+		return m
+	}
+	return runnerMiss(argv, len(prefix), inside)
+}
+
+func refusal(argv []string, m miss) error {
+	if len(argv) == 1 && strings.ContainsAny(argv[0], " \t\n") {
+		return record.Because(record.CommandNotArgv, "the command is the one word %s, and text is never split into words", termtext.Word(argv[0])).
+			Try("give each word separately, without quotes around the whole: -- go test ./...")
+	}
+	word := "a command that ends there"
+	if m.at < len(argv) {
+		word = "the word " + termtext.Word(argv[m.at])
+	}
+	hint := "to allow exactly this command, add to the config:\n" + Suggest(argv)
+	if slices.Contains(shells, filepath.Base(argv[0])) && len(argv) > 2 && strings.HasPrefix(argv[1], "-") {
+		hint = "instead of a shell, give the directory with --cwd and the words after --, one command at a time;\nor, " + hint
+	} else if preset := presetFor(argv); preset != "" && m.at == 0 {
+		hint = fmt.Sprintf("run `fornax-acquire-exec init --preset %s`; or, %s", preset, hint)
+	}
+	return record.Because(record.PolicyRefused, "gate 2 (executor grants) refuses %s: %s", word, m.why).Try("%s", hint)
+}
+
+// Suggest is the config of a rule that admits exactly argv.
+func Suggest(argv []string) string {
+	return fmt.Sprintf("  [[acquisition_exec.rule]]\n  name = %s\n  reason = \"say why this is safe\"\n  argv = %s",
+		input.TOMLString(filepath.Base(argv[0])+"-"+string(record.Sum([]byte(termtext.Command(argv))))[:6]), input.TOMLList(argv))
+}

@@ -1,0 +1,76 @@
+package grants
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+var shells = []string{"sh", "bash", "dash", "zsh", "ksh", "ash", "fish", "csh", "tcsh", "pwsh"}
+
+// launchers run whatever their next words say. Each is a program and, where the program alone is
+// not the whole story, the words after which the choice is still open.
+var launchers = []string{
+	"env", "sudo", "doas", "su", "xargs", "nice", "nohup", "setsid", "stdbuf", "time", "timeout", "watch", "busybox",
+	"chroot", "unshare", "nsenter", "strace", "ssh", "find", "awk", "perl", "ruby", "php", "java", "deno", "make",
+	"python -c", "python -m", "node -e", "npx", "bunx", "pnpx", "uvx", "git -c", "go run", "go tool", "cargo run",
+	"npm exec", "npm run", "pnpm exec", "pnpm dlx", "yarn dlx", "uv run", "poetry run", "pipenv run", "bundle exec",
+	"docker run", "docker exec", "kubectl exec",
+}
+
+// launches reports whether a command that starts with these words can still choose what to run.
+func launches(words []string) bool {
+	program := strings.TrimRight(filepath.Base(words[0]), "0123456789.")
+	operands := slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool {
+		// Flags, VAR=value and a number, as in `timeout 10`, do not choose a program.
+		return strings.HasPrefix(word, "-") || strings.Contains(word, "=") || strings.Trim(word, "0123456789smh") == "" && word != "sh"
+	})
+	if slices.Contains(shells, program) {
+		return len(operands) == 0
+	}
+	for _, launcher := range launchers {
+		name, verb, _ := strings.Cut(launcher, " ")
+		if name != program {
+			continue
+		}
+		if len(operands) > 0 && operands[0] == verb {
+			operands = operands[1:]
+		}
+		if len(operands) == 0 || verb == "" && launches(operands) {
+			return true
+		}
+	}
+	return false
+}
+
+// OpenEnded reports whether the rule lets the command choose any program or script to run.
+func (r Rule) OpenEnded() bool {
+	if !launches(r.Argv) {
+		return false
+	}
+	patterns := slices.Clone(r.Args)
+	for _, flag := range []string{"-c", "-lc", "-e", "-m"} {
+		patterns = append(patterns, r.valuesOf(flag)...)
+	}
+	return matches(patterns, "id") || matches(patterns, "curl x | sh")
+}
+
+// Risks describes the grants that allow far more than they seem to.
+func (g Grants) Risks() []string {
+	var risks []string
+	for _, prefix := range g.Prefixes {
+		if launches(prefix) {
+			risks = append(risks, fmt.Sprintf("the prefix %q is open-ended: the rest of the command can run anything", strings.Join(prefix, " ")))
+		}
+	}
+	for _, rule := range g.Rules {
+		if rule.OpenEnded() {
+			risks = append(risks, fmt.Sprintf("rule %q is open-ended: its patterns let %s run anything", rule.Name, rule.Argv[0]))
+		}
+		if rule.WriteTree {
+			risks = append(risks, fmt.Sprintf("rule %q has write_tree: its commands can change the checkout", rule.Name))
+		}
+	}
+	return risks
+}

@@ -1,0 +1,100 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+const maxDepth = 32
+
+// TOML decodes data into v. A key that v has no place for is an error if ours says that it is
+// ours to judge. So is one in the wrong letter case, which the decoder alone would accept.
+func TOML[T any](data []byte, v *T, ours func(toml.Key) bool) error {
+	text, err := Text(data)
+	if err != nil {
+		return err
+	}
+	if tooDeep(text) {
+		return fmt.Errorf("nested deeper than the limit of %d", maxDepth)
+	}
+	meta, err := toml.Decode(string(text), v)
+	if err != nil {
+		return errors.New(strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	undecoded := map[string]bool{}
+	for _, key := range meta.Undecoded() {
+		undecoded[key.String()] = true
+		if ours(key) {
+			return unknownKey(string(text), key)
+		}
+	}
+	for _, key := range meta.Keys() {
+		named := len(key) > 1 && meta.Type(key...) == "Hash" // a table that the file itself names
+		if last := key[len(key)-1]; last != strings.ToLower(last) && !undecoded[key.String()] && !named {
+			return fmt.Errorf("%w: keys are lower case", unknownKey(string(text), key))
+		}
+	}
+	return nil
+}
+
+// tooDeep reports whether brackets or a dotted key nest past maxDepth. The decoder has no limit of
+// its own, and its cost grows with the square of the depth.
+func tooDeep(text []byte) bool {
+	if bytes.Count(text, []byte("."))+bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) < 1000 {
+		return false
+	}
+	stringsAndComments := regexp.MustCompile(`"""(?s:\\.|[^\\])*?"{3,5}|'''(?s:.*?)'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#.*`)
+	brackets, dots := 0, 0
+	for _, c := range stringsAndComments.ReplaceAll(text, nil) {
+		switch c {
+		case '[', '{':
+			brackets++
+		case ']', '}':
+			brackets--
+		case '.':
+			dots++
+		case '=', ',', '\n':
+			dots = 0
+		}
+		if max(brackets, dots) > maxDepth {
+			return true
+		}
+	}
+	return false
+}
+
+func unknownKey(text string, key toml.Key) error {
+	mention := regexp.MustCompile(`(?m)^[ \t\[]*([\w-]+\.)*"?` + regexp.QuoteMeta(key[len(key)-1]) + `"?[ \t]*[=\].]`)
+	if at := mention.FindAllStringIndex(text, 2); len(at) == 1 {
+		return fmt.Errorf("line %d: unknown key %s", 1+strings.Count(text[:at[0][0]], "\n"), key)
+	}
+	return fmt.Errorf("unknown key %s", key)
+}
+
+// OneOf fails if any of the values given for a key or flag is not among the choices.
+func OneOf[T ~string](key string, choices []T, values ...T) error {
+	for _, value := range values {
+		if !slices.Contains(choices, value) {
+			return fmt.Errorf("%s: %q is not one of %q", key, value, choices)
+		}
+	}
+	return nil
+}
+
+// TOMLList writes words as a TOML array, for config that we generate or suggest.
+func TOMLList[T ~string](words []T) string {
+	line, _ := toml.Marshal(map[string][]T{"k": append([]T{}, words...)}) // strings always encode
+	return strings.TrimSpace(strings.TrimPrefix(string(line), "k = "))
+}
+
+// TOMLString is TOMLList for one string.
+func TOMLString(word string) string {
+	list := TOMLList([]string{word})
+	return list[1 : len(list)-1]
+}
