@@ -96,13 +96,14 @@ type Sandbox struct {
 
 // Protections says which guarantees the kernel enforced.
 type Protections struct {
-	ProcessTree bool `json:"process_tree"`
-	Checkout    bool `json:"checkout"`
-	HostWrites  bool `json:"host_writes"`
-	HostReads   bool `json:"host_reads"`
-	Network     bool `json:"network"`
-	HostSockets bool `json:"host_sockets"`
-	Signals     bool `json:"signals"`
+	ProcessTree  bool `json:"process_tree"`
+	Checkout     bool `json:"checkout"`
+	HostWrites   bool `json:"host_writes"`
+	HostMetadata bool `json:"host_metadata"`
+	HostReads    bool `json:"host_reads"`
+	Network      bool `json:"network"`
+	HostSockets  bool `json:"host_sockets"`
+	Signals      bool `json:"signals"`
 }
 
 // Missing names the protections that did not hold.
@@ -113,7 +114,8 @@ func (p Protections) Missing() []string {
 		held bool
 	}{
 		{"process_tree", p.ProcessTree}, {"checkout", p.Checkout}, {"host_writes", p.HostWrites},
-		{"host_reads", p.HostReads}, {"network", p.Network}, {"host_sockets", p.HostSockets}, {"signals", p.Signals},
+		{"host_metadata", p.HostMetadata}, {"host_reads", p.HostReads}, {"network", p.Network},
+		{"host_sockets", p.HostSockets}, {"signals", p.Signals},
 	} {
 		if !protection.held {
 			missing = append(missing, protection.name)
