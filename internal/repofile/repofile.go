@@ -108,6 +108,18 @@ func Parse(data []byte) (*File, error) {
 // Names lists the sequences in order.
 func (f *File) Names() []string { return slices.Sorted(maps.Keys(f.Sequences)) }
 
+// Lists reports whether argv is one of the file's commands, or the command of one of its steps.
+func (f *File) Lists(argv []string) bool {
+	for _, sequence := range f.Sequences {
+		for _, step := range sequence.Steps {
+			if at := slices.Index(step, "--"); at >= 0 && slices.Equal(step[at+1:], argv) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(f.Commands, func(command Words) bool { return slices.Equal(command, argv) })
+}
+
 // length accepts a list that is absent, but not one that is empty.
 func length[T any](key string, list []T) error {
 	switch {

@@ -68,11 +68,16 @@ func Find(checkout string, allowed roots.Roots) (Repo, error) {
 	if repo.Common = pointer(filepath.Join(repo.Dir, "commondir"), ""); repo.Common == "" {
 		repo.Common = repo.Dir
 	}
-	claimed := !allowed.Holds(repo.Dir) && pointer(filepath.Join(repo.Dir, "gitdir"), "") == link && roots.Within(repo.Dir, repo.Common)
-	if !claimed && (!allowed.Holds(repo.Dir) || !allowed.Holds(repo.Common)) {
+	if !repo.Linked(checkout) && (!allowed.Holds(repo.Dir) || !allowed.Holds(repo.Common)) {
 		return Repo{}, errors.New(".git leads outside the allowed roots")
 	}
 	return repo, nil
+}
+
+// Linked reports whether the repository lies outside the checkout and names it as a worktree.
+func (r Repo) Linked(checkout string) bool {
+	return !roots.Within(r.Dir, checkout) && filepath.Dir(r.Dir) == filepath.Join(r.Common, "worktrees") &&
+		pointer(filepath.Join(r.Dir, "gitdir"), "") == filepath.Join(checkout, ".git")
 }
 
 func readIn(dir, name string, limit int64) ([]byte, error) {

@@ -72,11 +72,17 @@ func (g Glob) Stamp(root *os.Root) (Stamps, error) {
 	})
 }
 
-// ReadJUnit adds the results in the reports under root. One that is missing, unreadable or left
+// ReadJUnit adds the results in the reports under dir. One that is missing, unreadable or left
 // from before makes the run incomplete.
-func (r *Run) ReadJUnit(root *os.Root, g Glob, before Stamps) {
+func (r *Run) ReadJUnit(dir string, g Glob, before Stamps) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		r.incomplete = err.Error()
+		return
+	}
+	defer root.Close()
 	found := false
-	err := g.walk(root, func(path string) {
+	err = g.walk(root, func(path string) {
 		found = true
 		if err := r.readReport(root, path, before); err != nil {
 			r.incomplete = fmt.Sprintf("the report %s cannot be used: %v", path, err)

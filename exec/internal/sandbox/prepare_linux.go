@@ -1,0 +1,178 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+// Root's child keeps what lets it work on other users' files, as tests that root runs expect. Inside
+// namespaces of its own it may also act as other users and bind low ports.
+const (
+	fileCaps     = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER
+	isolatedCaps = 1<<unix.CAP_FSETID | 1<<unix.CAP_KILL | 1<<unix.CAP_SETUID | 1<<unix.CAP_SETGID | 1<<unix.CAP_NET_BIND_SERVICE
+)
+
+// Guard keeps other processes of this user out of our memory and environment, and makes orphaned
+// descendants ours to reap.
+func Guard() error {
+	return errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+}
+
+// SupervisorAttr is how the supervisor of a tier must be started.
+func SupervisorAttr(tier record.Tier, network bool) *syscall.SysProcAttr {
+	attr := &syscall.SysProcAttr{Setsid: true}
+	if tier != record.Namespaces {
+		return attr
+	}
+	attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWPID | unix.CLONE_NEWNS | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
+	if !network {
+		attr.Cloneflags |= unix.CLONE_NEWNET
+	}
+	if os.Geteuid() != 0 {
+		// A child of a non-dumpable process cannot be mapped from outside; see MapSelf.
+		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP, unix.CAP_DAC_OVERRIDE}
+		return attr
+	}
+	attr.UidMappings, attr.GidMappings, attr.GidMappingsEnableSetgroups = everyID("uid_map"), everyID("gid_map"), true
+	if text, _ := os.ReadFile("/proc/self/setgroups"); strings.HasPrefix(string(text), "deny") {
+		attr.GidMappingsEnableSetgroups = false
+	}
+	return attr
+}
+
+// everyID maps each ID that we have to itself.
+func everyID(file string) []syscall.SysProcIDMap {
+	var ids []syscall.SysProcIDMap
+	text, _ := os.ReadFile("/proc/self/" + file) // without it the clone fails, and says why
+	for line := range strings.Lines(string(text)) {
+		var first, outside, size int
+		if _, err := fmt.Sscan(line, &first, &outside, &size); err == nil {
+			ids = append(ids, syscall.SysProcIDMap{ContainerID: first, HostID: first, Size: size})
+		}
+	}
+	return ids
+}
+
+// IsInit reports whether this process is PID 1 of a namespace that the executor made for it.
+func IsInit(executor Identity) bool {
+	own := Self().PIDNamespace
+	return os.Getpid() == 1 && own != "" && executor.PIDNamespace != "" && own != executor.PIDNamespace
+}
+
+// MapSelf gives an ordinary user their own IDs in the new user namespace. It must come before Guard.
+func MapSelf(executor Identity) error {
+	if !IsInit(executor) {
+		return errors.New("the supervisor is not in namespaces of its own")
+	}
+	if executor.UID == 0 {
+		return nil
+	}
+	return errors.Join(
+		os.WriteFile("/proc/self/setgroups", []byte("deny"), 0),
+		os.WriteFile("/proc/self/uid_map", fmt.Appendf(nil, "%[1]d %[1]d 1", executor.UID), 0),
+		os.WriteFile("/proc/self/gid_map", fmt.Appendf(nil, "%[1]d %[1]d 1", executor.GID), 0),
+	)
+}
+
+// Prepare does a tier's whole set-up. In the namespaces tier it replaces this process's root.
+func Prepare(spec Spec) (*Box, error) {
+	box := &Box{Sandbox: record.Sandbox{Tier: spec.Tier}, Env: spec.Env}
+	held := &box.Protections
+	if err := os.MkdirAll(spec.Dirs.Reports(), 0o700); err != nil {
+		return nil, err
+	}
+	if spec.Tier != record.Namespaces {
+		_, err := os.Stat("/proc/thread-self/children")
+		held.ProcessTree = err == nil
+	}
+	if spec.Tier == record.Process {
+		return box, nil
+	}
+	found := make(chan []string, 1)
+	go func() { found <- systemSecrets("/etc", "/usr/local/etc") }()
+	v := newView(spec)
+	secrets := func() []string { return v.secrets(<-found) }
+	if spec.Tier == record.Landlock {
+		return box, box.fence(v, secrets())
+	}
+	if err := v.enter(secrets); err != nil {
+		return nil, err
+	}
+	if v.home == spareHome {
+		box.Env["HOME"] = v.home
+	}
+	delete(box.Env, "TMPDIR")
+	expireGoTests(box.Env)
+	if err := box.scope(); err != nil {
+		return nil, err
+	}
+	*held = record.Protections{
+		ProcessTree: true, Checkout: !spec.WriteTree, HostWrites: true, HostMetadata: true, HostReads: true, Signals: true,
+		Network: !spec.Network, HostSockets: !spec.Network || box.LandlockABI >= abiScopes,
+	}
+	if spec.Network {
+		return box, nil
+	}
+	return box, raiseLoopback()
+}
+
+// expireGoTests does to our layer of Go's cache what `go clean -testcache` does, for all time, so
+// that tests behind a wrapper such as make really run. Without a cache there is nothing to expire.
+func expireGoTests(env Env) {
+	f, err := os.OpenFile(goCache.locate(env)+"/testexpire.txt", os.O_WRONLY|os.O_CREATE|os.O_TRUNC|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0o666)
+	if err == nil {
+		_, _ = fmt.Fprintln(f, int64(1)<<62)
+		f.Close()
+	}
+}
+
+func raiseLoopback() error {
+	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	request, err := unix.NewIfreq("lo")
+	if err != nil {
+		return err
+	}
+	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
+	return os.NewSyscallError("raising the loopback", unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request))
+}
+
+// Restrict confines the calling thread and all that it starts, for good. The thread must be locked,
+// and must end once it has started the command.
+func (b *Box) Restrict() error {
+	header, caps := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
+	if err := unix.Capget(&header, &caps[0]); err != nil {
+		return os.NewSyscallError("capget", err)
+	}
+	var keep uint32
+	if os.Geteuid() == 0 {
+		keep = fileCaps
+		if b.Tier == record.Namespaces {
+			keep |= isolatedCaps
+		}
+	}
+	keep &= caps[0].Permitted
+	for capability := range uintptr(unix.CAP_LAST_CAP + 1) {
+		if uint64(keep)&(1<<capability) == 0 {
+			// Not everyone may do this. no_new_privs keeps what is dropped below from coming back anyway.
+			_ = unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
+		}
+	}
+	// A keyring of its own, since the session's may hold the user's keys. Containers forbid keyrings.
+	_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0)
+	caps = [2]unix.CapUserData{{Effective: keep, Permitted: keep}}
+	if err := errors.Join(unix.Capset(&header, &caps[0]), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)); err != nil {
+		return fmt.Errorf("dropping privileges: %w", err)
+	}
+	return b.enforce()
+}

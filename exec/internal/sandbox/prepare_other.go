@@ -1,0 +1,40 @@
+//go:build !linux
+
+package sandbox
+
+import (
+	"errors"
+	"os"
+	"syscall"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+var errLinuxOnly = errors.New("only Linux has this tier")
+
+// Guard has nothing to set on this system.
+func Guard() error { return nil }
+
+// SupervisorAttr is how the supervisor must be started.
+func SupervisorAttr(record.Tier, bool) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setsid: true}
+}
+
+// IsInit is false: this system has no PID namespaces.
+func IsInit(Identity) bool { return false }
+
+// MapSelf fails: this system has no user namespaces.
+func MapSelf(Identity) error { return errLinuxOnly }
+
+// Prepare gives the process tier, in which none of the protections holds.
+func Prepare(spec Spec) (*Box, error) {
+	if spec.Tier != record.Process {
+		return nil, errLinuxOnly
+	}
+	return &Box{Sandbox: record.Sandbox{Tier: spec.Tier}, Env: spec.Env}, os.MkdirAll(spec.Dirs.Reports(), 0o700)
+}
+
+// Restrict has nothing to drop on this system.
+func (b *Box) Restrict() error { return nil }
+
+func unfitForBuilds(string) bool { return false }

@@ -1,0 +1,57 @@
+// Package sandbox makes the kernel confine a command. It starts nothing: the supervisor in package
+// rerun calls Prepare, and then Restrict on the thread from which it starts the command.
+package sandbox
+
+import (
+	"os"
+	"runtime"
+
+	"fornax-acquire-exec/internal/policy"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/roots"
+)
+
+// A Spec is what one run may see and do.
+type Spec struct {
+	Tier      record.Tier
+	Place     roots.Place
+	Dirs      Dirs
+	Env       Env
+	Program   string
+	Network   bool
+	WriteTree bool
+	Readable  []string
+	// Hidden is the executor's own files, which stay out of sight whatever else is visible.
+	Hidden []string
+}
+
+// An Identity is who and where a process is.
+type Identity struct {
+	UID, GID     int
+	PIDNamespace string
+}
+
+// Self is this process's Identity.
+func Self() Identity {
+	namespace, _ := os.Readlink("/proc/self/ns/pid") // empty where there is none
+	return Identity{os.Geteuid(), os.Getegid(), namespace}
+}
+
+// Tiers lists the tiers that a mode allows on this system, in the order in which to try them.
+func Tiers(mode policy.SandboxMode) []record.Tier {
+	switch {
+	case mode == policy.SandboxRequired:
+		return []record.Tier{record.Namespaces}
+	case mode == policy.SandboxOff || runtime.GOOS != "linux":
+		return []record.Tier{record.Process}
+	}
+	return []record.Tier{record.Namespaces, record.Landlock}
+}
+
+// A Box is a confinement that is ready for its command.
+type Box struct {
+	record.Sandbox
+	Env Env
+	// ruleset is the Landlock ruleset to apply, or nil.
+	ruleset *os.File
+}
