@@ -15,6 +15,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"fornax-acquire-exec/internal/attest"
 	"fornax-acquire-exec/internal/grants"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/input"
@@ -250,13 +251,25 @@ func (c *Config) KeyFile() string {
 	return c.Home.DefaultKey()
 }
 
+// Key loads the signing key. It makes the default one if need be, so the private folder must exist.
+func (c *Config) Key() (attest.Key, error) {
+	if c.SigningKey != "" {
+		return attest.LoadKey(c.SigningKey)
+	}
+	return attest.LoadOrMakeKey(c.Home.DefaultKey())
+}
+
+// ErrHomeInCheckout marks a refusal after which nothing may be written to the home.
+var ErrHomeInCheckout = errors.New("the home is inside the checkout")
+
 // Locate resolves a working directory within the roots, and checks that the checkout has no hold
 // on the operator's own files.
 func (c *Config) Locate(dir string) (roots.Place, error) {
 	place, err := c.Roots.Resolve(dir)
 	if err == nil && (place.Controls(c.Home.Config()) || place.Controls(c.Home.State())) {
-		return roots.Place{}, record.Because(record.ConfigUnsafe, "the Fornax home %s lies inside the checkout %s, whose code could change it", c.Home, place.Checkout).
-			Try("run in the project's own directory, or set FORNAX_HOME to a directory outside it")
+		return roots.Place{}, errors.Join(ErrHomeInCheckout,
+			record.Because(record.ConfigUnsafe, "the Fornax home %s lies inside the checkout %s, whose code could change it", c.Home, place.Checkout).
+				Try("run in the project's own directory, or set FORNAX_HOME to a directory outside it"))
 	}
 	return place, err
 }

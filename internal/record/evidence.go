@@ -74,7 +74,7 @@ type CIObservation struct {
 
 // AddEvidence sets the evidence that the record's result supports, if any.
 func (r *Record) AddEvidence(session string, event ID) {
-	if r.Outcome != Acquired {
+	if r.Outcome != Acquired || r.Probe == Sequence {
 		return
 	}
 	e := &Evidence{

@@ -27,8 +27,8 @@ const (
 type Watcher struct {
 	Redactor *redact.Redactor
 	// Live, if not nil, gets the masked output as it arrives.
-	Live    io.Writer
-	Started func(run, of int)
+	Live     io.Writer
+	Progress func(string)
 }
 
 // A series is the runs of one job.
@@ -58,7 +58,7 @@ func (j *Job) Run(ctx context.Context, w Watcher, r *record.Record) record.Resul
 	var results []record.Result
 	for n := 1; n <= j.request.Repeat && err == nil; n++ {
 		var result record.Result
-		w.Started(n, j.request.Repeat)
+		w.Progress(s.status(results))
 		result, err = s.once(ctx, n)
 		results = append(results, result)
 	}
@@ -69,6 +69,19 @@ func (j *Job) Run(ctx context.Context, w Watcher, r *record.Record) record.Resul
 		return record.ResultOf(err)
 	}
 	return testreport.Combine(results, r.Tests)
+}
+
+func (s *series) status(results []record.Result) string {
+	if s.request.Repeat == 1 {
+		return "running"
+	}
+	passed := 0
+	for _, result := range results {
+		if result.Reason == record.Passed {
+			passed++
+		}
+	}
+	return fmt.Sprintf("run %d of %d, %d passed so far", len(results)+1, s.request.Repeat, passed)
 }
 
 // once does one run. An error ends the series.

@@ -1,0 +1,82 @@
+package fornax
+
+import (
+	"encoding/json"
+	"slices"
+
+	"fornax-acquire-exec/internal/policy"
+	"fornax-acquire-exec/internal/record"
+)
+
+// A Plan is the evidence that the daemon would like to have.
+type Plan struct {
+	PolicyName    string      `json:"policy_name"`
+	PolicyVersion int         `json:"policy_version"`
+	Ranked        []Candidate `json:"candidates"`
+	Unranked      []Candidate `json:"unavailable"`
+	rejected      []string    // the evidence that the daemon does not admit
+}
+
+// A Candidate is one probe that the plan proposes. Its availability is the daemon's opinion of our
+// gate 1, so it is not read.
+type Candidate struct {
+	Rank    int     `json:"rank"` // zero if it has none
+	Request Request `json:"request"`
+}
+
+// A Request is Fornax's description of a probe.
+type Request struct {
+	Kind        record.Probe    `json:"kind"`
+	Signal      record.Term     `json:"target_signal_class"`
+	Trust       record.Term     `json:"expected_trust_class"`
+	Effects     []policy.Effect `json:"required_side_effects"`
+	Description string          `json:"description"`
+}
+
+// supported is the requests that we can serve, as the daemon words them.
+var supported = []Request{
+	{record.RerunTest, "process_result", "host_observed", []policy.Effect{policy.ProcessSpawn}, "rerun the tests, as the operator asked"},
+	{record.QueryCIStatus, "tool_result_payload", "independent_external", []policy.Effect{policy.NetworkCall}, "query CI, as the operator asked"},
+}
+
+// Supported reports whether the request is for one of our two probes.
+func (r Request) Supported() bool {
+	return slices.ContainsFunc(supported, func(ours Request) bool { return ours.Kind == r.Kind })
+}
+
+// Candidates lists the ranked candidates and then the others.
+func (p *Plan) Candidates() []Candidate { return slices.Concat(p.Ranked, p.Unranked) }
+
+// Pick returns the candidate of a rank or, given a probe, the candidate for it, made up if need be.
+func (p *Plan) Pick(rank int, probe record.Probe) (Candidate, error) {
+	candidates := p.Candidates()
+	for _, request := range supported {
+		candidates = append(candidates, Candidate{Request: request})
+	}
+	for _, c := range candidates {
+		if probe != "" && c.Request.Kind == probe || probe == "" && rank > 0 && c.Rank == rank {
+			return c, nil
+		}
+	}
+	return Candidate{}, record.Because(record.NoSuchCandidate, "the plan has no candidate of rank %d (it ranks %d)", rank, len(p.Ranked)).
+		Try("--plan lists the candidates; --probe rerun_test or --probe query_ci_status stands in for --rank")
+}
+
+// document is the text of an acquisition_log entry.
+func document(request Request, r *record.Record) ([]byte, error) {
+	var doc struct {
+		Request Request `json:"request"`
+		Outcome struct {
+			Evidence  *record.Evidence `json:"evidence,omitempty"`
+			Reason    string           `json:"reason,omitempty"`
+			ElapsedMS *int64           `json:"elapsed_ms,omitempty"`
+		} `json:"outcome"`
+	}
+	if doc.Request, doc.Outcome.Evidence = request, r.Evidence; r.Evidence == nil {
+		doc.Outcome.Reason = r.Message
+	}
+	if r.Outcome == record.TimedOut {
+		doc.Outcome.ElapsedMS = new(r.FinishedAt.Sub(r.StartedAt).Milliseconds())
+	}
+	return json.Marshal(doc)
+}
