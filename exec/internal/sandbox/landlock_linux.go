@@ -31,6 +31,12 @@ const (
 	writeRights = (ll.AccessFSResolveUnix - 1) &^ (ll.AccessFSMakeChar | ll.AccessFSMakeBlock)
 )
 
+// landlockABI is zero or less without Landlock.
+func landlockABI() int {
+	abi, _ := ll.LandlockGetABIVersion()
+	return abi
+}
+
 // rules is a Landlock ruleset in the making. go-landlock's own would restrict every thread.
 type rules struct {
 	fd      int
@@ -100,8 +106,8 @@ func (r *rules) allow(path string, rights uint64) error {
 // scope adds to the namespaces what they leave open, where Landlock can: signals to the supervisor,
 // and the host's sockets that lie in a visible directory or in a shared network.
 func (b *Box) scope() error {
-	if abi, err := ll.LandlockGetABIVersion(); err != nil || abi < abiScopes {
-		return nil //nolint:nilerr // the record shows that there was no Landlock
+	if landlockABI() < abiScopes {
+		return nil
 	}
 	r, err := b.newRules(ll.AccessFSResolveUnix | ll.AccessFSRefer)
 	if err != nil {

@@ -43,7 +43,8 @@ func (v *view) enter(secrets func() []string) error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return os.NewSyscallError("mount", err)
 	}
-	t, dirs := &tree{mounts: map[string]int{}}, v.spec.Dirs
+	dirs := v.spec.Dirs
+	t := &tree{mounts: map[string]int{}, err: os.Mkdir(dirs.run("empty"), 0o700)}
 	for path, k := range v.paths {
 		t.put(path)(v.open(path, k))
 	}
@@ -84,6 +85,12 @@ func (v *view) open(path string, k kind) (int, error) {
 	dirs, name := v.spec.Dirs, string(record.Sum([]byte(path))[:16])
 	switch {
 	case k == readOnly:
+		// A socket in a read-only bind still reaches its server, and one seen through an overlay does not.
+		if system := slices.Contains(systemPaths, path); !system && landlockABI() < abiSockets {
+			if fd, err := layers(readOnlyMount, map[string][]string{"lowerdir": {path, dirs.run("empty")}}); err == nil {
+				return fd, nil
+			}
+		}
 		return bind(path, readOnlyMount)
 	case k == checkout && v.spec.WriteTree:
 		return bind(path, plainMount)
@@ -144,17 +151,23 @@ func overlay(lower, upper, work string) (int, error) {
 	owner := info.Sys().(*syscall.Stat_t)
 	_ = os.Chown(upper, int(owner.Uid), int(owner.Gid))
 	// volatile: nothing here outlives the run, so nothing needs syncing.
-	options := []string{"userxattr", "xino=on", "volatile"}
-	for key, dir := range map[string]string{"lowerdir": lower, "upperdir": upper, "workdir": work} {
-		// By descriptor, because a comma or a colon in a path would be read as syntax.
-		fd, err := unix.Open(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-		if err != nil {
-			return -1, err
+	return layers(plainMount, map[string][]string{"lowerdir": {lower}, "upperdir": {upper}, "workdir": {work}}, "volatile")
+}
+
+func layers(attr int, dirs map[string][]string, options ...string) (int, error) {
+	for key, paths := range dirs {
+		for i, path := range paths {
+			// By descriptor, because a comma or a colon in a path would be read as syntax.
+			fd, err := unix.Open(path, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+			if err != nil {
+				return -1, err
+			}
+			defer unix.Close(fd)
+			paths[i] = "/proc/self/fd/" + strconv.Itoa(fd)
 		}
-		defer unix.Close(fd)
-		options = append(options, key+"=/proc/self/fd/"+strconv.Itoa(fd))
+		options = append(options, key+"="+strings.Join(paths, ":"))
 	}
-	return create("overlay", plainMount, options...)
+	return create("overlay", attr, append(options, "userxattr", "xino=on")...)
 }
 
 // pivot makes an empty file system the root, by way of the directory at.

@@ -115,7 +115,7 @@ func Prepare(spec Spec) (*Box, error) {
 	}
 	*held = record.Protections{
 		ProcessTree: true, Checkout: !spec.WriteTree, HostWrites: true, HostMetadata: true, HostReads: true, Signals: true,
-		Network: !spec.Network, HostSockets: !spec.Network || box.LandlockABI >= abiScopes,
+		Network: !spec.Network, HostSockets: (!spec.Network || box.LandlockABI >= abiScopes) && (!spec.WriteTree || box.LandlockABI >= abiSockets),
 	}
 	if spec.Network {
 		return box, nil

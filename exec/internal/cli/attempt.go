@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"fornax-acquire-exec/exec/internal/acquire"
+	"fornax-acquire-exec/internal/attest"
+	"fornax-acquire-exec/internal/record"
+)
+
+// attemptFlags are those that every kind of attempt has.
+type attemptFlags struct {
+	dryRun, trust bool
+	attest        string
+}
+
+func (f *attemptFlags) defineDryRun(flags *pflag.FlagSet) {
+	flags.BoolVar(&f.dryRun, "dry-run", false, "only say what the gates decide")
+}
+
+func (f *attemptFlags) define(flags *pflag.FlagSet) {
+	f.defineDryRun(flags)
+	stringFlag(flags, &f.attest, "attest", "FILE", "also write the signed record")
+}
+
+// attempt makes one attempt and reports it.
+func (a *app) attempt(flags attemptFlags, perform func(context.Context, *acquire.Executor) *record.Record) error {
+	write, err := attestationWriter(flags.attest)
+	if err != nil {
+		return invalid("--attest: %w", err)
+	}
+	forPeople := !a.wantsJSON() && flags.attest != "-"
+	screen := a.newScreen()
+	executor := &acquire.Executor{Invocation: invocation(flags), Build: a.build, Redactor: a.redactor, Console: screen.console(forPeople)}
+	r := perform(untilSignalled(), executor)
+	screen.clear()
+
+	if flags.attest != "" {
+		err = seal(r, executor.Key, write)
+	}
+	if forPeople {
+		a.summarize(os.Stdout, r)
+	} else {
+		if flags.attest != "-" || err != nil {
+			err = errors.Join(err, printJSON(r))
+		}
+		a.conclusion(os.Stderr, r)
+	}
+	if err != nil && r.ExitCode() != record.ExitInvalid {
+		return exitError{record.ExitUnavailable, err}
+	}
+	return exitError{r.ExitCode(), err}
+}
+
+func invocation(flags attemptFlags) record.Invocation {
+	cwd, _ := os.Getwd() // each of these is left empty if it is unknown
+	host, _ := os.Hostname()
+	name := strconv.Itoa(os.Geteuid())
+	if account, err := user.LookupId(name); err == nil {
+		name = account.Username
+	}
+	return record.Invocation{
+		Argv: append([]string{program}, os.Args[1:]...), Cwd: cwd, Host: host, User: name, UID: os.Geteuid(),
+		SudoUser: os.Getenv("SUDO_USER"), DryRun: flags.dryRun, TrustRepoConfig: flags.trust,
+	}
+}
+
+// untilSignalled returns a context whose cause, after INT, TERM or HUP, is the attempt's result.
+func untilSignalled() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	go func() {
+		for received := range signals {
+			if received != syscall.SIGPIPE { // a closed stderr must not end an attempt
+				cancel(record.Because(record.Interrupted, "the executor was told to stop (%s)", received))
+			}
+		}
+	}()
+	return ctx
+}
+
+// interruptibly gives up on a read that cannot itself be cancelled.
+func interruptibly(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// attestationWriter settles where an attestation goes before any untrusted code runs, and removes
+// an old one, so that a failed attempt cannot leave an earlier pass in its place.
+func attestationWriter(path string) (func([]byte) error, error) {
+	if path == "" || path == "-" {
+		return toStdout, nil
+	}
+	parent, name := filepath.Split(path)
+	dir, err := os.OpenRoot(cmp.Or(parent, "."))
+	if err != nil {
+		return nil, err
+	}
+	if info, err := dir.Lstat(cmp.Or(name, ".")); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	remove := func() error {
+		if err := dir.Remove(name); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	write := func(data []byte) error {
+		if err := remove(); err != nil {
+			return err
+		}
+		f, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		if err != nil {
+			return err
+		}
+		_, err = f.Write(data)
+		return errors.Join(err, f.Close())
+	}
+	return write, errors.Join(write(nil), remove())
+}
+
+func toStdout(data []byte) error {
+	_, err := os.Stdout.Write(data)
+	return err
+}
+
+func seal(r *record.Record, key *attest.Key, write func([]byte) error) error {
+	if key == nil {
+		return errors.New("no attestation was written, because there is no signing key")
+	}
+	envelope, err := attest.Seal(r, *key)
+	if err == nil {
+		err = write(append(envelope, '\n'))
+	}
+	if err != nil {
+		return fmt.Errorf("no attestation was written: %w", err)
+	}
+	return nil
+}
