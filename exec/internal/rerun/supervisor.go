@@ -63,6 +63,7 @@ func Supervise() int {
 		end.Refusal = new(record.ResultOf(err))
 	}
 	if send(socket, end) != nil && s.scratchParent != nil { // the executor is gone, so tidy up for it
+		sandbox.Dismantle(s.Executor)
 		_ = sandbox.Remove(s.scratchParent, filepath.Base(s.Dirs.Scratch))
 	}
 	if err != nil {

@@ -123,6 +123,13 @@ func Prepare(spec Spec) (*Box, error) {
 	return box, raiseLoopback()
 }
 
+// Dismantle takes the namespaces tier's mounts away, which would keep their directories from being removed.
+func Dismantle(executor Identity) {
+	if IsInit(executor) {
+		_ = unix.Unmount("/", unix.MNT_DETACH) // what then stays is swept later
+	}
+}
+
 // expireGoTests does to our layer of Go's cache what `go clean -testcache` does, for all time, so
 // that tests behind a wrapper such as make really run. Without a cache there is nothing to expire.
 func expireGoTests(env Env) {

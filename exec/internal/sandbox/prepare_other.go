@@ -34,6 +34,9 @@ func Prepare(spec Spec) (*Box, error) {
 	return &Box{Sandbox: record.Sandbox{Tier: spec.Tier}, Env: spec.Env}, os.MkdirAll(spec.Dirs.Reports(), 0o700)
 }
 
+// Dismantle has no mounts to take away on this system.
+func Dismantle(Identity) {}
+
 // Restrict has nothing to drop on this system.
 func (b *Box) Restrict() error { return nil }
 
