@@ -17,6 +17,7 @@ func project(t *testing.T, name, preset, program string) *world {
 	needProgram(t, program)
 	w := parallelWorld(t)
 	w.needTier(record.Namespaces)
+	w.dir = w.top + "/src/my project" // cargo cannot build under a colon
 	archive, err := txtar.ParseFile("testdata/projects/" + name + ".txtar")
 	require.NoError(t, err)
 	for _, file := range archive.Files {

@@ -3,7 +3,6 @@ package record
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 )
 
@@ -144,9 +143,6 @@ func init() {
 		}
 	}
 }
-
-// Reasons lists every Reason.
-func Reasons() []Reason { return slices.Sorted(maps.Keys(meanings)) }
 
 // Meaning returns what follows from r. An unknown or empty reason is an internal error, never a pass.
 func (r Reason) Meaning() Meaning {

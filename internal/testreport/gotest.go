@@ -30,6 +30,8 @@ type goCase struct {
 	output *redact.Clip
 	// hasSubtests and subtestRan tell a parent whose subtests were all skipped, which go calls a pass.
 	hasSubtests, subtestRan bool
+	// saidPass tells a real pass from the one that go credits to a test that made the process exit 0.
+	saidPass bool
 }
 
 type goEvent struct {
@@ -55,6 +57,8 @@ func (g *goParser) line(text []byte) []byte {
 		g.packageEvent(e)
 	} else if !framing {
 		g.testEvent(e)
+	} else if c := g.open[e.Package][e.Test]; c != nil && strings.Contains(e.Output, "--- PASS:") {
+		c.saidPass = true
 	}
 	switch {
 	case g.raw:
@@ -114,6 +118,9 @@ func (g *goParser) testEvent(e goEvent) {
 		}
 	case "pass", "fail", "skip":
 		s := map[string]record.Status{"pass": record.CasePassed, "fail": record.CaseFailed, "skip": record.CaseSkipped}[e.Action]
+		if s == record.CasePassed && c != nil && !c.saidPass && !strings.HasPrefix(e.Test, "Benchmark") {
+			s, g.run.incomplete = record.CaseSkipped, "the process exited in the middle of "+e.Test
+		}
 		if s == record.CasePassed && c != nil && c.hasSubtests && !c.subtestRan {
 			s = record.CaseSkipped
 		}

@@ -62,9 +62,8 @@ func Supervise() int {
 	} else if err != nil {
 		end.Refusal = new(record.ResultOf(err))
 	}
-	if send(socket, end) != nil && s.scratchParent != nil { // the executor is gone, so tidy up for it
-		sandbox.Dismantle(s.Executor)
-		_ = sandbox.Remove(s.scratchParent, filepath.Base(s.Dirs.Scratch))
+	if send(socket, end) != nil && s.tidy != nil {
+		s.tidy()
 	}
 	if err != nil {
 		return record.ExitRefused
@@ -74,8 +73,9 @@ func Supervise() int {
 
 type supervisor struct {
 	order
-	lifeline      *bufio.Reader
-	scratchParent *os.Root
+	lifeline *bufio.Reader
+	// tidy removes the scratch directory for an executor that is gone.
+	tidy func()
 }
 
 func (s *supervisor) supervise(text []byte) (ending, error) {
@@ -93,12 +93,17 @@ func (s *supervisor) supervise(text []byte) (ending, error) {
 	if err != nil {
 		return ending{}, err
 	}
-	if s.scratchParent, err = os.OpenRoot(filepath.Dir(s.Dirs.Scratch)); err != nil {
+	parent, err := os.OpenRoot(filepath.Dir(s.Dirs.Scratch))
+	if err != nil {
 		return ending{}, err
 	}
 	box, err := sandbox.Prepare(job.spec(s.order))
 	if err != nil {
 		return ending{}, oneLine(err)
+	}
+	s.tidy = func() {
+		box.Dismantle()
+		_ = sandbox.Remove(parent, filepath.Base(s.Dirs.Scratch)) // what stays is swept by a later run
 	}
 	end := ending{Run: record.Run{Sandbox: box.Sandbox}}
 	if job.junit != "" && box.Protections.Checkout {

@@ -105,7 +105,7 @@ func Prepare(spec Spec) (*Box, error) {
 	if err := v.enter(secrets); err != nil {
 		return nil, err
 	}
-	if v.home == spareHome {
+	if box.mounted = v.sorted(); v.home == spareHome {
 		box.Env["HOME"] = v.home
 	}
 	delete(box.Env, "TMPDIR")
@@ -124,9 +124,9 @@ func Prepare(spec Spec) (*Box, error) {
 }
 
 // Dismantle takes the namespaces tier's mounts away, which would keep their directories from being removed.
-func Dismantle(executor Identity) {
-	if IsInit(executor) {
-		_ = unix.Unmount("/", unix.MNT_DETACH) // what then stays is swept later
+func (b *Box) Dismantle() {
+	for _, path := range b.mounted {
+		_ = unix.Unmount(path, unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW) // it may have gone with its parent
 	}
 }
 

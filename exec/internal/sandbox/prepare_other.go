@@ -35,7 +35,7 @@ func Prepare(spec Spec) (*Box, error) {
 }
 
 // Dismantle has no mounts to take away on this system.
-func Dismantle(Identity) {}
+func (b *Box) Dismantle() {}
 
 // Restrict has nothing to drop on this system.
 func (b *Box) Restrict() error { return nil }

@@ -54,4 +54,5 @@ type Box struct {
 	Env Env
 	// ruleset is the Landlock ruleset to apply, or nil.
 	ruleset *os.File
+	mounted []string
 }

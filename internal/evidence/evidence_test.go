@@ -1,0 +1,53 @@
+package evidence
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+const (
+	older = `{"kind": "exit_code", "observed_at": "2026-01-01T00:00:00Z", "payload": {"command": ["old"]}}`
+	newer = `{"kind": "exit_code", "observed_at": "2026-01-02T00:00:00Z", "payload": {"command": ["new"]}}`
+)
+
+func pick(t *testing.T, text string) ([]string, error) {
+	p := &Picker{Probe: record.RerunTest}
+	require.NoError(t, p.Read([]byte(text)))
+	return p.Argv()
+}
+
+func TestEveryForm(t *testing.T) {
+	for _, text := range []string{newer, "[" + newer + "," + older + ", 7]", older + "\r\n\r\n" + newer + "\n", `{"command": ["new"]}`} {
+		argv, err := pick(t, text)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"new"}, argv)
+	}
+}
+
+func TestAnOlderCommandNeverStandsIn(t *testing.T) {
+	for _, payload := range []string{`{"command": "a b"}`, `{"command": ["a", 1]}`, `{"command": ["a", null]}`, `{"command": null}`, `{}`} {
+		_, err := pick(t, older+`{"kind": "exit_code", "observed_at": "2026-01-02T00:00:00Z", "payload": `+payload+`}`)
+		assert.Equal(t, record.CommandNotArgv, record.ResultOf(err).Reason, payload)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add("[" + older + "]")
+	f.Add(`{"commit_sha": "abcdef0"} {"kind": "process_observation", "payload": {"observation": {"observation_kind": "vcs_operation", "commit_sha": "abcdef1"}}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		rerun, ci := &Picker{Probe: record.RerunTest}, &Picker{Probe: record.QueryCIStatus}
+		if rerun.Read([]byte(text)) != nil || ci.Read([]byte(text)) != nil {
+			return
+		}
+		if _, err := rerun.Argv(); err == nil {
+			assert.EqualValues(t, '[', rerun.Target[0])
+		}
+		if commit, err := ci.Commit(); err == nil {
+			assert.Regexp(t, `^[0-9a-f]{7,40}$`, commit)
+		}
+	})
+}

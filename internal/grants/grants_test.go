@@ -1,0 +1,139 @@
+package grants
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+var words = strings.Fields
+
+func admits(g Grants, argv []string) bool {
+	_, _, err := g.Admit(argv, func(path string) bool { return path == "" || filepath.IsLocal(path) })
+	return err == nil
+}
+
+func judge(t *testing.T, g Grants, allowed, refused string) {
+	t.Helper()
+	for command := range strings.SplitSeq(allowed, "|") {
+		assert.True(t, admits(g, words(command)), command)
+	}
+	for command := range strings.SplitSeq(refused, "|") {
+		assert.False(t, admits(g, words(command)), command)
+	}
+}
+
+func presetGrants() (g Grants) {
+	for _, preset := range Presets() {
+		g.Rules = append(g.Rules, preset.Rules...)
+	}
+	return g
+}
+
+func TestPrefixes(t *testing.T) {
+	g := Grants{Prefixes: [][]string{words("go test"), words("cargo test"), words("pytest"), words("npm test"), words("python3 -m pytest"), words("echo")}}
+	judge(t, g, `go test -race -run /Sub ./... | cargo test -p core -- --nocapture | pytest -xvk slow tests/a.py::b | npm test -- --ci | echo -exec /etc`,
+		`go testx | go | ./go test | go vet | go test -exec true | go test --exec=true | go test -toolexec=x | go test -C / | go test ../other | go test /abs |
+		go test -coverprofile=/tmp/x | go test -ldflags=-extld=x | cargo test --config x | cargo test -Zx | cargo test --manifest-path=x | cargo test +nightly |
+		pytest -p evil | pytest -xpevil | pytest -c x | pytest @args | pytest --rootdir=. | python3 -m pytest -oaddopts=x | pytest --cov-report=xml:/etc/x |
+		npm test --script-shell=x | npm test --prefix x | npm test -- --require x`)
+}
+
+func TestPresets(t *testing.T) {
+	for _, rule := range presetGrants().Rules {
+		require.NoError(t, rule.Validate())
+	}
+	assert.Empty(t, presetGrants().Risks())
+	judge(t, presetGrants(), `go test | go test -v -race -count 3 -run=A/b ./... | go test . ./a/b | cargo test --workspace --features a,b name -- --exact |
+		pytest -q -k a tests/test_a.py::T::x | python -m unittest discover -s tests -v | npm test | make test -j4`,
+		`go test -exec true | go test -count=0 | go test -run -exec | go test -run | go test ./../x | go test -v=x | go test example.com/x | cargo test --config=x |
+		pytest -pevil | pytest ../x | pytest /x | pytest @x | pytest a/../../x | python -c x | npm test --prefix=x | make test CC=x | make test -f x | make install`)
+}
+
+func TestRefusalNamesTheWordAndTheCure(t *testing.T) {
+	_, _, err := presetGrants().Admit(words("go test -exec true"), nil)
+	assert.Contains(t, record.ResultOf(err).Message, "the word -exec")
+	assert.Contains(t, record.ResultOf(err).Hint, `argv = ["go", "test", "-exec", "true"]`)
+}
+
+func TestRestrictionsBindAndPermissionsDoNot(t *testing.T) {
+	g := Grants{Prefixes: [][]string{words("make")}, Rules: []Rule{
+		{Argv: words("make deploy"), Approval: true, Timeout: Duration(time.Hour), Permissions: Permissions{Network: true}},
+		{Argv: words("make"), SHA256: "AB", Timeout: Duration(time.Minute)},
+	}}
+	assert.Equal(t, Restrictions{[]record.Digest{"ab"}, true, time.Minute}, g.Restrictions(words("make deploy extra")))
+	for command, network := range map[string]bool{"make deploy": true, "make deploy extra": false} {
+		_, permissions, err := g.Admit(words(command), nil)
+		require.NoError(t, err)
+		assert.Equal(t, network, permissions.Network, command)
+	}
+}
+
+func TestValidate(t *testing.T) {
+	observe := func(argv, flags string) Rule {
+		return Rule{Reason: "r", Argv: words(argv), Flags: words(flags), Permissions: Permissions{Observe: "local_read"}}
+	}
+	writing := observe("git status", "")
+	writing.WriteTree = true
+	for fault, rule := range map[string]Rule{
+		"needs a reason": {Argv: words("a")},
+		"empty":          {Reason: "r"},
+		"64 hex":         {Reason: "r", Argv: words("a"), SHA256: "ab"},
+		"unexpected )":   {Reason: "r", Argv: words("a"), Args: []string{"a)|(.*"}},
+		"allows:":        {Reason: "r", Argv: words("a"), Allows: [][]string{words("a b")}},
+		"refuses:":       {Reason: "r", Argv: words("a"), Refuses: [][]string{words("a")}},
+		"two words":      observe("ls", ""),
+		"write_tree":     writing,
+		"git fetch":      observe("/usr/bin/git --no-optional-locks fetch", "--prune"),
+		"-mod=mod":       observe("go list", "-mod=.+"),
+		"auth token":     observe("gh auth token", ""),
+		"status -t":      observe("gh auth status", "-t"),
+		"leave open":     observe("sh -e", "-c=.+"),
+	} {
+		assert.ErrorContains(t, rule.Validate(), fault)
+	}
+	assert.NoError(t, observe("git --no-optional-locks status", "--short").Validate())
+	assert.NoError(t, observe("gh auth status", "").Validate())
+}
+
+func TestCheckArgv(t *testing.T) {
+	for _, argv := range [][]string{nil, {""}, {"a", "b\x00"}, {"\xff"}, slices.Repeat([]string{"a"}, MaxWords+1), {strings.Repeat("a", MaxBytes)}} {
+		assert.Error(t, CheckArgv(argv))
+	}
+}
+
+func TestNoAppendedWordTurnsAnExactRefusalIntoAGrant(t *testing.T) {
+	word := rapid.SampledFrom([]string{"go", "test", "-v", "--", "", "a=b", "go test"})
+	rapid.Check(t, func(t *rapid.T) {
+		rule := rapid.SliceOfN(word, 1, 3).Draw(t, "rule")
+		argv := rapid.SliceOfN(word, len(rule), 5).Draw(t, "argv")
+		g := Grants{Rules: []Rule{{Argv: rule}}}
+		assert.Equal(t, slices.Equal(rule, argv), admits(g, argv))
+		assert.False(t, admits(g, append(argv, word.Draw(t, "more"))))
+	})
+}
+
+func FuzzAdmit(f *testing.F) {
+	f.Add("go test -run=x ./...")
+	f.Add("pytest -xk a --cov-report=xml:a")
+	strict, loose := presetGrants(), Grants{Prefixes: [][]string{words("go test"), words("pytest"), words("cargo test"), words("npm test")}}
+	f.Fuzz(func(t *testing.T, command string) {
+		argv := strings.Split(command, " ")
+		if CheckArgv(argv) != nil {
+			return
+		}
+		for _, g := range []Grants{strict, loose} {
+			if admits(g, argv) && argv[0] == "go" {
+				assert.NotContains(t, argv, "-exec")
+			}
+		}
+	})
+}
