@@ -100,7 +100,7 @@ func TestTamperingIsNamed(t *testing.T) {
 	for query, entry := range map[string]string{
 		"UPDATE entries SET verdict = 'pass' WHERE seq = 2":                                                                     "entry 2 ",
 		`UPDATE entries SET record = replace(record, '"fail"', '"pass"') WHERE seq = 4`:                                         "entry 4 ",
-		`UPDATE entries SET output = '["fine"]' WHERE seq = 2`:                                                                  "entry 2 ",
+		"UPDATE entries SET output = (SELECT output FROM entries WHERE seq = 4) WHERE seq = 2":                                  "entry 2 ",
 		"DELETE FROM entries WHERE seq = 3":                                                                                     "entry 3:",
 		"UPDATE entries SET seq = -seq; UPDATE entries SET seq = 5 + seq":                                                       "entry 1 ",
 		"CREATE TEMP TABLE t AS SELECT * FROM entries WHERE seq = 4; UPDATE t SET seq = 5; INSERT INTO entries SELECT * FROM t": "entry 5 ",
@@ -108,7 +108,7 @@ func TestTamperingIsNamed(t *testing.T) {
 		w := newWorld(t)
 		w.configure("sandbox = 'off'\nallowed_commands = ['ls']")
 		w.attempt(1, record.CommandFailed, "rerun", "--", "ls", "absent")
-		last := w.attempt(1, record.CommandFailed, "rerun", "--", "ls", "absent")
+		last := w.attempt(1, record.CommandFailed, "rerun", "--", "ls", "missing")
 		w.tamper(query)
 		assert.Contains(t, w.start("log", "verify").exits(1).stderr.String(), entry, query)
 		if entry == "entry 4 " { // even with its digest mended, an edited record is not signed again

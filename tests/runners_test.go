@@ -81,6 +81,7 @@ func TestPytest(t *testing.T) {
 	w.rerun(3, record.NoTests, "-- pytest test_good.py -k test_skipped")
 	w.rerun(1, record.BuildFailed, "-- pytest test_broken.py")
 	w.rerun(3, record.Incomplete, "-- pytest test_quits.py")
+	w.rerun(3, record.Incomplete, "-- pytest test_exits.py")
 	w.rerun(1, record.FlakyTests, "--repeat 2 -- pytest test_flaky.py")
 	if !strings.Contains(w.sh("pytest --help"), "--reruns") {
 		lacking(t, "pytest-rerunfailures")
@@ -144,6 +145,7 @@ func TestReportsThatCannotBeBelieved(t *testing.T) {
 		junit(3, record.Incomplete, "fifo*", "mkfifo fifo")
 		junit(3, record.Incomplete, "pipe/*.xml", "mkfifo pipe")
 		junit(3, record.Incomplete, "link.xml", "ln -s "+w.write(w.top+"/outside.xml", green)+" link.xml")
+		junit(5, record.BadReportPath, "**/*/**/*/**", "true")
 		junit(5, record.BadReportPath, "../../outside.xml", "true")
 	})
 }

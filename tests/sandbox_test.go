@@ -192,6 +192,38 @@ func TestCheckoutsAsPeopleHaveThem(t *testing.T) {
 	})
 }
 
+func TestANestedGitDoesNotShrinkTheCheckout(t *testing.T) {
+	w := parallelWorld(t)
+	w.needTier(record.Namespaces)
+	w.configure(shellRule)
+	w.dir = w.top + "/src/worktrees/e" // it poses as the git directory of a worktree of the whole root
+	for name, text := range map[string]string{".git/HEAD": "", "commondir": "../..", "gitdir": "sub/.git", "sub/.git": "gitdir: ..", "../../other/env": "LEAKED"} {
+		w.write(name, text)
+	}
+	script := "cat ../../../other/env " + w.write(w.home+"/.ssh/id", "LEAKED") + "; true"
+	assert.NotContains(t, w.attempt(0, "", "rerun", "--cwd", "sub", "--", "sh", "-c", script).Runs[0].Output, "LEAKED")
+
+	w.sh("ln -s ~/.ssh bin")
+	w.env = append(w.env, "PATH=/usr/bin:/bin:"+w.dir+"/bin")
+	w.write(".fornax-exec.toml", fmt.Sprintf(`sequences.s.steps = [["rerun", "--cwd", "sub", "--", "sh", "-c", %q]]`, script))
+	assert.NotContains(t, w.attempt(0, "", "run", "s").Steps[0].Runs[0].Output, "LEAKED")
+}
+
+func TestToolchainsAreFoundAndNoMore(t *testing.T) {
+	w := parallelWorld(t)
+	w.needTier(record.Namespaces)
+	w.configure(shellRule)
+	w.write(w.home+"/.local/include/node/node.h", "")
+	w.write(w.home+"/.local/share/keyrings/key", "LEAKED")
+	w.write(w.top+"/tool/lib/data", "tool ")
+	w.write(w.top+"/tool/bin/tool", "#!/bin/sh\ncat "+w.top+"/tool/lib/data")
+	w.write(w.top+"/modules/data", "modules")
+	w.write(w.home+"/.config/go/env", "GOMODCACHE="+w.top+"/modules\n")
+	w.sh("mkdir ~/.local/bin; ln -s " + w.top + "/tool/bin/tool ~/.local/bin")
+	w.env = append(w.env, "PATH=/usr/bin:/bin:"+w.home+"/.local/bin", "GOMODCACHE=")
+	assert.Equal(t, record.Masked("tool modules"), w.passes("cat ~/.local/share/keyrings/key 2>/dev/null; tool; cat $GOMODCACHE/data").Output)
+}
+
 func TestCeiling(t *testing.T) {
 	w := parallelWorld(t)
 	w.needTier(record.Namespaces)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -170,7 +171,10 @@ func TestCommandApproval(t *testing.T) {
 	assert.Regexp(t, string(r.ID)+`.*"command":\{"argv":\["touch","ran"\]`, w.read(w.fornax+"/request"))
 
 	server := w.github(gh.State{Runs: gh.Green(1)}, "approval = {provider = 'command', command = ['true'], required_for = ['query_ci_status']}")
+	w.env = append(w.env, "PATH="+filepath.Dir(w.write("bin/true", "#!/bin/sh\nexit 1"))+":/usr/bin:/bin")
+	w.attempt(0, "", "ci", "--commit", gh.SHA)
+	asked := len(server.Requests())
 	w.sh(`sed -i.old "s/'process_spawn', //" ~/.fornax/config.toml`)
 	w.attempt(5, record.PolicyRefused, "ci", "--commit", gh.SHA)
-	assert.Empty(t, server.Requests())
+	assert.Len(t, server.Requests(), asked)
 }

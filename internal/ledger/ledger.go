@@ -2,6 +2,8 @@
 package ledger
 
 import (
+	"bytes"
+	"compress/gzip"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -12,6 +14,7 @@ import (
 
 	"fornax-acquire-exec/internal/attest"
 	"fornax-acquire-exec/internal/home"
+	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/sqlite"
 )
@@ -35,7 +38,7 @@ CREATE TABLE entries (
 	key_id        TEXT NOT NULL,
 	signature     BLOB NOT NULL,
 	record        TEXT NOT NULL,
-	output        TEXT
+	output        BLOB -- gzip
 );
 CREATE INDEX entries_by_id ON entries (id);
 PRAGMA user_version = 1;
@@ -122,6 +125,10 @@ func (l *Ledger) Append(kind Kind, r *record.Record, key attest.Key) error {
 	if err != nil {
 		return err
 	}
+	output, err := compress(e.Output)
+	if err != nil {
+		return err
+	}
 	return sqlite.Transact(l.db, func(tx *sql.Tx) error {
 		var last Header
 		err := tx.QueryRow(`SELECT ` + headerColumns + ` FROM entries ORDER BY seq DESC LIMIT 1`).Scan(last.columns()...)
@@ -136,10 +143,32 @@ func (l *Ledger) Append(kind Kind, r *record.Record, key attest.Key) error {
 				return err
 			}
 		}
-		_, err = tx.Exec(`INSERT INTO entries VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,nullif(?,''))`,
-			append(e.columns(), key.Signature(e.message()), string(e.Record), string(e.Output))...)
+		_, err = tx.Exec(`INSERT INTO entries VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,nullif(?,x''))`,
+			append(e.columns(), key.Signature(e.message()), string(e.Record), output)...)
 		return err
 	})
+}
+
+func compress(text []byte) ([]byte, error) {
+	if text == nil {
+		return nil, nil
+	}
+	var packed bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // the level is valid
+	_, err := w.Write(text)
+	err = errors.Join(err, w.Close())
+	return packed.Bytes(), err
+}
+
+func expand(packed []byte) ([]byte, error) {
+	if packed == nil {
+		return nil, nil
+	}
+	r, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, err
+	}
+	return input.Bytes(r, attest.MaxEnvelope)
 }
 
 func byteLock(kind int16, seq int64) *syscall.Flock_t {

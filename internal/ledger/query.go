@@ -62,7 +62,12 @@ func (l *Ledger) List(f Filter) iter.Seq2[*Header, error] {
 func (l *Ledger) entries(clauses string, args ...any) iter.Seq2[*Entry, error] {
 	return query(l, func(rows *sql.Rows, e *Entry) error {
 		e.Version = version
-		return rows.Scan(append(e.columns(), &e.Signature, (*[]byte)(&e.Record), (*[]byte)(&e.Output))...)
+		var packed []byte
+		err := rows.Scan(append(e.columns(), &e.Signature, (*[]byte)(&e.Record), &packed)...)
+		if err == nil {
+			e.Output, err = expand(packed)
+		}
+		return err
 	}, `SELECT `+headerColumns+`, signature, record, output FROM entries `+clauses, args...)
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -87,8 +88,12 @@ func JSON[T any](v T) ([]byte, error) {
 	if err := enc.Encode(v); err != nil {
 		return nil, err
 	}
-	out := make([]byte, 0, plain.Len())
-	for _, r := range strings.TrimSuffix(plain.String(), "\n") {
+	text := plain.Bytes()[:plain.Len()-1] // without the line feed
+	if !slices.ContainsFunc(text, func(c byte) bool { return c >= 0x7f }) {
+		return text, nil
+	}
+	out := make([]byte, 0, len(text))
+	for _, r := range string(text) {
 		if visible(r) {
 			out = utf8.AppendRune(out, r)
 			continue

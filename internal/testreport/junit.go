@@ -161,7 +161,7 @@ func (j *junitReader) release(next *junitCase) {
 	if j.held = next; c == nil {
 		return
 	}
-	if c.todo {
+	if c.todo || c.id.name == "" && c.status == record.CasePassed { // pytest writes a bare case for a test that was cut short
 		c.status = record.CaseSkipped
 	}
 	// pytest's names are unique, and it writes each failed try as a bare case before the last.

@@ -9,7 +9,7 @@ import (
 	"fornax-acquire-exec/internal/redact"
 )
 
-// pytestParser reads the one thing that pytest's report can leave out: that tests were retried.
+// pytestParser reads what pytest's report can leave out: that tests were retried, or that it left early.
 type pytestParser struct {
 	run    *Run
 	reruns *regexp.Regexp
@@ -20,8 +20,10 @@ func newPytestParser(r *Run, _ []string) parser {
 }
 
 func (p *pytestParser) line(text []byte) []byte {
-	if line := plain(text); strings.Contains(line, " rerun in ") && p.reruns.MatchString(line) {
-		p.run.retried = true
+	line := plain(text)
+	p.run.retried = p.run.retried || strings.Contains(line, " rerun in ") && p.reruns.MatchString(line)
+	if strings.HasPrefix(line, "!") && strings.Contains(line, " _pytest.outcomes.Exit") {
+		p.run.incomplete = "pytest was told to exit before it had run every test"
 	}
 	return text
 }
@@ -29,29 +31,20 @@ func (p *pytestParser) line(text []byte) []byte {
 func (p *pytestParser) end() {}
 
 // unittestParser reads `python -m unittest -v`. A test's own output can stand between its name and
-// its status, so the last status before the next name is the one that counts.
+// its status, so the last status before the next name counts, and only the closing list tells failures.
 type unittestParser struct {
 	run                    *Run
 	title, ran, conclusion *regexp.Regexp
 
-	current       test
-	status        record.Status
-	subtestFailed bool
-	previous      string
+	current  test
+	status   record.Status
+	previous string
 
 	failure test
 	excerpt *redact.Clip
 
 	total     int
 	concluded bool
-}
-
-var unittestStatuses = []struct {
-	suffix string
-	status record.Status
-}{
-	{"ok", record.CasePassed}, {"FAIL", record.CaseFailed}, {"ERROR", record.CaseFailed},
-	{"unexpected success", record.CaseFailed}, {"expected failure", record.CaseSkipped},
 }
 
 func newUnittestParser(r *Run, _ []string) parser {
@@ -78,6 +71,7 @@ func (u *unittestParser) line(text []byte) []byte {
 	if strings.HasPrefix(u.previous, strings.Repeat("=", 70)) {
 		if id, ok := u.named(title); ok {
 			u.end()
+			u.run.retract(id)
 			u.run.fail(id)
 			u.run.buildFailed = u.run.buildFailed || strings.HasPrefix(id.name, "unittest.loader._FailedTest")
 			u.failure, u.excerpt = id, u.run.newExcerpt()
@@ -97,23 +91,18 @@ func (u *unittestParser) line(text []byte) []byte {
 }
 
 func (u *unittestParser) progress(line string) {
-	subtest := strings.HasPrefix(line, "  ")
-	id, ok := u.named(strings.TrimPrefix(line, "  "))
-	if ok && !subtest && id != u.current {
+	if u.concluded && !strings.Contains(line, " ... ") { // buffered output follows the summary
+		return
+	}
+	if id, ok := u.named(line); ok && id != u.current && strings.Count(id.name, ".") > 1 {
 		u.end()
 		u.current, u.concluded = id, false
 	}
-	s := record.Status("")
-	for _, known := range unittestStatuses {
-		if strings.HasSuffix(line, known.suffix) {
-			s = known.status
-		}
-	}
-	if strings.HasPrefix(line, "skipped ") || strings.Contains(line, " ... skipped ") {
-		s = record.CaseSkipped
-	}
-	if s != "" {
-		u.status, u.subtestFailed = s, u.subtestFailed || ok && subtest && s == record.CaseFailed
+	switch {
+	case strings.HasPrefix(line, "skipped "), strings.Contains(line, " ... skipped "), strings.HasSuffix(line, "expected failure"):
+		u.status = record.CaseSkipped
+	case strings.HasSuffix(line, "ok"):
+		u.status = record.CasePassed
 	}
 }
 
@@ -134,14 +123,11 @@ func (u *unittestParser) conclude(word, details string) {
 
 // end closes the open test or failure. It runs at each boundary, and when the output ends.
 func (u *unittestParser) end() {
-	if u.subtestFailed {
-		u.status = record.CaseFailed
-	}
 	if u.current.name != "" && u.status != "" {
 		u.run.add(u.current, u.status, nil)
 	}
 	u.run.explain(u.failure, u.excerpt)
-	u.current, u.status, u.subtestFailed, u.excerpt = test{}, "", false, nil
+	u.current, u.status, u.excerpt = test{}, "", nil
 	if !u.concluded {
 		u.run.incomplete = "unittest ended without its summary"
 	}

@@ -1,6 +1,8 @@
 package testreport
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -21,6 +24,7 @@ const (
 	maxReport  = 128 << 20
 	maxReports = 20_000
 	maxGlob    = 1024
+	patience   = time.Minute
 )
 
 // A Glob matches JUnit files from the top of a directory tree, and never outside it.
@@ -33,8 +37,8 @@ func ParseGlob(pattern string, place roots.Place) (Glob, error) {
 	if filepath.IsAbs(pattern) {
 		glob, _ = filepath.Rel(place.Checkout, roots.Real(pattern))
 	}
-	// Each pair of braces doubles the work of matching.
-	if !filepath.IsLocal(glob) || !doublestar.ValidatePattern(glob) || len(pattern) > maxGlob || strings.Count(pattern, "{") > 4 {
+	// Each pair of braces, and each **, multiplies the work of matching.
+	if !filepath.IsLocal(glob) || !doublestar.ValidatePattern(glob) || len(pattern) > maxGlob || strings.Count(pattern, "{") > 4 || strings.Count(pattern, "**") > 2 {
 		return "", record.Because(record.BadReportPath, "--junit %q is not a valid pattern inside the checkout", pattern).
 			Try("give it relative to the working directory, such as 'target/surefire-reports/*.xml'")
 	}
@@ -42,30 +46,39 @@ func ParseGlob(pattern string, place roots.Place) (Glob, error) {
 }
 
 // tree is a directory in which no FIFO blocks and no symlink leads out.
-type tree struct{ *os.Root }
+type tree struct {
+	*os.Root
+	ctx context.Context
+}
 
 func (t tree) Open(name string) (fs.File, error) {
+	if t.ctx.Err() != nil {
+		return nil, t.ctx.Err()
+	}
 	return t.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 }
 
-func (g Glob) walk(root *os.Root, visit func(path string)) error {
+func (g Glob) walk(ctx context.Context, root *os.Root, visit func(path string)) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("finding and reading the reports took more than %s", patience))
+	defer cancel()
 	n := 0
-	return doublestar.GlobWalk(tree{root}, string(g), func(path string, _ fs.DirEntry) error {
+	err := doublestar.GlobWalk(tree{root, ctx}, string(g), func(path string, _ fs.DirEntry) error {
 		if n++; n > maxReports {
 			return fmt.Errorf("more than the limit of %d files match", maxReports)
 		}
 		visit(path)
-		return nil
+		return context.Cause(ctx)
 	}, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	return cmp.Or(err, context.Cause(ctx))
 }
 
 // Stamps holds the modification time of each report that was there before a run.
 type Stamps map[string]int64
 
 // Stamp notes the reports that are there now.
-func (g Glob) Stamp(root *os.Root) (Stamps, error) {
+func (g Glob) Stamp(ctx context.Context, root *os.Root) (Stamps, error) {
 	stamps := Stamps{}
-	return stamps, g.walk(root, func(path string) {
+	return stamps, g.walk(ctx, root, func(path string) {
 		if info, err := root.Stat(path); err == nil {
 			stamps[path] = info.ModTime().UnixNano()
 		}
@@ -74,7 +87,7 @@ func (g Glob) Stamp(root *os.Root) (Stamps, error) {
 
 // ReadJUnit adds the results in the reports under dir. One that is missing, unreadable or left
 // from before makes the run incomplete.
-func (r *Run) ReadJUnit(dir string, g Glob, before Stamps) {
+func (r *Run) ReadJUnit(ctx context.Context, dir string, g Glob, before Stamps) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		r.incomplete = err.Error()
@@ -82,7 +95,7 @@ func (r *Run) ReadJUnit(dir string, g Glob, before Stamps) {
 	}
 	defer root.Close()
 	found := false
-	err = g.walk(root, func(path string) {
+	err = g.walk(ctx, root, func(path string) {
 		found = true
 		if err := r.readReport(root, path, before); err != nil {
 			r.incomplete = fmt.Sprintf("the report %s cannot be used: %v", path, err)

@@ -36,14 +36,14 @@ func TestJUnitDialects(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<?xml version="1.0" encoding="UTF-16"?><testsuite><testcase name="é"/></testsuite>`)
 	for text, want := range map[string]record.Counts{
 		utf16: {Passed: 1},
-		"<?xml version='1.0' encoding='ISO-8859-1'?><testsuite><testcase name='\xe9'/></testsuite>":                                           {Passed: 1},
-		`<testsuites tests="9" failures="0"><testsuite><testsuite><testcase><error/></testcase></testsuite></testsuite></testsuites>`:         {Failed: 1},
-		"<testsuite><testcase><failure message='&#27;[31mx&#x0;'>\x1b[0m&amp;&#10;</failure></testcase></testsuite>":                          {Failed: 1},
-		`<testsuite><testcase name="a"><failure/></testcase><testcase name="b"/><testcase name="a"/></testsuite>`:                             {Passed: 1, Flaky: 1},
-		`<testsuite><testcase name="a"/><testcase name="a"/><testcase name="a"><failure/></testcase></testsuite>`:                             {Passed: 2, Failed: 1},
-		`<testsuite><testcase name="a" status="notrun"/><testcase name="b"><skipped type="todo"/><failure/></testcase></testsuite>`:           {Skipped: 2},
-		`<testsuite name="s"><testcase name="a"/><error message="set-up"/></testsuite>`:                                                       {Passed: 1, Failed: 1},
-		`<testsuites><testsuite name="x"><testcase><failure/></testcase></testsuite><testsuite name="y"><testcase/></testsuite></testsuites>`: {Passed: 1, Failed: 1},
+		"<?xml version='1.0' encoding='ISO-8859-1'?><testsuite><testcase name='\xe9'/></testsuite>":                                                             {Passed: 1},
+		`<testsuites tests="9" failures="0"><testsuite><testsuite><testcase><error/></testcase></testsuite></testsuite></testsuites>`:                           {Failed: 1},
+		"<testsuite><testcase><failure message='&#27;[31mx&#x0;'>\x1b[0m&amp;&#10;</failure></testcase></testsuite>":                                            {Failed: 1},
+		`<testsuite><testcase name="a"><failure/></testcase><testcase name="b"/><testcase name="a"/></testsuite>`:                                               {Passed: 1, Flaky: 1},
+		`<testsuite><testcase name="a"/><testcase name="a"/><testcase name="a"><failure/></testcase></testsuite>`:                                               {Passed: 2, Failed: 1},
+		`<testsuite><testcase name="a" status="notrun"/><testcase name="b"><skipped type="todo"/><failure/></testcase></testsuite>`:                             {Skipped: 2},
+		`<testsuite name="s"><testcase name="a"/><error message="set-up"/></testsuite>`:                                                                         {Passed: 1, Failed: 1},
+		`<testsuites><testsuite name="x"><testcase name="a"><failure/></testcase></testsuite><testsuite name="y"><testcase name="a"/></testsuite></testsuites>`: {Passed: 1, Failed: 1},
 	} {
 		r, err := readJUnit(text)
 		require.NoError(t, err, text)
@@ -59,7 +59,7 @@ func TestJUnitDialects(t *testing.T) {
 func TestReportsOfRealRunners(t *testing.T) {
 	for name, flaky := range map[Glob]int{"surefire.xml": 1, "jest.xml": 0} {
 		r, _ := readJUnit("")
-		r.ReadJUnit("testdata", name, nil)
+		r.ReadJUnit(t.Context(), "testdata", name, nil)
 		assert.Empty(t, r.incomplete)
 		assert.Equal(t, record.Counts{Passed: 2 - flaky, Failed: 1, Skipped: 1, Flaky: flaky}, r.tally.Tests().Counts, name)
 	}

@@ -68,6 +68,9 @@ func (a *attempt) perform(ctx context.Context, r Request) error {
 	if a.Invocation.DryRun {
 		return a.preview(ctx)
 	}
+	if a.job != nil {
+		a.job.Warm()
+	}
 	if err := a.intend(); err != nil {
 		return err
 	}

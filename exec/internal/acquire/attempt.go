@@ -1,11 +1,14 @@
 package acquire
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"fornax-acquire-exec/exec/internal/ci"
 	"fornax-acquire-exec/exec/internal/rerun"
@@ -24,6 +27,7 @@ type attempt struct {
 	home   home.Dir       // empty if there is none that we may write to
 	config *config.Config // nil if it is broken
 	ledger *ledger.Ledger
+	key    attest.Key
 	// event is the Fornax event from which the evidence hangs.
 	event record.ID
 
@@ -86,39 +90,52 @@ func (a *attempt) finish() *record.Record {
 		r.Recorded, r.StoreError = false, a.Redactor.String(err.Error())
 	}
 	if a.ledger != nil {
-		a.ledger.Close()
+		_ = a.ledger.Close() // its entries are already durable
+	}
+	if a.job != nil {
+		a.job.Wait()
 	}
 	return r
 }
 
-func (a *attempt) append(kind ledger.Kind, r *record.Record) (err error) {
+func (a *attempt) append(kind ledger.Kind, r *record.Record) error {
+	if err := a.open(); err != nil {
+		return err
+	}
+	r.Recorded = !slices.ContainsFunc(r.Steps, func(step *record.Record) bool { return !step.Recorded })
+	return a.ledger.Append(kind, r, a.key)
+}
+
+func (a *attempt) open() error {
+	if a.ledger != nil {
+		return nil
+	}
 	if a.home == "" {
 		return errors.New("there is no safe home for the ledger")
 	}
-	if a.ledger == nil {
-		if err := a.home.MakeState(); err != nil {
-			return err
-		}
-		key, err := a.key()
-		if err != nil {
-			return err
-		}
-		a.Key = &key
-		if a.ledger, err = ledger.Create(a.home); err != nil {
-			return err
-		}
+	if err := a.home.MakeState(); err != nil {
+		return err
 	}
-	r.Recorded = !slices.ContainsFunc(r.Steps, func(step *record.Record) bool { return !step.Recorded })
-	return a.ledger.Append(kind, r, *a.Key)
-}
-
-func (a *attempt) key() (attest.Key, error) {
+	load := func() (attest.Key, error) { return attest.LoadOrMakeKey(a.home.DefaultKey()) }
 	if a.config != nil {
-		return a.config.Key()
+		load = a.config.Key
+	} else if _, err := os.Stat(ledger.Path(a.home)); !errors.Is(err, fs.ErrNotExist) {
+		// A broken config may name a key. A new one would put a stranger's signature in that key's chain.
+		load = func() (attest.Key, error) { return attest.LoadKey(a.home.DefaultKey()) }
 	}
-	// A broken config may name a key. A new one would put a stranger's signature in that key's chain.
-	if _, err := os.Stat(ledger.Path(a.home)); !errors.Is(err, fs.ErrNotExist) {
-		return attest.LoadKey(a.home.DefaultKey())
+	var loading errgroup.Group
+	loading.Go(func() error {
+		key, err := load()
+		if a.Key = nil; err == nil {
+			a.Key = &key
+		}
+		return err
+	})
+	l, err := ledger.Create(a.home)
+	if err = cmp.Or(loading.Wait(), err); err == nil {
+		a.ledger, a.key = l, *a.Key
+	} else if l != nil {
+		_ = l.Close() // nothing was written
 	}
-	return attest.LoadOrMakeKey(a.home.DefaultKey())
+	return err
 }

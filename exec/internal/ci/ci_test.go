@@ -74,6 +74,10 @@ func TestVerdicts(t *testing.T) {
 		}
 	}
 	self := gh.State{Runs: items{ok, gh.Run(2, 1, "gate", "in_progress")}, Workflows: items{gh.Workflow(1, 1, "in_progress")}}
+	twins := gh.State{Runs: items{gh.Run(1, 1, "test", "failure"), gh.Run(2, 1, "test", "success")}}
+	for _, run := range twins.Runs {
+		run["started_at"], run["completed_at"] = "2026-01-01T00:00:00Z", "2026-01-01T00:05:00Z"
+	}
 	var statuses items
 	for i := range 150 {
 		statuses = append(statuses, gh.Status(i, fmt.Sprint(i), "success"))
@@ -96,6 +100,7 @@ func TestVerdicts(t *testing.T) {
 		"unapproved workflow":       {state: gh.State{Runs: items{ok}, Workflows: items{gh.Workflow(5, 5, "action_required")}}, want: record.Pending},
 		"newer run":                 {state: twice("failure", "success", 1), want: record.Passed},
 		"namesake elsewhere":        {state: twice("failure", "success", 2), want: record.ChecksFailed},
+		"namesake alongside":        {state: twins, want: record.ChecksFailed},
 		"newer run skipped":         {state: twice("failure", "skipped", 1), want: record.ChecksFailed},
 		"newer run not yet there":   {state: gh.State{Runs: items{gh.Run(1, 1, "a", "failure")}, Workflows: items{gh.Workflow(1, 1, "failure"), gh.Workflow(2, 1, "queued")}}, want: record.Pending},
 		"required":                  {beside("skipped"), Request{Require: []string{"test"}}, record.Passed},

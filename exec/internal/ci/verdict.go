@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-github/v60/github"
 
@@ -29,6 +30,9 @@ type check struct {
 	// parent is a check run's workflow run. A workflow run with jobs proves nothing that they do not.
 	parent  *check
 	hasJobs bool
+	// suite, started and ended tell two jobs of one name that ran side by side from a job and its re-run.
+	suite          int64
+	started, ended time.Time
 	// successor is the newer run that supersedes this one.
 	successor *check
 }
@@ -81,7 +85,7 @@ func (l lists) checks(ignored []string) []*check {
 func checkRun(run *github.CheckRun, suites map[int64]*check) *check {
 	c := newCheck(record.CheckRuns, run.GetID(), run.GetName(), run.GetStatus(), run.GetConclusion(), cmp.Or(run.GetHTMLURL(), run.GetDetailsURL()))
 	suite := run.GetCheckSuite().GetID()
-	if suite == 0 {
+	if c.suite, c.started, c.ended = suite, run.GetStartedAt().Time, run.GetCompletedAt().Time; suite == 0 {
 		return c
 	}
 	// Without its workflow, only the suite shows that two jobs of one name are the same job.
@@ -102,7 +106,7 @@ func supersede(all []*check) {
 		}
 	}
 	for _, c := range all {
-		if known := newest[c.job]; known != nil && known.id > c.id {
+		if known := newest[c.job]; known != nil && known.id > c.id && !c.ranBeside(known) {
 			c.successor, c.Superseded = known, true
 		}
 	}
@@ -112,6 +116,10 @@ func supersede(all []*check) {
 			c.Superseded = true
 		}
 	}
+}
+
+func (c *check) ranBeside(newer *check) bool {
+	return c.suite == newer.suite && !newer.started.IsZero() && !c.started.IsZero() && (c.ended.IsZero() || newer.started.Before(c.ended))
 }
 
 func (c *check) named(name string) bool {

@@ -29,7 +29,7 @@ func AskProgram(ctx context.Context, c *config.Config, permit policy.Permit, pla
 		return err
 	}
 	if place.Checkout == "" {
-		place = roots.Place{Dir: os.DevNull, Checkout: os.DevNull}
+		place = surroundings(c)
 	}
 	env := sandbox.ParseEnv(os.Environ())
 	for _, name := range grants.TokenVariables {
@@ -58,4 +58,19 @@ func AskProgram(ctx context.Context, c *config.Config, permit policy.Permit, pla
 		return err
 	}
 	return nil
+}
+
+// nowhere is a place that controls no path.
+var nowhere = roots.Place{Dir: os.DevNull, Checkout: os.DevNull}
+
+// surroundings is the checkout in which the operator stands, if any. Its programs may be on PATH.
+func surroundings(c *config.Config) roots.Place {
+	cwd, _ := os.Getwd() // with none, PATH can have nothing in it
+	cwd = roots.Real(cwd)
+	top := roots.Checkout(cwd, func(string) bool { return true })
+	_, err := os.Lstat(filepath.Join(top, ".git"))
+	if err != nil && !c.Roots.Holds(top) || roots.Within(roots.Real(string(c.Home)), top) {
+		return nowhere
+	}
+	return roots.Place{Dir: cwd, Checkout: top}
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"fornax-acquire-exec/exec/internal/sandbox"
@@ -52,6 +53,8 @@ type Job struct {
 	junit       testreport.Glob
 	env         sandbox.Env
 	program     record.Program
+	secrets     func() [][]byte
+	tidying     sync.WaitGroup
 }
 
 // Unapproved is the refusal of a repository's command that the operator may still approve.
@@ -67,11 +70,11 @@ func Authorize(c *config.Config, permit policy.Permit, r Request) (*Job, error) 
 	if err := cmp.Or(permit.Covers(policy.ProcessSpawn), grants.CheckArgv(r.Argv)); err != nil {
 		return nil, err
 	}
-	place, err := c.Locate(r.Dir)
+	place, err := locate(c, r)
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{config: c, place: place, tiers: sandbox.Tiers(c.Sandbox)}
+	j := &Job{config: c, place: place, tiers: sandbox.Tiers(c.Sandbox), secrets: sync.OnceValue(sandbox.SystemSecrets)}
 	if j.Grant, j.permissions, err = c.Grants.Admit(r.Argv, place.Contains); err != nil && r.RepoDir != "" {
 		j.Grant, err = trust(c, r, place, record.ResultOf(err))
 	}
@@ -93,22 +96,32 @@ func Authorize(c *config.Config, permit policy.Permit, r Request) (*Job, error) 
 	return j, nil
 }
 
+// locate finds where a command runs. A repository's command always has that whole repository as
+// its checkout: with a .git of its own making, a step could pass the rest off as the trusted host.
+func locate(c *config.Config, r Request) (roots.Place, error) {
+	place, err := c.Locate(r.Dir)
+	if err != nil || r.RepoDir == "" {
+		return place, err
+	}
+	origin, err := c.Locate(r.RepoDir)
+	if err == nil && !origin.Contains(place.Dir) {
+		err = record.Because(record.CwdOutsideRoots, "%s is outside the repository's checkout", place.Dir)
+	}
+	return roots.Place{Dir: place.Dir, Checkout: origin.Checkout}, err
+}
+
 // trust decides on a repository's command that no grant allows.
 func trust(c *config.Config, r Request, place roots.Place, refusal record.Result) (record.Grant, error) {
 	if c.RepoTrust == config.TrustNever {
 		return record.Grant{}, refusal.Try("set repo_trust = \"ask\" to approve a repository's commands one by one; or, %s", refusal.Hint)
 	}
-	origin, err := c.Locate(r.RepoDir)
-	if err != nil {
-		return record.Grant{}, err
-	}
-	file, err := repofile.Load(origin)
+	file, err := repofile.Load(roots.Place{Dir: roots.Real(r.RepoDir), Checkout: place.Checkout})
 	if err != nil {
 		return record.Grant{}, err
 	}
 	approval := approvals.For(place.Checkout, r.Argv)
 	switch {
-	case !file.Lists(r.Argv) || !origin.Contains(place.Dir):
+	case !file.Lists(r.Argv):
 		return record.Grant{}, refusal
 	case approvals.Store{Home: c.Home}.Has(approval):
 		return record.Grant{Kind: record.ByRepoApproval, Name: string(approval.ID)}, nil
@@ -151,6 +164,13 @@ func (j *Job) AsObserve() bool {
 	}
 	j.tiers, j.request.Repeat = j.tiers[:1], 1
 	return true
+}
+
+// Warm starts the reading that a run needs, to go on while the intent is written.
+func (j *Job) Warm() {
+	if j.tiers[0] != record.Process {
+		go j.secrets()
+	}
 }
 
 // Place is where the job runs.

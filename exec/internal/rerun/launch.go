@@ -16,7 +16,6 @@ import (
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 // backstop is how much longer than the grace period we wait for a supervisor that was told to stop.
@@ -28,6 +27,7 @@ type order struct {
 	Tier     record.Tier
 	Dirs     sandbox.Dirs
 	Executor sandbox.Identity
+	Secrets  [][]byte
 }
 
 // An ending is a supervisor's one reply.
@@ -51,7 +51,9 @@ func ticket(dir home.Dir, order []byte) string {
 }
 
 func (j *Job) launch(ctx context.Context, o order, out io.Writer) (ending, error) {
-	o.Executor = sandbox.Self()
+	if o.Executor = sandbox.Self(); o.Tier != record.Process {
+		o.Secrets = j.secrets()
+	}
 	text, err := json.Marshal(o)
 	if err != nil {
 		return ending{}, err
@@ -73,7 +75,7 @@ func (j *Job) launch(ctx context.Context, o order, out io.Writer) (ending, error
 
 // TryTier does a tier's whole set-up on an empty directory, and runs nothing in it.
 func TryTier(ctx context.Context, tier record.Tier) (record.Sandbox, error) {
-	scratch, err := sandbox.NewScratch(roots.Place{Dir: "/dev/null", Checkout: "/dev/null"}, "")
+	scratch, err := sandbox.NewScratch(nowhere, "")
 	if err != nil {
 		return record.Sandbox{}, err
 	}

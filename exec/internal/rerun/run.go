@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"fornax-acquire-exec/exec/internal/sandbox"
@@ -21,6 +22,8 @@ const (
 	outputTail = 768 << 10
 	// sharedOutput is divided among the repeats whose verdict an earlier one already had.
 	sharedOutput = 2 << 20
+	// eagerGC keeps memory down while long output is escaped, which can make it six times as long.
+	eagerGC = 20
 )
 
 // A Watcher is told of a job's progress.
@@ -52,8 +55,8 @@ func (j *Job) Run(ctx context.Context, w Watcher, r *record.Record) record.Resul
 	if err != nil {
 		return record.Because(record.SandboxUnavailable, "%v", err).Try("set TMPDIR to a writable directory outside the checkout")
 	}
-	defer scratch.Close()
-	go scratch.Sweep()
+	j.tidying.Go(scratch.Sweep)
+	defer j.tidying.Go(func() { _ = scratch.Close() }) // what stays is swept by a later run
 	s := &series{Job: j, Watcher: w, record: r, scratch: scratch, tally: testreport.NewTally(w.Redactor), tiers: j.tiers, shown: map[record.Verdict]bool{}}
 	var results []record.Result
 	for n := 1; n <= j.request.Repeat && err == nil; n++ {
@@ -70,6 +73,9 @@ func (j *Job) Run(ctx context.Context, w Watcher, r *record.Record) record.Resul
 	}
 	return testreport.Combine(results, r.Tests)
 }
+
+// Wait returns once the job's scratch files are gone. They are removed while its result is stored.
+func (j *Job) Wait() { j.tidying.Wait() }
 
 func (s *series) status(results []record.Result) string {
 	if s.request.Repeat == 1 {
@@ -89,9 +95,9 @@ func (s *series) once(ctx context.Context, n int) (record.Result, error) {
 	if ctx.Err() != nil {
 		return record.Result{}, context.Cause(ctx)
 	}
-	before, err := s.stamps()
+	before, err := s.stamps(ctx)
 	if err != nil {
-		return record.Result{}, record.Because(record.BadReportPath, "--junit: %v", err)
+		return record.Result{}, cmp.Or[error](context.Cause(ctx), record.Because(record.BadReportPath, "--junit: %v", err))
 	}
 	clip := s.Redactor.Clip(outputHead, outputTail)
 	var out io.Writer = clip
@@ -110,7 +116,7 @@ func (s *series) once(ctx context.Context, n int) (record.Result, error) {
 	}
 	_ = report.Close() // only the terminal can fail to take output
 	s.record.Command.ExecutedArgv = s.executed(dirs.Reports())
-	s.readReports(report, end.tree, dirs, before)
+	s.readReports(ctx, report, end.tree, dirs, before)
 
 	run := end.Run
 	run.Sandbox.Fallback, run.OutputBytes = strings.Join(s.fallback, "; "), clip.Total()
@@ -133,6 +139,9 @@ func (s *series) once(ctx context.Context, n int) (record.Result, error) {
 }
 
 func setOutput(run *record.Run, clip *redact.Clip, head, tail int) {
+	if clip.Total() > outputHead {
+		debug.SetGCPercent(eagerGC)
+	}
 	text, cut := clip.Within(head, tail)
 	run.Output, run.OutputTruncated = record.Masked(strings.ToValidUTF8(text, "\uFFFD")), cut
 }
@@ -167,7 +176,7 @@ func (s *series) confined(ctx context.Context, n int, out io.Writer) (ending, sa
 	}
 }
 
-func (s *series) stamps() (testreport.Stamps, error) {
+func (s *series) stamps(ctx context.Context) (testreport.Stamps, error) {
 	if s.junit == "" {
 		return nil, nil
 	}
@@ -176,11 +185,11 @@ func (s *series) stamps() (testreport.Stamps, error) {
 		return nil, err
 	}
 	defer root.Close()
-	return s.junit.Stamp(root)
+	return s.junit.Stamp(ctx, root)
 }
 
 // readReports reads JUnit files. tree, if not nil, is the checkout as the command saw it.
-func (s *series) readReports(report *testreport.Run, tree *os.File, dirs sandbox.Dirs, before testreport.Stamps) {
+func (s *series) readReports(ctx context.Context, report *testreport.Run, tree *os.File, dirs sandbox.Dirs, before testreport.Stamps) {
 	dir, glob := s.place.Checkout, s.junit
 	if tree != nil {
 		defer tree.Close()
@@ -190,7 +199,7 @@ func (s *series) readReports(report *testreport.Run, tree *os.File, dirs sandbox
 		dir, glob = dirs.Reports(), reportName
 	}
 	if glob != "" {
-		report.ReadJUnit(dir, glob, before)
+		report.ReadJUnit(ctx, dir, glob, before)
 	}
 }
 

@@ -98,6 +98,9 @@ func (s *supervisor) supervise(text []byte) (ending, error) {
 		return ending{}, err
 	}
 	box, err := sandbox.Prepare(job.spec(s.order))
+	if errors.Is(err, sandbox.ErrContent) {
+		return ending{}, record.Because(record.SandboxUnavailable, "%v", err)
+	}
 	if err != nil {
 		return ending{}, oneLine(err)
 	}
@@ -180,8 +183,12 @@ func (j *Job) spec(o order) sandbox.Spec {
 		Network: j.permissions.Network, WriteTree: j.permissions.WriteTree, Readable: j.permissions.Readable,
 		Hidden: []string{string(c.Home), c.Home.Config(), c.Home.State(), c.KeyFile()},
 	}
+	for _, path := range o.Secrets {
+		spec.Hidden = append(spec.Hidden, string(path))
+	}
 	// Tests of a linked worktree may call git, which needs the main repository.
-	if repo, err := subject.Find(j.place.Checkout, c.Roots); err == nil && c.Roots.Holds(repo.Common) && repo.Linked(j.place.Checkout) {
+	if repo, err := subject.Find(j.place.Checkout, c.Roots); err == nil && c.Roots.Holds(repo.Common) && repo.Linked(j.place.Checkout) &&
+		!roots.Within(j.place.Checkout, repo.Common) {
 		spec.Readable = append(spec.Readable, repo.Common)
 	}
 	return spec

@@ -118,12 +118,13 @@ func (b *Box) scope() error {
 
 // fence confines the command to the view with Landlock alone. Nothing can be overlaid, so the
 // checkout is writable and the caches are not.
-func (b *Box) fence(v *view, secrets []string) error {
+func (b *Box) fence(v *view) error {
 	r, err := b.newRules(ll.AccessFSResolveUnix<<1 - 1)
 	if err != nil {
 		return err
 	}
-	r.secrets = slices.DeleteFunc(secrets, func(secret string) bool { return roots.Within(v.spec.Dirs.Scratch, secret) })
+	v.paths["/dev/shm"] = cache // the host's own, so any secret in it must be fenced off
+	r.secrets = slices.DeleteFunc(v.secrets(), func(secret string) bool { return roots.Within(v.spec.Dirs.Scratch, secret) })
 	home, tmp := filepath.Join(v.spec.Dirs.Scratch, "home"), v.spec.Dirs.run("t")
 	err = errors.Join(os.MkdirAll(home, 0o700), os.Mkdir(tmp, 0o700), r.add("/proc", readRights))
 	for _, path := range slices.Concat(devices, []string{"/dev/shm", home, tmp, v.spec.Dirs.Reports(), v.spec.Place.Checkout}) {
@@ -155,8 +156,8 @@ func (b *Box) moveHome(v *view, home string) {
 		name, inHome := strings.CutPrefix(path, filepath.Clean(b.Env["HOME"])+"/")
 		switch {
 		case tool.kind == buildCache:
-			delete(b.Env, tool.variable)
-		case inHome && exists(path) && v.shows(roots.Real(path)):
+			relocate(b.Env, tool, home)
+		case inHome && v.follow(path).found && v.shows(v.follow(path).real):
 			_ = errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.Symlink(path, name)) // an earlier repeat may have
 		}
 	}

@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/roots"
 )
 
 const (
@@ -39,17 +41,17 @@ func (t *tree) put(path string) func(fd int, err error) {
 }
 
 // enter replaces this process's root with the view.
-func (v *view) enter(secrets func() []string) error {
+func (v *view) enter() error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return os.NewSyscallError("mount", err)
 	}
 	dirs := v.spec.Dirs
-	t := &tree{mounts: map[string]int{}, err: os.Mkdir(dirs.run("empty"), 0o700)}
+	t, layer := &tree{mounts: map[string]int{}}, sync.OnceValue(v.homeLayer)
 	for path, k := range v.paths {
-		t.put(path)(v.open(path, k))
+		t.put(path)(v.open(path, k, layer))
 	}
 	for _, device := range devices {
-		if exists(device) {
+		if v.node(device).found {
 			t.put(device)(bind(device, deviceMount))
 		}
 	}
@@ -60,38 +62,59 @@ func (v *view) enter(secrets func() []string) error {
 	if t.err != nil {
 		return t.err
 	}
-	hidden := secrets()
 	if err := pivot(dirs.run("")); err != nil {
 		return fmt.Errorf("changing the root: %w", err)
 	}
+	if err := v.furnish(t); err != nil {
+		return fmt.Errorf("%w: %w", ErrContent, err)
+	}
+	return nil
+}
+
+// furnish fills the new root.
+func (v *view) furnish(t *tree) error {
 	for _, path := range slices.Sorted(maps.Keys(t.mounts)) {
 		if err := attach(t.mounts[path], path); err != nil {
 			return fmt.Errorf("mounting %s: %w", path, err)
 		}
 	}
-	maps.Copy(v.links, map[string]string{
-		"/dev/ptmx": "pts/ptmx", "/dev/fd": "/proc/self/fd",
-		"/dev/stdin": "fd/0", "/dev/stdout": "fd/1", "/dev/stderr": "fd/2",
-	})
-	for path, target := range v.links {
-		if dir, err := reach(filepath.Dir(path), true); err == nil && !v.shows(path) {
+	links := map[string]string{"/dev/ptmx": "pts/ptmx", "/dev/fd": "/proc/self/fd", "/dev/stdin": "fd/0", "/dev/stdout": "fd/1", "/dev/stderr": "fd/2"}
+	for _, path := range slices.DeleteFunc(v.links, v.shows) {
+		links[path] = v.nodes[path].target
+	}
+	for path, target := range links {
+		if dir, err := reach(filepath.Dir(path), true); err == nil {
 			_ = unix.Symlinkat(target, dir, filepath.Base(path)) // an earlier repeat may have made it
 		}
 	}
-	return errors.Join(mask(hidden), unix.MountSetattr(unix.AT_FDCWD, "/", 0, &unix.MountAttr{Attr_set: readOnlyMount}))
+	return errors.Join(mask(v.secrets()), unix.MountSetattr(unix.AT_FDCWD, "/", 0, &unix.MountAttr{Attr_set: readOnlyMount}))
 }
 
-func (v *view) open(path string, k kind) (int, error) {
+// homeLayer overlays the real home, and returns where, or "" if it cannot. The command never sees
+// it whole. One overlay to cut the toolchains out of is much quicker than one for each.
+func (v *view) homeLayer() string {
+	upper := filepath.Join(v.spec.Dirs.Scratch, "caches")
+	fd, err := overlay(v.home, upper, v.spec.Dirs.run("caches"))
+	if err != nil || unix.MoveMount(fd, "", unix.AT_FDCWD, upper, unix.MOVE_MOUNT_F_EMPTY_PATH) != nil {
+		return ""
+	}
+	return upper
+}
+
+// inHome reports whether the home's overlay can serve a path: a write to it copies every directory above it.
+func (v *view) inHome(path string) bool {
+	for ; path != v.home && roots.Within(path, v.home); path = filepath.Dir(path) {
+		var stat unix.Stat_t
+		if os.Geteuid() != 0 && (unix.Lstat(path, &stat) != nil || int(stat.Uid) != os.Geteuid() || int(stat.Gid) != os.Getegid()) {
+			return false
+		}
+	}
+	return path == v.home
+}
+
+func (v *view) open(path string, k kind, homeLayer func() string) (int, error) {
 	dirs, name := v.spec.Dirs, string(record.Sum([]byte(path))[:16])
 	switch {
-	case k == readOnly:
-		// A socket in a read-only bind still reaches its server, and one seen through an overlay does not.
-		if system := slices.Contains(systemPaths, path); !system && landlockABI() < abiSockets {
-			if fd, err := layers(readOnlyMount, map[string][]string{"lowerdir": {path, dirs.run("empty")}}); err == nil {
-				return fd, nil
-			}
-		}
-		return bind(path, readOnlyMount)
 	case k == checkout && v.spec.WriteTree:
 		return bind(path, plainMount)
 	case k == checkout:
@@ -105,11 +128,22 @@ func (v *view) open(path string, k kind) (int, error) {
 			return -1, err
 		}
 		return bind(dir, plainMount)
+	// A socket in a read-only bind still reaches its server, and one seen through an overlay does not.
+	case k == readOnly && (slices.Contains(systemPaths, path) || landlockABI() >= abiSockets || v.node(path).mode.IsRegular()):
+		return bind(path, readOnlyMount)
 	}
-	if fd, err := overlay(path, filepath.Join(dirs.Scratch, name), dirs.run(name)); err == nil {
-		return fd, nil
+	attr := uint64(plainMount)
+	if k == readOnly {
+		attr = readOnlyMount
 	}
-	return bind(path, readOnlyMount) // it has a mount inside it, or a file system that cannot be overlaid
+	if v.inHome(path) && homeLayer() != "" {
+		return bind(homeLayer()+strings.TrimPrefix(path, v.home), attr)
+	}
+	fd, err := overlay(path, filepath.Join(dirs.Scratch, name), dirs.run(name))
+	if err != nil { // it has a mount inside it, or a file system that cannot be overlaid
+		return bind(path, readOnlyMount)
+	}
+	return fd, unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: attr})
 }
 
 func bind(path string, attr uint64) (int, error) {
@@ -151,23 +185,17 @@ func overlay(lower, upper, work string) (int, error) {
 	owner := info.Sys().(*syscall.Stat_t)
 	_ = os.Chown(upper, int(owner.Uid), int(owner.Gid))
 	// volatile: nothing here outlives the run, so nothing needs syncing.
-	return layers(plainMount, map[string][]string{"lowerdir": {lower}, "upperdir": {upper}, "workdir": {work}}, "volatile")
-}
-
-func layers(attr int, dirs map[string][]string, options ...string) (int, error) {
-	for key, paths := range dirs {
-		for i, path := range paths {
-			// By descriptor, because a comma or a colon in a path would be read as syntax.
-			fd, err := unix.Open(path, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-			if err != nil {
-				return -1, err
-			}
-			defer unix.Close(fd)
-			paths[i] = "/proc/self/fd/" + strconv.Itoa(fd)
+	options := []string{"userxattr", "xino=on", "volatile"}
+	for key, dir := range map[string]string{"lowerdir": lower, "upperdir": upper, "workdir": work} {
+		// By descriptor, because a comma or a colon in a path would be read as syntax.
+		fd, err := unix.Open(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return -1, err
 		}
-		options = append(options, key+"="+strings.Join(paths, ":"))
+		defer unix.Close(fd)
+		options = append(options, key+"=/proc/self/fd/"+strconv.Itoa(fd))
 	}
-	return create("overlay", attr, append(options, "userxattr", "xino=on")...)
+	return create("overlay", plainMount, options...)
 }
 
 // pivot makes an empty file system the root, by way of the directory at.

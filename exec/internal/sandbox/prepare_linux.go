@@ -95,14 +95,11 @@ func Prepare(spec Spec) (*Box, error) {
 	if spec.Tier == record.Process {
 		return box, nil
 	}
-	found := make(chan []string, 1)
-	go func() { found <- systemSecrets("/etc", "/usr/local/etc") }()
 	v := newView(spec)
-	secrets := func() []string { return v.secrets(<-found) }
 	if spec.Tier == record.Landlock {
-		return box, box.fence(v, secrets())
+		return box, box.fence(v)
 	}
-	if err := v.enter(secrets); err != nil {
+	if err := v.enter(); err != nil {
 		return nil, err
 	}
 	if box.mounted = v.sorted(); v.home == spareHome {

@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"errors"
 	"os"
 	"runtime"
 
@@ -21,7 +22,7 @@ type Spec struct {
 	Network   bool
 	WriteTree bool
 	Readable  []string
-	// Hidden is the executor's own files, which stay out of sight whatever else is visible.
+	// Hidden is secrets, which stay out of sight whatever else is visible.
 	Hidden []string
 }
 
@@ -47,6 +48,10 @@ func Tiers(mode policy.SandboxMode) []record.Tier {
 	}
 	return []record.Tier{record.Namespaces, record.Landlock}
 }
+
+// ErrContent marks a set-up that the host allowed and that failed on what the files hold. The
+// checkout can cause that, so it must never lead to a weaker tier.
+var ErrContent = errors.New("the sandbox's files cannot be put together")
 
 // A Box is a confinement that is ready for its command.
 type Box struct {

@@ -11,6 +11,8 @@ import (
 	"fornax-acquire-exec/internal/input"
 )
 
+const maxSettings = 1 << 20
+
 // A toolchain is a file or directory that builds need from the user's home.
 type toolchain struct {
 	// variable, if it is set, says where it is. Otherwise it is at path, which may start with
@@ -24,11 +26,14 @@ type toolchain struct {
 
 var defaults = Env{"XDG_CACHE_HOME": ".cache", "XDG_CONFIG_HOME": ".config", "XDG_DATA_HOME": ".local/share", "GOPATH": "go"}
 
-var goCache = toolchain{variable: "GOCACHE", path: "$XDG_CACHE_HOME/go-build", kind: buildCache}
+var (
+	goEnv   = toolchain{variable: "GOENV", path: "$XDG_CONFIG_HOME/go/env", settings: "."}
+	goCache = toolchain{variable: "GOCACHE", path: "$XDG_CACHE_HOME/go-build", kind: buildCache}
+)
 
 var toolchains = []toolchain{
 	{variable: "GOROOT"},
-	{variable: "GOENV", path: "$XDG_CONFIG_HOME/go/env", settings: "."},
+	goEnv,
 	goCache,
 	{variable: "GOMODCACHE", path: "$GOPATH/pkg/mod", kind: cache},
 	{path: "$GOPATH/pkg/sumdb", kind: buildCache},
@@ -66,6 +71,24 @@ func (t toolchain) locate(env Env) string {
 	return filepath.Join(env["HOME"], t.path)
 }
 
+// readGoSettings adds to env the places that `go env -w` has set.
+func readGoSettings(env Env) {
+	text, _ := input.File(os.OpenFile, goEnv.locate(env), maxSettings)
+	saved := ParseEnv(strings.Split(string(text), "\n"))
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPATH"} {
+		if env[name] == "" && filepath.IsAbs(saved[name]) {
+			env[name] = saved[name]
+		}
+	}
+}
+
+// relocate points a cache's variable, if it is set, at a new place in the private home.
+func relocate(env Env, t toolchain, home string) {
+	if env[t.variable] != "" {
+		env[t.variable] = filepath.Join(home, ".cache", t.variable)
+	}
+}
+
 // secrets lists the files to hide in the toolchain at dir.
 func (t toolchain) secrets(dir string) []string {
 	var hidden []string
@@ -73,31 +96,11 @@ func (t toolchain) secrets(dir string) []string {
 		hidden = append(hidden, filepath.Join(dir, name))
 	}
 	for name := range strings.FieldsSeq(t.settings) {
-		text, err := input.File(os.OpenFile, filepath.Join(dir, name), 1<<20)
+		text, err := input.File(os.OpenFile, filepath.Join(dir, name), maxSettings)
 		mentions := func(word string) bool { return bytes.Contains(bytes.ToLower(text), []byte(word)) }
 		if err != nil || slices.ContainsFunc([]string{"token", "pass", "secret", "key", "authorization", "@"}, mentions) {
 			hidden = append(hidden, filepath.Join(dir, name))
 		}
 	}
 	return hidden
-}
-
-// installMarks are what the top of a toolchain's own directory holds, and a home or a project does not.
-var installMarks = []string{"pyvenv.cfg", "conda-meta", "pkg/tool", "lib/rustlib", "lib/modules", "include/node", "bin/m2.conf", "Cellar"}
-
-// installation lists what the programs in a directory need besides themselves.
-func installation(bin string) []string {
-	top := filepath.Dir(bin)
-	if name := filepath.Base(bin); name != "bin" && name != "sbin" {
-		return nil
-	}
-	if slices.ContainsFunc(installMarks, func(mark string) bool { return exists(filepath.Join(top, mark)) }) {
-		return []string{top}
-	}
-	return []string{top + "/lib", top + "/lib64", top + "/libexec", top + "/include"}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"fornax-acquire-exec/internal/roots"
 )
 
@@ -40,26 +42,30 @@ type view struct {
 	spec   Spec
 	home   string
 	paths  map[string]kind
-	links  map[string]string // the symlinks on the way to those paths
+	links  []string // the symlinks on the way to those paths
 	hidden []string
+	nodes  map[string]node
 }
 
 func newView(spec Spec) *view {
-	v := &view{spec: spec, paths: map[string]kind{}, links: map[string]string{}}
+	v := &view{spec: spec, paths: map[string]kind{}, nodes: map[string]node{}}
 	for _, path := range systemPaths {
-		v.show(path, readOnly)
+		v.show(v.follow(path), readOnly)
 	}
 	// A service account's home may be / or /usr/sbin, which cannot be made empty.
 	v.home = spareHome
-	if home := spec.Env["HOME"]; filepath.IsAbs(home) && !spec.Place.Controls(home) && roots.Real(home) != "/" && v.around(roots.Real(home)) == "" {
-		v.home, _ = v.follow(home)
+	if r := v.follow(spec.Env["HOME"]); filepath.IsAbs(spec.Env["HOME"]) && !r.steered && r.real != "/" && v.around(r.real) == "" {
+		v.home, v.links = r.real, append(v.links, r.links...)
 	}
 	v.paths["/tmp"], v.paths["/var/tmp"], v.paths[v.home] = private, private, private
 	v.paths[spec.Place.Checkout] = checkout
 
+	readGoSettings(spec.Env)
 	for _, tool := range toolchains {
 		if path := tool.locate(spec.Env); v.offer(path, tool.kind) {
 			v.hide(tool.secrets(path)...)
+		} else if tool.kind != readOnly && filepath.IsAbs(path) && v.around(v.follow(path).real) == "" {
+			relocate(spec.Env, tool, v.home) // it could not be made where it is meant to be
 		}
 	}
 	for _, dir := range filepath.SplitList(spec.Env["PATH"]) {
@@ -67,37 +73,67 @@ func newView(spec Spec) *view {
 	}
 	v.offerProgram(spec.Program)
 	if spec.Network {
-		v.show("/etc/resolv.conf", readOnly)
+		v.show(v.follow("/etc/resolv.conf"), readOnly)
 	}
 	for _, path := range spec.Readable {
-		if !spec.Place.Controls(path) {
-			v.show(path, readOnly)
+		if r := v.follow(path); !r.steered {
+			v.show(r, readOnly)
 		}
 	}
 	v.hide(spec.Hidden...)
 	return v
 }
 
-// follow resolves a path and notes the symlinks on the way. It reports whether the path exists.
-func (v *view) follow(path string) (string, bool) {
-	real, rest := "/", strings.Split(path, "/")
-	for hops := 0; len(rest) > 0 && hops < 40; {
-		next := filepath.Join(real, rest[0])
-		info, err := os.Lstat(next)
-		if rest = rest[1:]; err != nil {
-			return filepath.Join(append([]string{next}, rest...)...), false
+// A route is where a path leads, and how.
+type route struct {
+	real  string
+	links []string // the symlinks on the way
+	found bool
+	// steered is set if the way touches the checkout, which then has a say in where it ends.
+	steered bool
+}
+
+// A node is what lstat and readlink say of a path.
+type node struct {
+	mode   fs.FileMode
+	target string
+	found  bool
+}
+
+func (v *view) node(path string) node {
+	n, known := v.nodes[path]
+	if !known {
+		if info, err := os.Lstat(path); err == nil {
+			n.mode, n.found = info.Mode(), true
 		}
-		if info.Mode()&fs.ModeSymlink == 0 {
-			real = next
-			continue
+		if n.mode&fs.ModeSymlink != 0 {
+			n.target, _ = os.Readlink(path)
 		}
-		target, _ := os.Readlink(next)
-		if v.links[next], hops = target, hops+1; filepath.IsAbs(target) {
-			real = "/"
-		}
-		rest = append(strings.Split(target, "/"), rest...)
+		v.nodes[path] = n
 	}
-	return real, len(rest) == 0
+	return n
+}
+
+func (v *view) follow(path string) route {
+	const maxLinks = 40
+	r, rest := route{real: "/"}, strings.Split(path, "/")
+	for len(rest) > 0 && len(r.links) < maxLinks {
+		next := filepath.Join(r.real, rest[0])
+		rest, r.steered = rest[1:], r.steered || roots.Within(next, v.spec.Place.Checkout)
+		switch n := v.node(next); {
+		case !n.found:
+			r.real = filepath.Join(append([]string{next}, rest...)...)
+			return r
+		case n.target == "":
+			r.real = next
+		default:
+			if r.links, rest = append(r.links, next), append(strings.Split(n.target, "/"), rest...); filepath.IsAbs(n.target) {
+				r.real = "/"
+			}
+		}
+	}
+	r.found = len(rest) == 0 && filepath.IsAbs(path)
+	return r
 }
 
 // around returns the nearest path of the view at or above a real path, or "".
@@ -116,35 +152,32 @@ func (v *view) shows(path string) bool {
 	return top != "" && v.paths[top] != private
 }
 
-func (v *view) show(path string, k kind) bool {
-	real, ok := v.follow(path)
-	if ok && real != "/" && (k != readOnly || !v.shows(real)) {
-		v.paths[real] = k
+func (v *view) show(r route, k kind) {
+	if !r.found || r.real == "/" {
+		return
 	}
-	return ok
+	if v.links = append(v.links, r.links...); k != readOnly || !v.shows(r.real) {
+		v.paths[r.real] = max(k, v.paths[r.real])
+	}
 }
 
 // offer shows a path that the environment named, unless the checkout has a say in it or it is too wide.
 func (v *view) offer(path string, k kind) bool {
-	if !filepath.IsAbs(path) || !exists(path) {
+	r := v.follow(path)
+	holds := func(wide string) bool { return roots.Within(wide, r.real) }
+	if !r.found || r.steered || holds(v.home+"/.local/share") || holds(v.home+"/.config") || slices.ContainsFunc(tooWide, holds) {
 		return false
 	}
-	real := roots.Real(path)
-	holds := func(wide string) bool { return roots.Within(wide, real) }
-	if holds(v.home) || slices.ContainsFunc(tooWide, holds) || k == readOnly && real == path && v.shows(real) {
-		return v.shows(real)
-	}
-	return !v.spec.Place.Controls(path) && v.show(path, k)
+	v.show(r, k)
+	return true
 }
 
 // offerPrograms shows a PATH entry, with what its programs link to.
 func (v *view) offerPrograms(dir string) {
-	if !v.offer(dir, readOnly) || slices.Contains([]string{"/usr/bin", "/usr/sbin", "/bin", "/sbin"}, dir) || v.spec.Place.Controls(dir) {
+	if !v.offer(dir, readOnly) || slices.Contains([]string{"/usr/bin", "/usr/sbin", "/bin", "/sbin"}, dir) {
 		return
 	}
-	for _, path := range installation(roots.Real(dir)) {
-		v.offer(path, readOnly)
-	}
+	v.offerInstallation(v.follow(dir).real)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if entry.Type() == fs.ModeSymlink {
@@ -154,57 +187,75 @@ func (v *view) offerPrograms(dir string) {
 }
 
 func (v *view) offerProgram(path string) {
-	if info, err := os.Stat(path); err != nil || info.IsDir() || info.Mode()&0o111 == 0 {
+	r := v.follow(path)
+	if mode := v.node(r.real).mode; r.found && !r.steered && mode.IsRegular() && mode&0o111 != 0 {
+		v.offerInstallation(filepath.Dir(r.real))
+		v.show(r, readOnly)
+	}
+}
+
+// installMarks are what the top of a toolchain's own directory holds, and a home or a project does not.
+var installMarks = []string{"pyvenv.cfg", "conda-meta", "pkg/tool", "lib/rustlib", "lib/modules", "include/node", "bin/m2.conf", "Cellar"}
+
+// offerInstallation shows what the programs in a directory need besides themselves.
+func (v *view) offerInstallation(bin string) {
+	top, name := filepath.Split(bin)
+	if name != "bin" && name != "sbin" || v.shows(filepath.Clean(top)) {
 		return
 	}
-	if real := roots.Real(path); v.shows(real) && v.shows(path) || v.spec.Place.Controls(path) {
+	if slices.ContainsFunc(installMarks, func(mark string) bool { return v.node(top + mark).found }) && v.offer(top, readOnly) {
 		return
 	}
-	for _, needed := range append(installation(filepath.Dir(roots.Real(path))), path) {
-		v.offer(needed, readOnly)
+	for _, part := range []string{"lib", "lib64", "libexec", "include"} {
+		v.offer(top+part, readOnly)
 	}
 }
 
 func (v *view) hide(paths ...string) {
 	for _, path := range paths {
-		if exists(path) {
-			v.hidden = append(v.hidden, roots.Real(path))
+		if r := v.follow(path); r.found {
+			v.hidden = append(v.hidden, r.real)
 		}
 	}
 }
 
 // secrets lists the hidden paths that would otherwise be visible. A path is hidden whole unless
 // the checkout lies in it.
-func (v *view) secrets(system []string) []string {
-	return slices.DeleteFunc(slices.Concat(v.hidden, system), func(path string) bool {
+func (v *view) secrets() []string {
+	paths := v.sorted()
+	return slices.DeleteFunc(v.hidden, func(path string) bool {
 		inside := func(shown string) bool { return v.paths[shown] != private && roots.Within(shown, path) }
-		return roots.Within(v.spec.Place.Checkout, path) || !v.shows(path) && !slices.ContainsFunc(v.sorted(), inside)
+		return roots.Within(v.spec.Place.Checkout, path) || !v.shows(path) && !slices.ContainsFunc(paths, inside)
 	})
 }
 
 // sorted lists the paths with each directory before what it holds.
 func (v *view) sorted() []string { return slices.SortedFunc(maps.Keys(v.paths), cmp.Compare) }
 
-// systemSecrets lists what the system's configuration keeps from ordinary users. Root's child could
-// read it otherwise, and so could a user in the right group.
-func systemSecrets(dirs ...string) []string {
-	var secrets []string
-	for _, dir := range dirs {
-		entries, _ := os.ReadDir(dir)
+// SystemSecrets lists what the system's configuration keeps from ordinary users. Root's child could
+// read it otherwise, and so could a user in the right group. A file's name need not be text.
+func SystemSecrets() [][]byte { return unreadable("/etc", "/usr/local/etc") }
+
+func unreadable(dirs ...string) [][]byte {
+	var secrets [][]byte
+	for _, path := range dirs {
+		fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+		if err != nil {
+			continue
+		}
+		dir := os.NewFile(uintptr(fd), path)
+		entries, _ := dir.ReadDir(-1)
 		for _, entry := range entries {
-			if entry.Type() == fs.ModeSymlink {
-				continue
-			}
-			path := dir + "/" + entry.Name()
-			info, err := entry.Info()
+			var stat unix.Stat_t
 			switch {
-			case err != nil:
-			case info.Mode()&0o004 == 0 || info.IsDir() && info.Mode()&0o001 == 0:
-				secrets = append(secrets, path)
-			case info.IsDir():
-				secrets = append(secrets, systemSecrets(path)...)
+			case entry.Type() == fs.ModeSymlink, unix.Fstatat(fd, entry.Name(), &stat, unix.AT_SYMLINK_NOFOLLOW) != nil:
+			case stat.Mode&0o004 == 0 || entry.IsDir() && stat.Mode&0o001 == 0:
+				secrets = append(secrets, []byte(path+"/"+entry.Name()))
+			case entry.IsDir():
+				secrets = append(secrets, unreadable(path+"/"+entry.Name())...)
 			}
 		}
+		dir.Close()
 	}
 	return secrets
 }
