@@ -62,12 +62,12 @@ func TestCIWaitsAndConfirms(t *testing.T) {
 	w := parallelWorld(t)
 	server := w.github(gh.State{}, "")
 	var polls atomic.Int32
-	server.Intercept = func(_ http.ResponseWriter, r *http.Request) bool {
+	server.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 		if strings.HasSuffix(r.URL.Path, "/check-runs") { // what the next poll sees
 			server.Set(gh.State{Runs: append(gh.Green(1), gh.Run(9, 2, "late", "failure"))[:min(polls.Add(1), 2)]})
 		}
 		return false
-	}
+	})
 	assert.Equal(t, 3, w.attempt(1, record.ChecksFailed, "ci", "--commit", gh.SHA, "--wait", "5m").CI.Polls, "none, green, then a late failure")
 
 	server = w.github(gh.State{Runs: gh.Green(1)}, "")

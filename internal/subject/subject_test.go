@@ -20,7 +20,7 @@ git add .; git commit -qm one; echo b > dir/1; git commit -qam two
 `
 
 // after reads the checkout in which a script ends, and returns what git says its commit is.
-func after(t *testing.T, ctx context.Context, script string) (*record.Subject, record.Commit) {
+func after(ctx context.Context, t *testing.T, script string) (*record.Subject, record.Commit) {
 	top := roots.Real(t.TempDir())
 	cmd := exec.Command("sh", "-ec", repository+script+"\npwd -P; git rev-parse -q --verify HEAD || true")
 	cmd.Dir, cmd.Stderr = top, t.Output()
@@ -63,7 +63,7 @@ func TestCleanAndDirty(t *testing.T) {
 	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
-			s, commit := after(t, t.Context(), script)
+			s, commit := after(t.Context(), t, script)
 			assert.Equal(t, commit, s.Commit)
 			assert.Equal(t, difference, s.Note)
 			assert.Equal(t, new(difference != ""), s.Dirty)
@@ -72,7 +72,7 @@ func TestCleanAndDirty(t *testing.T) {
 }
 
 func TestIgnoredFilesAndBranch(t *testing.T) {
-	s, commit := after(t, t.Context(), "git pack-refs --all; mkdir dir/out; touch dir/out/x a.o")
+	s, commit := after(t.Context(), t, "git pack-refs --all; mkdir dir/out; touch dir/out/x a.o")
 	assert.Equal(t, &record.Subject{Commit: commit, Branch: "main", Dirty: new(false), IgnoredFiles: new(true)}, s)
 }
 
@@ -86,12 +86,12 @@ func TestWhatCannotBeToldIsNull(t *testing.T) {
 		// An older tree is put in the place of the commit's own.
 		`path() { git rev-parse "$1^{tree}" | sed 's|..|.git/objects/&/|'; }; git checkout -q HEAD~1 .; cp -f $(path HEAD~1) $(path HEAD)`: "does not match its name",
 	} {
-		s, _ := after(t, t.Context(), script)
+		s, _ := after(t.Context(), t, script)
 		assert.Nil(t, s.Dirty, script)
 		assert.Contains(t, s.Note, note)
 	}
 	late, cancel := context.WithCancel(t.Context())
 	cancel()
-	s, _ := after(t, late, "")
+	s, _ := after(late, t, "")
 	assert.Nil(t, s.Dirty)
 }

@@ -169,10 +169,10 @@ func (r *Run) Write(p []byte) (int, error) {
 // noticeCached finds go's mark of a replayed result behind a wrapper such as make.
 func (r *Run) noticeCached(p []byte) {
 	mark := []byte(goCacheMark)
-	seam := append(r.recent, p[:min(len(p), len(mark))]...)
-	r.cached = r.cached || bytes.Contains(seam, mark) || bytes.Contains(p, mark)
-	seam = append(r.recent, p[max(len(p)-len(mark), 0):]...)
-	r.recent = append(r.recent[:0], seam[max(len(seam)-len(mark), 0):]...)
+	r.recent = append(r.recent, p[:min(len(p), len(mark))]...)
+	r.cached = r.cached || bytes.Contains(r.recent, mark) || bytes.Contains(p, mark)
+	r.recent = append(r.recent, p[max(len(p)-len(mark), min(len(p), len(mark))):]...)
+	r.recent = slices.Delete(r.recent, 0, max(len(r.recent)-len(mark), 0))
 }
 
 // Close ends the output.

@@ -68,9 +68,8 @@ func subject(b bench) {
 }
 
 func checks(b bench) {
-	server := gh.New(gh.State{Runs: gh.Green(1000)})
+	server := gh.New(gh.State{Runs: gh.Green(1000), Latency: 50 * time.Millisecond})
 	defer server.Close()
-	server.Latency = 50 * time.Millisecond
 	b.home("home", fmt.Sprintf("allowed_ci_repos = [%q]\ngithub_api_url = %q", gh.Repo, server.URL))
 	b.race(9, b.ours("ours (under 1,000 ms)", "ci --commit "+gh.SHA[:7]))
 }

@@ -2,8 +2,10 @@
 package fakegithub
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -21,24 +23,28 @@ const (
 // An Item is a check run, a status or a workflow run.
 type Item map[string]any
 
-// A State is what CI says.
-type State struct{ Runs, Statuses, Workflows []Item }
+// A State is what CI says, and how.
+type State struct {
+	Runs, Statuses, Workflows []Item
+	Commit                    string // if not SHA
+	Latency                   time.Duration
+}
+
+// An Interceptor may answer a request itself, and then returns true.
+type Interceptor func(http.ResponseWriter, *http.Request) bool
 
 // A Server serves a State.
 type Server struct {
 	*httptest.Server
-	Latency time.Duration
-	// Intercept, if set, may answer a request itself, and then returns true.
-	Intercept func(http.ResponseWriter, *http.Request) bool
-
-	mu       sync.Mutex
-	state    State
-	requests []*http.Request
+	mu        sync.Mutex
+	state     State
+	intercept Interceptor
+	requests  []*http.Request
 }
 
 func finished(item Item, word string) Item {
-	item["status"], item["conclusion"], item["head_sha"] = "completed", word, SHA
-	if strings.Contains(" queued in_progress waiting ", " "+word+" ") {
+	item["status"], item["conclusion"] = "completed", word
+	if word == "queued" || word == "in_progress" {
 		item["status"], item["conclusion"] = word, nil
 	}
 	return item
@@ -82,6 +88,13 @@ func (s *Server) Set(state State) {
 	s.state = state
 }
 
+// Intercept has every request go to f first.
+func (s *Server) Intercept(f Interceptor) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.intercept = f
+}
+
 // Requests returns those received so far.
 func (s *Server) Requests() []*http.Request {
 	s.mu.Lock()
@@ -91,11 +104,12 @@ func (s *Server) Requests() []*http.Request {
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
-	state := s.state
+	state, intercept := s.state, s.intercept
+	state.Commit = cmp.Or(state.Commit, SHA)
 	s.requests = append(s.requests, r)
 	s.mu.Unlock()
-	time.Sleep(s.Latency)
-	if s.Intercept != nil && s.Intercept(w, r) {
+	time.Sleep(state.Latency)
+	if intercept != nil && intercept(w, r) {
 		return
 	}
 	path := strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, "/repos/"+Repo), "/repositories/7")
@@ -103,14 +117,14 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case path == "":
 		fmt.Fprint(w, `{"full_name": "new/name"}`)
-	case path == "/actions/runs" && r.URL.Query().Get("head_sha") == SHA:
-		page(w, r, "workflow_runs", state.Workflows)
-	case ref == SHA+"/check-runs":
-		page(w, r, "check_runs", state.Runs)
-	case ref == SHA+"/status":
-		page(w, r, "statuses", state.Statuses)
-	case commit && strings.HasPrefix(SHA, ref):
-		fmt.Fprint(w, SHA)
+	case path == "/actions/runs" && r.URL.Query().Get("head_sha") == state.Commit:
+		state.page(w, r, "workflow_runs", state.Workflows)
+	case ref == state.Commit+"/check-runs":
+		state.page(w, r, "check_runs", state.Runs)
+	case ref == state.Commit+"/status":
+		state.page(w, r, "statuses", state.Statuses)
+	case commit && strings.HasPrefix(state.Commit, ref):
+		fmt.Fprint(w, state.Commit)
 	case commit:
 		http.Error(w, `{"message": "No commit found for SHA"}`, http.StatusUnprocessableEntity)
 	default:
@@ -118,7 +132,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func page(w http.ResponseWriter, r *http.Request, key string, items []Item) {
+func (state State) page(w http.ResponseWriter, r *http.Request, key string, items []Item) {
 	number, _ := strconv.Atoi(r.URL.Query().Get("page"))
 	size, err := strconv.Atoi(r.URL.Query().Get("per_page"))
 	if number, size = max(number, 1), min(size, 100); err != nil {
@@ -127,6 +141,10 @@ func page(w http.ResponseWriter, r *http.Request, key string, items []Item) {
 	if number*size < len(items) && key != "statuses" { // the description lists no Link for statuses
 		w.Header().Set("Link", fmt.Sprintf(`<http://%s%s?page=%d>; rel="next"`, r.Host, r.URL.Path, number+1))
 	}
-	some := append([]Item{}, items[min((number-1)*size, len(items)):min(number*size, len(items))]...)
-	_ = json.NewEncoder(w).Encode(Item{"total_count": len(items), key: some, "sha": SHA, "state": "pending"})
+	some := []Item{}
+	for _, item := range items[min((number-1)*size, len(items)):min(number*size, len(items))] {
+		item = maps.Clone(item)
+		item["head_sha"], some = state.Commit, append(some, item)
+	}
+	_ = json.NewEncoder(w).Encode(Item{"total_count": len(items), key: some, "sha": state.Commit, "state": "pending"})
 }

@@ -49,7 +49,7 @@ func ask(t *testing.T, server *gh.Server, r Request, sources ...record.CISource)
 }
 
 // failing answers the first n requests whose URL has part in it.
-func failing(part string, n int32, status int, body string, headers ...string) func(http.ResponseWriter, *http.Request) bool {
+func failing(part string, n int32, status int, body string, headers ...string) gh.Interceptor {
 	var seen atomic.Int32
 	return func(w http.ResponseWriter, r *http.Request) bool {
 		if !strings.Contains(r.URL.String(), part) || seen.Add(1) > n {
@@ -117,7 +117,7 @@ func TestVerdicts(t *testing.T) {
 func TestFaults(t *testing.T) {
 	reset := fmt.Sprint(time.Now().Add(time.Hour).Unix())
 	for name, c := range map[string]struct {
-		intercept func(http.ResponseWriter, *http.Request) bool
+		intercept gh.Interceptor
 		want      record.Reason
 	}{
 		"bad token":           {failing("", 9, 401, "{}"), record.BadToken},
@@ -138,7 +138,7 @@ func TestFaults(t *testing.T) {
 		"hex branch":          {failing("", 1, 200, strings.Repeat("a", 40)), record.UnknownCommit},
 	} {
 		server := serve(t, gh.State{Runs: gh.Green(150)})
-		server.Intercept = c.intercept
+		server.Intercept(c.intercept)
 		result, _ := ask(t, server, Request{})
 		assert.Equal(t, c.want, result.Reason, "%s: %s", name, result.Message)
 	}
@@ -146,12 +146,12 @@ func TestFaults(t *testing.T) {
 
 func TestTimeoutAndSources(t *testing.T) {
 	server := serve(t, gh.State{Runs: gh.Green(1)})
-	server.Intercept = func(_ http.ResponseWriter, r *http.Request) bool {
+	server.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 		if strings.HasSuffix(r.URL.Path, "/status") {
 			<-r.Context().Done()
 		}
 		return false
-	}
+	})
 	result, _ := ask(t, server, Request{Timeout: 100 * time.Millisecond}, record.Statuses)
 	assert.Equal(t, record.GitHubUnavailable, result.Reason)
 	result, _ = ask(t, server, Request{}, record.CheckRuns)
@@ -171,12 +171,12 @@ func TestTokenStaysAtItsOrigin(t *testing.T) {
 	}
 	assert.Equal(t, "GITHUB_TOKEN", newGitHub("https://api.github.com", gh.Repo).tokenFrom)
 
-	server.Intercept = failing("", 9, 301, "", "Location", other.URL+"/repos/acme/api/commits/9fceb02")
+	server.Intercept(failing("", 9, 301, "", "Location", other.URL+"/repos/acme/api/commits/9fceb02"))
 	result, _ := ask(t, server, Request{})
 	assert.Equal(t, record.GitHubUnavailable, result.Reason)
 	assert.Empty(t, other.Requests())
 
-	server.Intercept = failing("", 1, 301, "", "Location", "/repositories/7/commits/9fceb02")
+	server.Intercept(failing("", 1, 301, "", "Location", "/repositories/7/commits/9fceb02"))
 	_, found := ask(t, server, Request{})
 	assert.Equal(t, "new/name", found.AnsweredAs)
 }

@@ -167,7 +167,7 @@ func (d *diagnosis) state(c *config.Config) {
 	if err == nil {
 		var l *ledger.Ledger
 		if l, err = ledger.Open(c.Home); err == nil {
-			l.Close()
+			err = l.Close()
 			d.note(fine, "ledger %s", ledger.Path(c.Home))
 		}
 	}

@@ -21,12 +21,12 @@ const (
 
 func verdictWord(to *os.File, r *record.Record) string {
 	word, colour := strings.ToUpper(string(r.Verdict)), yellow
-	switch {
-	case r.Verdict == record.Pass:
+	switch r.Verdict {
+	case record.Pass:
 		colour = green
-	case r.Verdict == record.Fail:
+	case record.Fail:
 		colour = red
-	case r.Verdict == record.NotRun:
+	case record.NotRun:
 		word = strings.ToUpper(string(r.Outcome))
 	}
 	return paint(to, colour, word)
