@@ -136,6 +136,10 @@ func (p *Picker) Read(text []byte) error {
 		if err != nil {
 			return fmt.Errorf("row %d is not valid JSON: %w", p.rows+1, err)
 		}
+		// Skipping the row could let an older command stand in for it.
+		if _, err := time.Parse(time.RFC3339Nano, row.ObservedAt); err != nil && row.ObservedAt != "" && row.Kind == KindFor(p.Probe) {
+			return fmt.Errorf("row %d: observed_at %q is not an RFC 3339 time such as 2026-01-02T03:04:05+00:00", p.rows+1, row.ObservedAt)
+		}
 		p.Offer(row)
 	}
 	return nil

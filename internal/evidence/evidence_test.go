@@ -35,6 +35,11 @@ func TestAnOlderCommandNeverStandsIn(t *testing.T) {
 	}
 }
 
+func TestAnOddTimeIsNamed(t *testing.T) {
+	p := &Picker{Probe: record.RerunTest}
+	assert.ErrorContains(t, p.Read([]byte(older+`{"kind": "exit_code", "observed_at": "02/01/2026"}`)), "row 2: observed_at")
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add("[" + older + "]")
 	f.Add(`{"commit_sha": "abcdef0"} {"kind": "process_observation", "payload": {"observation": {"observation_kind": "vcs_operation", "commit_sha": "abcdef1"}}}`)

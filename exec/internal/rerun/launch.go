@@ -51,22 +51,24 @@ func ticket(dir home.Dir, order []byte) string {
 }
 
 func (j *Job) launch(ctx context.Context, o order, out io.Writer) (ending, error) {
-	if o.Executor = sandbox.Self(); o.Tier != record.Process {
-		o.Secrets = j.secrets()
+	var issued string
+	defer func() { os.Remove(issued) }()
+	issue := func() ([]byte, error) {
+		if o.Executor = sandbox.Self(); o.Tier != record.Process {
+			o.Secrets = j.secrets()
+		}
+		text, err := json.Marshal(o)
+		issued = ticket(j.config.Home, text)
+		if err = errors.Join(err, os.WriteFile(issued, nil, 0o600)); err != nil {
+			return nil, record.Because(record.LedgerUnavailable, "%v", err)
+		}
+		return text, nil
 	}
-	text, err := json.Marshal(o)
-	if err != nil {
-		return ending{}, err
-	}
-	if err := os.WriteFile(ticket(j.config.Home, text), nil, 0o600); err != nil {
-		return ending{}, record.Because(record.LedgerUnavailable, "%v", err)
-	}
-	defer os.Remove(ticket(j.config.Home, text))
 	// The supervisor keeps its own time. This is for one that the command has stopped.
 	ctx, cancel := context.WithTimeout(ctx, j.request.Timeout+grace+backstop)
 	defer cancel()
 	env := append(j.env.List(), "FORNAX_HOME="+string(j.config.Home))
-	end, err := supervised(ctx, sandbox.SupervisorAttr(o.Tier, j.NeedsNetwork()), env, text, out)
+	end, err := supervised(ctx, sandbox.SupervisorAttr(o.Tier, j.NeedsNetwork()), env, issue, out)
 	if end.Sandbox.Tier == "" {
 		end.Sandbox.Tier, end.TimedOut = o.Tier, errors.Is(ctx.Err(), context.DeadlineExceeded)
 	}
@@ -80,11 +82,10 @@ func TryTier(ctx context.Context, tier record.Tier) (record.Sandbox, error) {
 		return record.Sandbox{}, err
 	}
 	defer scratch.Close()
-	text, err := json.Marshal(order{Tier: tier, Dirs: sandbox.Dirs{Scratch: scratch.Path}, Executor: sandbox.Self()})
-	if err != nil {
-		return record.Sandbox{}, err
+	issue := func() ([]byte, error) {
+		return json.Marshal(order{Tier: tier, Dirs: sandbox.Dirs{Scratch: scratch.Path}, Executor: sandbox.Self()})
 	}
-	end, err := supervised(ctx, sandbox.SupervisorAttr(tier, false), sandbox.ParseEnv(os.Environ()).Allowed(nil).List(), text, io.Discard)
+	end, err := supervised(ctx, sandbox.SupervisorAttr(tier, false), sandbox.ParseEnv(os.Environ()).Allowed(nil).List(), issue, io.Discard)
 	if err == nil && end.Sandbox.Tier == "" {
 		err = errors.New("the supervisor died")
 	}
@@ -93,7 +94,7 @@ func TryTier(ctx context.Context, tier record.Tier) (record.Sandbox, error) {
 
 // supervised starts a supervisor and sees it to its end. The socket between us carries the order
 // and the reply, and is the lifeline: when it closes, the supervisor kills all that it started.
-func supervised(ctx context.Context, attr *syscall.SysProcAttr, env []string, order []byte, out io.Writer) (ending, error) {
+func supervised(ctx context.Context, attr *syscall.SysProcAttr, env []string, issue func() ([]byte, error), out io.Writer) (ending, error) {
 	ours, theirs, err := socketPair()
 	if err != nil {
 		return ending{}, err
@@ -119,6 +120,11 @@ func supervised(ctx context.Context, attr *syscall.SysProcAttr, env []string, or
 		_ = cmd.Wait() // the reply says how it went
 		family.kill()  // what a killed supervisor left has come to us
 	}()
+	order, err := issue() // made while the supervisor starts up
+	if err != nil {
+		ours.Close()
+		return ending{}, err
+	}
 	if _, err := ours.Write(append(order, '\n')); err != nil {
 		return ending{}, setUpError("the supervisor did not start")
 	}
