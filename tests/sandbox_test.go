@@ -89,7 +89,8 @@ func TestRepeatsShareCachesButCannotSteerMounts(t *testing.T) {
 	r := w.attempt(0, "", "rerun", "--repeat", "2", "--", "sh", "-c", "echo >> ~/.cargo/count; wc -l < ~/.cargo/count")
 	assert.Equal(t, record.Masked("2\n"), r.Runs[1].Output)
 	r = w.attempt(4, record.SandboxUnavailable, "rerun", "--repeat", "2", "--", "sh", "-c", "mv ~/.local ~/moved && ln -s /tmp ~/.local")
-	assert.Len(t, r.Runs, 1, "the second run neither follows the link nor falls back")
+	assert.Len(t, r.Runs, 1, "the second run does not follow the link")
+	assert.NotContains(t, r.Message, "this host refuses", "which would allow a weaker tier")
 }
 
 func TestNetworkAndSockets(t *testing.T) {
@@ -204,7 +205,7 @@ func TestANestedGitDoesNotShrinkTheCheckout(t *testing.T) {
 	assert.NotContains(t, w.attempt(0, "", "rerun", "--cwd", "sub", "--", "sh", "-c", script).Runs[0].Output, "LEAKED")
 
 	w.sh("ln -s ~/.ssh bin")
-	w.env = append(w.env, "PATH=/usr/bin:/bin:"+w.dir+"/bin")
+	w.env = append(w.env, "PATH=/usr/bin:/bin:"+w.dir+"/bin", "VIRTUAL_ENV="+w.dir+"/bin")
 	w.write(".fornax-exec.toml", fmt.Sprintf(`sequences.s.steps = [["rerun", "--cwd", "sub", "--", "sh", "-c", %q]]`, script))
 	assert.NotContains(t, w.attempt(0, "", "run", "s").Steps[0].Runs[0].Output, "LEAKED")
 }

@@ -171,6 +171,7 @@ func TestCommandApproval(t *testing.T) {
 	assert.Regexp(t, string(r.ID)+`.*"command":\{"argv":\["touch","ran"\]`, w.read(w.fornax+"/request"))
 
 	server := w.github(gh.State{Runs: gh.Green(1)}, "approval = {provider = 'command', command = ['true'], required_for = ['query_ci_status']}")
+	w.dir = w.top + "/src/plain" // PATH cannot hold a colon
 	w.env = append(w.env, "PATH="+filepath.Dir(w.write("bin/true", "#!/bin/sh\nexit 1"))+":/usr/bin:/bin")
 	w.attempt(0, "", "ci", "--commit", gh.SHA)
 	asked := len(server.Requests())

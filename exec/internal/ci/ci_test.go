@@ -135,13 +135,20 @@ func TestFaults(t *testing.T) {
 		"another commit's":    {failing("/actions/", 9, 200, `{"total_count": 1, "workflow_runs": [{"head_sha": "abc", "status": "completed", "conclusion": "success"}]}`), record.Incomplete},
 		"endless":             {failing("/status", 9, 200, `{"total_count": 999999999, "statuses": [{"state": "success"}]}`), record.Incomplete},
 		"oversized":           {failing("/status", 9, 200, strings.Repeat(" ", maxReply)+`{"total_count": 0}`), record.Incomplete},
-		"hex branch":          {failing("", 1, 200, strings.Repeat("a", 40)), record.UnknownCommit},
 	} {
 		server := serve(t, gh.State{Runs: gh.Green(150)})
 		server.Intercept(c.intercept)
 		result, _ := ask(t, server, Request{})
 		assert.Equal(t, c.want, result.Reason, "%s: %s", name, result.Message)
 	}
+}
+
+func TestABranchWithAHexNameIsNotTheCommit(t *testing.T) {
+	branch := strings.Repeat("a", 40)
+	server := serve(t, gh.State{Runs: gh.Green(1), Commit: branch})
+	server.Intercept(failing("", 1, 200, branch))
+	result, _ := ask(t, server, Request{})
+	assert.Equal(t, record.UnknownCommit, result.Reason)
 }
 
 func TestTimeoutAndSources(t *testing.T) {
