@@ -119,6 +119,12 @@ for name, family, address in [("own", socket.AF_INET, ("localhost", own.getsockn
 		run := w.passes("python3 probe.py")
 		assert.False(w, run.Sandbox.Protections.Network)
 		assert.Equal(w, run.Sandbox.Protections.HostSockets, run.Output == "own tcp ", run.Output)
+
+		w.host = "docker"
+		w.needTier(record.Landlock)
+		run = w.passes("python3 probe.py")
+		assert.Equal(w, record.Landlock, run.Sandbox.Tier)
+		assert.Equal(w, run.Sandbox.Protections.HostSockets, run.Output == "own tcp ", run.Output)
 	})
 }
 
