@@ -1,5 +1,4 @@
-// Command manpages writes the manual pages and shell completions of a release into a directory. It
-// is apart from the product so that the Markdown libraries that it needs stay out of that.
+// Command manpages writes the manual pages and shell completions of a release into a directory.
 package main
 
 import (
@@ -7,8 +6,6 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-
-	"github.com/spf13/cobra/doc"
 
 	"fornax-acquire-exec/exec/internal/cli"
 )
@@ -26,7 +23,7 @@ func main() {
 		return filepath.Join(dir, name)
 	}
 	if err := errors.Join(
-		doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: root.Name()}, place("man/man1", "")),
+		writePages(root, place("man/man1", "")),
 		root.GenBashCompletionFileV2(place("bash-completion/completions", root.Name()), true),
 		root.GenZshCompletionFile(place("zsh/site-functions", "_"+root.Name())),
 		root.GenFishCompletionFile(place("fish/vendor_completions.d", root.Name()+".fish"), true),

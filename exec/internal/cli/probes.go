@@ -31,7 +31,7 @@ func newRerunFlags(flags *pflag.FlagSet) *probeFlags {
 	countFlag(flags, &r.Repeat, "repeat", "run N times, to find flaky tests", 1, rerun.MaxRepeat)
 	stringFlag(flags, &r.JUnit, "junit", "GLOB", "read results from the run's JUnit files")
 	flags.BoolVar(&p.fromRepo, "from-repo", false, "run the commands in .fornax-exec.toml")
-	flags.BoolVar(&p.trust, "trust-repo-config", false, `trust them this once, if repo_trust = "flag"`)
+	flags.BoolVar(&p.trust, "trust-repo-config", false, `allow --from-repo once, if repo_trust = "flag"`)
 	return p
 }
 
