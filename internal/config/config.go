@@ -200,12 +200,18 @@ func (c *Config) validateRules() error {
 	return nil
 }
 
+// ExpandTilde puts HOME in the place of a leading ~. Without an absolute HOME, the path stays as it is.
+func ExpandTilde(path string) string {
+	if (path == "~" || strings.HasPrefix(path, "~/")) && filepath.IsAbs(os.Getenv("HOME")) {
+		return os.Getenv("HOME") + path[1:]
+	}
+	return path
+}
+
 // absolute expands ~ in paths and cleans them, in place.
 func absolute(key string, paths []string) error {
 	for i, path := range paths {
-		if (path == "~" || strings.HasPrefix(path, "~/")) && filepath.IsAbs(os.Getenv("HOME")) {
-			path = os.Getenv("HOME") + path[1:]
-		}
+		path = ExpandTilde(path)
 		if !filepath.IsAbs(path) || strings.ContainsRune(path, 0) {
 			return fmt.Errorf("%s: %q is not an absolute path, or ~/ with HOME set", key, path)
 		}

@@ -68,9 +68,7 @@ func chooseRoots(c *config.Config, want *config.Wanted) error {
 		want.Roots = []string{top}
 	}
 	for i, root := range want.Roots {
-		if root == "~" || strings.HasPrefix(root, "~/") {
-			root = os.Getenv("HOME") + root[1:]
-		}
+		root = config.ExpandTilde(root)
 		want.Roots[i] = roots.Real(roots.Join(cwd, root))
 		if info, err := os.Stat(want.Roots[i]); err != nil || !info.IsDir() {
 			return invalid("--root %s is not a directory", root)
