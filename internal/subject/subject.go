@@ -37,12 +37,7 @@ var ErrNoRepo = errors.New("not a git repository")
 
 // pointer resolves a file that holds a path. It is empty if there is no such file.
 func pointer(file, prefix string) string {
-	root, err := os.OpenRoot(filepath.Dir(file))
-	if err != nil {
-		return ""
-	}
-	defer root.Close()
-	text, err := input.File(root.OpenFile, filepath.Base(file), maxPointer)
+	text, err := readIn(filepath.Dir(file), filepath.Base(file), maxPointer)
 	path, ok := strings.CutPrefix(strings.TrimSpace(string(text)), prefix)
 	if err != nil || !ok {
 		return ""

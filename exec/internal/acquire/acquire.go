@@ -85,8 +85,8 @@ func (a *attempt) judge(r Request) error {
 	own := policy.ProcessSpawn
 	if r.Probe == record.QueryCIStatus {
 		own = policy.NetworkCall
-	} else if r.Rerun.Argv != nil && grants.CheckArgv(r.Rerun.Argv) == nil {
-		a.record.Command = &record.Command{Argv: r.Rerun.Argv}
+	} else {
+		a.noteCommand(r.Rerun.Argv)
 	}
 	permit, err := a.gate1(append(slices.Clone(r.Effects), own)...)
 	if err != nil {
@@ -101,6 +101,13 @@ func (a *attempt) judge(r Request) error {
 		a.record.Gates.ExecutorGrants, a.record.Grant = record.Deny, nil
 	}
 	return err
+}
+
+// noteCommand lets the record of a refusal name the command, if it is well formed.
+func (a *attempt) noteCommand(argv []string) {
+	if grants.CheckArgv(argv) == nil {
+		a.record.Command = &record.Command{Argv: argv}
+	}
 }
 
 func (a *attempt) gate1(effects ...policy.Effect) (policy.Permit, error) {
@@ -136,8 +143,8 @@ func (a *attempt) target(r *Request) (err error) {
 		r.CI.Commit = string(commit)
 		return err
 	}
-	if r.Rerun.Argv, err = picker.Argv(); err == nil && grants.CheckArgv(r.Rerun.Argv) == nil {
-		a.record.Command = &record.Command{Argv: r.Rerun.Argv}
+	if r.Rerun.Argv, err = picker.Argv(); err == nil {
+		a.noteCommand(r.Rerun.Argv)
 	}
 	return err
 }

@@ -86,7 +86,7 @@ func (a *attempt) requestFor(candidate fornax.Candidate, r Request, store *forna
 			return r, err
 		}
 		return r, record.Because(record.UnsupportedProbe, "this executor does not do %s", r.Probe).
-			Try("--plan lists the candidates; --probe rerun_test or --probe query_ci_status stands in for --rank")
+			Try(fornax.PickAdvice)
 	}
 	a.record.Probe, r.Rerun.Dir = r.Probe, a.config.Roots.Find(r.Rerun.Dir)
 	switch given := r.Rerun.Argv != nil || r.CI.Commit != ""; {

@@ -71,7 +71,7 @@ func Command() *cobra.Command { return (&app{}).root() }
 func (a *app) root() *cobra.Command {
 	root := a.fornaxCommand()
 	root.Version = a.build.Version + " (commit " + a.build.Commit + ")"
-	root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = true, true, true
+	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON even on a terminal")
 	root.PersistentFlags().BoolVar(&a.nonInteractive, "non-interactive", false, "never ask; what needs a yes is refused")
 	root.AddCommand(

@@ -47,6 +47,9 @@ func (r Request) Supported() bool {
 // Candidates lists the ranked candidates and then the others.
 func (p *Plan) Candidates() []Candidate { return slices.Concat(p.Ranked, p.Unranked) }
 
+// PickAdvice is the hint when a rank leads to nothing that we can do.
+const PickAdvice = "--plan lists the candidates; --probe rerun_test or --probe query_ci_status stands in for --rank"
+
 // Pick returns the candidate of a rank or, given a probe, the candidate for it, made up if need be.
 func (p *Plan) Pick(rank int, probe record.Probe) (Candidate, error) {
 	candidates := p.Candidates()
@@ -59,7 +62,7 @@ func (p *Plan) Pick(rank int, probe record.Probe) (Candidate, error) {
 		}
 	}
 	return Candidate{}, record.Because(record.NoSuchCandidate, "the plan has no candidate of rank %d (it ranks %d)", rank, len(p.Ranked)).
-		Try("--plan lists the candidates; --probe rerun_test or --probe query_ci_status stands in for --rank")
+		Try(PickAdvice)
 }
 
 // document is the text of an acquisition_log entry.

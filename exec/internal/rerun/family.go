@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"fornax-acquire-exec/exec/internal/sandbox"
 )
 
 // unkillable is how long we go on trying to kill a process that will not die.
@@ -41,7 +43,7 @@ func (f *family) signal(signal syscall.Signal) {
 	targets := []int{-1}
 	if !f.everyone {
 		targets = f.members()
-		if f.leader > 0 && !seesChildren() {
+		if f.leader > 0 && !sandbox.SeesChildren() {
 			targets = []int{-f.leader} // its process group is all that we can find
 		}
 	}

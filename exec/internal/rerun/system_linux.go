@@ -14,11 +14,6 @@ func self() string { return "/proc/self/exe" }
 // widen lets a command write more before it must wait for us, if the kernel agrees.
 func widen(pipe *os.File) { _, _ = unix.FcntlInt(pipe.Fd(), unix.F_SETPIPE_SZ, pipeSize) }
 
-func seesChildren() bool {
-	_, err := os.Stat("/proc/thread-self/children")
-	return err == nil
-}
-
 func children(pid int) []int {
 	var pids []int
 	tasks := "/proc/" + strconv.Itoa(pid) + "/task/"

@@ -11,6 +11,4 @@ func self() string {
 
 func widen(*os.File) {}
 
-func seesChildren() bool { return false }
-
 func children(int) []int { return nil }

@@ -89,8 +89,7 @@ func Prepare(spec Spec) (*Box, error) {
 		return nil, err
 	}
 	if spec.Tier != record.Namespaces {
-		_, err := os.Stat("/proc/thread-self/children")
-		held.ProcessTree = err == nil
+		held.ProcessTree = SeesChildren()
 	}
 	if spec.Tier == record.Process {
 		return box, nil

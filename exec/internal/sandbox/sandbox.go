@@ -38,6 +38,13 @@ func Self() Identity {
 	return Identity{os.Geteuid(), os.Getegid(), namespace}
 }
 
+// SeesChildren reports whether the kernel lists a process's children. Outside a PID namespace, that
+// is how a whole tree is found and killed.
+func SeesChildren() bool {
+	_, err := os.Stat("/proc/thread-self/children")
+	return err == nil
+}
+
 // Tiers lists the tiers that a mode allows on this system, in the order in which to try them.
 func Tiers(mode policy.SandboxMode) []record.Tier {
 	switch {
