@@ -101,6 +101,7 @@ func TestTamperingIsNamed(t *testing.T) {
 		"UPDATE entries SET verdict = 'pass' WHERE seq = 2":                                                                     "entry 2 ",
 		`UPDATE entries SET record = replace(record, '"fail"', '"pass"') WHERE seq = 4`:                                         "entry 4 ",
 		"UPDATE entries SET output = (SELECT output FROM entries WHERE seq = 4) WHERE seq = 2":                                  "entry 2 ",
+		`UPDATE entries SET output = '["fine"]' WHERE seq = 2`:                                                                  "entry 2: it cannot be read",
 		"DELETE FROM entries WHERE seq = 3":                                                                                     "entry 3:",
 		"UPDATE entries SET seq = -seq; UPDATE entries SET seq = 5 + seq":                                                       "entry 1 ",
 		"CREATE TEMP TABLE t AS SELECT * FROM entries WHERE seq = 4; UPDATE t SET seq = 5; INSERT INTO entries SELECT * FROM t": "entry 5 ",
