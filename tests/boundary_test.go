@@ -85,10 +85,16 @@ func inspect(file *ast.File, note func(string)) {
 	}
 }
 
+// speaksHTTP is true of the forges' clients, the Fornax daemon's client and the proxy.
+func speaksHTTP(dir string) bool {
+	const forges = "exec/internal/ci"
+	return dir == forges || path.Dir(dir) == forges || dir == "exec/internal/fornax" || dir == "exec/internal/egress"
+}
+
 func violations(found []use) []use {
 	return slices.DeleteFunc(slices.Clone(found), func(u use) bool {
-		if u.what == "net/http" {
-			return u.dir == "exec/internal/ci" || u.dir == "exec/internal/fornax"
+		if u.what == "net/http" || u.what == "net/http/httputil" {
+			return speaksHTTP(u.dir)
 		}
 		return u.dir == theOnePackage
 	})

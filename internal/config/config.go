@@ -56,6 +56,7 @@ type Settings struct {
 	Sandbox    policy.SandboxMode `toml:"sandbox"`
 	RepoTrust  RepoTrust          `toml:"repo_trust"`
 	Approval   Approval           `toml:"approval"`
+	policy.Limits
 }
 
 // Approval is the [acquisition_exec.approval] table.

@@ -11,33 +11,29 @@ import (
 	"sync"
 	"time"
 
+	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/termtext"
 )
 
 // A Rule is a strict grant: what it does not list is refused.
 type Rule struct {
-	Name    string     `toml:"name"`
-	Reason  string     `toml:"reason"`
-	Argv    []string   `toml:"argv"`
-	Flags   []string   `toml:"flags"`
-	Args    []string   `toml:"args"`
+	Name   string   `toml:"name"`
+	Reason string   `toml:"reason"`
+	Argv   []string `toml:"argv"`
+	Flags  []string `toml:"flags"`
+	Args   []string `toml:"args"`
+	// Roots, if there are any, are the only places where the rule admits a command.
+	Roots   []string   `toml:"roots"`
 	Allows  [][]string `toml:"allows"`
 	Refuses [][]string `toml:"refuses"`
 
 	SHA256   string   `toml:"sha256"`
 	Approval bool     `toml:"approval"`
 	Timeout  Duration `toml:"timeout"`
+	MinTests int      `toml:"min_tests"`
+	policy.Limits
 
 	Permissions
-}
-
-// Permissions go only to a command for which their rule is the first that admits it.
-type Permissions struct {
-	Network   bool     `toml:"network"`
-	WriteTree bool     `toml:"write_tree"`
-	Readable  []string `toml:"readable"`
-	PassEnv   []string `toml:"pass_env"`
-	Observe   Observe  `toml:"observe"`
 }
 
 // A Duration is a positive time with a unit. A bare number would be ambiguous.

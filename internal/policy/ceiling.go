@@ -38,6 +38,7 @@ type Ceiling struct {
 	Broken  error
 	Allowed *[]Effect // nil leaves the operator's list as it is
 	Sandbox SandboxMode
+	Limits  Limits
 }
 
 // Stricter returns the stronger of mode and the ceiling's own.

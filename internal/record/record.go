@@ -36,10 +36,11 @@ const (
 	RerunTest     Probe = "rerun_test"
 	QueryCIStatus Probe = "query_ci_status"
 	Sequence      Probe = "sequence"
+	Bisect        Probe = "bisect"
 )
 
 // Probes lists every Probe.
-var Probes = []Probe{RerunTest, QueryCIStatus, Sequence}
+var Probes = []Probe{RerunTest, QueryCIStatus, Sequence, Bisect}
 
 // A Decision is what a gate or an approval said.
 type Decision string
@@ -60,6 +61,7 @@ type Record struct {
 	Outcome Outcome `json:"outcome"`
 	Verdict Verdict `json:"verdict"`
 	Reason  Reason  `json:"reason,omitempty"`
+	Basis   Basis   `json:"basis,omitempty"`
 	Message string  `json:"message"`
 	Hint    string  `json:"hint,omitempty"`
 	// Recorded is false when the ledger, or Fornax's database, did not take the result.
@@ -67,6 +69,9 @@ type Record struct {
 	StoreError string    `json:"store_error,omitempty"`
 	StartedAt  time.Time `json:"started_at"`
 	FinishedAt time.Time `json:"finished_at,omitzero"`
+
+	// Nonce is the asker's text, which ties the record to one request.
+	Nonce Nonce `json:"nonce,omitempty"`
 
 	Gates      Gates      `json:"gates"`
 	Grant      *Grant     `json:"grant,omitempty"`
@@ -76,11 +81,15 @@ type Record struct {
 	Config     *Config    `json:"config,omitempty"`
 	Source     *Source    `json:"source,omitempty"`
 
-	Command *Command `json:"command,omitempty"`
-	Subject *Subject `json:"subject,omitempty"`
-	Runs    []Run    `json:"runs,omitempty"`
-	Tests   *Tests   `json:"tests,omitempty"`
-	CI      *CI      `json:"ci,omitempty"`
+	Command  *Command   `json:"command,omitempty"`
+	Subject  *Subject   `json:"subject,omitempty"`
+	Prepared []Prepared `json:"prepared,omitempty"`
+	Runs     []Run      `json:"runs,omitempty"`
+	Tests    *Tests     `json:"tests,omitempty"`
+	CI       *CI        `json:"ci,omitempty"`
+
+	Comparison *Comparison `json:"comparison,omitempty"`
+	Bisect     *Bisection  `json:"bisect,omitempty"`
 
 	Sequence    string    `json:"sequence,omitempty"`
 	Steps       []*Record `json:"steps,omitempty"`

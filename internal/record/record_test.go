@@ -1,7 +1,9 @@
 package record
 
 import (
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,8 +16,8 @@ func TestEveryReasonIsDocumented(t *testing.T) {
 	require.NoError(t, err)
 	schema, err := os.ReadFile("../../docs/record.schema.json")
 	require.NoError(t, err)
-	for reason := range meanings {
-		if reason != Passed {
+	for _, reason := range slices.Concat(slices.Collect(maps.Values(meanings))...) {
+		if reason != Passed && reason != FlakyCulpritFound {
 			assert.True(t, strings.Contains(string(page), "`"+string(reason)+"`"), reason)
 			assert.True(t, strings.Contains(string(schema), `"`+string(reason)+`"`), reason)
 		}

@@ -54,6 +54,9 @@ const (
 	FlakyTests      Reason = "flaky_tests"
 	ChecksFailed    Reason = "checks_failed"
 	ChecksCancelled Reason = "checks_cancelled"
+	CulpritFound    Reason = "culprit_found"
+	// FlakyCulpritFound is written as CulpritFound, with the verdict flaky.
+	FlakyCulpritFound Reason = "flaky_culprit_found"
 
 	ConfigInvalid   Reason = "config_invalid"
 	ConfigUnsafe    Reason = "config_unsafe"
@@ -67,6 +70,13 @@ const (
 	Incomplete          Reason = "incomplete"
 	DependenciesMissing Reason = "dependencies_missing"
 	Pending             Reason = "pending"
+	TooFewTests         Reason = "too_few_tests"
+	TestsLost           Reason = "tests_lost"
+	NotReproduced       Reason = "not_reproduced"
+	NoCulprit           Reason = "no_culprit"
+	LimitExceeded       Reason = "limit_exceeded"
+	UsageError          Reason = "usage_error"
+	BaseNotRun          Reason = "base_not_run"
 
 	ProgramNotFound    Reason = "program_not_found"
 	StartFailed        Reason = "start_failed"
@@ -78,6 +88,8 @@ const (
 	BadToken           Reason = "bad_token"
 	RateLimited        Reason = "rate_limited"
 	GitHubUnavailable  Reason = "github_unavailable"
+	ForgeUnavailable   Reason = "forge_unavailable"
+	TreeUnavailable    Reason = "tree_unavailable"
 	DaemonUnavailable  Reason = "daemon_unavailable"
 	DaemonError        Reason = "daemon_error"
 	HomeMismatch       Reason = "home_mismatch"
@@ -95,6 +107,8 @@ const (
 	BadCwd          Reason = "bad_cwd"
 	CwdOutsideRoots Reason = "cwd_outside_roots"
 	BadReportPath   Reason = "bad_report_path"
+	BadTree         Reason = "bad_tree"
+	BadSelection    Reason = "bad_selection"
 )
 
 // The exit codes.
@@ -115,41 +129,43 @@ type Meaning struct {
 	Exit    int
 }
 
-var meanings = map[Reason]Meaning{}
-
-func init() {
-	for meaning, reasons := range map[Meaning][]Reason{
-		{Acquired, Pass, ExitOK}:                   {Passed},
-		{Previewed, NotRun, ExitOK}:                {DryRun},
-		{Acquired, Fail, ExitFailed}:               {TestsFailed, BuildFailed, CommandFailed, ChecksFailed, ChecksCancelled},
-		{Acquired, Flaky, ExitFailed}:              {FlakyTests},
-		{Refused, NotRun, ExitInvalid}:             {ConfigInvalid, ConfigUnsafe, EvidenceInvalid, RepoFileInvalid},
-		{TimedOut, Inconclusive, ExitInconclusive}: {Timeout},
-		{Failed, Inconclusive, ExitInconclusive}:   {Interrupted},
-		{Acquired, Inconclusive, ExitInconclusive}: {NoTests, NoChecks, Incomplete, DependenciesMissing},
-		{Acquired, Inconclusive, ExitPending}:      {Pending},
-		{Unavailable, NotRun, ExitUnavailable}: {
-			ProgramNotFound, SandboxUnavailable, LedgerUnavailable, UnknownCommit, NoAccess, BadToken, RateLimited,
-			GitHubUnavailable, DaemonUnavailable, HomeMismatch, StoreUnavailable, ClaimNotFound, NoSuchCandidate, NoTarget,
-		},
-		{Failed, NotRun, ExitUnavailable}:      {StartFailed, StatusLost, DaemonError, InternalError},
-		{Unsupported, NotRun, ExitUnavailable}: {UnsupportedProbe},
-		{Refused, NotRun, ExitRefused}: {
-			PolicyRefused, CommandNotArgv, CommandTooLong, BadCommit, BadCwd, CwdOutsideRoots, BadReportPath,
-		},
-	} {
-		for _, reason := range reasons {
-			meanings[reason] = meaning
-		}
-	}
+// meanings lists the reasons that have each Meaning.
+var meanings = map[Meaning][]Reason{
+	{Acquired, Pass, ExitOK}:    {Passed},
+	{Previewed, NotRun, ExitOK}: {DryRun},
+	{Acquired, Fail, ExitFailed}: {
+		TestsFailed, BuildFailed, CommandFailed, ChecksFailed, ChecksCancelled, CulpritFound,
+	},
+	{Acquired, Flaky, ExitFailed}:              {FlakyTests, FlakyCulpritFound},
+	{Refused, NotRun, ExitInvalid}:             {ConfigInvalid, ConfigUnsafe, EvidenceInvalid, RepoFileInvalid},
+	{TimedOut, Inconclusive, ExitInconclusive}: {Timeout},
+	{Failed, Inconclusive, ExitInconclusive}:   {Interrupted, LimitExceeded},
+	{Acquired, Inconclusive, ExitInconclusive}: {
+		NoTests, NoChecks, Incomplete, DependenciesMissing, TooFewTests, TestsLost, NotReproduced, NoCulprit,
+		UsageError, BaseNotRun,
+	},
+	{Acquired, Inconclusive, ExitPending}: {Pending},
+	{Unavailable, NotRun, ExitUnavailable}: {
+		ProgramNotFound, SandboxUnavailable, LedgerUnavailable, UnknownCommit, NoAccess, BadToken, RateLimited,
+		GitHubUnavailable, ForgeUnavailable, TreeUnavailable, DaemonUnavailable, HomeMismatch, StoreUnavailable,
+		ClaimNotFound, NoSuchCandidate, NoTarget,
+	},
+	{Failed, NotRun, ExitUnavailable}:      {StartFailed, StatusLost, DaemonError, InternalError},
+	{Unsupported, NotRun, ExitUnavailable}: {UnsupportedProbe},
+	{Refused, NotRun, ExitRefused}: {
+		PolicyRefused, CommandNotArgv, CommandTooLong, BadCommit, BadCwd, CwdOutsideRoots, BadReportPath, BadTree,
+		BadSelection,
+	},
 }
 
 // Meaning returns what follows from r. An unknown or empty reason is an internal error, never a pass.
 func (r Reason) Meaning() Meaning {
-	if meaning, ok := meanings[r]; ok {
-		return meaning
+	for meaning, reasons := range meanings {
+		if slices.Contains(reasons, r) {
+			return meaning
+		}
 	}
-	return meanings[InternalError]
+	return InternalError.Meaning()
 }
 
 // A Result is how an attempt, or a part of it, ended. One that cuts the attempt short travels as an error.
@@ -186,18 +202,30 @@ func ResultOf(err error) Result {
 // Conclude sets the record's outcome, verdict, reason, message and hint.
 func (r *Record) Conclude(result Result) {
 	meaning := result.Reason.Meaning()
-	r.Outcome, r.Verdict, r.Reason, r.Message, r.Hint = meaning.Outcome, meaning.Verdict, result.Reason, result.Message, result.Hint
-	if r.Verdict == Pass {
+	r.Outcome = meaning.Outcome
+	r.Verdict = meaning.Verdict
+	r.Message = result.Message
+	r.Hint = result.Hint
+	switch result.Reason {
+	case Passed:
 		r.Reason = ""
+	case FlakyCulpritFound:
+		r.Reason = CulpritFound
+	default:
+		r.Reason = result.Reason
 	}
 }
 
 // Result is the reverse of Conclude.
 func (r *Record) Result() Result {
-	if r.Verdict == Pass {
-		return Result{Passed, r.Message, r.Hint}
+	result := Result{Reason: r.Reason, Message: r.Message, Hint: r.Hint}
+	switch {
+	case r.Verdict == Pass:
+		result.Reason = Passed
+	case r.Verdict == Flaky && r.Reason == CulpritFound:
+		result.Reason = FlakyCulpritFound
 	}
-	return Result{r.Reason, r.Message, r.Hint}
+	return result
 }
 
 // ExitCode is the exit code of the command that made the record.

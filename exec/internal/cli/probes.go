@@ -35,18 +35,6 @@ func newRerunFlags(flags *pflag.FlagSet) *probeFlags {
 	return p
 }
 
-func newCIFlags(flags *pflag.FlagSet) *probeFlags {
-	p := newProbeFlags(flags, record.QueryCIStatus)
-	r := &p.request.CI
-	flags.StringVar(&r.Commit, "commit", "", "the `SHA` to ask about, or HEAD")
-	stringFlag(flags, &r.Repo, "repo", "OWNER/NAME", "which of allowed_ci_repos")
-	listFlag(flags, &r.Require, "require", "NAME", "a check that must succeed")
-	listFlag(flags, &r.Ignore, "ignore-check", "NAME", "a check that does not count")
-	durationFlag(flags, &r.Wait, "wait", "poll for this long until CI has ended")
-	durationFlag(flags, &r.Timeout, "timeout", "for each poll (default 30s)")
-	return p
-}
-
 func newProbeFlags(flags *pflag.FlagSet, probe record.Probe) *probeFlags {
 	p := &probeFlags{request: acquire.Request{Probe: probe, Rerun: rerun.Request{Dir: "."}}}
 	p.define(flags)
@@ -116,15 +104,6 @@ func (a *app) rerunCommand() *cobra.Command {
 		return err
 	})
 	return cmd
-}
-
-func (a *app) ciCommand() *cobra.Command {
-	return a.probeCommand(&cobra.Command{
-		Use:   "ci [flags] (--commit SHA | --evidence FILE)",
-		Short: "Ask GitHub whether CI is green for a commit",
-		Example: `  fornax-acquire-exec ci --commit HEAD
-  fornax-acquire-exec ci --commit 9fceb02 --require test --wait 10m`,
-	}, newCIFlags)
 }
 
 func (a *app) runCommand() *cobra.Command {

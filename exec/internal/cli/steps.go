@@ -17,8 +17,8 @@ import (
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/repofile"
 	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/internal/runner"
 	"fornax-acquire-exec/internal/termtext"
-	"fornax-acquire-exec/internal/testreport"
 )
 
 // A class says whether a repository may put a verb or a flag in a step, and if not, why.
@@ -101,7 +101,7 @@ func withinBounds(r *acquire.Request, place roots.Place) error {
 		return nil
 	}
 	if r.Rerun.JUnit != "" {
-		if _, err := testreport.ParseGlob(r.Rerun.JUnit, roots.Place{Dir: filepath.Clean(r.Rerun.Dir), Checkout: place.Checkout}); err != nil {
+		if _, err := runner.ParseGlob(r.Rerun.JUnit, roots.Place{Dir: filepath.Clean(r.Rerun.Dir), Checkout: place.Checkout}); err != nil {
 			return err
 		}
 	}

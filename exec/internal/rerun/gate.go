@@ -17,7 +17,7 @@ import (
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/repofile"
 	"fornax-acquire-exec/internal/roots"
-	"fornax-acquire-exec/internal/testreport"
+	"fornax-acquire-exec/internal/runner"
 )
 
 // The default and the limit of a Request.
@@ -50,7 +50,7 @@ type Job struct {
 	permissions grants.Permissions
 	pins        []record.Digest
 	tiers       []record.Tier
-	junit       testreport.Glob
+	junit       runner.Glob
 	env         sandbox.Env
 	program     record.Program
 	secrets     func() [][]byte
@@ -82,7 +82,7 @@ func Authorize(c *config.Config, permit policy.Permit, r Request) (*Job, error) 
 		return nil, err
 	}
 	if r.JUnit != "" {
-		if j.junit, err = testreport.ParseGlob(r.JUnit, place); err != nil {
+		if j.junit, err = runner.ParseGlob(r.JUnit, place); err != nil {
 			return nil, err
 		}
 	}
@@ -193,7 +193,7 @@ const reportName = "junit.xml"
 
 func (j *Job) executed(reports string) []string {
 	if j.junit != "" {
-		return testreport.Executed(j.request.Argv, "")
+		return runner.Executed(j.request.Argv, "")
 	}
-	return testreport.Executed(j.request.Argv, reports+"/"+reportName)
+	return runner.Executed(j.request.Argv, reports+"/"+reportName)
 }

@@ -14,7 +14,7 @@ import (
 	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/redact"
-	"fornax-acquire-exec/internal/testreport"
+	"fornax-acquire-exec/internal/runner"
 )
 
 const (
@@ -40,7 +40,7 @@ type series struct {
 	Watcher
 	record   *record.Record
 	scratch  *sandbox.Scratch
-	tally    *testreport.Tally
+	tally    *runner.Tally
 	tiers    []record.Tier // those still to be tried; the first run settles on one
 	fallback []string
 	shown    map[record.Verdict]bool
@@ -57,7 +57,7 @@ func (j *Job) Run(ctx context.Context, w Watcher, r *record.Record) record.Resul
 	}
 	j.tidying.Go(scratch.Sweep)
 	defer j.tidying.Go(func() { _ = scratch.Close() }) // what stays is swept by a later run
-	s := &series{Job: j, Watcher: w, record: r, scratch: scratch, tally: testreport.NewTally(w.Redactor), tiers: j.tiers, shown: map[record.Verdict]bool{}}
+	s := &series{Job: j, Watcher: w, record: r, scratch: scratch, tally: runner.NewTally(w.Redactor), tiers: j.tiers, shown: map[record.Verdict]bool{}}
 	var results []record.Result
 	for n := 1; n <= j.request.Repeat && err == nil; n++ {
 		var result record.Result
@@ -71,7 +71,7 @@ func (j *Job) Run(ctx context.Context, w Watcher, r *record.Record) record.Resul
 	if err != nil {
 		return record.ResultOf(err)
 	}
-	return testreport.Combine(results, r.Tests)
+	return runner.Combine(results, r.Tests)
 }
 
 // Wait returns once the job's scratch files are gone. They are removed while its result is stored.
@@ -176,7 +176,7 @@ func (s *series) confined(ctx context.Context, n int, out io.Writer) (ending, sa
 	}
 }
 
-func (s *series) stamps(ctx context.Context) (testreport.Stamps, error) {
+func (s *series) stamps(ctx context.Context) (runner.Stamps, error) {
 	if s.junit == "" {
 		return nil, nil
 	}
@@ -189,7 +189,7 @@ func (s *series) stamps(ctx context.Context) (testreport.Stamps, error) {
 }
 
 // readReports reads JUnit files. tree, if not nil, is the checkout as the command saw it.
-func (s *series) readReports(ctx context.Context, report *testreport.Run, tree *os.File, dirs sandbox.Dirs, before testreport.Stamps) {
+func (s *series) readReports(ctx context.Context, report *runner.Run, tree *os.File, dirs sandbox.Dirs, before runner.Stamps) {
 	dir, glob := s.place.Checkout, s.junit
 	if tree != nil {
 		defer tree.Close()
@@ -203,7 +203,7 @@ func (s *series) readReports(ctx context.Context, report *testreport.Run, tree *
 	}
 }
 
-func (s *series) judge(report *testreport.Run, run record.Run) record.Result {
+func (s *series) judge(report *runner.Run, run record.Run) record.Result {
 	result := report.Judge(run)
 	if result.Verdict() == record.Fail && result.Hint == "" {
 		if s.env["PATH"] != os.Getenv("PATH") && s.place.Controls(os.Getenv("VIRTUAL_ENV")) {

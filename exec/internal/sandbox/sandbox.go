@@ -21,10 +21,25 @@ type Spec struct {
 	Program   string
 	Network   bool
 	WriteTree bool
+	CopyTree  bool
+	Stage     Stage
 	Readable  []string
 	// Hidden is secrets, which stay out of sight whatever else is visible.
 	Hidden []string
 }
+
+// A Stage says what becomes of a run's writes.
+type Stage int
+
+// The stages.
+const (
+	// Testing is the command. What it writes to the checkout, no other run sees.
+	Testing Stage = iota
+	// Preparing is a prepare step. The later steps and runs of its site see what it writes.
+	Preparing
+	// Keeping is a prepare step whose additions to the caches may outlive the invocation.
+	Keeping
+)
 
 // An Identity is who and where a process is.
 type Identity struct {

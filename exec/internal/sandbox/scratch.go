@@ -27,6 +27,16 @@ const (
 type Dirs struct {
 	Scratch string
 	Run     int
+	// Site numbers the trees that one invocation runs. A site's prepare steps and runs build on each other.
+	Site int
+	// Lane numbers the runs of a site that go on at the same time.
+	Lane int
+	// Source, if not empty, is a tree that stands in for the checkout. Carried are the paths, relative to
+	// the checkout, that it takes from the working tree.
+	Source  string
+	Carried []string
+	// Kept, if not empty, holds what earlier keep steps added to the caches.
+	Kept string
 }
 
 func (d Dirs) run(name string) string { return filepath.Join(d.Scratch, strconv.Itoa(d.Run), name) }

@@ -1,6 +1,6 @@
-// Package testreport turns a runner's output or JUnit files into per-test results and a verdict.
+// Package runner turns a runner's output or JUnit files into per-test results and a verdict.
 // It reads the whole stream in bounded memory. All of it is the checkout's word about itself.
-package testreport
+package runner
 
 import (
 	"cmp"

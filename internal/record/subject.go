@@ -1,0 +1,42 @@
+package record
+
+import "strings"
+
+// A Commit is a git commit's name, in lower-case hex.
+type Commit string
+
+// ParseCommit accepts 7 to 40 lower-case hex digits.
+func ParseCommit(s string) (Commit, bool) {
+	if len(s) < 7 || len(s) > 40 || strings.Trim(s, "0123456789abcdef") != "" {
+		return "", false
+	}
+	return Commit(s), true
+}
+
+// Full reports whether c is not abbreviated.
+func (c Commit) Full() bool { return len(c) == 40 }
+
+// Short is c as people quote it.
+func (c Commit) Short() string { return string(c[:min(len(c), 12)]) }
+
+// A TreeSource says where the code under test came from.
+type TreeSource string
+
+// The sources of a tree.
+const (
+	FromWorktree TreeSource = "worktree"
+	FromCommit   TreeSource = "commit"
+)
+
+// Subject is the code under test, as it was before the first run.
+type Subject struct {
+	// Source is empty in records that were made before commits could be run; those are of the working tree.
+	Source       TreeSource `json:"source,omitempty"`
+	Carried      []string   `json:"carried,omitempty"`
+	Commit       Commit     `json:"commit,omitempty"`
+	Branch       string     `json:"branch,omitempty"`
+	Dirty        *bool      `json:"dirty"`
+	IgnoredFiles *bool      `json:"ignored_files"`
+	// Note names a difference, or says why Dirty is unknown.
+	Note string `json:"note,omitempty"`
+}
