@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"fornax-acquire-exec/internal/attest"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -86,8 +87,12 @@ var ErrNoMatch = errors.New("`log list` shows the IDs")
 
 // Find returns the last entry of the one attempt whose ID starts with prefix.
 func (l *Ledger) Find(prefix string) (*Entry, error) {
+	matches := l.entries(`WHERE id >= ?1 AND id < ?1 || '~' AND `+latest+` LIMIT 2`, strings.ToLower(prefix))
+	if prefix == Last {
+		matches = l.entries(`ORDER BY seq DESC LIMIT 1`)
+	}
 	var found *Entry
-	for e, err := range l.entries(`WHERE id >= ?1 AND id < ?1 || '~' AND `+latest+` LIMIT 2`, strings.ToLower(prefix)) {
+	for e, err := range matches {
 		if err != nil {
 			return nil, err
 		}
@@ -100,4 +105,31 @@ func (l *Ledger) Find(prefix string) (*Entry, error) {
 		return nil, fmt.Errorf("no attempt has an ID that starts with %q; %w", prefix, ErrNoMatch)
 	}
 	return found, nil
+}
+
+// Last stands for the ID of the newest attempt.
+const Last = "last"
+
+// An Attempt is a stored record whose signature holds.
+type Attempt struct {
+	Record *record.Record
+	// Running is true while its executor is at work. Record is then what stands if that dies.
+	Running bool
+}
+
+// Attempt returns the one attempt whose ID starts with id, or the newest for Last. Unless a key of
+// the ring signed it as it stands, the error is a *Break.
+func (l *Ledger) Attempt(id string, ring attest.Keyring) (Attempt, error) {
+	entry, err := l.Find(id)
+	if err != nil {
+		return Attempt{}, err
+	}
+	if err := entry.Check(ring); err != nil {
+		return Attempt{}, &Break{entry.Seq, entry.ID, err}
+	}
+	r, err := entry.Whole()
+	if err != nil {
+		return Attempt{}, err
+	}
+	return Attempt{Record: r, Running: l.Running(entry.Header)}, nil
 }
