@@ -45,19 +45,29 @@ func (p Permit) Covers(effect Effect) error {
 
 // Check returns a Permit for all the effects, or a refusal that names the first one denied.
 func (p Policy) Check(effects ...Effect) (Permit, error) {
+	if err := p.Allows(effects...); err != nil {
+		return Permit{}, err
+	}
+	return Permit{effects: slices.Clone(effects)}, nil
+}
+
+// Allows returns a refusal that names the first effect that is denied.
+func (p Policy) Allows(effects ...Effect) error {
 	for _, effect := range effects {
 		refusal := record.Because(record.PolicyRefused, "gate 1 (host policy) does not allow %s", effect)
 		switch {
 		case effect == WriteOutside || !slices.Contains(Effects, effect):
-			return Permit{}, refusal.Try("no setting allows it")
+			return refusal.Try("no setting allows it")
 		case p.Ceiling.Broken != nil:
-			return Permit{}, refusal.Try("the host's ceiling denies everything until root mends it: %v", p.Ceiling.Broken)
+			return refusal.Try("the host's ceiling denies everything until root mends it: %v", p.Ceiling.Broken)
 		case p.Ceiling.Allowed != nil && !slices.Contains(*p.Ceiling.Allowed, effect):
-			return Permit{}, refusal.Try("the host's ceiling leaves it out; only root can add it, in %s", CeilingFile)
+			return refusal.Try("the host's ceiling leaves it out; only root can add it, in %s", CeilingFile)
 		case !slices.Contains(p.Allowed, effect):
-			return Permit{}, refusal.Try("to allow it, run `fornax-acquire-exec init` or put this in %s:\n  [experiment]\n  allowed_side_effects = %s",
+			return refusal.Try(
+				"to allow it, run `fornax-acquire-exec init` or put this in %s:\n"+
+					"  [experiment]\n  allowed_side_effects = %s",
 				p.File, input.TOMLList(append(slices.Clone(p.Allowed), effect)))
 		}
 	}
-	return Permit{effects: slices.Clone(effects)}, nil
+	return nil
 }

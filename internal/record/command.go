@@ -14,11 +14,31 @@ type Command struct {
 	Tiers     []Tier `json:"sandbox_tiers,omitempty"`
 	Network   bool   `json:"network,omitempty"`
 	WriteTree bool   `json:"write_tree,omitempty"`
+	CopyTree  bool   `json:"copy_tree,omitempty"`
 	Observe   string `json:"observe,omitempty"`
+
+	// Jobs is how many repeats were asked to run side by side, if more than one.
+	Jobs     int `json:"jobs,omitempty"`
+	MinTests int `json:"min_tests,omitempty"`
+	// Only names the tests to which the run was narrowed. With it, the record is not about the whole command.
+	Only      []Masked      `json:"only,omitempty"`
+	HostPorts []uint16      `json:"host_ports,omitempty"`
+	Prepare   []PrepareStep `json:"prepare,omitempty"`
+	// Env names the variables that the rule sets.
+	Env []string `json:"env,omitempty"`
+	// DroppedEnv names the caller's variables that would have selected tests or changed the build.
+	DroppedEnv []string `json:"dropped_env,omitempty"`
 }
 
 // Program is the file that a command's first word resolved to.
 type Program struct {
 	Path   string `json:"path"`
 	SHA256 Digest `json:"sha256"`
+}
+
+// A PrepareStep is a command that is planned to run first.
+type PrepareStep struct {
+	Argv  []string `json:"argv"`
+	Hosts []string `json:"hosts,omitempty"`
+	Keep  bool     `json:"keep,omitempty"`
 }
