@@ -30,6 +30,9 @@ const (
 type Request struct {
 	Repo            string // picks among the allowed ones
 	Commit          string
+	PullRequest     int
+	RequiredBy      string
+	Logs            bool
 	Require, Ignore []string
 	Wait, Timeout   time.Duration
 }
@@ -80,6 +83,21 @@ func pick(allowed []string, asked string) (string, error) {
 
 // About describes the query for the record.
 func (q *Query) About() *record.CI { return new(q.about) }
+
+// Ask asks the forge, for as long as the request waits.
+func (q *Query) Ask(ctx context.Context, progress func(string)) (*record.CI, record.Result) {
+	found := q.About()
+	return found, q.Run(ctx, found, progress)
+}
+
+// Describe gives one line for each repository that gate 2 allows. It asks no forge.
+func Describe(c *config.Config) []string {
+	var lines []string
+	for _, repo := range c.CIRepos {
+		lines = append(lines, fmt.Sprintf("gate 2 allows asking %s about %s", c.APIURL, repo))
+	}
+	return lines
+}
 
 // Run asks GitHub, for as long as the request waits, and fills in found.
 func (q *Query) Run(ctx context.Context, found *record.CI, progress func(string)) record.Result {

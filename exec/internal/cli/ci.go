@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -17,6 +19,18 @@ func newCIFlags(flags *pflag.FlagSet) *probeFlags {
 	durationFlag(flags, &r.Wait, "wait", "poll for this long until CI has ended")
 	durationFlag(flags, &r.Timeout, "timeout", "for each poll (default 30s)")
 	return p
+}
+
+// checkCI looks at the parsed command line of `ci` as a whole.
+func checkCI(p *probeFlags, flags *pflag.FlagSet) error {
+	command, err := afterDashes(flags, 0)
+	if err != nil {
+		return err
+	}
+	if command != nil || flags.Changed("commit") == (p.evidence != "") {
+		return errors.New("ci needs one of --commit SHA and --evidence FILE")
+	}
+	return nil
 }
 
 func (a *app) ciCommand() *cobra.Command {

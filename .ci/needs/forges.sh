@@ -1,0 +1,2 @@
+# Gitea, which a test starts on loopback.
+conda gitea gitea
