@@ -33,7 +33,11 @@ func serve(t *testing.T, state gh.State) *gh.Server {
 }
 
 func ask(t *testing.T, server *gh.Server, r Request, sources ...record.CISource) (record.Result, *record.CI) {
-	c := &config.Config{Settings: config.Settings{CIRepos: []string{gh.Repo}, APIURL: server.URL, CISources: record.CISources}}
+	c := &config.Config{}
+	c.Policy.Allowed = []policy.Effect{policy.NetworkCall}
+	c.CIRepos = []string{gh.Repo}
+	c.APIURL = server.URL
+	c.CISources = record.CISources
 	if sources != nil {
 		c.CISources = sources
 	}

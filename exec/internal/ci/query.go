@@ -44,9 +44,17 @@ type Query struct {
 	about   record.CI
 }
 
-// Authorize applies gate 2, and checks the commit before it can reach a URL.
+// Authorize is Decide for a caller that holds a permit.
 func Authorize(c *config.Config, permit policy.Permit, r Request) (*Query, error) {
 	if err := permit.Covers(policy.NetworkCall); err != nil {
+		return nil, err
+	}
+	return Decide(c, r)
+}
+
+// Decide applies gate 1, then gate 2, and checks the commit before it can reach a URL.
+func Decide(c *config.Config, r Request) (*Query, error) {
+	if err := c.Policy.Allows(policy.NetworkCall); err != nil {
 		return nil, err
 	}
 	repo, err := pick(c.CIRepos, r.Repo)
