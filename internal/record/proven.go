@@ -1,0 +1,19 @@
+package record
+
+// ProvenCommit is the commit that a record speaks for. It is empty unless the tree was known to be clean, in every
+// step. A bisect runs many commits, and speaks for none.
+func (r *Record) ProvenCommit() Commit {
+	commit := r.Commit()
+	if !commit.Full() || r.Probe == Bisect {
+		return ""
+	}
+	if r.Subject != nil && (r.Subject.Dirty == nil || *r.Subject.Dirty) {
+		return ""
+	}
+	for _, step := range r.Steps {
+		if step.ProvenCommit() != commit {
+			return ""
+		}
+	}
+	return commit
+}

@@ -1,0 +1,199 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/termtext"
+)
+
+// Each section has a budget in bytes. With the fixed text around them, they add up to less than the 65,536
+// characters of a GitHub comment.
+const (
+	factsBudget    = 6000
+	stepsBudget    = 3000
+	failuresBudget = 18000
+	checksBudget   = 9000
+	changeBudget   = 1600 // for each of a comparison's five lists
+	bisectBudget   = 3000
+	outputBudget   = 4000
+	sandboxBudget  = 2500
+	verifyBudget   = 2500
+	// itemBudget is for the text under one failure, so that the first cannot crowd out the rest.
+	itemBudget = 3500
+)
+
+// Markdown writes a record for a ticket or a pull request, in GitHub's dialect.
+func Markdown(w io.Writer, r *record.Record, options Options) error {
+	_, err := io.WriteString(w, strings.Join([]string{
+		opening(r),
+		section("Steps", stepList(r.Steps)),
+		section("Bisect", factList(bisectBudget, bisectFacts(r.Bisect))),
+		section("Comparison", comparisonTable(r.Comparison)),
+		section("Failures", failureList(r, options)),
+		section("Checks", checkList(r)),
+		section("End of the output", lastWithin(outputBudget, lines(lastWords(r)))),
+		section("Sandbox", factList(sandboxBudget, confinement(r))),
+		section("How to verify", howToVerify(r)),
+	}, ""))
+	return err
+}
+
+func section(title, body string) string {
+	if body == "" {
+		return ""
+	}
+	return "\n### " + title + "\n\n" + strings.TrimRight(body, "\n") + "\n"
+}
+
+// title is the headline of a record whose verdict and outcome are ours, and a span for any other.
+func title(r *record.Record) string {
+	word := Headline(r)
+	if strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") != "" || len(word) > 20 {
+		return span(termtext.Shorten(word, 20))
+	}
+	return word
+}
+
+func opening(r *record.Record) string {
+	facts := []fact{{"command", r.Summary()}}
+	if commit := r.Commit(); commit != "" && r.CI == nil {
+		facts = append(facts, fact{"commit", string(commit)})
+	}
+	if r.Reason != "" {
+		facts = append(facts, fact{"reason", string(r.Reason)})
+	}
+	if t := r.Tests; t != nil {
+		const layout = "%d passed, %d failed, %d flaky, %d skipped (%s)"
+		facts = append(facts, factf("tests", layout, t.Passed, t.Failed, t.Flaky, t.Skipped, t.Runner))
+	}
+	who := r.Invocation
+	facts = append(facts,
+		fact{"record", string(r.ID)},
+		factf("by", "%s on %s at %s", who.User, who.Host, r.StartedAt.UTC().Format(time.RFC3339)),
+	)
+	facts = slices.Concat(facts, circumstances(r), caveats(r))
+	if r.Hint != "" {
+		facts = append(facts, fact{"hint", strings.Join(strings.Fields(r.Hint), " ")})
+	}
+	return fmt.Sprintf("## %s: %s\n\n%s\n", title(r), span(r.Message), factList(factsBudget, facts))
+}
+
+func factList(budget int, facts []fact) string {
+	var items []string
+	for _, f := range facts {
+		items = append(items, fmt.Sprintf("- **%s** %s\n", f.label, span(f.text)))
+	}
+	return within(budget, items, len(items))
+}
+
+func stepList(steps []*record.Record) string {
+	var items []string
+	for i, step := range steps {
+		items = append(items, fmt.Sprintf("%d. **%s** %s: %s\n", i+1, title(step), span(step.Summary()), span(step.Message)))
+	}
+	return within(stepsBudget, items, len(items))
+}
+
+func comparisonTable(c *record.Comparison) string {
+	if c == nil {
+		return ""
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "Against %s.\n\n", span(termtext.Shorten(string(c.Base), 64)))
+	b.WriteString("| Change | Tests | Meaning |\n|---|--:|---|\n")
+	for _, list := range changes(c) {
+		fmt.Fprintf(&b, "| %s | %d | %s |\n", list.label, list.total, list.meaning)
+	}
+	for _, list := range changes(c) {
+		if list.total == 0 {
+			continue
+		}
+		var items []string
+		for _, name := range list.names {
+			items = append(items, "- "+span(string(name))+"\n")
+		}
+		fmt.Fprintf(&b, "\n**%s**\n\n%s\n", list.label, within(changeBudget, items, list.total))
+	}
+	return b.String()
+}
+
+func failureList(r *record.Record, options Options) string {
+	var items []string
+	total := 0
+	for _, part := range parts(r) {
+		named, count := failing(part.Tests)
+		total += count
+		for _, test := range named[:min(len(named), mostFailures-len(items))] {
+			items = append(items, failureItem(test, options))
+		}
+	}
+	return within(failuresBudget, items, total)
+}
+
+func failureItem(test record.Case, options Options) string {
+	head := fmt.Sprintf("**%s** %s%s\n\n", test.Status, span(string(test.Name)), remarks(test, options))
+	return head + lastWithin(itemBudget, lines(string(test.Excerpt)))
+}
+
+// checkList names the checks that did not pass, and counts the others.
+func checkList(r *record.Record) string {
+	var items []string
+	counted := 0
+	for _, part := range parts(r) {
+		if part.CI == nil {
+			continue
+		}
+		for _, check := range part.CI.Checks {
+			if check.Counts() {
+				counted++
+			}
+			if unsettled(check) {
+				items = append(items, checkItem(check))
+			}
+		}
+	}
+	if counted == 0 {
+		return ""
+	}
+	tally := fmt.Sprintf("%d of %s passed or skipped.\n\n", counted-len(items), record.Plural(counted, "check"))
+	return tally + within(checksBudget, items, len(items))
+}
+
+func checkItem(check record.Check) string {
+	head := span(termtext.Shorten(check.Reported, 40)) + " " + span(checkName(check))
+	if check.URL != "" {
+		head += " at " + span(check.URL)
+	}
+	return head + "\n\n" + lastWithin(itemBudget, explanation(check))
+}
+
+// confinement says what the sandbox held as well as what it did not.
+func confinement(r *record.Record) []fact {
+	var facts []fact
+	var seen [][]fact
+	for _, run := range r.AllRuns() {
+		these := []fact{{"tier", string(run.Sandbox.Tier)}}
+		if held := heldProtections(run.Sandbox.Protections); len(held) > 0 {
+			these = append(these, fact{"held", strings.Join(held, ", ")})
+		}
+		if missing := run.Sandbox.Protections.Missing(); len(missing) > 0 {
+			these = append(these, fact{"not held", strings.Join(missing, ", ")})
+		}
+		if !slices.ContainsFunc(seen, func(earlier []fact) bool { return slices.Equal(earlier, these) }) {
+			seen = append(seen, these)
+			facts = append(facts, these...)
+		}
+	}
+	return facts
+}
+
+func heldProtections(protections record.Protections) []string {
+	every := record.Protections{}.Missing()
+	missing := protections.Missing()
+	return slices.DeleteFunc(every, func(name string) bool { return slices.Contains(missing, name) })
+}

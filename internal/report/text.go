@@ -1,0 +1,168 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/termtext"
+)
+
+// These bound a summary's lists and lines. The record has it all.
+const (
+	mostFailures = 50
+	mostChecks   = 20
+	mostChanges  = 10
+	mostColumns  = 400
+)
+
+// The terminal's codes for colours.
+const (
+	red    = 31
+	green  = 32
+	yellow = 33
+)
+
+// A summary is text for a terminal. What matters most comes last, where the eye falls.
+type summary struct {
+	strings.Builder
+	options Options
+}
+
+// Text writes a record for a person.
+func Text(w io.Writer, r *record.Record, options Options) error {
+	s := &summary{options: options}
+	for i, step := range r.Steps {
+		fmt.Fprintf(s, "step %d %s: %s\n", i+1, s.headline(step), termtext.Line(step.Summary()))
+		s.facts(circumstances(step))
+		s.findings(step)
+	}
+	s.facts(circumstances(r))
+	if r.Recorded {
+		s.field("record", string(r.ID))
+	}
+	s.findings(r)
+	s.conclusion(r)
+	_, err := io.WriteString(w, s.String())
+	return err
+}
+
+// Conclusion writes the end of Text: what a person must not miss, even when the record goes to a program.
+func Conclusion(w io.Writer, r *record.Record, options Options) error {
+	s := &summary{options: options}
+	s.conclusion(r)
+	_, err := io.WriteString(w, s.String())
+	return err
+}
+
+// Field is one labelled line of untrusted text, laid out as in a summary.
+func Field(label, text string) string {
+	return fmt.Sprintf("  %-9s %s", termtext.Line(label), termtext.Line(text))
+}
+
+func (s *summary) field(label, text string) {
+	fmt.Fprintln(s, Field(label, text))
+}
+
+func (s *summary) facts(facts []fact) {
+	for _, f := range facts {
+		s.field(f.label, f.text)
+	}
+}
+
+// quote writes the lines that belong to the field above.
+func (s *summary) quote(lines []string) {
+	for _, line := range lines {
+		line = strings.ReplaceAll(line, "\t", "  ")
+		s.field("", "  "+termtext.Shorten(line, mostColumns))
+	}
+}
+
+func (s *summary) more(n int) {
+	if n > 0 {
+		s.field("", fmt.Sprintf("and %d more", n))
+	}
+}
+
+func (s *summary) headline(r *record.Record) string {
+	if !s.options.Colour {
+		return termtext.Line(Headline(r))
+	}
+	colour := yellow
+	switch r.Verdict {
+	case record.Pass:
+		colour = green
+	case record.Fail:
+		colour = red
+	}
+	return fmt.Sprintf("\x1b[1;%dm%s\x1b[0m", colour, termtext.Line(Headline(r)))
+}
+
+func (s *summary) findings(r *record.Record) {
+	if r.CI != nil {
+		s.checks(r.CI.Checks)
+	}
+	if r.Comparison != nil {
+		s.comparison(r.Comparison)
+	}
+	s.failures(r.Tests)
+	s.facts(bisectFacts(r.Bisect))
+}
+
+func (s *summary) failures(tests *record.Tests) {
+	named, total := failing(tests)
+	named = named[:min(len(named), mostFailures)]
+	for _, test := range named {
+		s.field(string(test.Status), string(test.Name)+remarks(test, s.options))
+		s.quote(lines(cause(test)))
+	}
+	s.more(total - len(named))
+}
+
+func (s *summary) comparison(c *record.Comparison) {
+	var counts []string
+	for _, list := range changes(c) {
+		counts = append(counts, fmt.Sprintf("%d %s", list.total, list.label))
+	}
+	s.field("against", c.Base.Short()+": "+strings.Join(counts, ", "))
+	for _, list := range changes(c) {
+		label, _, _ := strings.Cut(list.label, " ") // "still failing" is too wide
+		shown := list.names[:min(len(list.names), mostChanges)]
+		for _, name := range shown {
+			s.field(label, string(name))
+		}
+		s.more(list.total - len(shown))
+	}
+}
+
+// checks relies on the most alarming coming first. Every failed check is listed.
+func (s *summary) checks(checks []record.Check) {
+	for i, check := range checks {
+		if i >= mostChecks && !alarming(check) {
+			s.more(len(checks) - i)
+			return
+		}
+		name := checkName(check)
+		if !check.Counts() {
+			name += " (superseded or ignored)"
+		}
+		s.field(check.Reported, name)
+		if unsettled(check) && check.URL != "" {
+			s.field("", check.URL)
+		}
+		s.quote(explanation(check))
+	}
+}
+
+func (s *summary) conclusion(r *record.Record) {
+	fmt.Fprintf(s, "%s: %s\n", s.headline(r), termtext.Line(r.Message))
+	s.facts(sandboxFacts(r))
+	s.facts(caveats(r))
+	for _, suggestion := range r.Suggestions {
+		fmt.Fprintf(s, "  suggested, not run: %s\n", termtext.Line(suggestion))
+	}
+	if r.Hint != "" {
+		fmt.Fprintf(s, "hint: %s\n", termtext.Block(r.Hint))
+	}
+}

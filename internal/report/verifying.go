@@ -1,0 +1,56 @@
+package report
+
+import (
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/internal/termtext"
+)
+
+const program = "fornax-acquire-exec"
+
+// howToVerify gives the commands that turn a pasted report back into evidence.
+func howToVerify(r *record.Record) string {
+	export := []string{
+		termtext.Command([]string{program, "attest", string(r.ID)}) + " > record.att",
+		program + " key > host.pem",
+	}
+	check := termtext.Command(verifyCommand(r))
+	// A command that was cut, by block or by the budget, would check something else.
+	if len(check) > mostColumns {
+		check = program + " verify record.att --key host.pem --verdict any"
+	}
+	text := "This text is not signed. On the host that made the record:\n\n" + block(export) +
+		"Then anywhere, with the key from a channel that you trust:\n\n" + block([]string{check})
+	if len(text) > verifyBudget {
+		return ""
+	}
+	return text
+}
+
+// verifyCommand demands what the report says.
+func verifyCommand(r *record.Record) []string {
+	argv := []string{program, "verify", "record.att", "--key", "host.pem"}
+	if r.Verdict != record.Pass {
+		argv = append(argv, "--verdict", string(r.Verdict))
+	}
+	if r.Probe == record.Bisect {
+		return append(argv, "--probe", string(r.Probe))
+	}
+	if commit := r.ProvenCommit(); commit != "" {
+		argv = append(argv, "--commit", string(commit))
+	}
+	if r.Comparison != nil && r.Reason != record.BaseNotRun {
+		argv = append(argv, "--against", string(r.Comparison.Base))
+	}
+	if r.CI != nil {
+		argv = append(argv, "--repo", r.CI.Repository)
+	}
+	if r.Command == nil {
+		return argv
+	}
+	dir := roots.Place{Dir: r.Command.Cwd, Checkout: r.Command.Checkout}.Relative()
+	if dir != "." {
+		argv = append(argv, "--dir", dir)
+	}
+	return append(append(argv, "--"), r.Command.Argv...)
+}
