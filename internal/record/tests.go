@@ -31,6 +31,8 @@ type Tests struct {
 	Counts
 	Cases          []Case `json:"cases"`
 	CasesTruncated bool   `json:"cases_truncated,omitempty"`
+	// Running names the tests that had started and not ended when the command was stopped.
+	Running []Masked `json:"running,omitempty"`
 }
 
 // A Case is one test.
@@ -42,6 +44,17 @@ type Case struct {
 	Passes     int      `json:"passes,omitempty"`
 	Failures   int      `json:"failures,omitempty"`
 	Excerpt    Masked   `json:"excerpt,omitempty"`
+
+	// The rest is given only for a test that failed, and only where its runner tells.
+
+	// Place is the failure's file and line, and Message the one line that says what went wrong.
+	Place   Masked `json:"place,omitempty"`
+	Message Masked `json:"message,omitempty"`
+	Runner  Runner `json:"runner,omitempty"`
+	// Selector is the runner's own name for the test, where that is not Name.
+	Selector Masked `json:"selector,omitempty"`
+	// RerunArgs are words that make the runner run just this test. They are for people, and are never run.
+	RerunArgs []Masked `json:"rerun_args,omitempty"`
 }
 
 // A Basis is what stands behind a rerun's verdict.

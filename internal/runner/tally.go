@@ -68,6 +68,7 @@ type Tally struct {
 	kept      map[uint64]*record.Case
 	order     []uint64
 	excerpts  int
+	named     []test
 }
 
 // NewTally returns an empty Tally that masks all text with redactor.
@@ -94,6 +95,9 @@ func (r *Run) add(id test, s record.Status, seconds *float64) {
 	if !known && len(t.histories) >= maxTracked && (s != record.CaseFailed || len(t.order) >= MaxFailures) {
 		r.addUnnamed(s, 1)
 		return
+	}
+	if !known {
+		t.named = append(t.named, id)
 	}
 	if h.run == r.number {
 		count(&r.counts, status(h.passed, h.failed), -1)
