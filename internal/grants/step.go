@@ -1,15 +1,137 @@
 package grants
 
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fornax-acquire-exec/internal/stepscript"
+)
+
+// The limits of a rule's preparation.
+const (
+	MaxSteps = 32
+	MaxHosts = 256 // of one step
+)
+
+// Upward starts a path in When or Unless that is looked for in the working directory and in each
+// directory above it, as far as the checkout's root.
+const Upward = ".../"
+
 // A Step prepares a checkout for its command. It runs first, in the view that the command then gets.
 type Step struct {
 	Argv []string `toml:"argv"`
+	// Env sets variables for this step alone.
+	Env map[string]string `toml:"env"`
+	// Script names one of our own scripts, whose text the step gets in a variable.
+	Script stepscript.Name `toml:"script"`
+
+	// When and Unless are paths from the working directory. The step is skipped if When has some and
+	// none of them exists, or if one of Unless does.
+	When   []string `toml:"when"`
+	Unless []string `toml:"unless"`
+
 	// Hosts are all that the step can reach, through our proxy.
 	Hosts []string `toml:"hosts"`
+	// PrivateHosts are more of them, whose names may resolve to addresses that are not public.
+	PrivateHosts []string `toml:"private_hosts"`
+	// Fetch gives the step the proxy even with no hosts, so that the record says which it asked for.
+	Fetch bool `toml:"fetch"`
+
 	// Keep says that the step runs none of the checkout's code, so that what it adds to the caches may be kept.
 	Keep bool `toml:"keep"`
+	// Optional lets the command run though the step failed.
+	Optional bool `toml:"optional"`
+	// Warm says that a keep step only saves time. It is optional, it is skipped while the kept cache
+	// is fresh, and its failure skips the warm steps after it.
+	Warm bool `toml:"warm"`
+}
+
+// AllHosts lists what the step may reach. A step with any needs network_call from gate 1.
+func (s Step) AllHosts() []string {
+	return slices.Concat(s.Hosts, s.PrivateHosts)
+}
+
+// Fetches reports whether the step gets the proxy.
+func (s Step) Fetches() bool {
+	return s.Fetch || len(s.AllHosts()) > 0
+}
+
+// LoopbackPorts lists the ports of hosts such as localhost:8080. Many programs never use a proxy
+// for those, so each is also forwarded from the sandbox's own loopback.
+func (s Step) LoopbackPorts() []uint16 {
+	var ports []uint16
+	for _, text := range s.AllHosts() {
+		host, err := ParseHost(text)
+		if err == nil && host.Port != 0 && (host.Name == "localhost" || host.Name == "127.0.0.1") {
+			ports = append(ports, host.Port)
+		}
+	}
+	slices.Sort(ports)
+	return slices.Compact(ports)
+}
+
+// Variables are those that the step has beyond its command's.
+func (s Step) Variables() map[string]string {
+	variables := map[string]string{}
+	maps.Copy(variables, s.Env)
+	if s.Script != "" {
+		variables[stepscript.Variable] = s.Script.Text()
+	}
+	return variables
 }
 
 // Validate checks the step.
 func (s Step) Validate() error {
-	return CheckArgv(s.Argv)
+	if err := CheckArgv(s.Argv); err != nil {
+		return fmt.Errorf("argv: %w", err)
+	}
+	if s.Warm && !s.Keep {
+		return errors.New("warm needs keep = true")
+	}
+	if s.Script != "" && s.Script.Text() == "" {
+		return fmt.Errorf("script: %q is not one of %q", s.Script, stepscript.Names())
+	}
+	if len(s.AllHosts()) > MaxHosts {
+		return fmt.Errorf("hosts: more than the limit of %d", MaxHosts)
+	}
+	for _, host := range s.AllHosts() {
+		if _, err := ParseHost(host); err != nil {
+			return fmt.Errorf("hosts: %w", err)
+		}
+	}
+	for _, path := range slices.Concat(s.When, s.Unless) {
+		if !filepath.IsLocal(strings.TrimPrefix(path, Upward)) {
+			return fmt.Errorf("when, unless: %q is not a relative path that stays in the checkout", path)
+		}
+	}
+	return s.validateEnv()
+}
+
+func (s Step) validateEnv() error {
+	for name, value := range s.Env {
+		if name == "" || strings.ContainsAny(name, "= \x00") || strings.ContainsRune(value, 0) {
+			return fmt.Errorf("env: %q is not a variable that can be set", name)
+		}
+		if slices.Contains(TokenVariables, strings.ToUpper(name)) {
+			return fmt.Errorf("env: %s can never be given to a child", name)
+		}
+	}
+	return nil
+}
+
+// ValidateSteps checks a rule's steps.
+func ValidateSteps(steps []Step) error {
+	if len(steps) > MaxSteps {
+		return fmt.Errorf("prepare: more steps than the limit of %d", MaxSteps)
+	}
+	for i, step := range steps {
+		if err := step.Validate(); err != nil {
+			return fmt.Errorf("prepare step %d: %w", i+1, err)
+		}
+	}
+	return nil
 }

@@ -1,0 +1,34 @@
+package egress
+
+import (
+	"net"
+	"strings"
+)
+
+// Variables send a step's programs to the proxy at addr, which is HOST:PORT. Most tools rank
+// variables above a project's own settings, so each tool's are set beside the common ones.
+func Variables(addr string) map[string]string {
+	url := "http://" + addr
+	host, port, _ := net.SplitHostPort(addr)
+	java := []string{
+		"-Dhttp.proxyHost=" + host,
+		"-Dhttp.proxyPort=" + port,
+		"-Dhttps.proxyHost=" + host,
+		"-Dhttps.proxyPort=" + port,
+		"-Dhttp.nonProxyHosts=",
+		"-Daether.connector.http.useSystemProperties=true", // Maven ignores the others without it
+	}
+	return map[string]string{
+		"HTTP_PROXY":             url,
+		"http_proxy":             url,
+		"HTTPS_PROXY":            url,
+		"https_proxy":            url,
+		"NO_PROXY":               "",
+		"no_proxy":               "",
+		"CARGO_HTTP_PROXY":       url,
+		"npm_config_proxy":       url,
+		"npm_config_https_proxy": url,
+		"NODE_USE_ENV_PROXY":     "1",
+		"JAVA_TOOL_OPTIONS":      strings.Join(java, " "),
+	}
+}
