@@ -50,6 +50,17 @@ type Step struct {
 	Warm bool `toml:"warm"`
 }
 
+// Clone returns a copy that shares nothing with s.
+func (s Step) Clone() Step {
+	s.Argv = slices.Clone(s.Argv)
+	s.Env = maps.Clone(s.Env)
+	s.When = slices.Clone(s.When)
+	s.Unless = slices.Clone(s.Unless)
+	s.Hosts = slices.Clone(s.Hosts)
+	s.PrivateHosts = slices.Clone(s.PrivateHosts)
+	return s
+}
+
 // AllHosts lists what the step may reach. A step with any needs network_call from gate 1.
 func (s Step) AllHosts() []string {
 	return slices.Concat(s.Hosts, s.PrivateHosts)

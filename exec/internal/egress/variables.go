@@ -5,14 +5,22 @@ import (
 	"strings"
 )
 
-// Variables send a step's programs to the proxy at addr, which is HOST:PORT. Most tools rank
-// variables above a project's own settings, so each tool's are set beside the common ones.
-func Variables(addr string) map[string]string {
-	url := "http://" + addr
+// proxyUser goes with the proxy's password.
+const proxyUser = "step"
+
+// Variables send a step's programs to the proxy at addr, which is HOST:PORT. The password is letters
+// and digits. Most tools rank variables above a project's own settings, so each tool's are set
+// beside the common ones.
+func Variables(addr, password string) map[string]string {
+	url := "http://" + proxyUser + ":" + password + "@" + addr
 	host, port, _ := net.SplitHostPort(addr)
 	java := []string{
 		"-Dhttp.proxyHost=" + host,
 		"-Dhttp.proxyPort=" + port,
+		"-Dhttp.proxyUser=" + proxyUser,
+		"-Dhttp.proxyPassword=" + password,
+		"-Dhttps.proxyUser=" + proxyUser,
+		"-Dhttps.proxyPassword=" + password,
 		"-Dhttps.proxyHost=" + host,
 		"-Dhttps.proxyPort=" + port,
 		"-Dhttp.nonProxyHosts=",
