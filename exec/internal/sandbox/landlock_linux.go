@@ -48,7 +48,7 @@ type rules struct {
 func (b *Box) newRules(denied uint64) (*rules, error) {
 	abi, err := ll.LandlockGetABIVersion()
 	if err != nil {
-		return nil, fmt.Errorf("landlock: %w", err)
+		return nil, hostsAnswer(fmt.Errorf("landlock: %w", err))
 	}
 	for since, right := range map[int]uint64{
 		abiRefer: ll.AccessFSRefer, abiTruncate: ll.AccessFSTruncate, abiIoctl: ll.AccessFSIoctlDev, abiSockets: ll.AccessFSResolveUnix,

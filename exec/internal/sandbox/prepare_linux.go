@@ -67,16 +67,16 @@ func MapSelf(executor Identity) error {
 	if executor.UID == 0 {
 		return nil
 	}
-	return errors.Join(
+	return hostsAnswer(errors.Join(
 		os.WriteFile("/proc/self/setgroups", []byte("deny"), 0),
 		os.WriteFile("/proc/self/uid_map", fmt.Appendf(nil, "%[1]d %[1]d 1", executor.UID), 0),
 		os.WriteFile("/proc/self/gid_map", fmt.Appendf(nil, "%[1]d %[1]d 1", executor.GID), 0),
-	)
+	))
 }
 
 // Prepare does a tier's whole set-up. In the namespaces tier it replaces this process's root.
 func Prepare(spec Spec) (*Box, error) {
-	box := &Box{Sandbox: record.Sandbox{Tier: spec.Tier}, Env: spec.Env}
+	box := newBox(spec)
 	held := &box.Protections
 	if err := os.MkdirAll(spec.Dirs.Reports(), 0o700); err != nil {
 		return nil, err
@@ -91,8 +91,10 @@ func Prepare(spec Spec) (*Box, error) {
 	if spec.Tier == record.Landlock {
 		return box, box.fence(v)
 	}
-	if err := v.enter(); err != nil {
+	if err := v.enter(); errors.Is(err, ErrContent) {
 		return nil, err
+	} else if err != nil {
+		return nil, hostsAnswer(err)
 	}
 	if box.mounted = v.sorted(); v.home == spareHome {
 		box.Env["HOME"] = v.home

@@ -31,7 +31,7 @@ func Prepare(spec Spec) (*Box, error) {
 	if spec.Tier != record.Process {
 		return nil, errLinuxOnly
 	}
-	return &Box{Sandbox: record.Sandbox{Tier: spec.Tier}, Env: spec.Env}, os.MkdirAll(spec.Dirs.Reports(), 0o700)
+	return newBox(spec), os.MkdirAll(spec.Dirs.Reports(), 0o700)
 }
 
 // Dismantle has no mounts to take away on this system.

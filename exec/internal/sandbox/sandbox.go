@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"strings"
 
 	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/record"
@@ -79,7 +80,24 @@ var ErrContent = errors.New("the sandbox's files cannot be put together")
 type Box struct {
 	record.Sandbox
 	Env Env
+	// Checkout is the path at which the command sees the checkout.
+	Checkout string
+	// known is the path at which the user does.
+	known string
 	// ruleset is the Landlock ruleset to apply, or nil.
 	ruleset *os.File
 	mounted []string
+}
+
+// Path is where the command sees a path of the host. It differs only for one in the checkout.
+func (b *Box) Path(path string) string {
+	if !roots.Within(path, b.known) {
+		return path
+	}
+	return b.Checkout + strings.TrimPrefix(path, b.known)
+}
+
+func newBox(spec Spec) *Box {
+	checkout := spec.Place.Checkout
+	return &Box{Sandbox: record.Sandbox{Tier: spec.Tier}, Env: spec.Env, Checkout: checkout, known: checkout}
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -21,28 +20,6 @@ const (
 	scratchPrefix = "fornax-acquire-exec-run-"
 	maxWrites     = 200
 )
-
-// Dirs locates the directories of one run. The home and the caches' layers lie beside them and
-// serve every repeat.
-type Dirs struct {
-	Scratch string
-	Run     int
-	// Site numbers the trees that one invocation runs. A site's prepare steps and runs build on each other.
-	Site int
-	// Lane numbers the runs of a site that go on at the same time.
-	Lane int
-	// Source, if not empty, is a tree that stands in for the checkout. Carried are the paths, relative to
-	// the checkout, that it takes from the working tree.
-	Source  string
-	Carried []string
-	// Kept, if not empty, holds what earlier keep steps added to the caches.
-	Kept string
-}
-
-func (d Dirs) run(name string) string { return filepath.Join(d.Scratch, strconv.Itoa(d.Run), name) }
-
-// Reports is a directory that the command can write and that we read afterwards.
-func (d Dirs) Reports() string { return d.run("reports") }
 
 // A Scratch is the directory that takes all that one invocation's runs write. It is on disk, so
 // that a large build does not fill memory.
@@ -102,9 +79,6 @@ func (s *Scratch) Close() error {
 	defer s.lock.Close()
 	return removePath(s.Path)
 }
-
-// Discard removes one run's directories.
-func (d Dirs) Discard() error { return removePath(d.run("")) }
 
 func removePath(path string) error {
 	parent, err := os.OpenRoot(filepath.Dir(path))
