@@ -72,21 +72,35 @@ func readCeiling(path string) (Ceiling, error) {
 	if err != nil {
 		return Ceiling{}, err
 	}
+	return parseCeiling(data)
+}
+
+func parseCeiling(data []byte) (Ceiling, error) {
 	var file struct {
 		Experiment struct {
 			Allowed *[]Effect `toml:"allowed_side_effects"`
 		} `toml:"experiment"`
 		Exec struct {
 			Sandbox SandboxMode `toml:"sandbox"`
+			Limits
 		} `toml:"acquisition_exec"`
 	}
 	file.Exec.Sandbox = SandboxOff
-	if err := input.TOML(data, &file, func(toml.Key) bool { return true }); err != nil {
+	everyKeyIsOurs := func(toml.Key) bool { return true }
+	if err := input.TOML(data, &file, everyKeyIsOurs); err != nil {
 		return Ceiling{}, err
 	}
-	err = input.OneOf("acquisition_exec.sandbox", SandboxModes, file.Exec.Sandbox)
-	if err == nil && file.Experiment.Allowed != nil {
-		err = input.OneOf("experiment.allowed_side_effects", Effects, *file.Experiment.Allowed...)
+	if err := input.OneOf("acquisition_exec.sandbox", SandboxModes, file.Exec.Sandbox); err != nil {
+		return Ceiling{}, err
 	}
-	return Ceiling{Present: true, Allowed: file.Experiment.Allowed, Sandbox: file.Exec.Sandbox}, err
+	if err := file.Exec.Validate(); err != nil {
+		return Ceiling{}, err
+	}
+	allowed := file.Experiment.Allowed
+	if allowed != nil {
+		if err := input.OneOf("experiment.allowed_side_effects", Effects, *allowed...); err != nil {
+			return Ceiling{}, err
+		}
+	}
+	return Ceiling{Present: true, Allowed: allowed, Sandbox: file.Exec.Sandbox, Limits: file.Exec.Limits}, nil
 }

@@ -15,6 +15,34 @@ type Run struct {
 	Leftovers int     `json:"leftover_processes"`
 	Sandbox   Sandbox `json:"sandbox"`
 	Writes    *Writes `json:"writes,omitempty"`
+	// Limits is absent where none could be enforced, and Usage when the supervisor was lost.
+	Limits *Limits `json:"limits,omitempty"`
+	Usage  *Usage  `json:"usage,omitempty"`
+}
+
+// Limits are the bounds that a run had.
+type Limits struct {
+	MemoryBytes int64 `json:"memory_bytes"`
+	Processes   int   `json:"processes"`
+	DiskBytes   int64 `json:"disk_bytes"`
+	// EnforcedBy holds for memory and processes. The supervisor always watches the disk.
+	EnforcedBy Enforcer `json:"enforced_by"`
+}
+
+// An Enforcer is what keeps a run within its limits.
+type Enforcer string
+
+// The enforcers.
+const (
+	ByCgroup     Enforcer = "cgroup"
+	BySupervisor Enforcer = "supervisor"
+)
+
+// Usage is what a run's processes used together. Each figure is a lower bound.
+type Usage struct {
+	PeakMemoryBytes int64 `json:"peak_memory_bytes"`
+	PeakProcesses   int   `json:"peak_processes"`
+	CPUMS           int64 `json:"cpu_ms"`
 }
 
 // A Signal is a signal's name, such as SIGKILL.

@@ -32,6 +32,9 @@ type Protections struct {
 	Network      bool `json:"network"`
 	HostSockets  bool `json:"host_sockets"`
 	Signals      bool `json:"signals"`
+	// These two are nil in records that are older than they are.
+	HostLoopback *bool `json:"host_loopback,omitempty"`
+	SystemCalls  *bool `json:"system_calls,omitempty"`
 }
 
 // Missing names the protections that did not hold.
@@ -41,9 +44,17 @@ func (p Protections) Missing() []string {
 		name string
 		held bool
 	}{
-		{"process_tree", p.ProcessTree}, {"checkout", p.Checkout}, {"host_writes", p.HostWrites},
-		{"host_metadata", p.HostMetadata}, {"host_reads", p.HostReads}, {"network", p.Network},
-		{"host_sockets", p.HostSockets}, {"signals", p.Signals},
+		{"process_tree", p.ProcessTree},
+		{"checkout", p.Checkout},
+		{"host_writes", p.HostWrites},
+		{"host_metadata", p.HostMetadata},
+		{"host_reads", p.HostReads},
+		{"network", p.Network},
+		// Where the whole network is open, that says it all.
+		{"host_loopback", !p.Network || p.HostLoopback == nil || *p.HostLoopback},
+		{"host_sockets", p.HostSockets},
+		{"signals", p.Signals},
+		{"system_calls", p.SystemCalls == nil || *p.SystemCalls},
 	} {
 		if !protection.held {
 			missing = append(missing, protection.name)
