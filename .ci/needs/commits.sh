@@ -1,0 +1,2 @@
+# Commits with files in LFS.
+debian git-lfs
