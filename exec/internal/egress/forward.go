@@ -19,10 +19,7 @@ func Forward(ctx context.Context, l net.Listener, port uint16) {
 		if err != nil {
 			return
 		}
-		join(ctx, client, server, func(to io.Writer, from io.Reader) error {
-			_, err := io.Copy(to, from)
-			return err
-		})
+		join(ctx, client, server, copyAll, copyAll)
 	})
 }
 
@@ -55,23 +52,28 @@ func serve(ctx context.Context, l net.Listener, limit int, handle func(net.Conn)
 // A copier moves bytes until from ends.
 type copier func(to io.Writer, from io.Reader) error
 
+func copyAll(to io.Writer, from io.Reader) error {
+	_, err := io.Copy(to, from)
+	return err
+}
+
 // join copies both ways until both have ended, one has failed or ctx ends. It closes server.
-func join(ctx context.Context, client, server net.Conn, copyAll copier) {
+func join(ctx context.Context, client, server net.Conn, send, receive copier) {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	context.AfterFunc(ctx, func() {
 		client.Close()
 		server.Close()
 	})
-	pump := func(to, from net.Conn) {
-		err := copyAll(to, from)
+	pump := func(to, from net.Conn, move copier) {
+		err := move(to, from)
 		half, ok := to.(interface{ CloseWrite() error })
 		if err != nil || !ok || half.CloseWrite() != nil {
 			hangUp()
 		}
 	}
 	var pumps sync.WaitGroup
-	pumps.Go(func() { pump(server, client) })
-	pump(client, server)
+	pumps.Go(func() { pump(server, client, send) })
+	pump(client, server, receive)
 	pumps.Wait()
 }

@@ -24,6 +24,7 @@ func Variables(addr, password string) map[string]string {
 		"-Dhttps.proxyHost=" + host,
 		"-Dhttps.proxyPort=" + port,
 		"-Dhttp.nonProxyHosts=",
+		"-Djdk.http.auth.tunneling.disabledSchemes=",
 		"-Daether.connector.http.useSystemProperties=true", // Maven ignores the others without it
 	}
 	return map[string]string{
