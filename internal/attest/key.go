@@ -2,7 +2,6 @@ package attest
 
 import (
 	"context"
-	"crypto"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
@@ -35,13 +34,13 @@ type Key struct {
 
 // ID returns the key's fingerprint.
 func (k PublicKey) ID() KeyID {
-	id, _ := dsse.SHA256KeyID(k.Public()) // fails only for other kinds of key
+	id, _ := dsse.SHA256KeyID(ed25519.PublicKey(k)) // fails only for other kinds of key
 	return KeyID(id)
 }
 
 // PEM returns the key as a PUBLIC KEY block.
 func (k PublicKey) PEM() []byte {
-	der, _ := x509.MarshalPKIXPublicKey(k.Public()) // fails only for other kinds of key
+	der, _ := x509.MarshalPKIXPublicKey(ed25519.PublicKey(k)) // fails only for other kinds of key
 	return pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})
 }
 
@@ -53,19 +52,8 @@ func (k PublicKey) Signed(message, signature []byte) bool {
 // Signature signs message.
 func (k Key) Signature(message []byte) []byte { return ed25519.Sign(k.private, message) }
 
-// KeyID implements dsse.Signer and dsse.Verifier.
-func (k PublicKey) KeyID() (string, error) { return string(k.ID()), nil }
-
-// Public implements dsse.Verifier.
-func (k PublicKey) Public() crypto.PublicKey { return ed25519.PublicKey(k) }
-
-// Verify implements dsse.Verifier.
-func (k PublicKey) Verify(_ context.Context, message, signature []byte) error {
-	if !k.Signed(message, signature) {
-		return errors.New("bad signature")
-	}
-	return nil
-}
+// KeyID implements dsse.Signer.
+func (k Key) KeyID() (string, error) { return string(k.ID()), nil }
 
 // Sign implements dsse.Signer.
 func (k Key) Sign(_ context.Context, message []byte) ([]byte, error) {
@@ -75,19 +63,30 @@ func (k Key) Sign(_ context.Context, message []byte) ([]byte, error) {
 // LoadKey reads an Ed25519 key in PKCS #8 PEM.
 func LoadKey(path string) (Key, error) {
 	data, err := input.File(os.OpenFile, path, maxKeyFile)
-	if err == nil {
-		data, err = input.Text(data)
-	}
 	if err != nil {
 		return Key{}, fmt.Errorf("signing key: %w", err)
 	}
-	if block, _ := pem.Decode(data); block != nil {
-		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
-		if private, ok := parsed.(ed25519.PrivateKey); ok {
-			return Key{private, PublicKey(private.Public().(ed25519.PublicKey))}, nil
-		}
+	text, err := input.Text(data)
+	if err != nil {
+		return Key{}, fmt.Errorf("signing key: %w", err)
 	}
-	return Key{}, fmt.Errorf("signing key %s is not an Ed25519 private key in PEM, as `openssl genpkey -algorithm ed25519` makes", path)
+	private := privateKey(text)
+	if private == nil {
+		return Key{}, fmt.Errorf(
+			"signing key %s is not an Ed25519 private key in PEM, as `openssl genpkey -algorithm ed25519` makes", path)
+	}
+	return Key{private: private, PublicKey: PublicKey(private.Public().(ed25519.PublicKey))}, nil
+}
+
+// privateKey is nil if text does not start with one.
+func privateKey(text []byte) ed25519.PrivateKey {
+	block, _ := pem.Decode(text)
+	if block == nil {
+		return nil
+	}
+	parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
+	private, _ := parsed.(ed25519.PrivateKey)
+	return private
 }
 
 // LoadOrMakeKey is LoadKey, and makes the key if there is none. Of several that race, one wins.
@@ -103,41 +102,9 @@ func LoadOrMakeKey(path string) (Key, error) {
 	if err != nil {
 		return Key{}, err
 	}
-	if err := home.Create(path, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})); err != nil && !errors.Is(err, fs.ErrExist) {
+	err = home.Create(path, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
+	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return Key{}, fmt.Errorf("signing key: %w", err)
 	}
 	return LoadKey(path)
-}
-
-// A Keyring is the public keys that a verifier trusts.
-type Keyring map[KeyID]PublicKey
-
-// LoadKeyring reads every public key in the named PEM files.
-func LoadKeyring(paths []string) (Keyring, error) {
-	ring := Keyring{}
-	for _, path := range paths {
-		data, err := input.StreamText(path, maxKeyFile)
-		if err != nil {
-			return nil, fmt.Errorf("--key: %w", err)
-		}
-		block, rest := pem.Decode(data)
-		for first := true; first || block != nil; first = false {
-			key := publicKey(block)
-			if key == nil {
-				return nil, fmt.Errorf("--key: %s is not Ed25519 public keys in PEM, as `fornax-acquire-exec key` prints", path)
-			}
-			ring[key.ID()] = key
-			block, rest = pem.Decode(rest)
-		}
-	}
-	return ring, nil
-}
-
-func publicKey(block *pem.Block) PublicKey {
-	if block == nil {
-		return nil
-	}
-	parsed, _ := x509.ParsePKIXPublicKey(block.Bytes)
-	key, _ := parsed.(ed25519.PublicKey)
-	return PublicKey(key)
 }

@@ -22,12 +22,29 @@ func factf(label, format string, args ...any) fact {
 
 // circumstances say what was run or asked, and on what code.
 func circumstances(r *record.Record) []fact {
-	return slices.Concat(previewFacts(r), prepareFacts(r.Prepared), ciFacts(r.CI), subjectFacts(r.Subject))
+	return slices.Concat(
+		previewFacts(r),
+		prepareFacts(r.Prepared),
+		usageFacts(r.Runs),
+		ciFacts(r.CI),
+		subjectFacts(r.Subject),
+	)
 }
 
 // caveats are what a person must not miss, whatever the verdict.
 func caveats(r *record.Record) []fact {
 	var facts []fact
+	for _, part := range parts(r) {
+		command := part.Command
+		if command != nil && len(command.Only) > 0 {
+			chosen := record.Plural(len(command.Only), "test")
+			facts = append(facts, factf("only", "%s that failed before, not the whole command", chosen))
+		}
+		if command != nil && len(command.DroppedEnv) > 0 {
+			const layout = "%s: set here, but not passed to the command (see the rule keys pass_env and env)"
+			facts = appendNew(facts, factf("dropped", layout, strings.Join(command.DroppedEnv, ", ")))
+		}
+	}
 	if !r.Recorded {
 		facts = append(facts, factf("ledger", "NOT RECORDED %s", r.StoreError))
 	}
@@ -42,7 +59,11 @@ func previewFacts(r *record.Record) []fact {
 	if r.Outcome != record.Previewed || command == nil {
 		return nil
 	}
-	facts := []fact{{"would run", termtext.Command(command.ExecutedArgv)}}
+	var facts []fact
+	for _, step := range command.Prepare {
+		facts = append(facts, fact{"prepare", describePlanned(step)})
+	}
+	facts = append(facts, fact{"would run", termtext.Command(command.ExecutedArgv)})
 	if command.Program != nil {
 		facts = append(facts, fact{"program", command.Program.Path})
 	}
@@ -50,8 +71,25 @@ func previewFacts(r *record.Record) []fact {
 	if r.Grant != nil {
 		facts = append(facts, factf("grant", "%s %s", r.Grant.Kind, r.Grant.Name))
 	}
+	if len(command.Env) > 0 {
+		facts = append(facts, fact{"sets", some(command.Env)})
+	}
+	if len(command.HostPorts) > 0 {
+		facts = append(facts, factf("ports", "%d of the host's loopback", command.HostPorts))
+	}
 	timeout := time.Duration(command.TimeoutMS) * time.Millisecond
 	return append(facts, factf("limits", "first tier that works of %s, %s", command.Tiers, timeout))
+}
+
+func describePlanned(step record.PrepareStep) string {
+	text := termtext.Command(step.Argv)
+	if len(step.Hosts) > 0 {
+		text += "; may reach " + some(step.Hosts)
+	}
+	if step.Keep {
+		text += "; its caches are kept"
+	}
+	return text
 }
 
 func prepareFacts(steps []record.Prepared) []fact {
@@ -71,17 +109,6 @@ func prepareFacts(steps []record.Prepared) []fact {
 		if len(step.HostsRefused) > 0 {
 			facts = append(facts, fact{"refused", some(step.HostsRefused)})
 		}
-	}
-	return facts
-}
-
-func ciFacts(ci *record.CI) []fact {
-	if ci == nil {
-		return nil
-	}
-	facts := []fact{factf("commit", "%s of %s", ci.Commit, ci.Repository)}
-	if ci.AnsweredAs != "" {
-		facts = append(facts, factf("renamed", "GitHub answered as %s", ci.AnsweredAs))
 	}
 	return facts
 }
@@ -117,26 +144,20 @@ func describeSubject(subject *record.Subject) string {
 	return at + ", clean"
 }
 
-// sandboxFacts has one line for each way in which runs were confined.
-func sandboxFacts(r *record.Record) []fact {
-	var facts []fact
-	for _, run := range r.AllRuns() {
-		line := factf("sandbox", "%s tier", run.Sandbox.Tier)
-		if missing := run.Sandbox.Protections.Missing(); len(missing) > 0 {
-			line.text += "; not held: " + strings.Join(missing, ", ")
-		}
-		if !slices.Contains(facts, line) {
-			facts = append(facts, line)
-		}
+// some joins the first few of a list, and counts the rest.
+func some[T ~string](items []T) string {
+	const most = 10
+	shown := strings.Join(asStrings(items[:min(len(items), most)]), ", ")
+	if len(items) <= most {
+		return shown
 	}
-	return facts
+	return fmt.Sprintf("%s and %d more", shown, len(items)-most)
 }
 
-// some joins the first few of a list, and counts the rest.
-func some(items []string) string {
-	const most = 10
-	if len(items) <= most {
-		return strings.Join(items, ", ")
+func asStrings[T ~string](items []T) []string {
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = string(item)
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	return words
 }

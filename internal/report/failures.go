@@ -45,36 +45,35 @@ func repeats(test record.Case) string {
 	return fmt.Sprintf("%d passed, %d failed", test.Passes, test.Failures)
 }
 
-// cause is where a test failed and why, in a few lines.
-func cause(test record.Case) string {
-	return firstLines(string(test.Excerpt), 4)
-}
-
-// alarming reports whether a check is among those that made the verdict a failure.
-func alarming(check record.Check) bool {
-	return check.Counts() && (check.State == record.CheckFailure || check.State == record.CheckCancelled)
-}
-
-// unsettled reports whether a check stands between the commit and a pass.
-func unsettled(check record.Check) bool {
-	return check.Counts() && check.State != record.CheckSuccess && check.State != record.CheckSkipped
-}
-
-func checkName(check record.Check) string {
-	if check.Workflow == "" {
-		return check.Name
+// placeAndMessage is where a test failed and why. It is empty if the runner told neither.
+func placeAndMessage(test record.Case) string {
+	if test.Place != "" && test.Message != "" {
+		return string(test.Place + ": " + test.Message)
 	}
-	return check.Workflow + " / " + check.Name
+	return string(test.Place + test.Message)
 }
 
-// explanation is what the forge said of a failed check, a line at a time.
-func explanation(record.Check) []string {
-	return nil
+// cause is placeAndMessage or, for want of a message, the start of what the test printed.
+func cause(test record.Case) []string {
+	const mostExcerptLines = 3
+	said := lines(placeAndMessage(test))
+	if test.Message == "" {
+		said = append(said, firstLines(string(test.Excerpt), mostExcerptLines)...)
+	}
+	return said
+}
+
+// runningFacts names the tests that a timeout cut short.
+func runningFacts(tests *record.Tests) []fact {
+	if tests == nil || len(tests.Running) == 0 {
+		return nil
+	}
+	return []fact{{"running", some(tests.Running)}}
 }
 
 // lastWords is the end of the output that explains a verdict for which no test is to blame, such as a
 // compiler's errors.
-func lastWords(r *record.Record) string {
+func lastWords(r *record.Record) []string {
 	const most = 30
 	for _, part := range parts(r) {
 		if _, total := failing(part.Tests); total > 0 || part.Verdict == record.Pass {
@@ -91,7 +90,7 @@ func lastWords(r *record.Record) string {
 			}
 		}
 	}
-	return ""
+	return nil
 }
 
 func lines(text string) []string {
@@ -102,12 +101,12 @@ func lines(text string) []string {
 	return strings.Split(text, "\n")
 }
 
-func firstLines(text string, n int) string {
+func firstLines(text string, n int) []string {
 	all := lines(text)
-	return strings.Join(all[:min(n, len(all))], "\n")
+	return all[:min(n, len(all))]
 }
 
-func lastLines(text string, n int) string {
+func lastLines(text string, n int) []string {
 	all := lines(text)
-	return strings.Join(all[max(len(all)-n, 0):], "\n")
+	return all[max(len(all)-n, 0):]
 }

@@ -171,7 +171,7 @@ func testCase(test record.Case, runner record.Runner) xmlCase {
 	case record.CaseFlaky:
 		c.Flaky = problem("flaky", "flaky: "+repeats(test), string(test.Excerpt))
 	default:
-		c.Failure = problem(string(test.Status), firstLines(cause(test), 1), string(test.Excerpt))
+		c.Failure = problem(string(test.Status), cmp.Or(placeAndMessage(test), "failed"), string(test.Excerpt))
 	}
 	return c
 }
@@ -181,7 +181,7 @@ func checkCase(check record.Check, repository string) xmlCase {
 	why := strings.Join(append(explanation(check), check.URL), "\n")
 	switch {
 	case !check.Counts():
-		c.Skipped = problem("", check.Reported+", and does not count", "")
+		c.Skipped = problem("", check.Reported+", but "+check.WhyNotCounted(), "")
 	case alarming(check):
 		c.Failure = problem(string(check.State), check.Reported, why)
 	case unsettled(check):
@@ -201,7 +201,7 @@ func verdictCase(r *record.Record) xmlCase {
 	details := &summary{}
 	details.findings(r)
 	details.conclusion(r)
-	why := problem(string(r.Reason), r.Message, details.String()+lastWords(r))
+	why := problem(string(r.Reason), r.Message, details.String()+strings.Join(lastWords(r), "\n"))
 	if r.Verdict == record.Fail || r.Verdict == record.Flaky {
 		c.Failure = why
 	} else {

@@ -16,9 +16,10 @@ import (
 const (
 	factsBudget    = 6000
 	stepsBudget    = 3000
-	failuresBudget = 18000
-	checksBudget   = 9000
-	changeBudget   = 1600 // for each of a comparison's five lists
+	failuresBudget = 17000
+	checksBudget   = 8000
+	baseBudget     = 1500
+	changeBudget   = 1500 // for each of a comparison's seven lists
 	bisectBudget   = 3000
 	outputBudget   = 4000
 	sandboxBudget  = 2500
@@ -36,7 +37,7 @@ func Markdown(w io.Writer, r *record.Record, options Options) error {
 		section("Comparison", comparisonTable(r.Comparison)),
 		section("Failures", failureList(r, options)),
 		section("Checks", checkList(r)),
-		section("End of the output", lastWithin(outputBudget, lines(lastWords(r)))),
+		section("End of the output", lastWithin(outputBudget, lastWords(r))),
 		section("Sandbox", factList(sandboxBudget, confinement(r))),
 		section("How to verify", howToVerify(r)),
 	}, ""))
@@ -76,7 +77,7 @@ func opening(r *record.Record) string {
 		fact{"record", string(r.ID)},
 		factf("by", "%s on %s at %s", who.User, who.Host, r.StartedAt.UTC().Format(time.RFC3339)),
 	)
-	facts = slices.Concat(facts, circumstances(r), caveats(r))
+	facts = slices.Concat(facts, caveats(r), runningFacts(r.Tests), circumstances(r))
 	if r.Hint != "" {
 		facts = append(facts, fact{"hint", strings.Join(strings.Fields(r.Hint), " ")})
 	}
@@ -104,20 +105,23 @@ func comparisonTable(c *record.Comparison) string {
 		return ""
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "Against %s.\n\n", span(termtext.Shorten(string(c.Base), 64)))
-	b.WriteString("| Change | Tests | Meaning |\n|---|--:|---|\n")
+	b.WriteString(factList(baseBudget, baseFacts(c)))
+	if c.Counts == nil {
+		return b.String()
+	}
+	b.WriteString("\n\n| Change | Tests | Meaning |\n|---|--:|---|\n")
 	for _, list := range changes(c) {
-		fmt.Fprintf(&b, "| %s | %d | %s |\n", list.label, list.total, list.meaning)
+		fmt.Fprintf(&b, "| %s | %d | %s |\n", list.name, list.total, list.meaning)
 	}
 	for _, list := range changes(c) {
 		if list.total == 0 {
 			continue
 		}
 		var items []string
-		for _, name := range list.names {
+		for _, name := range list.tests {
 			items = append(items, "- "+span(string(name))+"\n")
 		}
-		fmt.Fprintf(&b, "\n**%s**\n\n%s\n", list.label, within(changeBudget, items, list.total))
+		fmt.Fprintf(&b, "\n**%s**\n\n%s\n", list.name, within(changeBudget, items, list.total))
 	}
 	return b.String()
 }
@@ -137,6 +141,9 @@ func failureList(r *record.Record, options Options) string {
 
 func failureItem(test record.Case, options Options) string {
 	head := fmt.Sprintf("**%s** %s%s\n\n", test.Status, span(string(test.Name)), remarks(test, options))
+	if why := placeAndMessage(test); why != "" {
+		head += span(why) + "\n\n"
+	}
 	return head + lastWithin(itemBudget, lines(string(test.Excerpt)))
 }
 
@@ -165,35 +172,9 @@ func checkList(r *record.Record) string {
 }
 
 func checkItem(check record.Check) string {
-	head := span(termtext.Shorten(check.Reported, 40)) + " " + span(checkName(check))
+	head := span(termtext.Shorten(check.Reported, 40)) + " " + span(describeCheck(check))
 	if check.URL != "" {
 		head += " at " + span(check.URL)
 	}
-	return head + "\n\n" + lastWithin(itemBudget, explanation(check))
-}
-
-// confinement says what the sandbox held as well as what it did not.
-func confinement(r *record.Record) []fact {
-	var facts []fact
-	var seen [][]fact
-	for _, run := range r.AllRuns() {
-		these := []fact{{"tier", string(run.Sandbox.Tier)}}
-		if held := heldProtections(run.Sandbox.Protections); len(held) > 0 {
-			these = append(these, fact{"held", strings.Join(held, ", ")})
-		}
-		if missing := run.Sandbox.Protections.Missing(); len(missing) > 0 {
-			these = append(these, fact{"not held", strings.Join(missing, ", ")})
-		}
-		if !slices.ContainsFunc(seen, func(earlier []fact) bool { return slices.Equal(earlier, these) }) {
-			seen = append(seen, these)
-			facts = append(facts, these...)
-		}
-	}
-	return facts
-}
-
-func heldProtections(protections record.Protections) []string {
-	every := record.Protections{}.Missing()
-	missing := protections.Missing()
-	return slices.DeleteFunc(every, func(name string) bool { return slices.Contains(missing, name) })
+	return head + "\n\n" + firstWithin(itemBudget, explanation(check))
 }

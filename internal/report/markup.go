@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"iter"
+	"slices"
 	"strings"
 
 	"fornax-acquire-exec/internal/termtext"
@@ -34,23 +36,27 @@ func span(text string) string {
 	return delimiter + " " + text + " " + delimiter
 }
 
-// block is lines of text as a code block. A line that could close it is indented, which makes it content.
+const fence = "```"
+
+// block is lines of text as a code block.
 func block(lines []string) string {
-	const fence = "```"
 	if len(lines) == 0 {
 		return ""
 	}
 	var b strings.Builder
-	b.WriteString(fence + "text\n")
 	for _, line := range lines {
-		line = termtext.Line(strings.ReplaceAll(line, "\t", "    "))
-		if strings.HasPrefix(strings.TrimSpace(line), fence) {
-			line = "    " + line
-		}
-		b.WriteString(termtext.Shorten(line, mostColumns) + "\n")
+		b.WriteString(blockLine(line))
 	}
-	b.WriteString(fence + "\n\n")
-	return b.String()
+	return fence + "text\n" + b.String() + fence + "\n\n"
+}
+
+// blockLine indents a line that could close the block, which makes it content.
+func blockLine(line string) string {
+	line = termtext.Line(strings.ReplaceAll(line, "\t", "    "))
+	if strings.HasPrefix(strings.TrimSpace(line), fence) {
+		line = "    " + line
+	}
+	return termtext.Shorten(line, mostColumns) + "\n"
 }
 
 // within joins as many of the first items as fit in a number of bytes, and says how many of total are left out.
@@ -71,10 +77,24 @@ func within(budget int, items []string, total int) string {
 	return strings.TrimLeft(text, "\n")
 }
 
-// lastWithin returns as many of the last lines as fit, as a block, in a number of bytes.
+// firstWithin returns a block of as many of the first lines as fit in a number of bytes.
+func firstWithin(budget int, lines []string) string {
+	return block(lines[:fitting(budget, slices.All(lines))])
+}
+
+// lastWithin is firstWithin for the last lines.
 func lastWithin(budget int, lines []string) string {
-	for len(block(lines)) > budget {
-		lines = lines[1:]
+	return block(lines[len(lines)-fitting(budget, slices.Backward(lines)):])
+}
+
+func fitting(budget int, lines iter.Seq2[int, string]) int {
+	count := 0
+	for _, line := range lines {
+		budget -= len(blockLine(line))
+		if budget < 0 {
+			break
+		}
+		count++
 	}
-	return block(lines)
+	return count
 }

@@ -107,6 +107,7 @@ func (s *summary) findings(r *record.Record) {
 		s.comparison(r.Comparison)
 	}
 	s.failures(r.Tests)
+	s.facts(runningFacts(r.Tests))
 	s.facts(bisectFacts(r.Bisect))
 }
 
@@ -115,22 +116,23 @@ func (s *summary) failures(tests *record.Tests) {
 	named = named[:min(len(named), mostFailures)]
 	for _, test := range named {
 		s.field(string(test.Status), string(test.Name)+remarks(test, s.options))
-		s.quote(lines(cause(test)))
+		s.quote(cause(test))
+		if len(test.RerunArgs) > 0 {
+			s.field("", "  alone: "+termtext.Command(asStrings(test.RerunArgs)))
+		}
 	}
 	s.more(total - len(named))
 }
 
 func (s *summary) comparison(c *record.Comparison) {
-	var counts []string
-	for _, list := range changes(c) {
-		counts = append(counts, fmt.Sprintf("%d %s", list.total, list.label))
+	s.facts(baseFacts(c))
+	if c.Counts != nil {
+		s.field("changes", changeCounts(c))
 	}
-	s.field("against", c.Base.Short()+": "+strings.Join(counts, ", "))
 	for _, list := range changes(c) {
-		label, _, _ := strings.Cut(list.label, " ") // "still failing" is too wide
-		shown := list.names[:min(len(list.names), mostChanges)]
+		shown := list.tests[:min(len(list.tests), mostChanges)]
 		for _, name := range shown {
-			s.field(label, string(name))
+			s.field(list.label, string(name))
 		}
 		s.more(list.total - len(shown))
 	}
@@ -143,11 +145,7 @@ func (s *summary) checks(checks []record.Check) {
 			s.more(len(checks) - i)
 			return
 		}
-		name := checkName(check)
-		if !check.Counts() {
-			name += " (superseded or ignored)"
-		}
-		s.field(check.Reported, name)
+		s.field(check.Reported, describeCheck(check))
 		if unsettled(check) && check.URL != "" {
 			s.field("", check.URL)
 		}

@@ -39,13 +39,20 @@ func verifyCommand(r *record.Record) []string {
 	if commit := r.ProvenCommit(); commit != "" {
 		argv = append(argv, "--commit", string(commit))
 	}
-	if r.Comparison != nil && r.Reason != record.BaseNotRun {
+	if r.Subject != nil && r.Subject.Source == record.FromCommit {
+		argv = append(argv, "--source", string(record.FromCommit))
+		for _, path := range r.Subject.Carried {
+			argv = append(argv, "--carry", path)
+		}
+	}
+	narrowed := r.Command != nil && len(r.Command.Only) > 0
+	if r.Comparison != nil && r.Comparison.Inconclusive == "" && !narrowed {
 		argv = append(argv, "--against", string(r.Comparison.Base))
 	}
 	if r.CI != nil {
 		argv = append(argv, "--repo", r.CI.Repository)
 	}
-	if r.Command == nil {
+	if r.Command == nil || narrowed {
 		return argv
 	}
 	dir := roots.Place{Dir: r.Command.Cwd, Checkout: r.Command.Checkout}.Relative()

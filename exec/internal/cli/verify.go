@@ -3,158 +3,177 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"fornax-acquire-exec/internal/attest"
 	"fornax-acquire-exec/internal/input"
-	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/report"
 )
 
-func (a *app) keyCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "key", Short: "Print the public key as PEM", Args: cobra.NoArgs,
-		Example: "  fornax-acquire-exec key > runner.pem",
-		RunE: a.action(func([]string) error {
-			c, err := loadConfig()
-			if err != nil {
-				return err
-			}
-			if err := c.Home.MakeState(); err != nil {
-				return err
-			}
-			key, err := c.Key()
-			if err != nil {
-				return err
-			}
-			if a.json {
-				return printJSON(map[string]string{"key_id": string(key.ID()), "pem": string(key.PEM())})
-			}
-			return toStdout(key.PEM())
-		}),
-	}
-}
-
-func (a *app) attestCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "attest ID", Short: "Print an attempt's record as a signed in-toto statement", Args: cobra.ExactArgs(1),
-		Example: "  fornax-acquire-exec attest 019b3c7e-52a1 > tests.att",
-		RunE: a.action(func(args []string) error {
-			return withLedger(func(l *ledger.Ledger) error { return attestEntry(l, args[0]) })
-		}),
-	}
-}
-
-// attestEntry signs only what one of our keys has signed before: the database alone is not believed.
-func attestEntry(l *ledger.Ledger, id string) error {
-	c, err := loadConfig()
-	if err != nil {
-		return err
-	}
-	entry, err := l.Find(id)
-	if err != nil {
-		return err
-	}
-	if l.Running(entry.Header) {
-		return fmt.Errorf("attempt %s is still running", entry.ID)
-	}
-	ring, err := ownKeys(c)
-	if err != nil {
-		return err
-	}
-	if err := entry.Check(ring); err != nil {
-		return &ledger.Break{Seq: entry.Seq, ID: entry.ID, Err: err}
-	}
-	r, err := entry.Whole()
-	if err != nil {
-		return err
-	}
-	key, err := attest.LoadKey(c.KeyFile())
-	if err != nil {
-		return err
-	}
-	return seal(r, &key, toStdout)
+// A verification is what the verify command was asked to do.
+type verification struct {
+	files   []string
+	keys    []string
+	demands attest.Demands
 }
 
 func (a *app) verifyCommand() *cobra.Command {
-	var keys []string
-	demands := attest.Demands{Verdicts: []record.Verdict{record.Pass}}
+	v := &verification{demands: attest.Demands{Verdicts: []record.Verdict{record.Pass}}}
 	cmd := &cobra.Command{
-		Use:   "verify FILE --key PEM [flags] [-- ARGV...]",
-		Short: "Check an attestation, and that it says what you demand",
-		Long: `Check an attestation, and that it says what you demand. Words after -- are the
-exact command that must have run. It needs no config or home.`,
+		Use:   "verify FILE... --key PEM [flags] [-- ARGV...]",
+		Short: "Check attestations, and that they say what you demand",
+		Long: `Check attestations, and that they say what you demand. Words after -- are the
+exact command that must have run, in the checkout's root unless --dir says
+otherwise. It needs no config or home.
+
+For a fleet, give --key a directory with a HOST.pem for each host. Every one of
+those hosts must then have answered, with its own key.`,
 		Example: `  fornax-acquire-exec verify tests.att --key runner.pem --commit "$SHA" \
-      --tier namespaces --max-age 24h -- go test ./...`,
-		Args: func(cmd *cobra.Command, args []string) (err error) {
-			demands.Argv, err = afterDashes(cmd.Flags(), 1)
-			if err == nil && (len(args) == len(demands.Argv) || demands.Argv != nil && len(demands.Argv) == 0) {
-				err = errors.New("verify takes one FILE, and a command after any --")
+      --tier namespaces --max-age 24h -- go test ./...
+  fornax-acquire-exec verify answers/*.att --key keys --nonce "$NONCE" -- go test ./...`,
+		Args: func(cmd *cobra.Command, args []string) error { return v.takeWords(args, cmd.ArgsLenAtDash()) },
+		RunE: a.action(func([]string) error {
+			if len(v.files) > 1 || attest.NamesFleet(v.keys) {
+				return a.verifyFleet(v)
 			}
-			return err
-		},
-		RunE: a.action(func(args []string) error {
-			return a.verify(args[0], keys, demands)
+			return a.verifyOne(v)
 		}),
 	}
-	flags := cmd.Flags()
-	listFlag(flags, &keys, "key", "PEM", "a public key to trust")
-	textFlag(flags, "verdict", "LIST", "accept these verdicts, or any (default pass)", func(text string) error {
-		demands.Verdicts = nil
-		for word := range strings.SplitSeq(text, ",") {
-			demands.Verdicts = append(demands.Verdicts, record.Verdict(word))
-		}
-		if text == "any" {
-			demands.Verdicts = record.Verdicts
-		}
-		return input.OneOf("verdict", record.Verdicts, demands.Verdicts...)
-	})
-	choiceFlag(flags, &demands.Probe, "probe", "demand", record.Probes...)
-	choiceFlag(flags, &demands.Tier, "tier", "demand at least", record.Tiers...)
-	stringFlag(flags, &demands.Dir, "dir", "DIR", "demand this directory of the checkout")
-	stringFlag(flags, &demands.Repo, "repo", "OWNER/NAME", "demand a CI query of this repository")
-	textFlag(flags, "commit", "SHA", "demand this commit, with a clean tree", func(text string) error {
-		var ok bool
-		if demands.Commit, ok = record.ParseCommit(text); !ok {
-			return errors.New("it must be 7 to 40 lower-case hex digits")
-		}
-		return nil
-	})
-	textFlag(flags, "max-age", "AGE", "demand an age of at most 90m, 12h, 7d...", func(text string) (err error) {
-		demands.MaxAge, err = parseAge(text)
-		return err
-	})
+	listFlag(cmd.Flags(), &v.keys, "key", "PEM", "a public key to trust, or a directory with one for each host")
 	cobra.CheckErr(cmd.MarkFlagRequired("key"))
+	defineDemands(cmd.Flags(), &v.demands)
 	return cmd
 }
 
-func (a *app) verify(file string, keys []string, demands attest.Demands) error {
-	ring, err := attest.LoadKeyring(keys)
+// takeWords divides the words at the place of --, which is negative if there is none.
+func (v *verification) takeWords(words []string, dashes int) error {
+	v.files = words
+	if dashes >= 0 {
+		v.files = words[:dashes]
+		v.demands.Argv = words[dashes:]
+	}
+	switch {
+	case len(v.files) == 0 || dashes == len(words):
+		return errors.New("verify takes a FILE or several, and a command after any --")
+	case len(v.files) > attest.MaxHosts:
+		return fmt.Errorf("more than the limit of %d files", attest.MaxHosts)
+	case v.demands.Carry != nil && v.demands.Source != record.FromCommit:
+		return errors.New("--carry goes with --source commit")
+	case v.demands.NoneLost && v.demands.Against == "":
+		return errors.New("--none-lost goes with --against")
+	}
+	return nil
+}
+
+func defineDemands(flags *pflag.FlagSet, d *attest.Demands) {
+	textFlag(flags, "verdict", "LIST", "accept these verdicts, or any (default pass)", func(text string) (err error) {
+		d.Verdicts, err = parseVerdicts(text)
+		return err
+	})
+	textFlag(flags, "max-age", "AGE", "demand an age of at most 90m, 12h, 7d...", func(text string) (err error) {
+		d.MaxAge, err = parseAge(text)
+		return err
+	})
+	textFlag(flags, "nonce", "TEXT", "demand the answer to the request that had this", func(text string) (err error) {
+		d.Nonce, err = record.ParseNonce(text)
+		return err
+	})
+	choiceFlag(flags, &d.Probe, "probe", "demand", record.Probes...)
+	choiceFlag(flags, &d.Tier, "tier", "demand at least", record.Tiers...)
+	shaFlag(flags, &d.Commit, "commit", "demand this commit, with a clean tree")
+	choiceFlag(flags, &d.Source, "source", "demand code from", record.FromCommit, record.FromWorktree)
+	listFlag(flags, &d.Carry, "carry", "PATH", "with --source commit, accept this path from the working tree")
+	stringFlag(flags, &d.Dir, "dir", "DIR", "demand this directory of the checkout")
+	countFlag(flags, &d.MinTests, "min-tests", "demand that at least N counted tests passed", 0, math.MaxInt32)
+	shaFlag(flags, &d.Against, "against", "demand a comparison with this base")
+	flags.BoolVar(&d.NoneLost, "none-lost", false, "with --against, refuse even what --allow-lost admitted")
+	stringFlag(flags, &d.Repo, "repo", "OWNER/NAME", "demand a CI query of this repository")
+	listFlag(flags, &d.Require, "require", "CHECK", "demand that this CI check counted and succeeded")
+}
+
+func parseVerdicts(text string) ([]record.Verdict, error) {
+	if text == "any" {
+		return record.Verdicts, nil
+	}
+	var verdicts []record.Verdict
+	for word := range strings.SplitSeq(text, ",") {
+		verdicts = append(verdicts, record.Verdict(word))
+	}
+	return verdicts, input.OneOf("verdict", record.Verdicts, verdicts...)
+}
+
+func shaFlag(flags *pflag.FlagSet, to *record.Commit, name, usage string) {
+	textFlag(flags, name, "SHA", usage, func(text string) error {
+		commit, ok := record.ParseCommit(text)
+		if !ok {
+			return errors.New("it must be 7 to 40 lower-case hex digits")
+		}
+		*to = commit
+		return nil
+	})
+}
+
+func notVerified(err error) error {
+	return exitError{record.ExitFailed, fmt.Errorf("NOT VERIFIED: %w", err)}
+}
+
+func (a *app) verifyOne(v *verification) error {
+	ring, err := attest.LoadKeyring(v.keys)
 	if err != nil {
 		return invalid("%w", err)
 	}
-	data, err := input.StreamText(file, attest.MaxEnvelope)
+	envelope, err := attest.ReadFile(v.files[0])
 	if err != nil {
-		return invalid("%s: %w", file, err)
+		return invalid("%s: %w", v.files[0], err)
 	}
-	verified, err := attest.Open(data, ring)
-	if errors.Is(err, attest.ErrNotEnvelope) {
-		return invalid("%s: %w", file, err)
-	}
-	if err == nil {
-		err = demands.Check(verified, time.Now())
-	}
+	verified, err := envelope.Open(ring)
 	if err != nil {
-		return exitError{record.ExitFailed, fmt.Errorf("NOT VERIFIED: %w", err)}
+		return notVerified(err)
 	}
+	if err := v.demands.Check(verified, time.Now()); err != nil {
+		return notVerified(err)
+	}
+	r := verified.Record
 	if a.wantsJSON() {
-		return printJSON(verified.Record)
+		return printJSON(r)
 	}
-	a.field(os.Stdout, "verified", "%s, on %s", verified.Record.Summary(), verified.Record.Invocation.Host)
-	a.summarize(os.Stdout, verified.Record)
+	a.field(os.Stdout, "verified", "%s, on %s", r.Summary(), r.Invocation.Host)
+	a.writeReport(os.Stdout, report.Text, r, report.Options{Colour: wantsColour(os.Stdout)})
+	return nil
+}
+
+// verifyFleet always prints the table: on stderr, if stdout is for a program.
+func (a *app) verifyFleet(v *verification) error {
+	roster, err := attest.LoadRoster(v.keys)
+	if err != nil {
+		return invalid("%w", err)
+	}
+	fleet := attest.VerifyFleet(v.files, roster, v.demands, time.Now())
+	forPeople := os.Stdout
+	if a.wantsJSON() {
+		forPeople = os.Stderr
+		if err := printJSON(fleet); err != nil {
+			return err
+		}
+	}
+	var table strings.Builder
+	if err := report.Fleet(&table, fleet); err != nil {
+		return err
+	}
+	a.say(forPeople, "%s", strings.TrimSuffix(table.String(), "\n"))
+	if len(v.keys) > 1 && !attest.NamesFleet(v.keys) {
+		a.say(os.Stderr, "hint: give --key a directory of these keys. As it is, were only one FILE left, "+
+			"any one of them would do for it, and no host would be missed")
+	}
+	if !fleet.Verified {
+		return exitError{code: record.ExitFailed}
+	}
 	return nil
 }

@@ -1,0 +1,216 @@
+package attest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/secure-systems-lab/go-securesystemslib/dsse"
+
+	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/record"
+)
+
+const maxSignatures = 16
+
+var (
+	// ErrNotEnvelope is returned for a file that is not an attestation at all.
+	ErrNotEnvelope = errors.New("not a DSSE envelope or a Sigstore bundle, as `fornax-acquire-exec attest` prints")
+	// ErrEmpty is the ErrNotEnvelope of a file with nothing in it.
+	ErrEmpty = fmt.Errorf("empty, so %w", ErrNotEnvelope)
+
+	errTooLarge = errors.New("larger than the limit of " + input.Size(MaxEnvelope))
+	errUnsigned = errors.New("no given key made this signature: the attestation was changed, or another key signed it")
+	errForeign  = fmt.Errorf("the signature holds, but what it signs is not a %s record", record.Schema)
+)
+
+// An Envelope is an attestation whose signature has not been checked.
+type Envelope struct {
+	payloadType string
+	payload     []byte
+	signatures  []signature
+}
+
+type signature struct {
+	KeyID KeyID  `json:"keyid"`
+	Sig   string `json:"sig"`
+}
+
+type envelopeJSON struct {
+	PayloadType string `json:"payloadType"`
+	Payload     string `json:"payload"`
+	// The decoder drops what does not fit an array, so millions of signatures take no memory.
+	Signatures [maxSignatures + 1]*signature `json:"signatures"`
+}
+
+// Verified is the content of an envelope that a trusted key signed.
+type Verified struct {
+	Record *record.Record
+	// Commit is the statement's subject, or empty when the subject is the record itself.
+	Commit record.Commit
+	Signer KeyID
+}
+
+// ReadFile reads the attestation in a file that the operator named: "-" is stdin, and a pipe will do.
+func ReadFile(name string) (Envelope, error) {
+	f, err := input.Stream(name)
+	if err != nil {
+		return Envelope{}, err
+	}
+	defer f.Close()
+	return Read(f)
+}
+
+// Read reads a bare envelope or a bundle.
+func Read(f *os.File) (Envelope, error) {
+	data, err := readWithinLimit(f)
+	if err != nil {
+		return Envelope{}, err
+	}
+	text, err := input.Text(data)
+	if err != nil {
+		return Envelope{}, err
+	}
+	return parse(text)
+}
+
+// readWithinLimit refuses a file by its size, and a pipe before it holds more than the limit.
+func readWithinLimit(f *os.File) ([]byte, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > MaxEnvelope {
+		return nil, errTooLarge
+	}
+	const chunkSize = 1 << 20
+	var chunks [][]byte
+	for total := 0; total <= MaxEnvelope; total += chunkSize {
+		chunk, err := io.ReadAll(io.LimitReader(f, chunkSize))
+		if err != nil {
+			return nil, err
+		}
+		if total+len(chunk) > MaxEnvelope {
+			break
+		}
+		chunks = append(chunks, chunk)
+		if len(chunk) < chunkSize {
+			return slices.Concat(chunks...), nil
+		}
+	}
+	return nil, errTooLarge
+}
+
+func parse(text []byte) (Envelope, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return Envelope{}, ErrEmpty
+	}
+	var file struct {
+		envelopeJSON
+		Bundled *envelopeJSON `json:"dsseEnvelope"`
+	}
+	if err := json.Unmarshal(text, &file); err != nil {
+		return Envelope{}, ErrNotEnvelope
+	}
+	found := &file.envelopeJSON
+	if file.Bundled != nil {
+		if found.Payload != "" { // another tool might believe the other of the two
+			return Envelope{}, ErrNotEnvelope
+		}
+		found = file.Bundled
+	}
+	if found.Payload == "" || found.Signatures[maxSignatures] != nil {
+		return Envelope{}, ErrNotEnvelope
+	}
+	envelope := Envelope{payloadType: found.PayloadType, payload: decodeBase64(found.Payload)}
+	for _, s := range found.Signatures {
+		if s != nil {
+			envelope.signatures = append(envelope.signatures, *s)
+		}
+	}
+	return envelope, nil
+}
+
+// decodeBase64 reads either of DSSE's alphabets. Damaged text gives nothing, which then matches no signature.
+func decodeBase64(text string) []byte {
+	data, err := (&dsse.Envelope{Payload: text}).DecodeB64Payload()
+	if err != nil {
+		return nil
+	}
+	return data
+}
+
+// Open checks the envelope's signature and only then reads what it carries.
+func (e Envelope) Open(ring Keyring) (Verified, error) {
+	signer, signed := e.signer(ring)
+	if !signed {
+		return Verified{}, errUnsigned
+	}
+	verified, err := e.content()
+	if err != nil {
+		return Verified{}, err
+	}
+	verified.Signer = signer
+	return verified, nil
+}
+
+// IsOurs reports whether the envelope carries a record, whoever signed it.
+func (e Envelope) IsOurs() bool {
+	_, err := e.content()
+	return err == nil
+}
+
+// signer tries the key that each signature names, or every key if it names none.
+func (e Envelope) signer(ring Keyring) (KeyID, bool) {
+	message := dsse.PAE(e.payloadType, e.payload)
+	for _, s := range e.signatures {
+		sig := decodeBase64(s.Sig)
+		for id, key := range ring {
+			if (s.KeyID == id || s.KeyID == "") && key.Signed(message, sig) {
+				return id, true
+			}
+		}
+	}
+	return "", false
+}
+
+func (e Envelope) content() (Verified, error) {
+	var s statement
+	if e.payloadType != payloadType || json.Unmarshal(e.payload, &s) != nil {
+		return Verified{}, errForeign
+	}
+	if s.Type != statementType || len(s.Subject) != 1 {
+		return Verified{}, errForeign
+	}
+	r := s.record()
+	if r == nil || r.Schema != record.Schema || !hasWholeSteps(r) {
+		return Verified{}, errForeign
+	}
+	return Verified{Record: r, Commit: s.Subject[0].Digest.GitCommit}, nil
+}
+
+// record is nil if the predicate holds none.
+func (s statement) record() *record.Record {
+	switch s.PredicateType {
+	case recordType:
+		var r record.Record
+		if json.Unmarshal(s.Predicate, &r) == nil {
+			return &r
+		}
+	case testResultType:
+		var result testResult
+		if json.Unmarshal(s.Predicate, &result) == nil && len(result.Configuration) == 1 {
+			return result.Configuration[0].Annotations.Record
+		}
+	}
+	return nil
+}
+
+// hasWholeSteps is false for a step that is null or has steps of its own. No executor makes either.
+func hasWholeSteps(r *record.Record) bool {
+	return !slices.ContainsFunc(r.Steps, func(step *record.Record) bool { return step == nil || len(step.Steps) > 0 })
+}

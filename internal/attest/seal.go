@@ -1,0 +1,156 @@
+// Package attest signs records as in-toto statements in DSSE envelopes, and verifies them.
+package attest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/secure-systems-lab/go-securesystemslib/dsse"
+
+	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/termtext"
+)
+
+// MaxEnvelope is the size limit of an attestation.
+const MaxEnvelope = 256 << 20
+
+// maxPayload leaves room in an attestation for base64 and for what surrounds the payload.
+const maxPayload = MaxEnvelope/4*3 - 4096
+
+const (
+	payloadType     = "application/vnd.in-toto+json"
+	statementType   = "https://in-toto.io/Statement/v1"
+	recordType      = "urn:fornax-acquire-exec:record:v1"
+	testResultType  = "https://in-toto.io/attestation/test-result/v0.1"
+	bundleMediaType = "application/vnd.dev.sigstore.bundle.v0.3+json"
+)
+
+// A Predicate is what a statement says of its subject.
+type Predicate string
+
+// The predicates.
+const (
+	WholeRecord Predicate = "record"
+	TestResult  Predicate = "test-result"
+)
+
+// Predicates lists every Predicate.
+var Predicates = []Predicate{WholeRecord, TestResult}
+
+// A Form is a way to write an attestation. The zero Form is the whole record in a bare envelope.
+type Form struct {
+	Predicate Predicate
+	// Bundle wraps the envelope as a Sigstore bundle.
+	Bundle bool
+}
+
+type statement struct {
+	Type          string          `json:"_type"`
+	Subject       []subject       `json:"subject"`
+	PredicateType string          `json:"predicateType"`
+	Predicate     json.RawMessage `json:"predicate"`
+}
+
+type subject struct {
+	Name   string `json:"name"`
+	Digest digest `json:"digest"`
+}
+
+type digest struct {
+	GitCommit record.Commit `json:"gitCommit,omitempty"`
+	SHA256    record.Digest `json:"sha256,omitempty"`
+}
+
+type bundle struct {
+	MediaType string `json:"mediaType"`
+	Material  struct {
+		PublicKey struct {
+			Hint KeyID `json:"hint"`
+		} `json:"publicKey"`
+	} `json:"verificationMaterial"`
+	Envelope *dsse.Envelope `json:"dsseEnvelope"`
+}
+
+// Seal returns the attestation of a record, as one line of JSON.
+func Seal(r *record.Record, key Key, form Form) ([]byte, error) {
+	payload, err := payloadWithin(maxPayload, r, form.Predicate)
+	if err != nil {
+		return nil, err
+	}
+	signer, err := dsse.NewEnvelopeSigner(key)
+	if err != nil {
+		return nil, err
+	}
+	envelope, err := signer.SignPayload(context.Background(), payloadType, payload)
+	if err != nil {
+		return nil, err
+	}
+	if !form.Bundle {
+		return json.Marshal(envelope)
+	}
+	wrapped := bundle{MediaType: bundleMediaType, Envelope: envelope}
+	wrapped.Material.PublicKey.Hint = key.ID()
+	return json.Marshal(wrapped)
+}
+
+// payloadWithin leaves out the record's output sooner than write what could not be read back.
+func payloadWithin(limit int, r *record.Record, predicate Predicate) ([]byte, error) {
+	for _, candidate := range []*record.Record{r, withoutOutput(r)} {
+		s, err := newStatement(candidate, predicate)
+		if err != nil {
+			return nil, err
+		}
+		if len(s.Predicate) > limit {
+			continue
+		}
+		return termtext.JSON(s)
+	}
+	return nil, errors.New("even without its output, the record does not fit the limit of " + input.Size(MaxEnvelope))
+}
+
+func newStatement(r *record.Record, predicate Predicate) (statement, error) {
+	s := statement{Type: statementType}
+	var err error
+	switch predicate {
+	case WholeRecord, "":
+		s.PredicateType = recordType
+		s.Predicate, err = termtext.JSON(r)
+	case TestResult:
+		s.PredicateType = testResultType
+		s.Predicate, err = testResultOf(r)
+	default:
+		err = fmt.Errorf("there is no predicate %q", predicate)
+	}
+	if err != nil {
+		return statement{}, err
+	}
+	if commit := r.ProvenCommit(); commit != "" {
+		s.Subject = []subject{{Name: "commit", Digest: digest{GitCommit: commit}}}
+	} else {
+		s.Subject = []subject{{Name: "record", Digest: digest{SHA256: record.Sum(s.Predicate)}}}
+	}
+	return s, nil
+}
+
+// withoutOutput returns a copy of a record with nothing that its commands printed, but for the failures' excerpts.
+func withoutOutput(r *record.Record) *record.Record {
+	slim := *r
+	slim.Runs = slices.Clone(r.Runs)
+	for i, run := range slim.Runs {
+		slim.Runs[i].Output = ""
+		slim.Runs[i].OutputPruned = run.OutputPruned || run.Output != ""
+	}
+	slim.Prepared = slices.Clone(r.Prepared)
+	for i := range slim.Prepared {
+		slim.Prepared[i].Output = ""
+	}
+	slim.Steps = slices.Clone(r.Steps)
+	for i, step := range slim.Steps {
+		slim.Steps[i] = withoutOutput(step)
+	}
+	return &slim
+}
