@@ -87,22 +87,22 @@ func readWithinLimit(f *os.File) ([]byte, error) {
 	if info.Size() > MaxEnvelope {
 		return nil, errTooLarge
 	}
-	const chunkSize = 1 << 20
+	const chunkSize = 64 << 10
 	var chunks [][]byte
-	for total := 0; total <= MaxEnvelope; total += chunkSize {
-		chunk, err := io.ReadAll(io.LimitReader(f, chunkSize))
-		if err != nil {
+	for total := 0; ; {
+		chunk := make([]byte, chunkSize)
+		n, err := io.ReadFull(f, chunk)
+		chunks = append(chunks, chunk[:n])
+		total += n
+		switch {
+		case total > MaxEnvelope:
+			return nil, errTooLarge
+		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+			return slices.Concat(chunks...), nil
+		case err != nil:
 			return nil, err
 		}
-		if total+len(chunk) > MaxEnvelope {
-			break
-		}
-		chunks = append(chunks, chunk)
-		if len(chunk) < chunkSize {
-			return slices.Concat(chunks...), nil
-		}
 	}
-	return nil, errTooLarge
 }
 
 func parse(text []byte) (Envelope, error) {
@@ -169,8 +169,14 @@ func (e Envelope) signer(ring Keyring) (KeyID, bool) {
 	message := dsse.PAE(e.payloadType, e.payload)
 	for _, s := range e.signatures {
 		sig := decodeBase64(s.Sig)
-		for id, key := range ring {
-			if (s.KeyID == id || s.KeyID == "") && key.Signed(message, sig) {
+		candidates := ring
+		if key, trusted := ring[s.KeyID]; trusted {
+			candidates = Keyring{s.KeyID: key}
+		} else if s.KeyID != "" {
+			continue
+		}
+		for id, key := range candidates {
+			if key.Signed(message, sig) {
 				return id, true
 			}
 		}
