@@ -1,0 +1,121 @@
+//go:build amd64 || arm64
+
+package seccomp
+
+import (
+	"errors"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// question, answer and handover are the kernel's seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd.
+type question struct {
+	id        uint64
+	thread    uint32
+	_         uint32 // flags
+	call      int32
+	_         uint32 // architecture, which the filter has checked
+	_         uint64 // instruction pointer
+	arguments [6]uint64
+}
+
+type answer struct {
+	id            uint64
+	_             int64 // value
+	negativeErrno int32
+	flags         uint32
+}
+
+type handover struct {
+	id        uint64
+	flags     uint32
+	ourFD     uint32
+	_         uint32 // the number that it should get
+	openFlags uint32
+}
+
+// A broker answers the calls that a LoopbackOnly filter passes to us. Without it they fail with ENOSYS.
+type broker struct {
+	kernel   Kernel
+	listener int
+}
+
+// serve returns when the last filtered process is gone.
+func (b broker) serve() {
+	defer unix.Close(b.listener)
+	for b.await() {
+		var q question
+		if b.kernel.Ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&q)) != nil {
+			continue // the caller was interrupted
+		}
+		switch q.call {
+		case unix.SYS_SOCKET:
+			b.answerSocket(q)
+		case unix.SYS_CONNECT:
+			b.answerConnect(q)
+		default:
+			b.refuse(q, unix.ENOSYS)
+		}
+	}
+}
+
+func (b broker) await() bool {
+	for {
+		events := []unix.PollFd{{Fd: int32(b.listener), Events: unix.POLLIN}}
+		if _, err := unix.Poll(events, -1); !errors.Is(err, unix.EINTR) {
+			return events[0].Revents&unix.POLLHUP == 0 && err == nil
+		}
+	}
+}
+
+// answerSocket reads only registers, which the caller cannot change meanwhile.
+func (b broker) answerSocket(q question) {
+	kind := int(int32(q.arguments[1]))
+	protocol := int(int32(q.arguments[2]))
+	fd, err := loopbackSocket(kind, protocol)
+	if err != nil {
+		b.refuse(q, err)
+		return
+	}
+	defer unix.Close(fd)
+	gift := handover{
+		id:        q.id,
+		flags:     unix.SECCOMP_ADDFD_FLAG_SEND,
+		ourFD:     uint32(fd),
+		openFlags: uint32(kind & unix.SOCK_CLOEXEC),
+	}
+	if err := b.kernel.Ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&gift)); err != nil {
+		b.refuse(q, err)
+	}
+}
+
+// answerConnect is a courtesy and no guard, since the caller can change the address once we have read it.
+// The socket gets nowhere in any case, but it would take minutes to say so.
+func (b broker) answerConnect(q question) {
+	var address unix.RawSockaddrInet4
+	ours := []unix.Iovec{{Base: (*byte)(unsafe.Pointer(&address)), Len: unix.SizeofSockaddrInet4}}
+	theirs := []unix.RemoteIovec{{Base: uintptr(q.arguments[1]), Len: unix.SizeofSockaddrInet4}}
+	_, err := unix.ProcessVMReadv(int(q.thread), ours, theirs, 0)
+	isLocal := address.Addr[0] == loopbackNet || address.Addr == [4]byte{}
+	if err == nil && address.Family == unix.AF_INET && !isLocal {
+		b.refuse(q, unix.ENETUNREACH)
+		return
+	}
+	b.send(answer{id: q.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE})
+}
+
+func (b broker) refuse(q question, cause error) {
+	errno, ok := errors.AsType[unix.Errno](cause)
+	if !ok {
+		errno = unix.EPERM
+	}
+	b.send(answer{id: q.id, negativeErrno: -int32(errno)})
+}
+
+func (b broker) send(a answer) {
+	// Any other failure means that the caller is no longer waiting.
+	for errors.Is(b.kernel.Ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a)), unix.EINTR) {
+		continue
+	}
+}

@@ -1,0 +1,11 @@
+//go:build !linux || !(amd64 || arm64)
+
+package seccomp
+
+import "errors"
+
+// Supported is false: there is no filter for this system.
+const Supported = false
+
+// Load fails.
+func Load(Kernel, Network) (Network, error) { return AnySocket, errors.ErrUnsupported }
