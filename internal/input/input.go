@@ -2,6 +2,8 @@
 package input
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -27,12 +29,13 @@ func Open(open Opener, name string) (*os.File, fs.FileInfo, error) {
 		return nil, nil, err
 	}
 	info, err := f.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = &fs.PathError{Op: "open", Path: name, Err: ErrNotRegular}
-	}
 	if err != nil {
 		f.Close()
 		return nil, nil, err
+	}
+	if !info.Mode().IsRegular() {
+		f.Close()
+		return nil, nil, &fs.PathError{Op: "open", Path: name, Err: ErrNotRegular}
 	}
 	return f, info, nil
 }
@@ -69,14 +72,79 @@ func StreamText(name string, limit int64) ([]byte, error) {
 	return Text(data)
 }
 
-// Bytes reads all of r, or fails once it passes limit bytes.
+// Bytes reads all of r, or fails once it passes limit bytes. A file that is too large is not read at
+// all, and refusing a stream takes no more memory than the limit.
 func Bytes(r io.Reader, limit int64) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, limit+1))
-	if err == nil && int64(len(data)) > limit {
-		return nil, fmt.Errorf("larger than the limit of %s", Size(limit))
+	const pieceSize = 1 << 20
+	if remaining(r) > limit {
+		return nil, tooLarge(limit)
 	}
-	return data, err
+	var pieces [][]byte
+	for total, size := int64(0), 4<<10; ; size = min(2*size, pieceSize) {
+		piece := make([]byte, min(int64(size), limit+1-total))
+		n, err := fill(piece, r)
+		pieces = append(pieces, piece[:n])
+		total += int64(n)
+		switch {
+		case total > limit:
+			return nil, tooLarge(limit)
+		case err == io.EOF: //nolint:errorlint // a Reader ends with exactly this
+			return bytes.Join(pieces, nil), nil
+		case err != nil:
+			return nil, err
+		}
+	}
 }
+
+// fill is io.ReadFull that leaves the reader's errors as they are, so that an end can be told from a
+// cut.
+func fill(buf []byte, r io.Reader) (n int, err error) {
+	for n < len(buf) && err == nil {
+		var read int
+		read, err = r.Read(buf[n:])
+		n += read
+	}
+	return n, err
+}
+
+// remaining is the number of bytes that are left in a regular file, and 0 for any other reader.
+func remaining(r io.Reader) int64 {
+	f, isFile := r.(*os.File)
+	if !isFile {
+		return 0
+	}
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return 0
+	}
+	offset, err := f.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return 0
+	}
+	return info.Size() - offset
+}
+
+// Line reads a line of at most limit bytes, its end included, in time that is linear in its length.
+// After the last line the error is io.EOF.
+func Line(r *bufio.Reader, limit int64) ([]byte, error) {
+	var pieces [][]byte
+	for total := int64(0); ; {
+		piece, err := r.ReadSlice('\n')
+		total += int64(len(piece))
+		switch {
+		case total > limit:
+			return nil, fmt.Errorf("a line is %w", tooLarge(limit))
+		case errors.Is(err, bufio.ErrBufferFull):
+			pieces = append(pieces, bytes.Clone(piece))
+		case err == nil, errors.Is(err, io.EOF) && total > 0:
+			return bytes.Join(append(pieces, piece), nil), nil
+		default:
+			return nil, err
+		}
+	}
+}
+
+func tooLarge(limit int64) error { return fmt.Errorf("larger than the limit of %s", Size(limit)) }
 
 // Size spells a limit for people.
 func Size(n int64) string {

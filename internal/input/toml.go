@@ -1,7 +1,6 @@
 package input
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,8 +10,6 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-const maxDepth = 32
-
 // TOML decodes data into v. A key that v has no place for is an error if ours says that it is
 // ours to judge. So is one in the wrong letter case, which the decoder alone would accept.
 func TOML[T any](data []byte, v *T, ours func(toml.Key) bool) error {
@@ -20,7 +17,7 @@ func TOML[T any](data []byte, v *T, ours func(toml.Key) bool) error {
 	if err != nil {
 		return err
 	}
-	if tooDeep(text) {
+	if tomlDepth(string(text)) > maxDepth {
 		return fmt.Errorf("nested deeper than the limit of %d", maxDepth)
 	}
 	meta, err := toml.Decode(string(text), v)
@@ -36,41 +33,17 @@ func TOML[T any](data []byte, v *T, ours func(toml.Key) bool) error {
 	}
 	for _, key := range meta.Keys() {
 		named := len(key) > 1 && meta.Type(key...) == "Hash" // a table that the file itself names
-		if last := key[len(key)-1]; last != strings.ToLower(last) && !undecoded[key.String()] && !named {
+		last := key[len(key)-1]
+		if last != strings.ToLower(last) && !undecoded[key.String()] && !named {
 			return fmt.Errorf("%w: keys are lower case", unknownKey(string(text), key))
 		}
 	}
 	return nil
 }
 
-// tooDeep reports whether brackets or a dotted key nest past maxDepth. The decoder has no limit of
-// its own, and its cost grows with the square of the depth.
-func tooDeep(text []byte) bool {
-	if bytes.Count(text, []byte("."))+bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) < 1000 {
-		return false
-	}
-	stringsAndComments := regexp.MustCompile(`"""(?s:\\.|[^\\])*?"{3,5}|'''(?s:.*?)'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#.*`)
-	brackets, dots := 0, 0
-	for _, c := range stringsAndComments.ReplaceAll(text, nil) {
-		switch c {
-		case '[', '{':
-			brackets++
-		case ']', '}':
-			brackets--
-		case '.':
-			dots++
-		case '=', ',', '\n':
-			dots = 0
-		}
-		if max(brackets, dots) > maxDepth {
-			return true
-		}
-	}
-	return false
-}
-
 func unknownKey(text string, key toml.Key) error {
-	mention := regexp.MustCompile(`(?m)^[ \t\[]*([\w-]+\.)*"?` + regexp.QuoteMeta(key[len(key)-1]) + `"?[ \t]*[=\].]`)
+	last := regexp.QuoteMeta(key[len(key)-1])
+	mention := regexp.MustCompile(`(?m)^[ \t\[]*([\w-]+\.)*"?` + last + `"?[ \t]*[=\].]`)
 	if at := mention.FindAllStringIndex(text, 2); len(at) == 1 {
 		return fmt.Errorf("line %d: unknown key %s", 1+strings.Count(text[:at[0][0]], "\n"), key)
 	}
