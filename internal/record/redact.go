@@ -4,48 +4,153 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"strings"
+	"unicode/utf8"
 )
 
-// maxText bounds each free-text field, however much an untrusted source supplied.
-const maxText = 128 << 10
+const (
+	// MaxSize bounds the JSON of a redacted record, so that it can be stored, signed and read back.
+	MaxSize = 64 << 20
+	// maxText bounds each free-text field, however much an untrusted source supplied.
+	maxText = 128 << 10
+)
 
 // Redacted returns a copy of r in which every plain string has been through mask. It goes by type,
 // so that a field added later is masked unless its author says otherwise.
+//
+// If the copy would pass MaxSize, as that of a long sequence can, each output and each list of cases
+// gets a smaller share until it fits.
 func (r *Record) Redacted(mask func(text string, limit int) string) *Record {
-	masked := r
-	redact(reflect.ValueOf(&masked).Elem(), mask)
+	const smallestShare = 2 << 10
+	for share := 4 << 20; ; share /= 2 {
+		copied := r
+		c := copier{mask: mask, share: share}
+		c.replace(reflect.ValueOf(&copied).Elem())
+		if c.size <= MaxSize || share <= smallestShare {
+			return copied
+		}
+	}
+}
+
+// A copier makes one masked copy of a record.
+type copier struct {
+	mask  func(text string, limit int) string
+	share int // the bytes that one output may have
+	size  int // an estimate, on the high side, of the JSON of what has been copied
+}
+
+// replace sets v to a masked copy that shares no pointer, slice or map with the original.
+func (c *copier) replace(v reflect.Value) {
+	const nameAndPunctuation = 32
+	if !v.CanSet() || v.IsZero() {
+		return
+	}
+	c.size += nameAndPunctuation
+	switch value := v.Addr().Interface().(type) {
+	case *string:
+		*value = strings.ToValidUTF8(c.mask(*value, maxText), "\uFFFD")
+	case *Masked:
+		*value = value.within(c.share)
+	case *json.RawMessage:
+		*value = c.maskJSON(*value)
+		c.size += jsonSize(string(*value))
+		return
+	case *Run:
+		value.OutputTruncated = value.OutputTruncated || len(value.Output) > c.share
+	case *Tests:
+		if most := c.share / 32; len(value.Cases) > most {
+			value.Cases = value.Cases[:most]
+			value.CasesTruncated = true
+		}
+	}
+	c.replaceParts(v)
+}
+
+func (c *copier) replaceParts(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.String:
+		c.size += jsonSize(v.String())
+	case reflect.Pointer:
+		v.Set(c.copyOf(v.Elem()).Addr())
+	case reflect.Interface:
+		v.Set(c.copyOf(v.Elem()))
+	case reflect.Slice:
+		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+		fallthrough
+	case reflect.Array:
+		for i := range v.Len() {
+			c.replace(v.Index(i))
+		}
+	case reflect.Map:
+		copied := reflect.MakeMapWithSize(v.Type(), v.Len())
+		for key, value := range v.Seq2() {
+			copied.SetMapIndex(c.copyOf(key), c.copyOf(value))
+		}
+		v.Set(copied)
+	case reflect.Struct:
+		for i := range v.NumField() {
+			c.replace(v.Field(i))
+		}
+	}
+}
+
+func (c *copier) copyOf(v reflect.Value) reflect.Value {
+	copied := reflect.New(v.Type()).Elem()
+	copied.Set(v)
+	c.replace(copied)
+	return copied
+}
+
+func (c *copier) maskJSON(text json.RawMessage) json.RawMessage {
+	masked := json.RawMessage(c.mask(string(text), len(text)))
+	if !json.Valid(masked) {
+		return json.RawMessage("null")
+	}
 	return masked
 }
 
-// redact replaces v with a masked copy. It shares no pointer or slice with the original.
-func redact(v reflect.Value, mask func(string, int) string) {
-	switch {
-	case !v.CanSet() || v.IsZero():
-	case v.Type() == reflect.TypeFor[string]():
-		v.SetString(strings.ToValidUTF8(mask(v.String(), maxText), "\uFFFD"))
-	case v.Type() == reflect.TypeFor[json.RawMessage]():
-		masked := json.RawMessage(mask(string(v.Bytes()), v.Len()))
-		if !json.Valid(masked) {
-			masked = json.RawMessage("null")
-		}
-		v.SetBytes(masked)
-	case v.Kind() == reflect.Pointer:
-		clone := reflect.New(v.Type().Elem())
-		clone.Elem().Set(v.Elem())
-		redact(clone.Elem(), mask)
-		v.Set(clone)
-	case v.Kind() == reflect.Slice:
-		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
-		for i := range v.Len() {
-			redact(v.Index(i), mask)
-		}
-	case v.Kind() == reflect.Struct:
-		for i := range v.NumField() {
-			redact(v.Field(i), mask)
+// jsonSize is at least the length of text once it is escaped.
+func jsonSize(text string) int {
+	size := 0
+	for _, c := range []byte(text) {
+		switch {
+		case c == '"' || c == '\\' || c == '\n' || c == '\t':
+			size += 2
+		case c < ' ' || c == 0x7f:
+			size += len(`\u0000`)
+		case c >= utf8.RuneSelf:
+			size += 3
+		default:
+			size++
 		}
 	}
+	return size
+}
+
+// Start is at most the first n bytes of m. It splits no character.
+func (m Masked) Start(n int) Masked {
+	if len(m) <= n {
+		return m
+	}
+	for end := n; end > 0 && end > n-utf8.UTFMax; end-- {
+		if utf8.RuneStart(m[end]) {
+			return m[:end]
+		}
+	}
+	return m[:n]
+}
+
+// within is m or, if that is longer than n bytes, its start and its end.
+func (m Masked) within(n int) Masked {
+	if len(m) <= n {
+		return m
+	}
+	start := m.Start(n / 4)
+	end := m[len(m.Start(len(m)-n*3/4)):]
+	cut := len(m) - len(start) - len(end)
+	return Masked(fmt.Sprintf("%s\n[... %d bytes cut ...]\n%s", start, cut, end))
 }
 
 // Sum returns the Digest of data.

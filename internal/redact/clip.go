@@ -26,13 +26,18 @@ func (c *Clip) Write(p []byte) (int, error) {
 	c.ring, p = fill(c.ring, p, c.tail+reach)
 	for len(p) > 0 {
 		n := copy(c.ring[c.oldest:], p)
-		c.oldest, p = (c.oldest+n)%len(c.ring), p[n:]
+		c.oldest = (c.oldest + n) % len(c.ring)
+		p = p[n:]
 	}
 	return written, nil
 }
 
+// fill appends as much of p as buf has room for within size.
 func fill(buf, p []byte, size int) (filled, rest []byte) {
 	n := min(size-len(buf), len(p))
+	if needed := len(buf) + n; needed > cap(buf) && needed > size/8 {
+		buf = slices.Grow(buf, size-len(buf)) // once, where append would leave several times as much garbage
+	}
 	return append(buf, p[:n]...), p[n:]
 }
 
@@ -49,7 +54,8 @@ func (c *Clip) Within(head, tail int) (text string, cut bool) {
 	if omitted <= 0 {
 		return string(c.redactor.scan(kept).window(nil, 0, len(kept))), false
 	}
-	out := c.redactor.scan(kept[:min(head+reach, len(kept))]).window(nil, 0, head)
+	out := make([]byte, 0, head+tail+64)
+	out = c.redactor.scan(kept[:min(head+reach, len(kept))]).window(out, 0, head)
 	out = fmt.Appendf(out, "\n[... %d bytes cut ...]\n", omitted)
 	end := kept[max(len(kept)-tail-reach, 0):]
 	return string(c.redactor.scan(end).window(out, len(end)-tail, len(end))), true

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -17,8 +18,15 @@ const (
 )
 
 var (
-	secretParts = []string{"TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY", "ACCESSKEY", "PRIVATEKEY", "AUTHORIZATION"}
-	secretWords = []string{"KEY", "KEYS", "PASS", "PWD", "PW", "PAT", "AUTH", "CREDS", "DSN", "COOKIE", "JWT", "BEARER", "WEBHOOK"}
+	// A name that holds one of these anywhere is a secret's.
+	secretParts = []string{
+		"TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY", "ACCESSKEY", "PRIVATEKEY",
+		"AUTHORIZATION",
+	}
+	// So is one that holds one of these between underscores.
+	secretWords = []string{
+		"KEY", "KEYS", "PASS", "PWD", "PW", "PAT", "AUTH", "CREDS", "DSN", "COOKIE", "JWT", "BEARER", "WEBHOOK",
+	}
 	// A name with one of these endings says where a secret is, not what it is.
 	placeWords = []string{"FILE", "PATH", "DIR", "SOCK"}
 )
@@ -36,61 +44,112 @@ func secretName(name string) bool {
 // New returns a Redactor for the secret-looking variables of environ, given as NAME=value, and for
 // the passwords in any URLs there.
 func New(environ []string) *Redactor {
-	var forms []string
+	secrets := secretsOf(environ)
+	return &Redactor{needles: sync.OnceValue(func() *needleSet {
+		var needles []needle
+		for _, secret := range secrets {
+			needles = append(needles, needlesOf(secret)...)
+		}
+		return newNeedleSet(needles)
+	})}
+}
+
+func secretsOf(environ []string) []string {
+	var secrets []string
 	for _, variable := range environ {
 		name, value, _ := strings.Cut(variable, "=")
 		if secretName(name) {
-			forms = append(forms, encodings(strings.TrimSpace(value))...)
+			secrets = append(secrets, strings.TrimSpace(value))
 		}
 		urls := scan{text: []byte(value)}
 		urls.urlPasswords()
 		for _, found := range urls.spans {
 			password := value[found.start:found.end]
 			plain, _ := url.PathUnescape(password)
-			forms = slices.Concat(forms, encodings(password), encodings(plain))
+			secrets = append(secrets, password, plain)
 		}
 	}
-	r, known := &Redactor{}, map[string]bool{}
-	for _, form := range forms {
-		for line := range strings.Lines(form) {
-			for _, piece := range pieces(strings.TrimSpace(line), maxLiteral) {
-				if len(piece) >= minSecret && !known[piece] {
-					known[piece] = true
-					r.literals = append(r.literals, []byte(piece))
-				}
+	slices.Sort(secrets)
+	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return len(secret) < minSecret })
+}
+
+// needlesOf returns all that gives a secret away: each line of each encoding, and the parts of the
+// secret as it is and in base64.
+func needlesOf(secret string) []needle {
+	var needles []needle
+	for _, line := range lines(encodings(secret)...) {
+		for _, piece := range pieces(line, maxLiteral) {
+			needles = append(needles, needle{text: piece})
+		}
+	}
+	telling := withoutPlace(secret)
+	for _, line := range lines(telling) {
+		needles = append(needles, parts(line)...)
+		needles = append(needles, ends(line)...)
+	}
+	// Ten characters of base64 are seven of a secret, which may be a word. So these parts are long.
+	for _, encoded := range inBase64(telling, base64.RawStdEncoding) {
+		for at := 0; at+longPart <= len(encoded); at++ {
+			if part := encoded[at : at+longPart]; isVaried(part) {
+				needles = append(needles, needle{text: part})
 			}
 		}
 	}
-	return r
+	return needles
 }
+
+// lines returns the lines of texts that are long enough to be a secret.
+func lines(texts ...string) []string {
+	var long []string
+	for _, text := range texts {
+		for line := range strings.Lines(text) {
+			if trimmed := strings.TrimSpace(line); len(trimmed) >= minSecret {
+				long = append(long, trimmed)
+			}
+		}
+	}
+	return long
+}
+
+var quoteEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 // encodings lists the usual ways in which programs print a value.
 func encodings(secret string) []string {
-	if len(secret) < minSecret {
-		return nil
-	}
 	quoted, _ := json.Marshal(secret) // a string always encodes
 	hexed := hex.EncodeToString([]byte(secret))
 	query := url.QueryEscape(secret)
 	forms := []string{
-		secret, hexed, strings.ToUpper(hexed),
-		query, strings.ReplaceAll(query, "+", "%20"), strings.ReplaceAll(query, "%2F", "/"), url.PathEscape(secret),
-		string(quoted[1 : len(quoted)-1]), strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(secret),
+		secret,
+		hexed,
+		strings.ToUpper(hexed),
+		query,
+		strings.ReplaceAll(query, "+", "%20"),
+		strings.ReplaceAll(query, "%2F", "/"),
+		url.PathEscape(secret),
+		string(quoted[1 : len(quoted)-1]),
+		quoteEscaper.Replace(secret),
 	}
-	for _, alphabet := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
-		// Inside a longer text the secret may start at any of three offsets. Only the characters
-		// that depend on no neighbouring byte are certain.
-		for offset := range 3 {
-			encoded := alphabet.EncodeToString(append(make([]byte, offset), secret...))
-			forms = append(forms, encoded[(offset*8+5)/6:(offset+len(secret))*8/6])
-		}
-	}
+	standard := inBase64(secret, base64.RawStdEncoding)
+	forms = append(forms, standard...)
+	forms = append(forms, inBase64(secret, base64.RawURLEncoding)...)
 	// base64(1) wraps its lines at 76 characters and openssl at 64.
-	alone := base64.RawStdEncoding.EncodeToString([]byte(secret))[:len(secret)*8/6]
 	for _, width := range []int{76, 64} {
-		for line := range slices.Chunk([]byte(alone), width) {
+		for line := range slices.Chunk([]byte(standard[0]), width) {
 			forms = append(forms, string(line))
 		}
+	}
+	return forms
+}
+
+// inBase64 gives a secret as it is encoded at each of the three offsets that it can have inside a
+// longer text. Only the characters that depend on no neighbouring byte are certain.
+func inBase64(secret string, alphabet *base64.Encoding) []string {
+	var forms []string
+	for offset := range 3 {
+		encoded := alphabet.EncodeToString(append(make([]byte, offset), secret...))
+		first := (offset*8 + 5) / 6
+		end := (offset + len(secret)) * 8 / 6
+		forms = append(forms, encoded[min(first, end):end])
 	}
 	return forms
 }

@@ -18,7 +18,7 @@ const reach = maxKey + 1024
 
 // A Redactor knows the secrets of one environment.
 type Redactor struct {
-	literals [][]byte
+	needles func() *needleSet // made on first use
 }
 
 type span struct{ start, end int }
@@ -27,15 +27,22 @@ type span struct{ start, end int }
 type scan struct {
 	text  []byte
 	spans []span // in order and disjoint once merged
+	// mayGrow is true for a stream, and only then is settled of use.
+	mayGrow bool
 	// settled is how much of text keeps its fate whatever is appended.
 	settled int
 }
 
-func (r *Redactor) scan(text []byte) *scan {
-	s := &scan{text: text, settled: len(text)}
-	for _, literal := range r.literals {
-		s.each(literal, func(start, end int) { s.add(start, end) })
-	}
+// scan finds the secrets in a text that is complete.
+func (r *Redactor) scan(text []byte) *scan { return r.find(&scan{text: text}) }
+
+// scanSoFar finds the secrets in a text that may go on.
+func (r *Redactor) scanSoFar(text []byte) *scan {
+	return r.find(&scan{text: text, mayGrow: true, settled: len(text)})
+}
+
+func (r *Redactor) find(s *scan) *scan {
+	s.needles(r.needles())
 	s.tokens()
 	s.urlPasswords()
 	s.privateKeys()
@@ -61,18 +68,18 @@ func (s *scan) add(start, end int) {
 // unsettle notes that more text could change the fate of what starts at i.
 func (s *scan) unsettle(i int) { s.settled = min(s.settled, i) }
 
-// each visits every occurrence of needle, overlapping ones too.
-func (s *scan) each(needle []byte, visit func(start, end int)) {
+// each visits every occurrence of marker, overlapping ones too.
+func (s *scan) each(marker []byte, visit func(start, end int)) {
 	for at := 0; ; at++ {
-		i := bytes.Index(s.text[at:], needle)
+		i := bytes.Index(s.text[at:], marker)
 		if i < 0 {
 			break
 		}
 		at += i
-		visit(at, at+len(needle))
+		visit(at, at+len(marker))
 	}
-	for at := max(len(s.text)-len(needle)+1, 0); at < len(s.text); at++ {
-		if s.text[at] == needle[0] && bytes.HasPrefix(needle, s.text[at:]) {
+	for at := max(len(s.text)-len(marker)+1, 0); at < len(s.text); at++ {
+		if s.text[at] == marker[0] && bytes.HasPrefix(marker, s.text[at:]) {
 			s.unsettle(at)
 			break
 		}
@@ -87,7 +94,8 @@ func (s *scan) window(out []byte, from, to int) []byte {
 			continue
 		}
 		if secret.start >= from {
-			out = append(append(out, s.text[from:secret.start]...), Mask...)
+			out = append(out, s.text[from:secret.start]...)
+			out = append(out, Mask...)
 		}
 		from = min(secret.end, to)
 	}

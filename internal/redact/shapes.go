@@ -16,26 +16,29 @@ func alnum(c byte) bool { return upper(c) || 'a' <= c && c <= 'z' }
 func word(c byte) bool  { return alnum(c) || c == '_' || c == '-' }
 func jwt(c byte) bool   { return word(c) || c == '.' }
 
+// pemBody is base64, with line breaks as they are or escaped.
+func pemBody(c byte) bool { return alnum(c) || strings.IndexByte("+/=\\\r\n\t ", c) >= 0 }
+
 // tokenShapes are well-known tokens: a prefix, then at least min characters of one class.
 var tokenShapes = []struct {
-	prefixes string
+	prefixes []string
 	class    func(byte) bool
 	min      int
 }{
-	{"ghp_ gho_ ghu_ ghr_", alnum, 20},                // GitHub
-	{"ghs_", jwt, 20},                                 // GitHub Apps and Actions
-	{"github_pat_", word, 20},                         // GitHub, fine-grained
-	{"glpat- glrt- gldt-", word, 20},                  // GitLab
-	{"AKIA ASIA", upper, 16},                          // AWS
-	{"AIza", word, 35},                                // Google
-	{"ya29.", jwt, 20},                                // Google OAuth
-	{"xoxb- xoxp- xoxa- xoxr- xoxs- xapp-", word, 10}, // Slack
-	{"sk_live_ rk_live_ sk_test_", alnum, 16},         // Stripe
-	{"sk-ant- sk-proj-", word, 20},                    // Anthropic, OpenAI
-	{"npm_", alnum, 36},                               // npm
-	{"pypi-AgE", word, 20},                            // PyPI
-	{"hvs.", word, 24},                                // Vault
-	{"eyJhbGci eyJ0eXAi eyJraWQi", jwt, 20},           // JSON Web Tokens
+	{[]string{"ghp_", "gho_", "ghu_", "ghr_"}, alnum, 20},                      // GitHub
+	{[]string{"ghs_"}, jwt, 20},                                                // GitHub Apps and Actions
+	{[]string{"github_pat_"}, word, 20},                                        // GitHub, fine-grained
+	{[]string{"glpat-", "glrt-", "gldt-"}, word, 20},                           // GitLab
+	{[]string{"AKIA", "ASIA"}, upper, 16},                                      // AWS
+	{[]string{"AIza"}, word, 35},                                               // Google
+	{[]string{"ya29."}, jwt, 20},                                               // Google OAuth
+	{[]string{"xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-"}, word, 10}, // Slack
+	{[]string{"sk_live_", "rk_live_", "sk_test_"}, alnum, 16},                  // Stripe
+	{[]string{"sk-ant-", "sk-proj-"}, word, 20},                                // Anthropic, OpenAI
+	{[]string{"npm_"}, alnum, 36},                                              // npm
+	{[]string{"pypi-AgE"}, word, 20},                                           // PyPI
+	{[]string{"hvs."}, word, 24},                                               // Vault
+	{[]string{"eyJhbGci", "eyJ0eXAi", "eyJraWQi"}, jwt, 20},                    // JSON Web Tokens
 }
 
 // run returns where the run of class that starts at i ends, looking no further than limit.
@@ -48,7 +51,7 @@ func (s *scan) run(i, limit int, class func(byte) bool) int {
 
 func (s *scan) tokens() {
 	for _, shape := range tokenShapes {
-		for prefix := range strings.FieldsSeq(shape.prefixes) {
+		for _, prefix := range shape.prefixes {
 			end := 0 // carried over, so that a text made of prefixes is still read once
 			s.each([]byte(prefix), func(start, body int) {
 				end = s.run(max(end, body), start+maxToken, shape.class)
@@ -70,7 +73,8 @@ func (s *scan) urlPasswords() {
 			s.unsettle(start)
 		}
 		authority := s.text[start:end]
-		colon, at := bytes.IndexByte(authority, ':'), bytes.LastIndexByte(authority, '@')
+		colon := bytes.IndexByte(authority, ':')
+		at := bytes.LastIndexByte(authority, '@')
 		if colon >= 0 && colon+1 < at {
 			s.add(start+colon+1, start+at)
 		}
@@ -95,7 +99,7 @@ func (s *scan) privateKeys() {
 			if limit == len(s.text) {
 				s.unsettle(body)
 			}
-			end = s.run(body, limit, func(c byte) bool { return alnum(c) || strings.IndexByte("+/=\\\r\n\t ", c) >= 0 })
+			end = s.run(body, limit, pemBody)
 		}
 		if end > body {
 			s.add(body, end)

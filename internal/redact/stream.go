@@ -8,6 +8,7 @@ type Stream struct {
 	to       io.Writer
 	text     []byte // up to reach bytes already sent, then what is held back
 	sent     int
+	masked   []byte // kept so that each write need not allocate
 }
 
 // Stream returns a Stream that writes to w. Close sends what is still held back.
@@ -15,7 +16,7 @@ func (r *Redactor) Stream(w io.Writer) *Stream { return &Stream{redactor: r, to:
 
 func (s *Stream) Write(p []byte) (int, error) {
 	s.text = append(s.text, p...)
-	found := s.redactor.scan(s.text)
+	found := s.redactor.scanSoFar(s.text)
 	return len(p), s.send(found, found.settled)
 }
 
@@ -26,7 +27,8 @@ func (s *Stream) send(found *scan, end int) error {
 	if end <= s.sent {
 		return nil
 	}
-	_, err := s.to.Write(found.window(nil, s.sent, end))
+	s.masked = found.window(s.masked[:0], s.sent, end)
+	_, err := s.to.Write(s.masked)
 	s.sent = min(end, reach)
 	s.text = append(s.text[:0], s.text[end-s.sent:]...)
 	return err
