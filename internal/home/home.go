@@ -2,7 +2,6 @@
 package home
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -44,21 +43,29 @@ func (d Dir) State(name ...string) string {
 // DefaultKey is the path of the signing key that is made on first use.
 func (d Dir) DefaultKey() string { return d.State("signing-key.pem") }
 
-// MakeState creates the private folder if need be, and checks it.
+// MakeState creates the private folder if need be, checks it, and removes what a killed Create left.
 func (d Dir) MakeState() error {
 	if err := os.MkdirAll(d.State(), 0o700); err != nil {
 		return err
 	}
-	return d.CheckState()
+	if err := d.CheckState(); err != nil {
+		return err
+	}
+	sweep(d.State())
+	sweep(string(d))
+	return nil
 }
 
 // CheckState fails unless the private folder is ours alone.
 func (d Dir) CheckState() error {
 	info, err := os.Stat(d.State())
-	if err == nil && (Owner(info) != os.Geteuid() || info.Mode().Perm()&0o077 != 0) {
+	if err != nil {
+		return err
+	}
+	if Owner(info) != os.Geteuid() || info.Mode().Perm()&0o077 != 0 {
 		return fmt.Errorf("%s must belong to this user and have mode 0700", d.State())
 	}
-	return err
+	return nil
 }
 
 // Owner is the uid that owns a file.
@@ -81,37 +88,8 @@ func Trusted(path string, info fs.FileInfo) error {
 			Try("change its owner, or set FORNAX_HOME to a home of your own")
 	}
 	if info.Mode().Perm()&0o002 != 0 {
-		return record.Because(record.ConfigUnsafe, "%s is world-writable", path).Try("check what it holds, then run chmod o-w on it")
+		return record.Because(record.ConfigUnsafe, "%s is world-writable", path).
+			Try("check what it holds, then run chmod o-w on it")
 	}
 	return nil
-}
-
-// Create makes a file with mode 0600 that appears whole or not at all. If the file exists, it is
-// left alone and the error is fs.ErrExist.
-func Create(path string, data []byte) error {
-	return CreateWith(path, func(f *os.File) error {
-		_, err := f.Write(data)
-		return err
-	})
-}
-
-// CreateWith is Create for content that fill writes.
-func CreateWith(path string, fill func(*os.File) error) error {
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	f, err := os.CreateTemp(dir.Name(), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	if err := errors.Join(fill(f), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := os.Link(f.Name(), path); err != nil {
-		return err
-	}
-	return dir.Sync()
 }

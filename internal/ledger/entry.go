@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"fornax-acquire-exec/internal/attest"
+	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/termtext"
 )
@@ -18,6 +19,13 @@ type Kind string
 const (
 	Intent Kind = "intent"
 	Result Kind = "result"
+)
+
+const (
+	maxSummary = 200
+	// maxWritten bounds a new entry's record and output together. It is more than a redacted record
+	// can be, and less than a line of an export.
+	maxWritten = 2 * record.MaxSize
 )
 
 // A Header is the signed part of an entry. It binds the rest by digest.
@@ -37,25 +45,35 @@ type Header struct {
 	KeyID        attest.KeyID   `json:"key_id"`
 }
 
-// An Entry is one link of the chain, and one line of an export.
+// An Entry is one link of the chain. Nothing in it is to be believed before it is checked.
 type Entry struct {
 	Version int `json:"version"`
 	Header
 	Signature []byte `json:"signature"`
-	// Record is the record with its runs' output left blank.
+	// Record is the record with its output left blank.
 	Record json.RawMessage `json:"record"`
-	// Output is the array of those outputs. It is absent when there was none or it was pruned.
-	Output json.RawMessage `json:"output,omitempty"`
+	output output
 }
 
 // message is the bytes that are signed and hashed: a label, then each field as a netstring.
 func (h Header) message() []byte {
+	fields := []string{
+		strconv.FormatInt(h.Seq, 10),
+		string(h.Prev),
+		string(h.Kind),
+		string(h.ID),
+		strconv.FormatInt(h.StartedMS, 10),
+		string(h.Probe),
+		string(h.Verdict),
+		string(h.Reason),
+		string(h.Commit),
+		h.Summary,
+		string(h.RecordSHA256),
+		string(h.OutputSHA256),
+		string(h.KeyID),
+	}
 	message := []byte("fornax-acquire-exec ledger v1\n")
-	for _, field := range []string{
-		strconv.FormatInt(h.Seq, 10), string(h.Prev), string(h.Kind), string(h.ID), strconv.FormatInt(h.StartedMS, 10),
-		string(h.Probe), string(h.Verdict), string(h.Reason), string(h.Commit), h.Summary,
-		string(h.RecordSHA256), string(h.OutputSHA256), string(h.KeyID),
-	} {
+	for _, field := range fields {
 		message = fmt.Appendf(message, "%d:%s,", len(field), field)
 	}
 	return message
@@ -64,72 +82,133 @@ func (h Header) message() []byte {
 // Hash is what the next entry's Prev must be.
 func (h Header) Hash() record.Digest { return record.Sum(h.message()) }
 
-func newEntry(kind Kind, r *record.Record) (*Entry, error) {
-	e := &Entry{Version: version, Header: Header{
-		Kind: kind, ID: r.ID, StartedMS: r.StartedAt.UnixMilli(), Probe: r.Probe,
-		Verdict: r.Verdict, Reason: r.Reason, Commit: r.Commit(), Summary: termtext.Shorten(r.Summary(), 200),
-	}}
-	runs := r.AllRuns()
-	outputs, size := make([]record.Masked, len(runs)), 0
-	for i, run := range runs {
-		size += len(run.Output)
-		outputs[i], run.Output = run.Output, ""
-		defer func() { run.Output = outputs[i] }()
-	}
-	var err error
-	if e.Record, err = termtext.JSON(r); err != nil {
+// newEntry returns an entry that lacks only its place in the chain and its signature.
+func newEntry(kind Kind, r *record.Record, key attest.KeyID) (*Entry, error) {
+	blank, texts := splitOutput(r)
+	text, err := termtext.JSON(blank)
+	if err != nil {
 		return nil, err
 	}
-	e.RecordSHA256 = record.Sum(e.Record)
-	if size > 0 {
-		e.Output, err = termtext.JSON(outputs)
-		e.OutputSHA256 = record.Sum(e.Output)
+	packed, measured, err := packOutput(texts)
+	if err != nil {
+		return nil, err
 	}
-	return e, err
+	if int64(len(text))+measured.size > maxWritten {
+		return nil, fmt.Errorf("the record is larger than the limit of %s", input.Size(maxWritten))
+	}
+	header := Header{
+		Kind:         kind,
+		ID:           r.ID,
+		StartedMS:    r.StartedAt.UnixMilli(),
+		Probe:        r.Probe,
+		Verdict:      r.Verdict,
+		Reason:       r.Reason,
+		Commit:       r.Commit(),
+		Summary:      termtext.Shorten(r.Summary(), maxSummary),
+		RecordSHA256: record.Sum(text),
+		OutputSHA256: measured.digest,
+		KeyID:        key,
+	}
+	return &Entry{Version: version, Header: header, Record: text, output: packed}, nil
 }
 
-func (e *Entry) pruned() bool { return e.Output == nil && e.OutputSHA256 != "" }
+var (
+	errRecordEdited = errors.New("its record was edited")
+	errOutputEdited = errors.New("its output was edited")
+)
 
-// Check verifies the entry by itself, apart from its place in the chain.
-func (e *Entry) Check(ring attest.Keyring) error {
+// An UnknownKeyError says that an entry names a key that the reader was not given.
+type UnknownKeyError struct{ Key attest.KeyID }
+
+func (e UnknownKeyError) Error() string {
+	return fmt.Sprintf("it names the key %s, which is not among those trusted; "+
+		"if that was once yours, give its public half with --key", e.Key)
+}
+
+// checkRecord verifies the header and the record, but not the output.
+func (e *Entry) checkRecord(ring attest.Keyring) error {
 	key, trusted := ring[e.KeyID]
 	switch {
 	case e.Version != version:
 		return fmt.Errorf("its format version %d is not known to this release", e.Version)
 	case !trusted:
-		return fmt.Errorf("it names the key %s, which is not among those trusted", e.KeyID)
+		return UnknownKeyError{e.KeyID}
 	case !key.Signed(e.message(), e.Signature):
 		return errors.New("its signature does not hold: it was edited or forged")
-	}
-	return e.checkContent()
-}
-
-func (e *Entry) checkContent() error {
-	if record.Sum(e.Record) != e.RecordSHA256 {
-		return errors.New("its record was edited")
-	}
-	if e.Output != nil && record.Sum(e.Output) != e.OutputSHA256 {
-		return errors.New("its output was edited")
+	case record.Sum(e.Record) != e.RecordSHA256:
+		return errRecordEdited
 	}
 	return nil
 }
 
-// Whole puts the record and its output together again.
-func (e *Entry) Whole() (*record.Record, error) {
-	var r record.Record
-	var outputs []record.Masked
-	err := errors.Join(e.checkContent(), json.Unmarshal(e.Record, &r))
-	if err == nil && e.Output != nil {
-		err = json.Unmarshal(e.Output, &outputs)
+// checkOutput returns the size of the output's JSON, if that is what the header says.
+func (e *Entry) checkOutput() (int64, error) {
+	if e.output.absent() {
+		return 0, nil
+	}
+	measured, err := e.output.measure()
+	if err != nil {
+		return 0, fmt.Errorf("its output is damaged: %w", err)
+	}
+	if measured.digest != e.OutputSHA256 {
+		return 0, errOutputEdited
+	}
+	return measured.size, nil
+}
+
+// check verifies the entry by itself, apart from its place in the chain.
+func (e *Entry) check(ring attest.Keyring) *Break {
+	if err := e.checkRecord(ring); err != nil {
+		return e.broken(err)
+	}
+	_, err := e.checkOutput()
+	if errors.Is(err, errOutputEdited) {
+		return e.broken(err)
 	}
 	if err != nil {
-		return nil, &Break{e.Seq, e.ID, err}
+		return unreadable(e.Seq, err)
 	}
-	for i, run := range r.AllRuns() {
-		if i < len(outputs) {
-			run.Output = outputs[i]
-		}
+	return nil
+}
+
+func (e *Entry) pruned() bool { return e.output.absent() && e.OutputSHA256 != "" }
+
+// open checks the entry, and then puts its record and output together again.
+func (e *Entry) open(ring attest.Keyring) (*record.Record, error) {
+	if broken := e.check(ring); broken != nil {
+		return nil, broken
+	}
+	var r record.Record
+	if err := json.Unmarshal(e.Record, &r); err != nil {
+		return nil, e.broken(err)
+	}
+	if err := e.output.fill(outputFields(&r)); err != nil {
+		return nil, e.broken(err)
+	}
+	for _, run := range r.AllRuns() {
 		run.OutputPruned = e.pruned()
 	}
 	return &r, nil
 }
+
+// A Break is an entry that does not hold.
+type Break struct {
+	Seq int64
+	ID  record.ID // empty if it is not known
+	Err error
+}
+
+func (e *Entry) broken(err error) *Break { return &Break{Seq: e.Seq, ID: e.ID, Err: err} }
+
+func unreadable(seq int64, err error) *Break {
+	return &Break{Seq: seq, Err: fmt.Errorf("it cannot be read: %w", err)}
+}
+
+func (b *Break) Error() string {
+	if b.ID == "" {
+		return fmt.Sprintf("entry %d: %v", b.Seq, b.Err)
+	}
+	return fmt.Sprintf("entry %d (attempt %s): %v", b.Seq, b.ID, b.Err)
+}
+
+func (b *Break) Unwrap() error { return b.Err }

@@ -1,34 +1,13 @@
 package ledger
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 
-	"golang.org/x/text/transform"
-
 	"fornax-acquire-exec/internal/attest"
-	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
 )
-
-// A Break is the first place at which a chain does not hold.
-type Break struct {
-	Seq int64
-	ID  record.ID
-	Err error
-}
-
-func (b *Break) Error() string {
-	if b.ID == "" {
-		return fmt.Sprintf("entry %d: %v", b.Seq, b.Err)
-	}
-	return fmt.Sprintf("entry %d (attempt %s): %v", b.Seq, b.ID, b.Err)
-}
 
 // A Chain describes the entries that verified.
 type Chain struct {
@@ -39,55 +18,66 @@ type Chain struct {
 }
 
 // Verify checks every signature and link. If saved is not empty, it must be the hash of some entry:
-// that is the only way to notice a cut tail. Any error is a *Break.
+// that is the only way to notice a cut tail. Any error is a *Break: the first that there is.
 func Verify(entries iter.Seq2[*Entry, error], ring attest.Keyring, saved record.Digest) (Chain, error) {
 	var chain Chain
-	found := saved == ""
+	reachedSaved := saved == ""
 	for e, err := range entries {
-		next := chain.Entries + 1
+		if broken, ok := errors.AsType[*Break](err); ok {
+			return chain, broken
+		}
 		if err != nil {
-			return chain, &Break{next, "", fmt.Errorf("it cannot be read: %w", err)}
+			return chain, unreadable(chain.Entries+1, err)
 		}
-		if e.Seq != next {
-			return chain, &Break{next, "", fmt.Errorf("entry %d stands in its place: entries were removed, inserted or reordered", e.Seq)}
+		if broken := chain.extend(e, ring); broken != nil {
+			return chain, broken
 		}
-		if err := e.Check(ring); err != nil {
-			return chain, &Break{next, e.ID, err}
-		}
-		if e.Prev != chain.Head {
-			return chain, &Break{next, e.ID, errors.New("it does not follow the entry before it: one of them is from another chain")}
-		}
-		chain.Entries, chain.Head = next, e.Hash()
-		found = found || chain.Head == saved
-		if e.Kind == Result {
-			chain.Results++
-		}
-		if e.pruned() {
-			chain.Pruned++
+		if chain.Head == saved {
+			reachedSaved = true
 		}
 	}
-	if !found {
-		return chain, &Break{chain.Entries + 1, "", errors.New("the chain ends without reaching the saved head: its tail was cut, or it is another ledger")}
+	if !reachedSaved {
+		err := errors.New("the chain ends without reaching the saved head: its tail was cut, or it is another ledger")
+		return chain, &Break{Seq: chain.Entries + 1, Err: err}
 	}
 	return chain, nil
 }
 
-// ReadExport yields the entries of an export.
-func ReadExport(r io.Reader) iter.Seq2[*Entry, error] {
-	return func(yield func(*Entry, error) bool) {
-		lines := bufio.NewScanner(transform.NewReader(r, input.Decoder()))
-		lines.Buffer(nil, attest.MaxEnvelope)
-		for lines.Scan() {
-			if len(bytes.TrimSpace(lines.Bytes())) == 0 {
-				continue
-			}
-			var e Entry
-			if !yield(&e, json.Unmarshal(lines.Bytes(), &e)) {
-				return
-			}
-		}
-		if err := lines.Err(); err != nil {
-			yield(nil, err)
+// extend adds e to the chain, if it belongs there.
+func (c *Chain) extend(e *Entry, ring attest.Keyring) *Break {
+	if next := c.Entries + 1; e.Seq != next {
+		err := fmt.Errorf("entry %d stands in its place: entries were removed, inserted or reordered", e.Seq)
+		return &Break{Seq: next, Err: err}
+	}
+	if broken := e.check(ring); broken != nil {
+		return broken
+	}
+	if e.Prev != c.Head {
+		return e.broken(errors.New("it does not follow the entry before it: one of them is from another chain"))
+	}
+	c.Entries = e.Seq
+	c.Head = e.Hash()
+	if e.Kind == Result {
+		c.Results++
+	}
+	if e.pruned() {
+		c.Pruned++
+	}
+	return nil
+}
+
+// Damage returns a Break for each entry that cannot be read or differs from its own digests. It
+// checks no signature and no link, so it finds accidents and not forgeries, and needs no key.
+func Damage(entries iter.Seq2[*Entry, error]) []*Break {
+	var breaks []*Break
+	for e, err := range entries {
+		if broken, ok := errors.AsType[*Break](err); ok {
+			breaks = append(breaks, broken)
+		} else if record.Sum(e.Record) != e.RecordSHA256 {
+			breaks = append(breaks, e.broken(errRecordEdited))
+		} else if _, err := e.checkOutput(); err != nil {
+			breaks = append(breaks, e.broken(err))
 		}
 	}
+	return breaks
 }

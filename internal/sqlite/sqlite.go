@@ -1,31 +1,77 @@
-// Package sqlite opens an existing SQLite database the one way that we need.
+// Package sqlite opens existing SQLite databases in the few ways that we need. It never creates one.
 package sqlite
 
 import (
 	"database/sql"
+	"errors"
+	"io/fs"
 	"net/url"
+	"os"
 	"syscall"
 
+	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
 )
 
-// Open never creates the database. It waits 30 s for another process's lock, enforces foreign keys,
-// syncs each commit, and starts transactions with the write lock held.
+const (
+	// everyConnection waits 30 s for another process's lock, and runs nothing that a schema names.
+	everyConnection = `PRAGMA busy_timeout = 30000; PRAGMA trusted_schema = off;`
+	// firstRead makes a file that cannot be used fail when it is opened.
+	firstRead = `PRAGMA schema_version;`
+
+	toWrite = "mode=rw&_txlock=immediate&_timefmt=rfc3339&vfs=" + privateVFS
+	durable = `PRAGMA foreign_keys = on; PRAGMA synchronous = full;`
+)
+
+// Open opens a database to write. It enforces foreign keys, syncs each commit, and starts
+// transactions with the write lock held.
 func Open(path string) (*sql.DB, error) {
-	name := url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw&_txlock=immediate&_timefmt=rfc3339" +
-		"&_pragma=busy_timeout(30000)&_pragma=foreign_keys(on)&_pragma=synchronous(full)&_pragma=trusted_schema(off)"}
-	db, err := driver.Open(name.String())
+	return open(path, toWrite, durable, nil)
+}
+
+// OpenInMemory opens an empty database that lasts until it is closed.
+func OpenInMemory() (*sql.DB, error) {
+	return open("/memory", "mode=memory", "", nil)
+}
+
+// OpenToRead opens a database and never changes it. It works on a read-only or full file system.
+func OpenToRead(path string) (*sql.DB, error) {
+	db, err := open(path, "mode=ro&vfs="+privateVFS, "", noCheckpointOnClose)
+	if err == nil || IsDamaged(err) || errors.Is(err, sqlite3.BUSY) {
+		return db, err
+	}
+	// Readers and writers take turns through a file beside the database. If we cannot write that
+	// file then neither can a writer, so we read alone.
+	if _, err := os.Stat(path + logSuffix); errors.Is(err, fs.ErrNotExist) {
+		return open(path, "mode=ro&immutable=1", "", nil)
+	}
+	return open(path, "mode=ro&vfs="+aloneVFS, `PRAGMA locking_mode = exclusive;`, noCheckpointOnClose)
+}
+
+func open(path, options, pragmas string, configure func(*sqlite3.Conn) error) (*sql.DB, error) {
+	name := url.URL{Scheme: "file", Path: path, RawQuery: options}
+	db, err := driver.Open(name.String(), func(conn *sqlite3.Conn) error {
+		if configure != nil {
+			if err := configure(conn); err != nil {
+				return err
+			}
+		}
+		return conn.Exec(everyConnection + pragmas + firstRead)
+	})
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	// The first read creates the -wal and -shm files, with a mode that only the umask can narrow.
-	defer syscall.Umask(syscall.Umask(0o077))
-	if _, err := db.Exec("PRAGMA schema_version"); err != nil {
+	if err := db.Ping(); err != nil {
 		db.Close()
 		return nil, err
 	}
 	return db, nil
+}
+
+func noCheckpointOnClose(conn *sqlite3.Conn) error {
+	_, err := conn.Config(sqlite3.DBCONFIG_NO_CKPT_ON_CLOSE, true)
+	return err
 }
 
 // Transact runs write in a transaction, and commits if it succeeds.
@@ -39,4 +85,14 @@ func Transact(db *sql.DB, write func(*sql.Tx) error) error {
 		return err
 	}
 	return tx.Commit()
+}
+
+// IsDamaged reports whether err says that the file is not a sound database.
+func IsDamaged(err error) bool {
+	return errors.Is(err, sqlite3.CORRUPT) || errors.Is(err, sqlite3.NOTADB)
+}
+
+// IsFull reports whether err says that the disk is full.
+func IsFull(err error) bool {
+	return errors.Is(err, sqlite3.FULL) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }

@@ -6,10 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"fornax-acquire-exec/internal/attest"
-	"fornax-acquire-exec/internal/home"
-	"fornax-acquire-exec/internal/ledger"
-	"fornax-acquire-exec/internal/record"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
 
@@ -23,6 +19,7 @@ var works = []struct {
 	{"subject", "a clean checkout of 50,000 files", subject},
 	{"ci", "1,000 check runs at 50 ms a request", checks},
 	{"ledger", "100,000 ledger entries", entries},
+	{"history", "one test's history at 100,000 attempts", testHistory},
 	{"cases", "100,000 test cases", cases},
 }
 
@@ -72,41 +69,6 @@ func checks(b bench) {
 	defer server.Close()
 	b.home("home", fmt.Sprintf("allowed_ci_repos = [%q]\ngithub_api_url = %q", gh.Repo, server.URL))
 	b.race(9, b.ours("ours (under 1,000 ms)", "ci --commit "+gh.SHA[:7]))
-}
-
-// fill adds copies of a real attempt to a ledger.
-func fill(dir home.Dir, n int) {
-	l, err := ledger.Open(dir)
-	check(err)
-	defer l.Close()
-	key, err := attest.LoadKey(dir.DefaultKey())
-	check(err)
-	entry, err := l.Find("0")
-	check(err)
-	r, err := entry.Whole()
-	check(err)
-	for range n / 2 {
-		r.ID = record.NewID()
-		check(l.Append(ledger.Intent, r, key))
-		check(l.Append(ledger.Result, r, key))
-	}
-}
-
-func entries(b bench) {
-	b.sh("'" + b.binary + "' rerun -- true")
-	fill(home.Dir(b.top+"/home"), 100_000)
-	b.home("empty", "")
-	// The list comes first, while the second ledger has but one attempt in it.
-	b.sh("FORNAX_HOME=" + b.top + "/empty '" + b.binary + "' rerun -- true")
-	for _, args := range []string{"log list", "rerun -- true"} {
-		full, empty := b.ours(args, args), b.ours("the same, new ledger", args)
-		empty.argv = append([]string{"FORNAX_HOME=" + b.top + "/empty"}, empty.argv...)
-		b.race(61, full, empty)
-		ratio(full, empty, "at most 1.2")
-	}
-	for _, args := range []string{"log verify", "log export"} {
-		b.memory(b.ours(args, args))
-	}
 }
 
 func cases(b bench) {

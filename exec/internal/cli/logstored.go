@@ -32,7 +32,7 @@ func storedAttempt(id string, keyFiles []string) (ledger.Attempt, error) {
 		return ledger.Attempt{}, err
 	}
 	var attempt ledger.Attempt
-	err = withLedger(func(l *ledger.Ledger) (err error) {
+	err = withLedger(func(l *ledger.Reader) (err error) {
 		attempt, err = l.Attempt(id, ring)
 		return err
 	})

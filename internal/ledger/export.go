@@ -1,0 +1,101 @@
+package ledger
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"golang.org/x/text/transform"
+
+	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/termtext"
+)
+
+// MaxLine is the size limit of a line of an export.
+const MaxLine = 256 << 20
+
+// Export writes each entry as a line of JSON, and calls leftOut for each that it cannot write whole.
+// One whose only fault is its output is written without that, as if pruned, so that the chain holds.
+func Export(w io.Writer, entries iter.Seq2[*Entry, error], leftOut func(error)) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	for e, err := range entries {
+		if err != nil {
+			leftOut(err)
+			continue
+		}
+		object, err := termtext.JSON(e)
+		if err != nil {
+			leftOut(e.broken(fmt.Errorf("its record is damaged: %w", err)))
+			continue
+		}
+		if err := e.checkOutputFits(MaxLine - int64(len(object)+len(outputKey)+len("\r\n"))); err != nil {
+			leftOut(e.broken(fmt.Errorf("%w; the entry was exported without it", err)))
+			e.output = output{}
+		}
+		if err := writeLine(out, object, e.output); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+func (e *Entry) checkOutputFits(room int64) error {
+	size, err := e.checkOutput()
+	if err == nil && size > room {
+		return fmt.Errorf("its output is larger than a line's limit of %s (each step's own entry has its part)",
+			input.Size(MaxLine))
+	}
+	return err
+}
+
+const outputKey = `,"output":`
+
+// writeLine writes a JSON object, with the output as its last member.
+func writeLine(w *bufio.Writer, object []byte, o output) error {
+	// A bufio.Writer keeps its first error, so the last write reports any.
+	_, _ = w.Write(bytes.TrimSuffix(object, []byte("}")))
+	if !o.absent() {
+		_, _ = w.WriteString(outputKey)
+		if err := o.copyTo(w); err != nil {
+			return err
+		}
+	}
+	_, err := w.WriteString("}\n")
+	return err
+}
+
+// ReadExport yields the entries of an export.
+func ReadExport(r io.Reader) iter.Seq2[*Entry, error] {
+	return func(yield func(*Entry, error) bool) {
+		lines := bufio.NewReaderSize(transform.NewReader(r, input.Decoder()), 64<<10)
+		for {
+			line, err := input.Line(lines, MaxLine)
+			if errors.Is(err, io.EOF) {
+				return
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if len(bytes.TrimSpace(line)) > 0 && !yield(parseLine(line)) {
+				return
+			}
+		}
+	}
+}
+
+func parseLine(line []byte) (*Entry, error) {
+	var exported struct {
+		Entry
+		Output json.RawMessage `json:"output"`
+	}
+	if err := json.Unmarshal(line, &exported); err != nil {
+		return nil, err
+	}
+	exported.output.plain = exported.Output
+	return &exported.Entry, nil
+}
