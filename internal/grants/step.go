@@ -33,6 +33,8 @@ type Step struct {
 	// none of them exists, or if one of Unless does.
 	When   []string `toml:"when"`
 	Unless []string `toml:"unless"`
+	// Mentions, if it has any, makes a file of When count only if it holds one of these texts.
+	Mentions []string `toml:"mentions"`
 
 	// Hosts are all that the step can reach, through our proxy.
 	Hosts []string `toml:"hosts"`
@@ -56,6 +58,7 @@ func (s Step) Clone() Step {
 	s.Env = maps.Clone(s.Env)
 	s.When = slices.Clone(s.When)
 	s.Unless = slices.Clone(s.Unless)
+	s.Mentions = slices.Clone(s.Mentions)
 	s.Hosts = slices.Clone(s.Hosts)
 	s.PrivateHosts = slices.Clone(s.PrivateHosts)
 	return s
@@ -102,6 +105,9 @@ func (s Step) Validate() error {
 	}
 	if s.Warm && !s.Keep {
 		return errors.New("warm needs keep = true")
+	}
+	if len(s.Mentions) > 0 && len(s.When) == 0 {
+		return errors.New("mentions needs when, the files to look in")
 	}
 	if s.Script != "" && s.Script.Text() == "" {
 		return fmt.Errorf("script: %q is not one of %q", s.Script, stepscript.Names())

@@ -1,11 +1,15 @@
 package record
 
-// Prepared is one prepare step, as it ran.
+// Prepared is one prepare step, as it ran. A step that was skipped has none.
 type Prepared struct {
-	Argv     []string `json:"argv"`
-	ExitCode *int     `json:"exit_code"`
-	Output   Masked   `json:"output"`
+	Argv []string `json:"argv"`
+	// ExitCode is nil if the step did not exit by itself.
+	ExitCode     *int   `json:"exit_code"`
+	Output       Masked `json:"output"`
+	OutputPruned bool   `json:"output_pruned,omitempty"`
 	// Each host is HOST:PORT.
 	HostsReached []string `json:"hosts_reached"`
 	HostsRefused []string `json:"hosts_refused"`
+	// Optional is set if the step's failure would not have stopped the rerun.
+	Optional bool `json:"optional,omitempty"`
 }
