@@ -149,6 +149,8 @@ type Check struct {
 	Attempt int    `json:"attempt,omitempty"`
 	App     int64  `json:"app_id,omitempty"`
 	URL     string `json:"url,omitempty"`
+	// Rerunning marks a check that did not pass, and is pending again because a rerun is under way.
+	Rerunning bool `json:"rerunning,omitempty"`
 
 	// Each of these four is a reason why the check does not count.
 	Superseded bool `json:"superseded,omitempty"`
