@@ -41,7 +41,7 @@ func uses(t *testing.T, top string) (found []use) {
 		switch {
 		case err != nil:
 			return err
-		case rel == "tests" || rel == ".git":
+		case entry.IsDir() && (rel == "tests" || rel == ".git"):
 			return fs.SkipDir
 		case entry.IsDir() || strings.HasSuffix(name, "_test.go"):
 		case slices.Contains([]string{".s", ".S", ".c", ".syso"}, filepath.Ext(name)):

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"bufio"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -166,36 +167,45 @@ func TestOutputIsBoundedAndRedacted(t *testing.T) {
 	assert.Less(t, repeated.stdout.Len(), 4<<20)
 }
 
+// orderByHand plays the executor to a supervisor, and returns its reply.
+func (w *world) orderByHand(file string, withTicket bool) string {
+	brief, err := json.Marshal(map[string]any{
+		"Request": map[string]any{"Probe": "rerun_test", "Argv": []string{"touch", file}, "Dir": w.dir},
+		"Tier":    "process",
+		"Dirs":    map[string]string{"Scratch": w.tmp + "/s"},
+	})
+	require.NoError(w, err)
+	if withTicket {
+		w.write(w.fornax+"/acquire-exec/ticket-"+string(record.Sum(brief)), "")
+	}
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	require.NoError(w, err)
+	ours := os.NewFile(uintptr(fds[0]), "")
+	defer ours.Close()
+	theirs := os.NewFile(uintptr(fds[1]), "")
+	cmd := w.command(binary)
+	cmd.Args[0] = "fornax-acquire-exec-supervisor"
+	cmd.ExtraFiles = []*os.File{theirs}
+	_, err = fmt.Fprintf(ours, "%s\ng", brief)
+	require.NoError(w, err)
+	assert.Error(w, cmd.Run())
+	theirs.Close()
+	assert.NoFileExists(w, filepath.Join(w.dir, file))
+	reply, _ := bufio.NewReader(ours).ReadString('\n')
+	return reply
+}
+
+// Package rerun has the test in which the same order, with its plan's digest, does run.
 func TestSupervisorByHandRunsNothing(t *testing.T) {
 	w := parallelWorld(t)
 	w.configure("sandbox = 'off'\nallowed_commands = ['touch allowed']")
 	w.start("key").exits(0)
-	order := func(name string, ticket bool) string {
-		text, err := json.Marshal(map[string]any{
-			"Request": map[string]any{"Argv": []string{"touch", name}, "Dir": w.dir}, "Tier": "process", "Dirs": map[string]string{"Scratch": w.tmp + "/s"},
-		})
-		require.NoError(t, err)
-		if ticket {
-			w.write(w.fornax+"/acquire-exec/ticket-"+string(record.Sum(text)), "")
-		}
-		fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
-		require.NoError(t, err)
-		ours, theirs := os.NewFile(uintptr(fds[0]), ""), os.NewFile(uintptr(fds[1]), "")
-		defer ours.Close()
-		defer theirs.Close()
-		cmd := w.command(binary)
-		cmd.Args[0], cmd.ExtraFiles = "fornax-acquire-exec-supervisor", []*os.File{theirs}
-		_, err = ours.Write(append(text, '\n'))
-		require.NoError(t, err)
-		_ = cmd.Run()
-		return filepath.Join(w.dir, name)
-	}
-	assert.NoFileExists(t, order("refused", true), "gate 2 is checked again")
-	assert.NoFileExists(t, order("allowed", false), "no ticket, so no approval or ledger entry")
+	assert.Contains(t, w.orderByHand("refused", true), "gate 2")
+	assert.Contains(t, w.orderByHand("allowed", false), "did not issue this order")
+	assert.Contains(t, w.orderByHand("allowed", true), "changed after the gates had decided")
 	w.configure("allowed_commands = ['touch allowed']")
-	assert.NoFileExists(t, order("allowed", true), "the tier is checked again")
-	w.write(w.fornax+"/config.toml", "acquisition.allowed_roots = ['/']\n[acquisition_exec]\nsandbox = 'off'\nallowed_commands = ['touch']")
-	assert.NoFileExists(t, order("allowed", true), "gate 1 is checked again")
-	w.configure("sandbox = 'off'\nallowed_commands = ['touch allowed']")
-	assert.FileExists(t, order("allowed", true), "the order itself is sound")
+	assert.Contains(t, w.orderByHand("allowed", true), "does not allow the process tier")
+	w.write(w.fornax+"/config.toml",
+		"acquisition.allowed_roots = ['/']\n[acquisition_exec]\nsandbox = 'off'\nallowed_commands = ['touch']")
+	assert.Contains(t, w.orderByHand("allowed", true), "gate 1")
 }

@@ -49,21 +49,27 @@ type Store struct{ Home home.Dir }
 func (s Store) path(id ID) string { return s.Home.State(folder, string(id)+".json") }
 
 func (s Store) read(id ID) (Approval, error) {
-	var a Approval
 	data, err := input.File(os.OpenFile, s.path(id), maxFile)
-	if err == nil {
-		err = json.Unmarshal(data, &a)
+	if err != nil {
+		return Approval{}, err
 	}
-	if err == nil && a.Version != version {
-		err = fmt.Errorf("format version %d is not known to this release", a.Version)
+	var a Approval
+	if err := json.Unmarshal(data, &a); err != nil {
+		return Approval{}, err
 	}
-	return a, err
+	if a.Version != version {
+		return Approval{}, fmt.Errorf("format version %d is not known to this release", a.Version)
+	}
+	return a, nil
 }
 
 // Has reports whether the operator gave this approval. A file that cannot be read gives none.
 func (s Store) Has(want Approval) bool {
 	got, err := s.read(want.ID)
-	return err == nil && s.Home.CheckState() == nil && got.Checkout == want.Checkout && got.ArgvSHA256 == want.ArgvSHA256
+	if err != nil || s.Home.CheckState() != nil {
+		return false
+	}
+	return got.Checkout == want.Checkout && got.ArgvSHA256 == want.ArgvSHA256
 }
 
 // Add stores an approval.
@@ -71,6 +77,9 @@ func (s Store) Add(a Approval) error {
 	a.ApprovedAt = time.Now().UTC()
 	data, err := json.Marshal(a)
 	if err != nil {
+		return err
+	}
+	if err := s.Home.MakeState(); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(s.Home.State(folder), 0o700); err != nil {
@@ -104,7 +113,8 @@ func (s Store) List() ([]Approval, error) {
 	}
 	all := make([]Approval, len(ids))
 	for i, id := range ids {
-		if all[i], err = s.read(id); err != nil {
+		all[i], err = s.read(id)
+		if err != nil {
 			return nil, fmt.Errorf("approval %s cannot be read, so revoke it: %w", id, err)
 		}
 	}
@@ -120,7 +130,8 @@ func (s Store) Revoke(prefix string) (ID, error) {
 	}
 	ids = slices.DeleteFunc(ids, func(id ID) bool { return prefix == "" || !strings.HasPrefix(string(id), prefix) })
 	if len(ids) != 1 {
-		return "", fmt.Errorf("%d approvals have an ID that starts with %q; `approvals list` shows them", len(ids), prefix)
+		return "", fmt.Errorf("%d approvals have an ID that starts with %q; `approvals list` shows them",
+			len(ids), prefix)
 	}
 	return ids[0], os.Remove(s.path(ids[0]))
 }

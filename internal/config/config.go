@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/netip"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +17,7 @@ import (
 	"fornax-acquire-exec/internal/grants"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/kept"
 	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/roots"
@@ -48,15 +47,14 @@ type Config struct {
 
 // Settings is the [acquisition_exec] table, apart from its command grants.
 type Settings struct {
-	CIRepos    []string           `toml:"allowed_ci_repos"`
-	APIURL     string             `toml:"github_api_url"`
-	CISources  []record.CISource  `toml:"ci_sources"`
 	PassEnv    []string           `toml:"pass_env"`
 	SigningKey string             `toml:"signing_key"`
 	Sandbox    policy.SandboxMode `toml:"sandbox"`
 	RepoTrust  RepoTrust          `toml:"repo_trust"`
 	Approval   Approval           `toml:"approval"`
+	MaxCache   policy.Bytes       `toml:"max_cache"`
 	policy.Limits
+	Forges
 }
 
 // Approval is the [acquisition_exec.approval] table.
@@ -65,6 +63,12 @@ type Approval struct {
 	Command     []string        `toml:"command"`
 	RequiredFor []record.Probe  `toml:"required_for"`
 	Timeout     grants.Duration `toml:"timeout"`
+}
+
+// Covers reports whether every attempt of a probe needs approval. A bisect is made of reruns.
+func (a Approval) Covers(probe record.Probe) bool {
+	reruns := probe == record.Bisect && slices.Contains(a.RequiredFor, record.RerunTest)
+	return reruns || slices.Contains(a.RequiredFor, probe)
 }
 
 type file struct {
@@ -97,7 +101,8 @@ func Load(dir home.Dir) (*Config, error) {
 }
 
 func invalid(path string, err error) error {
-	return record.Because(record.ConfigInvalid, "%s: %v", path, err).Try("nothing runs until the file is mended; `fornax-acquire-exec doctor` checks it")
+	return record.Because(record.ConfigInvalid, "%s: %v", path, err).
+		Try("nothing runs until the file is mended; `fornax-acquire-exec doctor` checks it")
 }
 
 func read(path string) ([]byte, error) {
@@ -125,16 +130,23 @@ func Parse(dir home.Dir, data []byte) (*Config, error) {
 	// As in Fornax, this one effect is allowed until the key says otherwise. It starts nothing.
 	f.Experiment.Allowed = []policy.Effect{policy.WorktreeMutation}
 	f.Exec.Settings = Settings{
-		APIURL: "https://api.github.com", CISources: slices.Clone(record.CISources), Sandbox: policy.SandboxAuto, RepoTrust: TrustNever,
-		Approval: Approval{Provider: record.NoProvider, Timeout: grants.Duration(2 * time.Minute)},
+		Sandbox:   policy.SandboxAuto,
+		RepoTrust: TrustNever,
+		Approval:  Approval{Provider: record.NoProvider, Timeout: grants.Duration(2 * time.Minute)},
+		MaxCache:  kept.DefaultCap,
+		Forges:    DefaultForges(),
 	}
-	if err := input.TOML(data, &f, func(key toml.Key) bool { return key[0] == "acquisition_exec" }); err != nil {
+	ours := func(key toml.Key) bool { return key[0] == "acquisition_exec" }
+	if err := input.TOML(data, &f, ours); err != nil {
 		return nil, err
 	}
 	c := &Config{
-		Home: dir, Text: data, Settings: f.Exec.Settings, Roots: f.Acquisition.Roots,
-		Policy: policy.Policy{File: dir.Config(), Allowed: f.Experiment.Allowed},
-		Grants: grants.Grants{Rules: f.Exec.Rules},
+		Home:     dir,
+		Text:     data,
+		Policy:   policy.Policy{File: dir.Config(), Allowed: f.Experiment.Allowed},
+		Roots:    f.Acquisition.Roots,
+		Grants:   grants.Grants{Rules: f.Exec.Rules},
+		Settings: f.Exec.Settings,
 	}
 	for _, command := range f.Exec.Commands {
 		// A blank entry would be a prefix of everything, so it grants nothing.
@@ -142,63 +154,27 @@ func Parse(dir home.Dir, data []byte) (*Config, error) {
 			c.Grants.Prefixes = append(c.Grants.Prefixes, words)
 		}
 	}
-	err := errors.Join(
-		input.OneOf("experiment.allowed_side_effects", policy.Effects, c.Policy.Allowed...),
-		absolute("acquisition.allowed_roots", c.Roots),
-		c.validate(),
-		c.validateRules(),
-	)
-	if err != nil {
+	c.complete()
+	if err := c.validate(); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-func (s *Settings) validate() error {
-	const table = "acquisition_exec."
-	faults := []error{
-		input.OneOf(table+"sandbox", policy.SandboxModes, s.Sandbox),
-		input.OneOf(table+"repo_trust", []RepoTrust{TrustNever, TrustAsk, TrustFlag}, s.RepoTrust),
-		input.OneOf(table+"ci_sources", record.CISources, s.CISources...),
-		input.OneOf(table+"approval.required_for", record.Probes, s.Approval.RequiredFor...),
-		input.OneOf(table+"approval.provider",
-			[]record.Provider{record.NoProvider, record.TerminalProvider, record.CommandProvider, record.AutoProvider}, s.Approval.Provider),
-		passable(table+"pass_env", s.PassEnv),
+// complete names the rules that have no name, and spells out paths.
+func (c *Config) complete() {
+	c.Roots = spellOutAll(c.Roots)
+	if c.SigningKey != "" {
+		c.SigningKey = spellOut(c.SigningKey)
 	}
-	fault := func(key, text string) { faults = append(faults, fmt.Errorf("%s%s: %s", table, key, text)) }
-	if len(s.CISources) == 0 {
-		fault("ci_sources", "it needs at least one source")
-	}
-	for _, repo := range s.CIRepos {
-		if !validRepo(repo) {
-			fault("allowed_ci_repos", fmt.Sprintf("%q is not OWNER/NAME", repo))
-		}
-	}
-	if !validAPIURL(s.APIURL) {
-		fault("github_api_url", "it must be an https URL, or http on loopback, with no user, query or fragment")
-	}
-	if (s.Approval.Provider == record.CommandProvider) != (grants.CheckArgv(s.Approval.Command) == nil) {
-		fault("approval.command", `provider = "command" needs it, as an argv array, and no other provider takes it`)
-	}
-	if s.SigningKey != "" {
-		key := []string{s.SigningKey}
-		faults = append(faults, absolute(table+"signing_key", key))
-		s.SigningKey = key[0]
-	}
-	return errors.Join(faults...)
-}
-
-func (c *Config) validateRules() error {
 	for i := range c.Grants.Rules {
 		rule := &c.Grants.Rules[i]
 		if rule.Name == "" {
 			rule.Name = fmt.Sprintf("#%d", i+1)
 		}
-		if err := errors.Join(rule.Validate(), passable("pass_env", rule.PassEnv), absolute("readable", rule.Readable)); err != nil {
-			return fmt.Errorf("acquisition_exec.rule %q: %w", rule.Name, err)
-		}
+		rule.Readable = spellOutAll(rule.Readable)
+		rule.Roots = spellOutAll(rule.Roots)
 	}
-	return nil
 }
 
 // ExpandTilde puts HOME in the place of a leading ~. Without an absolute HOME, the path stays as it is.
@@ -209,45 +185,30 @@ func ExpandTilde(path string) string {
 	return path
 }
 
-// absolute expands ~ in paths and cleans them, in place.
-func absolute(key string, paths []string) error {
+// spellOut leaves a relative path as it was written, for the message that refuses it.
+func spellOut(path string) string {
+	path = ExpandTilde(path)
+	if !filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Clean(path)
+}
+
+func spellOutAll(paths []string) []string {
+	spelled := slices.Clone(paths)
 	for i, path := range paths {
-		path = ExpandTilde(path)
-		if !filepath.IsAbs(path) || strings.ContainsRune(path, 0) {
-			return fmt.Errorf("%s: %q is not an absolute path, or ~/ with HOME set", key, path)
-		}
-		paths[i] = filepath.Clean(path)
+		spelled[i] = spellOut(path)
 	}
-	return nil
+	return spelled
 }
 
-func passable(key string, names []string) error {
-	for _, name := range names {
-		if slices.Contains(grants.TokenVariables, strings.ToUpper(name)) {
-			return fmt.Errorf("%s: %s can never be passed to a child", key, name)
-		}
-		if name == "" || strings.ContainsAny(name, "=* \x00") {
-			return fmt.Errorf("%s: %q is not a variable's name", key, name)
-		}
+// TokenVariables hold the tokens of GitHub and of the configured forges. No child is given one.
+func (c *Config) TokenVariables() []string {
+	names := slices.Clone(grants.TokenVariables)
+	for _, forge := range c.OtherForges {
+		names = append(names, forge.TokenVariable())
 	}
-	return nil
-}
-
-func validRepo(repo string) bool {
-	valid := func(part string) bool {
-		return strings.Trim(part, ".") != "" && strings.Trim(strings.ToLower(part), "abcdefghijklmnopqrstuvwxyz0123456789._-") == ""
-	}
-	owner, name, _ := strings.Cut(repo, "/")
-	return valid(owner) && valid(name)
-}
-
-func validAPIURL(text string) bool {
-	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
-		return false
-	}
-	ip, _ := netip.ParseAddr(u.Hostname())
-	return u.Scheme == "https" || u.Scheme == "http" && (ip.IsLoopback() || u.Hostname() == "localhost")
+	return names
 }
 
 // KeyFile is where the signing key is, or will be made.
@@ -273,10 +234,14 @@ var ErrHomeInCheckout = errors.New("the home is inside the checkout")
 // on the operator's own files.
 func (c *Config) Locate(dir string) (roots.Place, error) {
 	place, err := c.Roots.Resolve(dir)
-	if err == nil && (place.Controls(c.Home.Config()) || place.Controls(c.Home.State())) {
-		return roots.Place{}, errors.Join(ErrHomeInCheckout,
-			record.Because(record.ConfigUnsafe, "the Fornax home %s lies inside the checkout %s, whose code could change it", c.Home, place.Checkout).
-				Try("run in the project's own directory, or set FORNAX_HOME to a directory outside it"))
+	if err != nil {
+		return roots.Place{}, err
 	}
-	return place, err
+	if place.Controls(c.Home.Config()) || place.Controls(c.Home.State()) {
+		unsafe := record.Because(record.ConfigUnsafe,
+			"the Fornax home %s lies inside the checkout %s, whose code could change it", c.Home, place.Checkout).
+			Try("run in the project's own directory, or set FORNAX_HOME to a directory outside it")
+		return roots.Place{}, errors.Join(ErrHomeInCheckout, unsafe)
+	}
+	return place, nil
 }

@@ -51,19 +51,35 @@ func (p *Picker) Skip() {
 // Offer considers the next row. Of two with the same time, the later wins.
 func (p *Picker) Offer(row Row) {
 	target, err := row.target(p.Probe)
-	var at time.Time
-	if err == nil && target != nil && row.ObservedAt != "" {
-		at, err = time.Parse(time.RFC3339Nano, row.ObservedAt)
+	if err != nil {
+		p.Skip()
+		return
 	}
+	if target == nil {
+		p.rows++
+		return
+	}
+	at, err := row.observed()
 	if err != nil {
 		p.Skip()
 		return
 	}
 	p.rows++
-	if target != nil && (p.Target == nil || !at.Before(p.newest)) {
-		p.Target, p.newest = target, at
-		p.Source.EvidenceID, p.Source.Row = row.ID, p.rows
+	if p.Target != nil && at.Before(p.newest) {
+		return
 	}
+	p.Target = target
+	p.newest = at
+	p.Source.EvidenceID = row.ID
+	p.Source.Row = p.rows
+}
+
+// observed is the zero time for a row that gives none.
+func (r Row) observed() (time.Time, error) {
+	if r.ObservedAt == "" {
+		return time.Time{}, nil
+	}
+	return time.Parse(time.RFC3339Nano, r.ObservedAt)
 }
 
 // KindFor is the kind of row that can hold a probe's target.
@@ -137,8 +153,9 @@ func (p *Picker) Read(text []byte) error {
 			return fmt.Errorf("row %d is not valid JSON: %w", p.rows+1, err)
 		}
 		// Skipping the row could let an older command stand in for it.
-		if _, err := time.Parse(time.RFC3339Nano, row.ObservedAt); err != nil && row.ObservedAt != "" && row.Kind == KindFor(p.Probe) {
-			return fmt.Errorf("row %d: observed_at %q is not an RFC 3339 time such as 2026-01-02T03:04:05+00:00", p.rows+1, row.ObservedAt)
+		if _, err := row.observed(); err != nil && row.Kind == KindFor(p.Probe) {
+			return fmt.Errorf("row %d: observed_at %q is not an RFC 3339 time such as 2026-01-02T03:04:05+00:00",
+				p.rows+1, row.ObservedAt)
 		}
 		p.Offer(row)
 	}
@@ -147,7 +164,8 @@ func (p *Picker) Read(text []byte) error {
 
 func syntaxError(text []byte, err error) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d is not valid JSON: %w", 1+bytes.Count(text[:min(int(syntax.Offset), len(text))], []byte("\n")), err)
+		before := text[:min(int(syntax.Offset), len(text))]
+		return fmt.Errorf("line %d is not valid JSON: %w", 1+bytes.Count(before, []byte("\n")), err)
 	}
 	return err
 }
@@ -164,11 +182,13 @@ func (p *Picker) Wanted() string {
 func (p *Picker) Argv() ([]string, error) {
 	const hint = "give the words yourself, after --: for example -- go test ./..."
 	if bytes.HasPrefix(p.Target, []byte(`"`)) {
-		return nil, record.Because(record.CommandNotArgv, "the command in the evidence is a string, and untrusted text is never split into words").Try(hint)
+		return nil, record.Because(record.CommandNotArgv,
+			"the command in the evidence is a string, and untrusted text is never split into words").Try(hint)
 	}
 	var words []*string
 	if err := json.Unmarshal(p.Target, &words); err != nil || words == nil || slices.Contains(words, nil) {
-		return nil, record.Because(record.CommandNotArgv, "the command in the evidence is not an array of strings").Try(hint)
+		return nil, record.Because(record.CommandNotArgv,
+			"the command in the evidence is not an array of strings").Try(hint)
 	}
 	argv := make([]string, len(words))
 	for i, word := range words {

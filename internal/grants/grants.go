@@ -4,14 +4,15 @@ package grants
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/roots"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -35,6 +36,8 @@ type Restrictions struct {
 	Pins     []record.Digest
 	Approval bool
 	Timeout  time.Duration // zero when no rule sets one
+	MinTests int
+	Limits   policy.Limits
 }
 
 // CheckArgv refuses what is not a command at all.
@@ -47,10 +50,12 @@ func CheckArgv(argv []string) error {
 		}
 	}
 	if len(argv) == 0 || argv[0] == "" {
-		return record.Because(record.CommandNotArgv, "the command is empty").Try("give its words after --: for example -- go test ./...")
+		return record.Because(record.CommandNotArgv, "the command is empty").
+			Try("give its words after --: for example -- go test ./...")
 	}
 	if len(argv) > MaxWords || size > MaxBytes {
-		return record.Because(record.CommandTooLong, "the command is past the limit of %d words or %s", MaxWords, input.Size(MaxBytes))
+		return record.Because(record.CommandTooLong,
+			"the command is past the limit of %d words or %s", MaxWords, input.Size(MaxBytes))
 	}
 	return nil
 }
@@ -59,7 +64,7 @@ func startsWith(argv, prefix []string) bool {
 	return len(prefix) > 0 && len(argv) >= len(prefix) && slices.Equal(argv[:len(prefix)], prefix)
 }
 
-// Restrictions gathers those of every rule whose argv the command starts with.
+// Restrictions gathers those of every rule whose argv the command starts with, whatever its roots.
 func (g Grants) Restrictions(argv []string) Restrictions {
 	var all Restrictions
 	for _, rule := range g.Rules {
@@ -70,6 +75,8 @@ func (g Grants) Restrictions(argv []string) Restrictions {
 			all.Pins = append(all.Pins, record.Digest(strings.ToLower(rule.SHA256)))
 		}
 		all.Approval = all.Approval || rule.Approval
+		all.MinTests = max(all.MinTests, rule.MinTests)
+		all.Limits = all.Limits.Lowest(rule.Limits)
 		if limit := time.Duration(rule.Timeout); limit > 0 && (all.Timeout == 0 || limit < all.Timeout) {
 			all.Timeout = limit
 		}
@@ -77,8 +84,48 @@ func (g Grants) Restrictions(argv []string) Restrictions {
 	return all
 }
 
-// Admit returns the grant for argv with its permissions, or a refusal. inside reports whether a
-// path, as the command would see it, stays in the checkout.
+// Variables lists what any rule or prepare step sets, as NAME=value, so that secrets among them can be masked.
+func (g Grants) Variables() []string {
+	var pairs []string
+	add := func(env map[string]string) {
+		for name, value := range env {
+			pairs = append(pairs, name+"="+value)
+		}
+	}
+	for _, rule := range g.Rules {
+		add(rule.Env)
+		for _, step := range rule.Prepare {
+			add(step.Env)
+		}
+	}
+	return pairs
+}
+
+// AdmitIn returns the grant for argv in a place, with its permissions, or a refusal.
+func (g Grants) AdmitIn(argv []string, place roots.Place) (record.Grant, Permissions, error) {
+	here := Grants{Prefixes: g.Prefixes}
+	var elsewhere []Rule
+	for _, rule := range g.Rules {
+		if len(rule.Roots) == 0 || roots.Roots(rule.Roots).Holds(place.Dir) {
+			here.Rules = append(here.Rules, rule)
+		} else {
+			elsewhere = append(elsewhere, rule)
+		}
+	}
+	grant, permissions, refusal := here.Admit(argv, place.Contains)
+	if refusal == nil {
+		return grant, permissions, nil
+	}
+	for _, rule := range elsewhere {
+		if rule.miss(argv) == nil {
+			return record.Grant{}, Permissions{}, outsideRuleRoots(rule, place)
+		}
+	}
+	return record.Grant{}, Permissions{}, refusal
+}
+
+// Admit judges the words alone. inside reports whether a path, as the command would see it, stays in
+// the checkout.
 func (g Grants) Admit(argv []string, inside func(path string) bool) (record.Grant, Permissions, error) {
 	nearest := miss{why: "no grant starts with it"}
 	for _, rule := range g.Rules {
@@ -126,28 +173,4 @@ func prefixMiss(prefix, argv []string, inside func(string) bool) *miss {
 		return m
 	}
 	return runnerMiss(argv, len(prefix), inside)
-}
-
-func refusal(argv []string, m miss) error {
-	if len(argv) == 1 && strings.ContainsAny(argv[0], " \t\n") {
-		return record.Because(record.CommandNotArgv, "the command is the one word %s, and text is never split into words", termtext.Word(argv[0])).
-			Try("give each word separately, without quotes around the whole: -- go test ./...")
-	}
-	word := "a command that ends there"
-	if m.at < len(argv) {
-		word = "the word " + termtext.Word(argv[m.at])
-	}
-	hint := "to allow exactly this command, add to the config:\n" + Suggest(argv)
-	if slices.Contains(shells, filepath.Base(argv[0])) && len(argv) > 2 && strings.HasPrefix(argv[1], "-") {
-		hint = "instead of a shell, give the directory with --cwd and the words after --, one command at a time;\nor, " + hint
-	} else if preset := presetFor(argv); preset != "" && m.at == 0 {
-		hint = fmt.Sprintf("run `fornax-acquire-exec init --preset %s`; or, %s", preset, hint)
-	}
-	return record.Because(record.PolicyRefused, "gate 2 (executor grants) refuses %s: %s", word, m.why).Try("%s", hint)
-}
-
-// Suggest is the config of a rule that admits exactly argv.
-func Suggest(argv []string) string {
-	return fmt.Sprintf("  [[acquisition_exec.rule]]\n  name = %s\n  reason = \"say why this is safe\"\n  argv = %s",
-		input.TOMLString(filepath.Base(argv[0])+"-"+string(record.Sum([]byte(termtext.Command(argv))))[:6]), input.TOMLList(argv))
 }

@@ -69,7 +69,8 @@ func TestRestrictionsBindAndPermissionsDoNot(t *testing.T) {
 		{Argv: words("make deploy"), Approval: true, Timeout: Duration(time.Hour), Permissions: Permissions{Network: true}},
 		{Argv: words("make"), SHA256: "AB", Timeout: Duration(time.Minute)},
 	}}
-	assert.Equal(t, Restrictions{[]record.Digest{"ab"}, true, time.Minute}, g.Restrictions(words("make deploy extra")))
+	want := Restrictions{Pins: []record.Digest{"ab"}, Approval: true, Timeout: time.Minute}
+	assert.Equal(t, want, g.Restrictions(words("make deploy extra")))
 	for command, network := range map[string]bool{"make deploy": true, "make deploy extra": false} {
 		_, permissions, err := g.Admit(words(command), nil)
 		require.NoError(t, err)

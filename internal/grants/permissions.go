@@ -1,5 +1,15 @@
 package grants
 
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const maxHostPorts = 64
+
 // Permissions go only to a command for which their rule is the first that admits it.
 type Permissions struct {
 	Network   bool     `toml:"network"`
@@ -9,9 +19,50 @@ type Permissions struct {
 	Observe   Observe  `toml:"observe"`
 	// Env sets variables for the command and its prepare steps.
 	Env map[string]string `toml:"env"`
+	// Path comes first on the command's PATH, and may supply its program. Each entry is relative to
+	// the checkout, or to the sandbox's home if it starts with ~/.
+	Path []string `toml:"path"`
 	// HostPorts are ports of the host's loopback that appear on the sandbox's own.
 	HostPorts []uint16 `toml:"host_ports"`
 	// CopyTree gives the command a private copy of the checkout instead of an overlay.
 	CopyTree bool   `toml:"copy_tree"`
 	Prepare  []Step `toml:"prepare"`
+}
+
+// NeedsNetwork reports whether gate 1 must also allow network_call.
+func (p Permissions) NeedsNetwork() bool {
+	return p.Network || len(p.HostPorts) > 0 || len(p.Hosts()) > 0
+}
+
+// Hosts lists what any prepare step may reach.
+func (p Permissions) Hosts() []string {
+	var hosts []string
+	for _, step := range p.Prepare {
+		hosts = append(hosts, step.AllHosts()...)
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
+
+func (p Permissions) validate() error {
+	ports := slices.Compact(slices.Sorted(slices.Values(p.HostPorts)))
+	switch {
+	case p.WriteTree && p.CopyTree:
+		return errors.New("write_tree gives the real checkout and copy_tree a copy; keep one")
+	case p.Observe != "" && len(p.Prepare) > 0:
+		return errors.New("an observe cannot have prepare steps")
+	case slices.Contains(ports, 0) || len(ports) != len(p.HostPorts) || len(ports) > maxHostPorts:
+		return fmt.Errorf("host_ports: give at most %d different ports, from 1 to 65535", maxHostPorts)
+	}
+	for name, value := range p.Env {
+		if strings.ContainsRune(value, 0) {
+			return fmt.Errorf("env: the value of %s has a NUL", name)
+		}
+	}
+	for _, entry := range p.Path {
+		if !filepath.IsLocal(strings.TrimPrefix(entry, "~/")) || strings.ContainsAny(entry, ":\x00") {
+			return fmt.Errorf("path: %q is not a directory in the checkout or under ~/", entry)
+		}
+	}
+	return ValidateSteps(p.Prepare)
 }

@@ -108,17 +108,19 @@ var compiled = struct {
 func matches(patterns []string, word string) bool {
 	compiled.Lock()
 	defer compiled.Unlock()
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		re := compiled.patterns[pattern]
-		if re == nil {
-			var err error
-			if re, err = regexp.Compile(`\A(?:` + pattern + `)\z`); err != nil {
-				return false
+	for _, pattern := range patterns {
+		if compiled.patterns[pattern] == nil {
+			whole, err := regexp.Compile(`\A(?:` + pattern + `)\z`)
+			if err != nil {
+				continue
 			}
-			compiled.patterns[pattern] = re
+			compiled.patterns[pattern] = whole
 		}
-		return re.MatchString(word)
-	})
+		if compiled.patterns[pattern].MatchString(word) {
+			return true
+		}
+	}
+	return false
 }
 
 // Validate checks the rule and runs its examples.
@@ -132,6 +134,25 @@ func (r Rule) Validate() error {
 	if pin, err := hex.DecodeString(r.SHA256); r.SHA256 != "" && (err != nil || len(pin) != 32) {
 		return errors.New("sha256 must be 64 hex digits")
 	}
+	if r.MinTests < 0 {
+		return errors.New("min_tests cannot be below zero")
+	}
+	if err := r.Limits.Validate(); err != nil {
+		return err
+	}
+	if err := r.validatePatterns(); err != nil {
+		return err
+	}
+	if err := r.validateExamples(); err != nil {
+		return err
+	}
+	if err := r.Permissions.validate(); err != nil {
+		return err
+	}
+	return r.validateObserve()
+}
+
+func (r Rule) validatePatterns() error {
 	patterns := slices.Clone(r.Args)
 	for _, entry := range r.Flags {
 		if !strings.HasPrefix(entry, "-") {
@@ -147,6 +168,10 @@ func (r Rule) Validate() error {
 			return err
 		}
 	}
+	return nil
+}
+
+func (r Rule) validateExamples() error {
 	for _, example := range r.Allows {
 		if m := r.miss(example); m != nil {
 			return fmt.Errorf("allows: `%s` is refused at word %d: %s", termtext.Command(example), m.at+1, m.why)
@@ -157,5 +182,5 @@ func (r Rule) Validate() error {
 			return fmt.Errorf("refuses: `%s` is allowed", termtext.Command(example))
 		}
 	}
-	return r.validateObserve()
+	return nil
 }

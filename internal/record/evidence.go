@@ -72,22 +72,33 @@ type CIObservation struct {
 	Overall    Term   `json:"overall"`
 }
 
-// AddEvidence sets the evidence that the record's result supports, if any.
-func (r *Record) AddEvidence(session string, event ID) {
-	if r.Outcome != Acquired || r.Probe == Sequence {
-		return
+// AsEvidence returns the evidence that the record's result supports, or nil.
+func (r *Record) AsEvidence(session string, event ID) *Evidence {
+	if r.Outcome != Acquired {
+		return nil
 	}
-	e := &Evidence{
-		ID: NewID(), SessionID: session, SourceEventID: event, ObservedAt: FornaxTime(time.Now()),
-		Provenance: Term(ProvenancePrefix + r.Probe + ":FORNX-346"),
+	evidence := &Evidence{
+		ID:            NewID(),
+		SessionID:     session,
+		SourceEventID: event,
+		ObservedAt:    FornaxTime(time.Now()),
+		Provenance:    Term(ProvenancePrefix + r.Probe + ":FORNX-346"),
 	}
 	if r.CI != nil {
-		e.Kind, e.Payload.ObservationPayload = ObservationKind, r.observationPayload()
-		r.Evidence = e
-	} else if payload := r.exitPayload(); payload != nil {
-		e.Kind, e.Payload.ExitPayload = ExitCodeKind, payload
-		r.Evidence = e
+		evidence.Kind = ObservationKind
+		evidence.Payload.ObservationPayload = r.observationPayload()
+		return evidence
 	}
+	// Fornax would take the exit code for that of the whole command, at the commit in hand.
+	if r.Probe != RerunTest || r.Command == nil || len(r.Command.Only) > 0 {
+		return nil
+	}
+	evidence.Kind = ExitCodeKind
+	evidence.Payload.ExitPayload = r.exitPayload()
+	if evidence.Payload.ExitPayload == nil {
+		return nil
+	}
+	return evidence
 }
 
 // exitPayload is nil unless some run's exit code tells the same story as the verdict: Fornax reads
@@ -98,7 +109,8 @@ func (r *Record) exitPayload() *ExitPayload {
 		if run.ExitCode != nil {
 			code = *run.ExitCode
 		}
-		if r.Verdict != Pass && (code == 0 || run.Verdict != Fail && run.Verdict != Flaky) {
+		showsFailure := code != 0 && (run.Verdict == Fail || run.Verdict == Flaky)
+		if r.Verdict != Pass && !showsFailure {
 			continue
 		}
 		payload := &ExitPayload{Command: r.Command.Argv, ExitCode: code}
@@ -125,5 +137,6 @@ func (r *Record) observationPayload() *ObservationPayload {
 			seen.TotalCount++
 		}
 	}
-	return &ObservationPayload{Description: fmt.Sprintf("CI for %s@%s: %s", seen.Repo, seen.CommitSHA, r.Message), Observation: seen}
+	description := fmt.Sprintf("CI for %s@%s: %s", seen.Repo, seen.CommitSHA, r.Message)
+	return &ObservationPayload{Description: description, Observation: seen}
 }

@@ -42,16 +42,6 @@ const (
 // Probes lists every Probe.
 var Probes = []Probe{RerunTest, QueryCIStatus, Sequence, Bisect}
 
-// A Decision is what a gate or an approval said.
-type Decision string
-
-// The decisions.
-const (
-	Allow      Decision = "allow"
-	Deny       Decision = "deny"
-	NotReached Decision = "not_reached"
-)
-
 // A Record says what one attempt asked for, what was decided and what was found.
 type Record struct {
 	Schema  Format  `json:"schema"`
@@ -99,31 +89,6 @@ type Record struct {
 	Fornax      *Fornax         `json:"fornax,omitempty"`
 	FusedBefore json.RawMessage `json:"fused_before,omitempty"`
 	FusedAfter  json.RawMessage `json:"fused_after,omitempty"`
-}
-
-// Gates holds the decision of each gate.
-type Gates struct {
-	HostPolicy     Decision `json:"host_policy"`
-	ExecutorGrants Decision `json:"executor_grants"`
-}
-
-// A GrantKind is a way of passing gate 2.
-type GrantKind string
-
-// The kinds of grant.
-const (
-	ByRule         GrantKind = "rule"
-	ByPrefix       GrantKind = "prefix"
-	ByRepoApproval GrantKind = "repo_approval"
-	ByTrustFlag    GrantKind = "trust_flag"
-	ByCIRepo       GrantKind = "ci_repo"
-)
-
-// A Grant is what let an attempt through gate 2.
-type Grant struct {
-	Kind   GrantKind `json:"kind"`
-	Name   string    `json:"name"`
-	Reason string    `json:"reason,omitempty"`
 }
 
 // A Provider is a source of approvals.
@@ -229,7 +194,7 @@ func (r *Record) Summary() string {
 	case r.Command != nil:
 		return termtext.Command(r.Command.Argv)
 	case r.CI != nil:
-		return "ci " + r.CI.Repository + "@" + r.CI.Commit.Short()
+		return "ci " + r.CI.Target()
 	}
 	return termtext.Command(r.Invocation.Argv[min(1, len(r.Invocation.Argv)):])
 }

@@ -33,16 +33,20 @@ type Words []string
 // UnmarshalTOML implements toml.Unmarshaler, to say what to do about a string.
 func (w *Words) UnmarshalTOML(value any) error {
 	if text, ok := value.(string); ok {
-		return fmt.Errorf(`%q is a string, which is never split or given to a shell: write each command as an array, `+
-			`so "a -q && b" becomes two entries, ["a", "-q"], ["b"]`, text)
+		return fmt.Errorf(`%q is a string, which is never split or given to a shell: write each command as `+
+			`an array, so "a -q && b" becomes two entries, ["a", "-q"], ["b"]`, text)
 	}
+	notWords := errors.New("a command must be an array of strings")
 	items, ok := value.([]any)
-	for _, item := range items {
-		word, isString := item.(string)
-		*w, ok = append(*w, word), ok && isString
-	}
 	if !ok {
-		return errors.New("a command must be an array of strings")
+		return notWords
+	}
+	for _, item := range items {
+		word, ok := item.(string)
+		if !ok {
+			return notWords
+		}
+		*w = append(*w, word)
 	}
 	return grants.CheckArgv(*w)
 }
@@ -55,6 +59,8 @@ type Sequence struct {
 
 // A File is a checkout's suggestions of what to run.
 type File struct {
+	// Prepare is run before each of the commands, and before each step that reruns one.
+	Prepare     []Words             `toml:"prepare"`
 	Commands    []Words             `toml:"commands"`
 	Suggestions []string            `toml:"suggestions"`
 	Sequences   map[string]Sequence `toml:"sequences"`
@@ -74,7 +80,8 @@ func Load(place roots.Place) (*File, error) {
 	defer root.Close()
 	data, err := input.File(root.OpenFile, filepath.Join(place.Relative(), Name), maxFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, Invalid(place, errors.New("no such file")).Try("give the command yourself with `rerun -- ARGV...`, or write the file")
+		return nil, Invalid(place, errors.New("no such file")).
+			Try("give the command yourself with `rerun -- ARGV...`, or write the file")
 	}
 	if err != nil {
 		return nil, Invalid(place, err)
@@ -92,12 +99,17 @@ func Parse(data []byte) (*File, error) {
 	if err := input.TOML(data, &f, func(toml.Key) bool { return true }); err != nil {
 		return nil, err
 	}
-	faults := []error{length("commands", f.Commands), length("suggestions", f.Suggestions)}
-	for _, name := range f.Names() {
-		faults = append(faults, length("sequences."+name+".steps", append([]Words{}, f.Sequences[name].Steps...)))
-	}
 	if len(f.Sequences) > maxEntries {
 		return nil, fmt.Errorf("sequences: more than the limit of %d", maxEntries)
+	}
+	faults := []error{
+		length("prepare", f.Prepare),
+		length("commands", f.Commands),
+		length("suggestions", f.Suggestions),
+	}
+	for _, name := range f.Names() {
+		steps := append([]Words{}, f.Sequences[name].Steps...) // absent steps count as empty
+		faults = append(faults, length("sequences."+name+".steps", steps))
 	}
 	if err := errors.Join(faults...); err != nil {
 		return nil, err
@@ -108,7 +120,7 @@ func Parse(data []byte) (*File, error) {
 // Names lists the sequences in order.
 func (f *File) Names() []string { return slices.Sorted(maps.Keys(f.Sequences)) }
 
-// Lists reports whether argv is one of the file's commands, or the command of one of its steps.
+// Lists reports whether argv is one of the file's commands or prepare commands, or the command of one of its steps.
 func (f *File) Lists(argv []string) bool {
 	for _, sequence := range f.Sequences {
 		for _, step := range sequence.Steps {
@@ -117,7 +129,8 @@ func (f *File) Lists(argv []string) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(f.Commands, func(command Words) bool { return slices.Equal(command, argv) })
+	same := func(command Words) bool { return slices.Equal(command, argv) }
+	return slices.ContainsFunc(f.Commands, same) || slices.ContainsFunc(f.Prepare, same)
 }
 
 // length accepts a list that is absent, but not one that is empty.

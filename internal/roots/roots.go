@@ -35,7 +35,8 @@ func Real(path string) string {
 			return filepath.Join("/", resolved, missing)
 		}
 		dir, last := filepath.Split(strings.TrimRight(path, "/"))
-		path, missing = dir, filepath.Join(last, missing)
+		path = dir
+		missing = filepath.Join(last, missing)
 	}
 }
 
@@ -77,11 +78,14 @@ func (r Roots) Resolve(dir string) (Place, error) {
 	}
 	dir = Real(dir)
 	if !r.Holds(dir) {
-		return Place{}, record.Because(record.CwdOutsideRoots, "gate 2 (executor grants): %s is outside the allowed roots", dir).
-			Try("pass --cwd with a directory inside one, or add to the config:\n  [acquisition]\n  allowed_roots = %s", input.TOMLList(append(slices.Clone(r), dir)))
+		return Place{}, record.Because(record.CwdOutsideRoots,
+			"gate 2 (executor grants): %s is outside the allowed roots", dir).
+			Try("pass --cwd with a directory inside one, or add to the config:\n  [acquisition]\n  allowed_roots = %s",
+				input.TOMLList(append(slices.Clone(r), dir)))
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() || !utf8.ValidString(dir) {
-		return Place{}, record.Because(record.BadCwd, "%s is not a directory with a UTF-8 name that this user can enter", dir)
+		return Place{}, record.Because(record.BadCwd,
+			"%s is not a directory with a UTF-8 name that this user can enter", dir)
 	}
 	return Place{Dir: dir, Checkout: Checkout(dir, r.Holds)}, nil
 }

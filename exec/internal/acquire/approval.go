@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,81 +14,71 @@ import (
 	"fornax-acquire-exec/internal/termtext"
 )
 
-func (a *attempt) needsApproval() bool {
-	return a.job != nil && a.job.NeedsApproval || slices.Contains(a.config.Approval.RequiredFor, a.record.Probe)
-}
-
 // checkProvider refuses if no approval could be had whatever anyone answered.
 func (a *attempt) checkProvider() error {
-	var err error
 	switch a.config.Approval.Provider {
 	case record.NoProvider:
-		err = record.Because(record.PolicyRefused, "this needs approval, and no provider is configured").
+		return record.Because(record.PolicyRefused, "this needs approval, and no provider is configured").
 			Try("add to the config:\n  [acquisition_exec.approval]\n  provider = \"terminal\"")
 	case record.CommandProvider:
-		if _, err = a.config.Policy.Check(policy.ProcessSpawn); err != nil {
+		if err := a.config.Policy.Allows(policy.ProcessSpawn); err != nil {
 			refusal := record.ResultOf(err)
 			refusal.Message += ", which the approval command needs"
-			err = refusal
+			return refusal
 		}
 	}
-	return err
+	return nil
 }
 
-// approve gets a timely yes, if one is needed and the attempt does not have it yet.
-func (a *attempt) approve(ctx context.Context) error {
-	if !a.needsApproval() || a.record.Approval != nil && a.record.Approval.Decision == record.Allow {
-		return nil
-	}
-	settings := a.config.Approval
-	err := a.checkProvider()
+// approve returns the provider's answer, and a refusal unless that is a timely yes.
+func (a *attempt) approve(ctx context.Context, ruling ruling) (*record.Approval, error) {
+	err := a.consultInTime(ctx, ruling)
+	answer := &record.Approval{Provider: a.config.Approval.Provider, Decision: record.Deny, DecidedAt: time.Now().UTC()}
 	if err == nil {
-		patience := time.Duration(settings.Timeout)
-		timely, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
-		defer cancel()
-		if err = a.consult(timely); timely.Err() != nil || err != nil {
-			err = cmp.Or[error](context.Cause(ctx), record.Because(record.PolicyRefused, "the %s provider did not approve: %v", settings.Provider, cmp.Or(context.Cause(timely), err)))
-		}
+		answer.Decision = record.Allow
 	}
-	a.record.Approval = &record.Approval{Provider: settings.Provider, Decision: record.Allow, DecidedAt: time.Now().UTC()}
-	if err != nil {
-		a.record.Approval.Decision = record.Deny
+	return answer, err
+}
+
+func (a *attempt) consultInTime(ctx context.Context, ruling ruling) error {
+	if err := a.checkProvider(); err != nil {
+		return err
 	}
-	return err
+	patience := time.Duration(a.config.Approval.Timeout)
+	timely, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
+	defer cancel()
+	answer := a.consult(timely, ruling)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := cmp.Or(context.Cause(timely), answer); err != nil {
+		return record.Because(record.PolicyRefused,
+			"the %s provider did not approve: %v", a.config.Approval.Provider, err)
+	}
+	return nil
 }
 
 // consult returns nil for a yes.
-func (a *attempt) consult(ctx context.Context) error {
-	switch a.config.Approval.Provider {
-	case record.AutoProvider:
+func (a *attempt) consult(ctx context.Context, ruling ruling) error {
+	pending := a.assemble(account{ruling: ruling})
+	switch {
+	case a.config.Approval.Provider == record.AutoProvider:
 		return nil
-	case record.TerminalProvider:
-		question := "Approve " + a.record.Summary()
-		if a.job != nil {
-			question = commandQuestion("Approve this run", a.job.Place().Dir, a.record.Command.Argv)
-		}
-		return a.ask(ctx, question)
+	case a.config.Approval.Provider == record.CommandProvider:
+		return a.askProgram(ctx, ruling, pending)
+	case ruling.command == nil:
+		return a.ask(ctx, "Approve "+pending.Summary())
 	}
-	permit, err := a.config.Policy.Check(policy.ProcessSpawn)
-	if err != nil {
-		return err
+	var commands [][]string
+	for _, step := range ruling.command.Prepare {
+		commands = append(commands, step.Argv)
 	}
-	pending := a.record.Redacted(a.Redactor.Head)
-	request, err := termtext.JSON(approvalRequest{pending.ID, pending.Probe, pending.Summary(), pending.Invocation, pending.Grant, pending.Command, pending.CI})
-	if err != nil {
-		return err
+	commands = append(commands, ruling.command.Argv)
+	question := "Approve this run"
+	if a.probe == record.Bisect {
+		question = "Approve every run of this bisect"
 	}
-	place := a.place
-	if a.job != nil {
-		place = a.job.Place()
-	}
-	a.Console.Progress("waiting for approval")
-	output := a.Redactor.Clip(0, 512)
-	if err := rerun.AskProgram(ctx, a.config, permit, place, append(request, '\n'), output); err != nil {
-		said, _ := output.Text()
-		return errors.New(strings.TrimSuffix(err.Error()+": "+strings.TrimSpace(said), ": "))
-	}
-	return nil
+	return a.ask(ctx, commandQuestion(question, ruling.place.Dir, commands...))
 }
 
 // An approvalRequest is what the command provider reads: the record's fields that are known so far.
@@ -103,8 +92,35 @@ type approvalRequest struct {
 	CI         *record.CI        `json:"ci,omitempty"`
 }
 
-func commandQuestion(lead, dir string, argv []string) string {
-	return fmt.Sprintf("In %s:\n  %s\n%s", termtext.Word(dir), termtext.Command(argv), lead)
+func (a *attempt) askProgram(ctx context.Context, ruling ruling, pending *record.Record) error {
+	request, err := termtext.JSON(approvalRequest{
+		ID:         pending.ID,
+		Probe:      pending.Probe,
+		Summary:    pending.Summary(),
+		Invocation: pending.Invocation,
+		Grant:      pending.Grant,
+		Command:    pending.Command,
+		CI:         pending.CI,
+	})
+	if err != nil {
+		return err
+	}
+	a.Console.Progress("waiting for approval")
+	output := a.redactor.Clip(0, 512)
+	err = rerun.AskProgram(ctx, a.config, cmp.Or(ruling.place, a.origin), append(request, '\n'), output)
+	said, _ := output.Text()
+	if err != nil && strings.TrimSpace(said) != "" {
+		return fmt.Errorf("%w: %s", err, strings.TrimSpace(said))
+	}
+	return err
+}
+
+func commandQuestion(question, dir string, commands ...[]string) string {
+	text := "In " + termtext.Word(dir) + ":\n"
+	for _, argv := range commands {
+		text += "  " + termtext.Command(argv) + "\n"
+	}
+	return text + question
 }
 
 // ask returns nil for a yes from the terminal.
@@ -113,12 +129,15 @@ func (a *attempt) ask(ctx context.Context, question string) error {
 		return errors.New("there is no terminal to ask on, or CI or --non-interactive is set")
 	}
 	// A mask could hide the very words that make a command dangerous.
-	if a.Redactor.String(question) != question {
+	if a.redactor.String(question) != question {
 		return errors.New("the command holds what looks like a secret, so it cannot be shown exactly")
 	}
 	yes, err := a.Console.Ask(ctx, question)
-	if err == nil && !yes {
-		err = errors.New("the answer was no")
+	if err != nil {
+		return err
 	}
-	return err
+	if !yes {
+		return errors.New("the answer was no")
+	}
+	return nil
 }

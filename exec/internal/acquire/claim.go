@@ -4,151 +4,137 @@ import (
 	"context"
 	"time"
 
+	"fornax-acquire-exec/exec/internal/ci"
 	"fornax-acquire-exec/exec/internal/fornax"
+	"fornax-acquire-exec/exec/internal/gate"
+	"fornax-acquire-exec/exec/internal/series"
+	"fornax-acquire-exec/internal/evidence"
 	"fornax-acquire-exec/internal/record"
 )
 
 // A Claim asks for a probe from Fornax's plan for a claim.
 type Claim struct {
 	ID, Session, Risk string
-	Rank              int
-	// Request has the probe if that stands in for Rank, and any target that the operator gave.
-	Request Request
+	// Probe, if set, stands in for Rank.
+	Rank    int
+	Probe   record.Probe
+	Dir     string
+	Repo    string
+	Timeout time.Duration
+	// Argv or Commit, if given, is the target in place of the session's.
+	Argv   []string
+	Commit string
 }
 
 // Serve plans, gates, probes, stores and reverifies.
 func (e *Executor) Serve(ctx context.Context, c Claim) *record.Record {
 	a, err := e.begin(record.RerunTest)
-	a.record.Fornax = &record.Fornax{Claim: c.ID, Session: c.Session, Rank: c.Rank}
-	if c.Request.Probe != "" {
-		a.record.Probe = c.Request.Probe
-	}
-	if err == nil {
-		err = a.serve(ctx, c)
+	a.fornax = &record.Fornax{Claim: c.ID, Session: c.Session, Rank: c.Rank}
+	a.session = c.Session
+	if c.Probe != "" {
+		a.probe = c.Probe
 	}
 	if err != nil {
-		a.conclude(err)
+		return a.finish(stopped(notJudged(), err))
 	}
-	return a.finish()
-}
-
-func (a *attempt) claim(c Claim) fornax.Claim {
-	return fornax.Claim{Home: a.home, ID: c.ID, Session: c.Session, Patience: c.Request.Rerun.Timeout}
-}
-
-// serve concludes the attempt itself, unless it fails before there is a candidate to log.
-func (a *attempt) serve(ctx context.Context, c Claim) error {
-	if err := a.intend(); err != nil {
-		return err
+	if _, err := a.intend(account{ruling: notJudged()})(); err != nil {
+		return a.finish(stopped(notJudged(), err))
 	}
 	claim := a.claim(c)
 	plan, err := claim.Plan(ctx, c.Risk)
 	if err != nil {
-		return err
+		return a.finish(stopped(notJudged(), err))
 	}
-	candidate, err := plan.Pick(c.Rank, c.Request.Probe)
+	candidate, err := plan.Pick(c.Rank, c.Probe)
 	if err != nil {
-		return err
+		return a.finish(stopped(notJudged(), err))
 	}
 	store, err := claim.Open(plan)
 	if err != nil {
-		return err
+		return a.finish(stopped(notJudged(), err))
 	}
 	defer store.Close()
-	a.event, a.record.Fornax.Kind = store.Event, string(candidate.Request.Kind)
+	a.event = store.Event
+	a.fornax.Kind = string(candidate.Request.Kind)
+	if candidate.Request.Supported() {
+		a.probe = candidate.Request.Kind
+	}
 
-	request, err := a.requestFor(candidate, c.Request, store)
-	if err == nil {
-		err = a.perform(ctx, request)
+	account := a.performCandidate(ctx, c, candidate.Request, store)
+	r := a.assemble(account)
+	if !a.Invocation.DryRun {
+		r = a.handOver(ctx, *r, claim, candidate.Request, store)
 	}
-	a.conclude(err)
-	if request.Evidence != nil && a.record.Gates.ExecutorGrants == record.Deny {
-		a.record.Hint += "\nto name the target yourself, add `-- ARGV...` or `--commit SHA`; --plan shows what the gates say of each candidate"
-	}
-	if a.Invocation.DryRun {
-		return nil
-	}
-	step, err := record.StoreStep, store.Save(candidate.Request, a.record.Redacted(a.Redactor.Head))
-	if err == nil && a.record.Evidence != nil {
-		step, err = record.ReverifyStep, claim.Reverify(ctx, a.record)
-	}
-	if err != nil {
-		a.record.Fornax.FailedStep, a.record.Fornax.Error = step, err.Error()
-	}
-	a.record.FinishedAt = time.Now().UTC()
-	return nil
+	return a.store(r, account.findings.cause)
 }
 
-func (a *attempt) requestFor(candidate fornax.Candidate, r Request, store *fornax.Store) (Request, error) {
-	r.Probe, r.Effects = candidate.Request.Kind, candidate.Request.Effects
-	if !candidate.Request.Supported() {
-		if _, err := a.gate1(r.Effects...); err != nil {
-			return r, err
-		}
-		return r, record.Because(record.UnsupportedProbe, "this executor does not do %s", r.Probe).
-			Try(fornax.PickAdvice)
-	}
-	a.record.Probe, r.Rerun.Dir = r.Probe, a.config.Roots.Find(r.Rerun.Dir)
-	switch given := r.Rerun.Argv != nil || r.CI.Commit != ""; {
-	case !given:
-		r.Evidence = store.Offer
-	case (r.Rerun.Argv != nil) != (r.Probe == record.RerunTest):
-		return r, record.Because(record.NoSuchCandidate, "the candidate is %s, which does not take the target that was given", r.Probe).
-			Try("ranks change from one request to the next; use --probe instead of --rank")
-	}
-	return r, nil
+func (a *attempt) claim(c Claim) fornax.Claim {
+	return fornax.Claim{Home: a.home, ID: c.ID, Session: c.Session, Patience: c.Timeout}
 }
 
-// An Opinion is what the gates would say of a candidate.
-type Opinion struct {
-	Rank    *int           `json:"rank"`
-	Probe   string         `json:"probe"`
-	Allowed bool           `json:"allowed"`
-	Gates   record.Gates   `json:"gates"`
-	Reason  record.Reason  `json:"reason,omitempty"`
-	Message string         `json:"message"`
-	Hint    string         `json:"hint,omitempty"`
-	Source  *record.Source `json:"source,omitempty"`
+func (a *attempt) performCandidate(ctx context.Context, c Claim, asked fornax.Request, store *fornax.Store) account {
+	probe, said, err := a.probeFor(c, asked, store)
+	if err != nil {
+		return stopped(said, err)
+	}
+	account := a.perform(ctx, probe)
+	if !c.namesTarget() && account.ruling.gates.ExecutorGrants == record.Deny {
+		account.findings.Result.Hint += "\nto name the target yourself, add `-- ARGV...` or `--commit SHA`; " +
+			"--plan shows what the gates say of each candidate"
+	}
+	return account
 }
 
-// Survey judges every candidate of a claim's plan. It is no attempt: it runs and stores nothing.
-func (e *Executor) Survey(ctx context.Context, c Claim) ([]Opinion, error) {
-	first, err := e.begin(record.RerunTest)
-	if err != nil {
-		return nil, err
-	}
-	plan, err := first.claim(c).Plan(ctx, c.Risk)
-	if err != nil {
-		return nil, err
-	}
-	store, err := first.claim(c).Open(plan)
-	if err != nil {
-		return nil, err
-	}
-	defer store.Close()
-	opinions := []Opinion{}
-	for _, candidate := range plan.Candidates() {
-		a := &attempt{Executor: e, config: first.config, record: new(*first.record)}
-		a.record.Fornax = &record.Fornax{Kind: string(candidate.Request.Kind)}
-		given := c.Request
-		if candidate.Request.Kind == record.RerunTest {
-			given.CI.Commit = ""
-		} else {
-			given.Rerun.Argv = nil
+func (c Claim) namesTarget() bool { return c.Argv != nil || c.Commit != "" }
+
+// probeFor turns Fornax's request into ours. Beside an error, the ruling says what gate 1 said.
+func (a *attempt) probeFor(c Claim, asked fornax.Request, store *fornax.Store) (Probe, ruling, error) {
+	if !asked.Supported() {
+		if err := a.config.Policy.Allows(asked.Effects...); err != nil {
+			return nil, ruling{gates: record.HostDenied()}, err
 		}
-		request, err := a.requestFor(candidate, given, store)
-		if err == nil {
-			err = a.judge(request)
-		}
-		if a.record.Message = "would do: " + a.record.Summary(); err != nil {
-			a.record.Conclude(record.ResultOf(err))
-		}
-		r := a.record.Redacted(e.Redactor.Head)
-		opinion := Opinion{nil, r.Fornax.Kind, err == nil, r.Gates, r.Reason, r.Message, r.Hint, r.Source}
-		if candidate.Rank > 0 {
-			opinion.Rank = &candidate.Rank
-		}
-		opinions = append(opinions, opinion)
+		err := record.Because(record.UnsupportedProbe, "this executor does not do %s", asked.Kind).Try(fornax.PickAdvice)
+		return nil, ruling{gates: record.StoppedAtGrants(err)}, err
 	}
-	return opinions, nil
+	var rows *Evidence
+	if !c.namesTarget() {
+		offer := func(_ context.Context, picker *evidence.Picker) error { return store.Offer(picker) }
+		rows = &Evidence{Offer: offer, IfEmpty: record.NoTarget}
+	}
+	dir := a.config.Roots.Find(c.Dir)
+	switch {
+	case asked.Kind == record.RerunTest && c.Commit == "":
+		request := gate.Request{Argv: c.Argv, Dir: dir, Timeout: c.Timeout, Effects: asked.Effects}
+		return Rerun{Request: request, Question: series.Worktree{}, Evidence: rows}, ruling{}, nil
+	case asked.Kind == record.QueryCIStatus && c.Argv == nil:
+		request := ci.Request{Repo: c.Repo, Commit: c.Commit, Timeout: c.Timeout}
+		return Query{Request: request, Dir: dir, Effects: asked.Effects, Evidence: rows}, ruling{}, nil
+	}
+	return nil, notJudged(), record.Because(record.NoSuchCandidate,
+		"the candidate is %s, which does not take the target that was given", asked.Kind).
+		Try("ranks change from one request to the next; use --probe instead of --rank")
+}
+
+// handOver gives Fornax the result, and returns the record with what came of that.
+func (a *attempt) handOver(
+	ctx context.Context, r record.Record, claim fornax.Claim, asked fornax.Request, store *fornax.Store,
+) *record.Record {
+	failed := func(step record.FornaxStep, err error) {
+		tie := *r.Fornax
+		tie.FailedStep = step
+		tie.Error = err.Error()
+		r.Fornax = &tie
+	}
+	if err := store.Save(asked, &r); err != nil {
+		failed(record.StoreStep, err)
+	} else if r.Evidence != nil {
+		fused, err := claim.Reverify(ctx)
+		r.FusedBefore = fused.Before
+		r.FusedAfter = fused.After
+		if err != nil {
+			failed(record.ReverifyStep, err)
+		}
+	}
+	r.FinishedAt = time.Now().UTC()
+	return r.Redacted(a.redactor.Head)
 }

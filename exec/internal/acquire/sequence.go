@@ -1,207 +1,196 @@
 package acquire
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
-	"fornax-acquire-exec/exec/internal/rerun"
-	"fornax-acquire-exec/internal/approvals"
+	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/repofile"
 	"fornax-acquire-exec/internal/roots"
-	"fornax-acquire-exec/internal/termtext"
 )
 
 // A Sequence asks for several probes that a repository's file lists.
 type Sequence struct {
 	Dir string
-	// Name is the sequence's, or empty for the file's commands. Only a named one stops at a step that does not pass.
+	// Name is the sequence's, or empty for the file's commands. Only a named one stops at a step that
+	// does not pass.
 	Name string
-	// Steps checks the whole file and returns the requests.
-	Steps func(*repofile.File, roots.Place) ([]Request, error)
+	// Typed has the flags that the operator gives to each of the file's commands.
+	Typed Rerun
+	Parse StepParser
+}
+
+// A program is the probes that a file lists for a Sequence.
+type program struct {
+	probes []Probe
+	// pure is the file's word that none of them changes anything.
+	pure        bool
+	suggestions []string
 }
 
 // RunSequence runs all the steps or, if any is refused, none. Each is an attempt of its own.
 func (e *Executor) RunSequence(ctx context.Context, s Sequence) *record.Record {
 	a, err := e.begin(record.Sequence)
-	if a.record.Sequence = s.Name; err == nil {
-		err = a.sequence(ctx, s)
+	a.sequence = s.Name
+	if err != nil {
+		return a.finish(stopped(notJudged(), err))
 	}
-	a.conclude(err)
-	return a.finish()
+	place, gates, err := a.locateFile(s)
+	if err != nil {
+		return a.finish(stopped(ruling{gates: gates}, err))
+	}
+	a.origin = place
+	listed, err := a.readProgram(s)
+	if err != nil {
+		return a.finish(stopped(ruling{gates: gates}, err))
+	}
+	account := a.performProgram(ctx, listed)
+	account.findings.suggestions = listed.suggestions
+	return a.finish(account)
 }
 
-func (a *attempt) sequence(ctx context.Context, s Sequence) error {
-	requests, pure, err := a.readSteps(s)
+// locateFile also returns what the gates have said by then.
+func (a *attempt) locateFile(s Sequence) (roots.Place, record.Gates, error) {
+	gates := record.NotAsked()
+	if s.Name == "" {
+		if err := gate.AllowHost(a.config, policy.ProcessSpawn, nil); err != nil {
+			return roots.Place{}, record.HostDenied(), err
+		}
+		gates.HostPolicy = record.Allow
+	}
+	place, err := a.config.Locate(s.Dir)
+	if record.IsRefusal(err) {
+		gates.ExecutorGrants = record.Deny
+	}
+	return place, gates, err
+}
+
+func (a *attempt) readProgram(s Sequence) (program, error) {
+	file, err := repofile.Load(a.origin)
 	if err != nil {
-		return err
+		return program{}, err
 	}
-	steps, err := a.judgeSteps(ctx, requests, pure)
+	sequences, err := ParseSequences(file, a.origin, a.Invocation.TrustRepoConfig, s.Parse)
 	if err != nil {
-		return err
+		return program{}, repofile.Invalid(a.origin, err)
 	}
-	if !a.Invocation.DryRun {
-		if err := a.approveSteps(ctx, steps); err != nil {
-			return err
+	switch {
+	case s.Name != "" && sequences[s.Name] == nil:
+		return program{}, repofile.Invalid(a.origin,
+			fmt.Errorf("there is no sequence %q; it has %q", s.Name, file.Names()))
+	case s.Name != "":
+		return program{probes: sequences[s.Name], pure: file.Sequences[s.Name].Pure}, nil
+	case len(file.Commands) == 0:
+		return program{}, repofile.Invalid(a.origin,
+			fmt.Errorf("it has no commands; its sequences, for `run`, are %q", file.Names()))
+	}
+	listed := program{suggestions: file.Suggestions}
+	from := origin{Place: a.origin, trustFlag: a.Invocation.TrustRepoConfig}
+	for _, argv := range file.Commands {
+		listed.probes = append(listed.probes, s.Typed.from(from, from.Dir, argv))
+	}
+	return listed, nil
+}
+
+func (a *attempt) performProgram(ctx context.Context, listed program) account {
+	steps, err := a.judgeSteps(ctx, listed)
+	if err != nil {
+		return refusedAtLast(steps, err)
+	}
+	whole := ruling{gates: record.BothAllowed(), needsApproval: a.config.Approval.Covers(record.Sequence)}
+	if a.Invocation.DryRun {
+		if whole.needsApproval {
+			if err := a.checkProvider(); err != nil {
+				return stopped(whole, err)
+			}
 		}
-	} else if a.needsApproval() {
-		if err := a.checkProvider(); err != nil {
-			return err
+		return account{ruling: whole, findings: a.runSteps(ctx, steps)}
+	}
+
+	if _, err := a.intend(account{ruling: whole})(); err != nil {
+		return stopped(whole, err)
+	}
+	// Every approval is got before the first step, so that a no leaves nothing half done.
+	var approval *record.Approval
+	if whole.needsApproval {
+		approval, err = a.approve(ctx, whole)
+		if err != nil {
+			return account{ruling: whole, approval: approval, findings: nothingBut(err)}
 		}
 	}
-	worst, at := record.Result{Reason: record.Passed}, 0
-	for i, request := range requests {
-		step, err := a.step(request)
-		if step.record.Approval = steps[i].record.Approval; err == nil {
-			a.Console.Heading(fmt.Sprintf("step %d of %d: %s", i+1, len(requests), steps[i].record.Summary()))
-			step.held = a.needsApproval()
-			err = step.perform(ctx, request)
+	for i, step := range steps {
+		if !step.ruling.needsApproval {
+			continue
 		}
-		step.conclude(err)
-		done := step.finish()
-		a.record.Steps = append(a.record.Steps, done)
-		if done.Verdict.Worse(worst.Verdict()) || worst.Reason == record.DryRun && done.Reason != record.DryRun {
-			worst, at = done.Result(), i
+		steps[i].approval, err = step.attempt.approve(ctx, step.ruling)
+		if err != nil {
+			return refusedAtLast(steps[:i+1], err)
 		}
-		if !done.Recorded || ctx.Err() != nil || s.Name != "" && done.ExitCode() != record.ExitOK {
+	}
+	return account{ruling: whole, approval: approval, findings: a.runSteps(ctx, steps)}
+}
+
+// runSteps takes each step down the whole path, at its turn, and gives the worst of their results.
+func (a *attempt) runSteps(ctx context.Context, steps []judgedStep) findings {
+	var done []*record.Record
+	for i, step := range steps {
+		a.Console.Heading(fmt.Sprintf("step %d of %d: %s", i+1, len(steps), step.summary()))
+		r := a.runStep(ctx, step)
+		done = append(done, r)
+		failedNamed := a.sequence != "" && r.ExitCode() != record.ExitOK
+		if failedNamed || !r.Recorded || ctx.Err() != nil {
 			break
 		}
 	}
-	switch ran := len(a.record.Steps); {
-	case worst.Reason.Meaning().Exit != record.ExitOK:
-		return inStep(worst, at, steps)
-	case ran < len(requests):
-		return cmp.Or[error](context.Cause(ctx), record.Because(record.LedgerUnavailable, "step %d could not be recorded, so the rest did not run", ran))
-	case worst.Reason == record.DryRun:
-		return record.Because(record.DryRun, "both gates allow %s", record.Plural(ran, "step"))
-	default:
-		return record.Because(record.Passed, "%s passed", record.Plural(ran, "step"))
-	}
+	found := only(overall(ctx, steps, done))
+	found.steps = done
+	return found
 }
 
-func inStep(result record.Result, i int, steps []*attempt) record.Result {
-	about := string(steps[i].record.Probe)
-	if r := steps[i].record; r.Command != nil || r.CI != nil {
-		about = r.Summary()
-	}
-	result.Message = fmt.Sprintf("step %d (%s): %s", i+1, about, result.Message)
-	return result
-}
-
-func (a *attempt) readSteps(s Sequence) (requests []Request, pure bool, err error) {
-	if s.Name == "" {
-		if _, err := a.gate1(policy.ProcessSpawn); err != nil {
-			return nil, false, err
-		}
-	}
-	if a.place, err = a.config.Locate(s.Dir); err != nil {
-		if record.ResultOf(err).Reason != record.ConfigUnsafe {
-			a.record.Gates.ExecutorGrants = record.Deny
-		}
-		return nil, false, err
-	}
-	file, err := repofile.Load(a.place)
+func (a *attempt) runStep(ctx context.Context, judged judgedStep) *record.Record {
+	step, err := a.beginStep(judged.probe)
 	if err != nil {
-		return nil, false, err
+		return step.finish(stopped(notJudged(), err))
 	}
-	if requests, err = s.Steps(file, a.place); err != nil {
-		return nil, false, repofile.Invalid(a.place, err)
+	// In the preview of a sequence that needs approval, not even an observe runs.
+	mayObserve := a.Invocation.DryRun && !a.config.Approval.Covers(record.Sequence)
+	ruling, err := judged.probe.judge(ctx, step.config, mayObserve)
+	switch {
+	case err != nil:
+		return step.finish(stopped(ruling, err))
+	case a.Invocation.DryRun:
+		return step.finish(step.preview(ctx, ruling))
 	}
-	for i := range requests {
-		requests[i].Rerun.RepoDir, requests[i].Rerun.TrustFlag = a.place.Dir, a.Invocation.TrustRepoConfig
-	}
-	if s.Name == "" {
-		a.record.Suggestions = file.Suggestions
-	}
-	return requests, s.Name != "" && file.Sequences[s.Name].Pure, nil
+	return step.finish(step.carryOut(ctx, ruling, judged.approvalFor(ruling)))
 }
 
-func (a *attempt) step(r Request) (*attempt, error) {
-	step, err := a.begin(r.Probe)
-	step.record.Parent, step.place = a.record.ID, a.place
-	return step, err
-}
-
-// judgeSteps takes every step through the gates. It asks about a repository's commands only when
-// nothing else stands in the way.
-func (a *attempt) judgeSteps(ctx context.Context, requests []Request, pure bool) ([]*attempt, error) {
-	steps := make([]*attempt, len(requests))
-	mayAsk := a.Console.Ask != nil && !a.Invocation.DryRun && !pure
-	for _, asking := range []bool{false, true} {
-		for i, request := range requests {
-			if asking && (steps[i].job != nil || steps[i].query != nil) {
-				continue
-			}
-			err := a.judgeStep(&steps[i], request, pure)
-			if unapproved, ok := errors.AsType[rerun.Unapproved](err); ok && mayAsk {
-				if !asking {
-					continue
-				}
-				if err = a.remember(ctx, request.Rerun.Argv, unapproved.Approval); err == nil {
-					err = a.judgeStep(&steps[i], request, pure)
-				}
-			}
-			if a.record.Gates = steps[i].record.Gates; err != nil {
-				return nil, a.refuseStep(err, i, steps)
-			}
+func overall(ctx context.Context, steps []judgedStep, done []*record.Record) record.Result {
+	worst := 0
+	for i, r := range done {
+		outweighsPreview := done[worst].Reason == record.DryRun && r.Reason != record.DryRun
+		if r.Verdict.Worse(done[worst].Verdict) || outweighsPreview {
+			worst = i
 		}
 	}
-	return steps, nil
+	result := done[worst].Result()
+	unfinished := len(done) < len(steps)
+	switch {
+	case result.Reason.Meaning().Exit != record.ExitOK:
+		return inStep(result, worst, steps[worst])
+	case unfinished && ctx.Err() != nil:
+		return record.ResultOf(context.Cause(ctx))
+	case unfinished:
+		return record.Because(record.LedgerUnavailable,
+			"step %d could not be recorded, so the rest did not run", len(done))
+	case result.Reason == record.DryRun:
+		return record.Because(record.DryRun, "both gates allow %s", record.Plural(len(done), "step"))
+	}
+	return record.Because(record.Passed, "%s passed", record.Plural(len(done), "step"))
 }
 
-func (a *attempt) judgeStep(step **attempt, r Request, pure bool) (err error) {
-	if *step, err = a.step(r); err != nil {
-		return err
-	}
-	s := *step
-	if err := s.judge(r); err != nil {
-		return err
-	}
-	if pure && s.job != nil && s.record.Command.Observe == "" {
-		s.record.Gates.ExecutorGrants = record.Deny
-		return record.Because(record.PolicyRefused, "the sequence says pure = true, but no rule makes this command an observe")
-	}
-	if s.needsApproval() {
-		return s.checkProvider()
-	}
-	return nil
-}
-
-func (a *attempt) refuseStep(err error, i int, steps []*attempt) error {
-	result := inStep(record.ResultOf(err), i, steps)
-	result.Message += "; no step was run"
-	a.record.Command, a.record.Approval = steps[i].record.Command, steps[i].record.Approval
+func inStep(result record.Result, index int, step judgedStep) record.Result {
+	result.Message = fmt.Sprintf("step %d (%s): %s", index+1, step.summary(), result.Message)
 	return result
-}
-
-// remember asks whether a checkout may run a command from now on, and stores a yes.
-func (a *attempt) remember(ctx context.Context, argv []string, approval approvals.Approval) error {
-	question := commandQuestion("No grant covers this command of the repository. Allow it here from now on", approval.Checkout, argv)
-	if err := a.ask(ctx, question); err != nil {
-		return cmp.Or[error](context.Cause(ctx), record.Because(record.PolicyRefused, "`%s` was not approved: %v", termtext.Command(argv), err))
-	}
-	approval.Argv = argv // ask has refused one with a secret in it
-	if err := errors.Join(a.home.MakeState(), approvals.Store{Home: a.home}.Add(approval)); err != nil {
-		return record.Because(record.LedgerUnavailable, "the approval cannot be stored: %v", err)
-	}
-	return nil
-}
-
-// approveSteps gets every approval before the first step, so that a no leaves nothing half done.
-func (a *attempt) approveSteps(ctx context.Context, steps []*attempt) error {
-	if err := a.intend(); err != nil {
-		return err
-	}
-	if err := a.approve(ctx); err != nil {
-		return err
-	}
-	for i, step := range steps {
-		if err := step.approve(ctx); err != nil {
-			return a.refuseStep(err, i, steps)
-		}
-	}
-	return nil
 }

@@ -42,7 +42,8 @@ func (a *app) listApprovals(store approvals.Store, _ []string) error {
 		a.say(os.Stdout, "No approvals.")
 	}
 	for _, approval := range all {
-		a.say(os.Stdout, "%s  %s  %s\n  %s", approval.ID, approval.ApprovedAt.Format(time.DateOnly), termtext.Word(approval.Checkout), termtext.Command(approval.Argv))
+		a.say(os.Stdout, "%s  %s  %s\n  %s", approval.ID, approval.ApprovedAt.Format(time.DateOnly),
+			termtext.Word(approval.Checkout), termtext.Command(approval.Argv))
 	}
 	return nil
 }

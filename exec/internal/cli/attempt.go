@@ -17,46 +17,75 @@ import (
 
 // attemptFlags are those that every kind of attempt has.
 type attemptFlags struct {
-	dryRun, trust bool
-	attest        string
+	dryRun  bool
+	trust   bool
+	quiet   bool
+	verbose bool
+	attest  string
+	nonce   record.Nonce
+}
+
+func (f *attemptFlags) define(flags *pflag.FlagSet) {
+	f.defineDryRun(flags)
+	stringFlag(flags, &f.attest, "attest", "FILE", "also write the signed record")
+	textFlag(flags, "nonce", "TEXT", "put this in the record, to tie it to one request", func(text string) (err error) {
+		f.nonce, err = record.ParseNonce(text)
+		return err
+	})
 }
 
 func (f *attemptFlags) defineDryRun(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.dryRun, "dry-run", false, "only say what the gates decide")
 }
 
-func (f *attemptFlags) define(flags *pflag.FlagSet) {
-	f.defineDryRun(flags)
-	stringFlag(flags, &f.attest, "attest", "FILE", "also write the signed record")
+func (f *attemptFlags) defineOutput(flags *pflag.FlagSet) {
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "on a terminal, show only the summary")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "on a terminal, show every test's output")
 }
 
 // attempt makes one attempt and reports it.
 func (a *app) attempt(flags attemptFlags, perform func(context.Context, *acquire.Executor) *record.Record) error {
+	if flags.quiet && flags.verbose {
+		return invalid("give one of --quiet and --verbose")
+	}
 	write, err := attestationWriter(flags.attest)
 	if err != nil {
 		return invalid("--attest: %w", err)
 	}
 	forPeople := !a.wantsJSON() && flags.attest != "-"
 	screen := a.newScreen()
-	executor := &acquire.Executor{Invocation: invocation(flags), Build: a.build, Redactor: a.redactor, Console: screen.console(forPeople)}
+	console := screen.console(forPeople && !flags.quiet)
+	console.Verbose = flags.verbose
+	executor := &acquire.Executor{
+		Invocation: invocation(flags),
+		Build:      a.build,
+		Nonce:      flags.nonce,
+		Redactor:   a.redactor,
+		Console:    console,
+	}
+	defer executor.Wait()
 	r := perform(untilSignalled(), executor)
 	screen.clear()
 
+	var sealErr, printErr error
 	if flags.attest != "" {
-		err = seal(r, executor.Key, write)
+		sealErr = seal(r, executor.Key, write)
 	}
 	if forPeople {
 		a.summarize(os.Stdout, r)
 	} else {
-		if flags.attest != "-" || err != nil {
-			err = errors.Join(err, printJSON(r))
+		envelopeOnStdout := flags.attest == "-" && sealErr == nil
+		if !envelopeOnStdout {
+			printErr = printJSON(r)
 		}
 		a.conclusion(os.Stderr, r)
 	}
-	if err != nil && r.ExitCode() != record.ExitInvalid {
-		return exitError{record.ExitUnavailable, err}
+	tendHistory(r)
+	undelivered := errors.Join(sealErr, printErr)
+	if undelivered != nil && r.ExitCode() != record.ExitInvalid {
+		return exitError{record.ExitUnavailable, undelivered}
 	}
-	return exitError{r.ExitCode(), err}
+	return exitError{r.ExitCode(), undelivered}
 }
 
 func invocation(flags attemptFlags) record.Invocation {
@@ -67,8 +96,14 @@ func invocation(flags attemptFlags) record.Invocation {
 		name = account.Username
 	}
 	return record.Invocation{
-		Argv: append([]string{program}, os.Args[1:]...), Cwd: cwd, Host: host, User: name, UID: os.Geteuid(),
-		SudoUser: os.Getenv("SUDO_USER"), DryRun: flags.dryRun, TrustRepoConfig: flags.trust,
+		Argv:            append([]string{program}, os.Args[1:]...),
+		Cwd:             cwd,
+		Host:            host,
+		User:            name,
+		UID:             os.Geteuid(),
+		SudoUser:        os.Getenv("SUDO_USER"),
+		DryRun:          flags.dryRun,
+		TrustRepoConfig: flags.trust,
 	}
 }
 

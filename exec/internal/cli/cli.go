@@ -47,20 +47,21 @@ func Main(build record.Executor) int {
 	if err == nil {
 		return record.ExitOK
 	}
-	code, message, hint := record.ExitUnavailable, err.Error(), ""
-	if result, ok := errors.AsType[record.Result](err); ok {
-		code, message, hint = result.Reason.Meaning().Exit, result.Message, result.Hint
+	result := record.ResultOf(err)
+	code := result.Reason.Meaning().Exit
+	exit, hasCode := errors.AsType[exitError](err)
+	switch {
+	case hasCode && exit.err == nil:
+		return exit.code
+	case hasCode:
+		code = exit.code
+	case !a.started:
+		code = record.ExitInvalid
+		result.Hint = "see `" + cmd.CommandPath() + " --help`"
 	}
-	if exit, ok := errors.AsType[exitError](err); ok {
-		if code = exit.code; exit.err == nil {
-			return code
-		}
-	} else if !a.started {
-		code, hint = record.ExitInvalid, "see `"+cmd.CommandPath()+" --help`"
-	}
-	a.say(os.Stderr, "%s: %s", program, strings.TrimSpace(message))
-	if hint != "" {
-		a.say(os.Stderr, "hint: %s", hint)
+	a.say(os.Stderr, "%s: %s", program, strings.TrimSpace(result.Message))
+	if result.Hint != "" {
+		a.say(os.Stderr, "hint: %s", result.Hint)
 	}
 	return code
 }
@@ -71,9 +72,11 @@ func Command() *cobra.Command { return (&app{}).root() }
 func (a *app) root() *cobra.Command {
 	root := a.fornaxCommand()
 	root.Version = a.build.Version + " (commit " + a.build.Commit + ")"
-	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON even on a terminal")
-	root.PersistentFlags().BoolVar(&a.nonInteractive, "non-interactive", false, "never ask; what needs a yes is refused")
+	root.PersistentFlags().BoolVar(&a.nonInteractive, "non-interactive", false,
+		"never ask; what needs a yes is refused")
 	root.AddCommand(
 		a.initCommand(), a.doctorCommand(), a.rerunCommand(), a.ciCommand(), a.runCommand(),
 		a.logCommand(), a.attestCommand(), a.verifyCommand(), a.keyCommand(), a.approvalsCommand(),
@@ -91,13 +94,14 @@ func (a *app) action(run func(args []string) error) func(*cobra.Command, []strin
 
 // group is a command that only holds others.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
+	cmd.RunE = func(*cobra.Command, []string) error {
 		var names []string
 		for _, sub := range cmd.Commands() {
 			names = append(names, sub.Name())
 		}
 		return fmt.Errorf("%s needs one of: %s", use, strings.Join(names, ", "))
-	}}
+	}
 	cmd.AddCommand(commands...)
 	return cmd
 }

@@ -104,7 +104,7 @@ func (d *diagnosis) gates(c *config.Config) {
 		needed[policy.NetworkCall] = needed[policy.NetworkCall] || rule.Network
 	}
 	for _, effect := range []policy.Effect{policy.ProcessSpawn, policy.NetworkCall} {
-		if _, err := c.Policy.Check(effect); err == nil {
+		if err := c.Policy.Allows(effect); err == nil {
 			d.note(fine, "gate 1 allows %s", effect)
 		} else if needed[effect] {
 			d.fault(err)

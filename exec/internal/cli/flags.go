@@ -35,11 +35,17 @@ func textFlag(flags *pflag.FlagSet, name, kind, usage string, set func(string) e
 }
 
 func stringFlag(flags *pflag.FlagSet, to *string, name, kind, usage string) {
-	textFlag(flags, name, kind, usage, func(text string) error { *to = text; return nil })
+	textFlag(flags, name, kind, usage, func(text string) error {
+		*to = text
+		return nil
+	})
 }
 
 func listFlag(flags *pflag.FlagSet, to *[]string, name, kind, usage string) {
-	textFlag(flags, name, kind, usage+" (repeatable)", func(text string) error { *to = append(*to, text); return nil })
+	textFlag(flags, name, kind, usage+" (repeatable)", func(text string) error {
+		*to = append(*to, text)
+		return nil
+	})
 }
 
 func choiceFlag[T ~string](flags *pflag.FlagSet, to *T, name, usage string, choices ...T) {
@@ -54,16 +60,20 @@ func choiceFlag[T ~string](flags *pflag.FlagSet, to *T, name, usage string, choi
 }
 
 func countFlag(flags *pflag.FlagSet, to *int, name, usage string, least, most int) {
-	textFlag(flags, name, "N", usage, func(text string) (err error) {
-		if *to, err = strconv.Atoi(text); err != nil || *to < least || *to > most {
+	textFlag(flags, name, "N", usage, func(text string) error {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < least || n > most {
 			return fmt.Errorf("it must be a number from %d to %d", least, most)
 		}
+		*to = n
 		return nil
 	})
 }
 
 func durationFlag(flags *pflag.FlagSet, to *time.Duration, name, usage string) {
-	textFlag(flags, name, "TIME", usage, func(text string) error { return (*grants.Duration)(to).UnmarshalText([]byte(text)) })
+	textFlag(flags, name, "TIME", usage, func(text string) error {
+		return (*grants.Duration)(to).UnmarshalText([]byte(text))
+	})
 }
 
 // parseAge reads a duration that may also be in days.
@@ -81,13 +91,14 @@ func parseAge(text string) (time.Duration, error) {
 }
 
 func timeFlag(flags *pflag.FlagSet, to *time.Time, name, usage string) {
-	textFlag(flags, name, "WHEN", usage+": 2h, 30d, 2026-01-31 (UTC) or RFC 3339", func(text string) (err error) {
+	textFlag(flags, name, "WHEN", usage+": 2h, 30d, 2026-01-31 (UTC) or RFC 3339", func(text string) error {
 		if age, err := parseAge(text); err == nil {
 			*to = time.Now().Add(-age)
 			return nil
 		}
 		for _, layout := range []string{time.DateOnly, time.RFC3339} {
-			if *to, err = time.Parse(layout, text); err == nil {
+			if when, err := time.Parse(layout, text); err == nil {
+				*to = when
 				return nil
 			}
 		}

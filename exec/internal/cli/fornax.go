@@ -23,7 +23,7 @@ func (a *app) fornaxCommand() *cobra.Command {
 		Use:   program,
 		Short: "Find out whether the tests pass and CI is green",
 		Long: `Find out whether the tests pass and CI is green: rerun the tests in a sandbox or
-ask GitHub, behind two deny-by-default gates, and get a signed JSON record.
+ask CI, behind two deny-by-default gates, and get a signed JSON record.
 
 With no command, the flags below serve a claim in Fornax.
 
@@ -36,25 +36,27 @@ Exit codes: 0 pass, 1 fail or flaky, 2 bad input, 3 inconclusive, 4 unavailable,
 	}
 	var common attemptFlags
 	var plan bool
-	claim, seconds, flags := acquire.Claim{Risk: "balanced"}, 30, cmd.Flags()
-	request := &claim.Request
-	request.Rerun.Dir = "."
+	claim := acquire.Claim{Risk: "balanced", Dir: "."}
+	seconds := 30
+	flags := cmd.Flags()
 	common.define(flags)
 	stringFlag(flags, &claim.ID, "claim", "ID", "the claim to get evidence for")
 	stringFlag(flags, &claim.Session, "session", "ID", "the claim's session")
 	countFlag(flags, &claim.Rank, "rank", "the candidate of the plan", 0, math.MaxInt32)
-	choiceFlag(flags, &request.Probe, "probe", "in place of --rank", record.RerunTest, record.QueryCIStatus)
+	choiceFlag(flags, &claim.Probe, "probe", "in place of --rank", record.RerunTest, record.QueryCIStatus)
 	choiceFlag(flags, &claim.Risk, "risk", "risk class, default first", "balanced", "strict", "lenient")
-	stringFlag(flags, &request.CI.Repo, "repo", "OWNER/NAME", "which of allowed_ci_repos")
-	stringFlag(flags, &request.CI.Commit, "commit", "SHA", "the commit, instead of the session's")
-	stringFlag(flags, &request.Rerun.Dir, "cwd", "DIR", "run here; joined to the allowed roots")
+	stringFlag(flags, &claim.Repo, "repo", "OWNER/NAME", "which of allowed_ci_repos")
+	stringFlag(flags, &claim.Commit, "commit", "SHA", "the commit, instead of the session's")
+	stringFlag(flags, &claim.Dir, "cwd", "DIR", "run here; joined to the allowed roots")
 	countFlag(flags, &seconds, "timeout-secs", "for the probe (default 30)", 1, int(grants.MaxDuration.Seconds()))
 	flags.BoolVar(&plan, "plan", false, "list the candidates and what the gates say")
 
-	cmd.Args = func(cmd *cobra.Command, args []string) (err error) {
-		if request.Rerun.Argv, err = afterDashes(flags, 0); err != nil {
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		argv, err := afterDashes(flags, 0)
+		if err != nil {
 			return unknownCommand(cmd, args[0])
 		}
+		claim.Argv = argv
 		switch {
 		case flags.NFlag() == 0 && len(args) == 0:
 			return errors.New("give a command, such as init, rerun or ci")
@@ -62,18 +64,19 @@ Exit codes: 0 pass, 1 fail or flaky, 2 bad input, 3 inconclusive, 4 unavailable,
 			return errors.New("with no command, --claim and --session are needed")
 		case !plan && flags.Changed("rank") == flags.Changed("probe"):
 			return errors.New("give one of --rank and --probe, or --plan to see the candidates")
-		case request.Rerun.Argv != nil && request.CI.Commit != "" && !plan:
+		case claim.Argv != nil && claim.Commit != "" && !plan:
 			return errors.New("give one of `-- ARGV...` and --commit")
 		}
 		return nil
 	}
 	cmd.RunE = a.action(func([]string) error {
-		request.Rerun.Timeout = time.Duration(seconds) * time.Second
-		request.CI.Timeout = request.Rerun.Timeout
+		claim.Timeout = time.Duration(seconds) * time.Second
 		if plan {
 			return a.showPlan(claim)
 		}
-		return a.attempt(common, func(ctx context.Context, e *acquire.Executor) *record.Record { return e.Serve(ctx, claim) })
+		return a.attempt(common, func(ctx context.Context, e *acquire.Executor) *record.Record {
+			return e.Serve(ctx, claim)
+		})
 	})
 	return cmd
 }
@@ -95,14 +98,16 @@ func (a *app) showPlan(claim acquire.Claim) error {
 	}
 	a.say(os.Stdout, "%-5s %-26s %s", "RANK", "PROBE", "GATES")
 	for _, opinion := range opinions {
-		rank, gates := "-", "allow"
+		rank := "-"
 		if opinion.Rank != nil {
 			rank = strconv.Itoa(*opinion.Rank)
 		}
+		gates := "allow"
 		if !opinion.Allowed {
 			gates = string(opinion.Reason)
 		}
-		a.say(os.Stdout, "%-5s %-26s %s\n      %s", rank, termtext.Line(opinion.Probe), gates, termtext.Line(opinion.Message))
+		a.say(os.Stdout, "%-5s %-26s %s\n      %s",
+			rank, termtext.Line(opinion.Probe), gates, termtext.Line(opinion.Message))
 	}
 	return nil
 }

@@ -4,48 +4,67 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"fornax-acquire-exec/exec/internal/acquire"
 	"fornax-acquire-exec/internal/repofile"
 	"fornax-acquire-exec/internal/roots"
 )
 
-func TestEveryVerbAndFlagHasAClass(t *testing.T) {
-	root := Command()
-	root.InitDefaultHelpCmd()
-	root.InitDefaultCompletionCmd()
-	classified := func(word string) {
-		_, ok := classOf(word)
-		assert.True(t, ok, "decide whether a repository may use %s, and add it to classes", word)
-	}
-	var visit func(*cobra.Command)
-	visit = func(cmd *cobra.Command) {
-		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { classified("--" + flag.Name) })
-		if cmd.Parent() == root {
-			classified(cmd.Name())
-		}
-		for _, sub := range cmd.Commands() {
-			visit(sub)
-		}
-	}
-	visit(root)
-}
-
 var place = roots.Place{Dir: "/no/such/checkout", Checkout: "/no/such/checkout"}
 
+func checkStep(words ...string) error {
+	file := &repofile.File{Sequences: map[string]repofile.Sequence{"s": {Steps: []repofile.Words{words}}}}
+	_, err := acquire.ParseSequences(file, place, false, parseStep)
+	return err
+}
+
+// A new flag is barred until someone decides otherwise, here and in package acquire.
+func TestOnlyTheseFlagsAreAllowedInSteps(t *testing.T) {
+	allowed := map[string][]string{
+		"rerun": {"against", "at", "carry", "cwd", "jobs", "junit", "min-tests", "repeat", "timeout", "with-tests"},
+		"ci":    {"commit", "pr", "repo", "require", "required-by", "timeout", "wait"},
+	}
+	for verb, names := range allowed {
+		cmd, _, err := Command().Find([]string{verb})
+		require.NoError(t, err)
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			err := checkStep(verb, "--"+flag.Name+"=1")
+			if err == nil || !strings.Contains(err.Error(), "is not allowed") {
+				assert.Contains(t, names, flag.Name)
+			}
+		})
+	}
+}
+
 func TestSteps(t *testing.T) {
-	for _, step := range []string{"rerun --repeat 3 --cwd a --junit *.xml -- go test --attest", "ci --commit HEAD --require a --wait 1h"} {
-		_, err := parseStep(strings.Fields(step), place)
-		assert.NoError(t, err)
+	for _, step := range []string{
+		"rerun --repeat 3 --jobs 2 --cwd a --junit *.xml -- go test --attest",
+		"ci --commit HEAD --require a --wait 1h",
+	} {
+		assert.NoError(t, checkStep(strings.Fields(step)...))
 	}
-	for step := range strings.SplitSeq(`sh -c x | run other | init | --cwd | --claim c | rerun --from-repo | rerun --evidence x | rerun --attest=x -- a |
-		rerun --trust-repo-config -- a | rerun --dry-run -- a | rerun --json -- a | rerun -h | rerun a | rerun -- | rerun --cwd .. -- a | rerun --cwd / -- a |
-		rerun --junit ../x -- a | rerun --repeat 101 -- a | rerun --timeout 2h -- a | ci --commit HEAD --wait 2h | ci --commit HEAD --ignore-check a | ci`, "|") {
-		_, err := parseStep(strings.Fields(step), place)
-		assert.Error(t, err, step)
+	for _, step := range []string{
+		"sh -c x", "run other", "init", "--cwd", "--claim c", "bisect --good HEAD -- a",
+		"rerun --from-repo", "rerun --evidence x", "rerun --attest=x -- a", "rerun --failed last",
+		"rerun --trust-repo-config -- a", "rerun --dry-run -- a", "rerun --json -- a", "rerun -q -- a",
+		"rerun -h", "rerun a", "rerun --", "rerun --cwd .. -- a", "rerun --cwd / -- a",
+		"rerun --junit ../x -- a", "rerun --repeat 101 -- a", "rerun --jobs 9 -- a", "rerun --timeout 2h -- a",
+		"rerun --at main -- a", "rerun --against HEAD~1 -- a", "rerun --against HEAD --allow-lost . -- a",
+		"ci --commit HEAD --wait 2h", "ci --commit HEAD --ignore-check a", "ci",
+	} {
+		assert.Error(t, checkStep(strings.Fields(step)...), step)
 	}
+}
+
+func parseFile(text string) (map[string][]acquire.Probe, error) {
+	file, err := repofile.Parse([]byte(text))
+	if err != nil {
+		return nil, err
+	}
+	return acquire.ParseSequences(file, place, false, parseStep)
 }
 
 func TestBadFiles(t *testing.T) {
@@ -54,31 +73,41 @@ func TestBadFiles(t *testing.T) {
 		`commands = [[]]`:                                    "empty",
 		`commands = [["a", 1]]`:                              "array of strings",
 		`comands = [["a"]]`:                                  "unknown key",
+		`prepare = ["make all"]`:                             "never split",
+		`prepare = [{argv = ["a"], keep = true}]`:            "array of strings",
 		`[sequences.a]`:                                      "empty",
 		`sequences.a.steps = ["make test"]`:                  "never split",
 		`sequences.a = {steps = [["ci"]], shell = true}`:     "unknown key",
 		`sequences.doctor.steps = [["rerun", "--", "a"]]`:    "built-in verb",
 		"commands = [" + strings.Repeat(`["a"],`, 101) + "]": "limit",
 	} {
-		file, err := repofile.Parse([]byte(text))
-		if err == nil {
-			_, err = parseSequences(file, place)
-		}
+		_, err := parseFile(text)
 		assert.ErrorContains(t, err, cause, text)
 	}
 }
 
+func TestANewVerbTakesNoSequencesName(t *testing.T) {
+	_, err := parseFile(`sequences = {bisect.steps = [["rerun", "--", "a"]], cache.steps = [["rerun", "--", "a"]]}`)
+	assert.NoError(t, err)
+}
+
 func FuzzRepositoryFile(f *testing.F) {
-	f.Add("commands = [['a']]\n[sequences.s]\npure = true\nsteps = [['rerun', '--cwd', 'a', '--repeat=2', '--', 'a'], ['ci', '--commit', 'HEAD']]")
+	f.Add("commands = [['a']]\n[sequences.s]\npure = true\n" +
+		"steps = [['rerun', '--cwd', 'a', '--repeat=2', '--', 'a'], ['ci', '--commit', 'HEAD']]")
 	f.Fuzz(func(t *testing.T, text string) {
-		file, err := repofile.Parse([]byte(text))
-		if err != nil {
-			return
-		}
-		sequences, _ := parseSequences(file, place)
+		sequences, _ := parseFile(text)
 		for _, steps := range sequences {
 			for _, step := range steps {
-				assert.True(t, place.Contains(step.Rerun.Dir) && step.Evidence == nil && step.CI.Ignore == nil && step.Rerun.Repeat <= maxStepRepeat)
+				switch step := step.(type) {
+				case acquire.Rerun:
+					assert.True(t, place.Contains(step.Request.Dir))
+					assert.Equal(t, place.Dir, step.Request.RepoDir)
+					assert.Nil(t, step.Evidence)
+					assert.LessOrEqual(t, step.Request.Repeat, 100)
+				case acquire.Query:
+					assert.Nil(t, step.Evidence)
+					assert.Empty(t, step.Request.Ignore)
+				}
 			}
 		}
 	})

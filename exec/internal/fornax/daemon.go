@@ -61,11 +61,16 @@ func (c Claim) Plan(ctx context.Context, risk string) (*Plan, error) {
 	return r.Plan, nil
 }
 
-// Reverify has the daemon judge the claim again, and puts its findings in the record.
-func (c Claim) Reverify(ctx context.Context, into *record.Record) error {
+// Fused is what the daemon made of a claim, before and after our evidence.
+type Fused struct {
+	Before json.RawMessage
+	After  json.RawMessage
+}
+
+// Reverify has the daemon judge the claim again.
+func (c Claim) Reverify(ctx context.Context) (Fused, error) {
 	r, err := c.ask(ctx, http.MethodPost, "/api/reverify", url.Values{})
-	into.FusedBefore, into.FusedAfter = r.FusedBefore, r.FusedAfter
-	return err
+	return Fused{Before: r.FusedBefore, After: r.FusedAfter}, err
 }
 
 func (c Claim) ask(ctx context.Context, method, path string, query url.Values) (reply, error) {

@@ -9,14 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
 
+	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/internal/config"
-	"fornax-acquire-exec/internal/grants"
 	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/roots"
 )
@@ -24,44 +23,59 @@ import (
 // AskProgram runs the operator's approval command with a request on stdin, and returns nil if it
 // exits 0. The argv comes only from the config. It runs unconfined, so nothing of it may come from
 // the checkout at place, which is zero for a CI query.
-func AskProgram(ctx context.Context, c *config.Config, permit policy.Permit, place roots.Place, request []byte, out io.Writer) error {
-	if err := errors.Join(permit.Covers(policy.ProcessSpawn), closeOnExec()); err != nil {
+func AskProgram(ctx context.Context, c *config.Config, place roots.Place, request []byte, out io.Writer) error {
+	if err := c.Policy.Allows(policy.ProcessSpawn); err != nil {
+		return err
+	}
+	if err := closeOnExec(); err != nil {
 		return err
 	}
 	if place.Checkout == "" {
 		place = surroundings(c)
 	}
 	env := sandbox.ParseEnv(os.Environ())
-	for _, name := range grants.TokenVariables {
+	for _, name := range c.TokenVariables() {
 		delete(env, name)
 	}
-	env["PATH"], env["PWD"] = outsidePath(env["PATH"], place), string(c.Home)
+	env["PATH"] = gate.OutsidePath(env["PATH"], place)
+	env["PWD"] = string(c.Home)
 	argv := c.Approval.Command
-	candidates := []string{roots.Join(string(c.Home), argv[0])}
-	if !strings.Contains(argv[0], "/") {
-		candidates = nil
-		for _, dir := range filepath.SplitList(env["PATH"]) {
-			candidates = append(candidates, filepath.Join(dir, argv[0]))
-		}
-	}
-	at := slices.IndexFunc(candidates, executable)
-	if at < 0 || place.Controls(candidates[at]) {
+	program := findApprover(argv[0], env)
+	if program == "" || place.Controls(program) {
 		return fmt.Errorf("there is no program %s outside the checkout", argv[0])
 	}
+
 	family := newFamily()
 	defer family.kill()
-	cmd := exec.CommandContext(ctx, candidates[at], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = string(c.Home), env.List(), &syscall.SysProcAttr{Setsid: true}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(request), out, out, 100*time.Millisecond
+	cmd := exec.CommandContext(ctx, program, argv[1:]...)
+	cmd.Dir = string(c.Home)
+	cmd.Env = env.List()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Stdin = bytes.NewReader(request)
+	cmd.Stdout = out
+	cmd.Stderr = out
+	cmd.WaitDelay = 100 * time.Millisecond
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) { // that one follows exit 0
-		return err
+	err := cmd.Run()
+	if errors.Is(err, exec.ErrWaitDelay) {
+		return nil // it exited 0, and left a child that holds its output open
 	}
-	return nil
+	return err
 }
 
-// nowhere is a place that controls no path.
-var nowhere = roots.Place{Dir: os.DevNull, Checkout: os.DevNull}
+// findApprover returns "" if there is no such program.
+func findApprover(name string, env sandbox.Env) string {
+	dirs := filepath.SplitList(env["PATH"])
+	if strings.Contains(name, "/") {
+		dirs = []string{env["PWD"]}
+	}
+	for _, dir := range dirs {
+		if path := roots.Join(dir, name); gate.Executable(path) {
+			return path
+		}
+	}
+	return ""
+}
 
 // surroundings is the checkout in which the operator stands, if any. Its programs may be on PATH.
 func surroundings(c *config.Config) roots.Place {
@@ -69,7 +83,9 @@ func surroundings(c *config.Config) roots.Place {
 	cwd = roots.Real(cwd)
 	top := roots.Checkout(cwd, func(string) bool { return true })
 	_, err := os.Lstat(filepath.Join(top, ".git"))
-	if err != nil && !c.Roots.Holds(top) || roots.Within(roots.Real(string(c.Home)), top) {
+	isCheckout := err == nil || c.Roots.Holds(top)
+	holdsHome := roots.Within(roots.Real(string(c.Home)), top)
+	if !isCheckout || holdsHome {
 		return nowhere
 	}
 	return roots.Place{Dir: cwd, Checkout: top}

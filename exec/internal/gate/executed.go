@@ -1,0 +1,23 @@
+package gate
+
+import "fornax-acquire-exec/internal/runner"
+
+// PlannedReports stands for the reports directory until a run has one.
+const PlannedReports = "REPORT"
+
+// RunnerCommand is the command as package runner needs to know it, in a run whose reports go to reports.
+func (t Terms) RunnerCommand(reports string) runner.Command {
+	return runner.Command{
+		Argv:       t.Command.Argv,
+		Env:        t.Command.Env,
+		Reports:    reports,
+		OwnReports: t.Reports != "",
+		Only:       t.Request.Only,
+	}
+}
+
+// Executed is the command with all that we add to it after gate 2 has judged its words: fixed flags
+// and variables that make a runner report each test, and the selection of Request.Only.
+func (t Terms) Executed(reports string) (runner.Launch, error) {
+	return runner.Instrument(t.RunnerCommand(reports))
+}

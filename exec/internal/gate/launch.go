@@ -1,0 +1,131 @@
+package gate
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/internal/config"
+	"fornax-acquire-exec/internal/gitobj"
+	"fornax-acquire-exec/internal/grants"
+	"fornax-acquire-exec/internal/roots"
+)
+
+// A launcher works out the program, the environment and the readable paths of each launch of a Plan.
+type launcher struct {
+	config  *config.Config
+	host    Host
+	place   roots.Place
+	request Request
+	// repository is where a linked worktree has its objects, which tests that call git need.
+	repository []string
+}
+
+func newLauncher(c *config.Config, host Host, terms Terms) launcher {
+	l := launcher{config: c, host: host, place: terms.Place, request: terms.Request}
+	repo, err := gitobj.Find(l.place.Checkout, c.Roots)
+	if err != nil {
+		return l
+	}
+	if c.Roots.Holds(repo.Common) && repo.Linked(l.place.Checkout) && !roots.Within(l.place.Checkout, repo.Common) {
+		l.repository = []string{repo.Common}
+	}
+	return l
+}
+
+// command also returns the fingerprint of its program. If builtLater is set, a program of the
+// checkout need not be there yet.
+func (l launcher) command(admitted admission, builtLater bool) (Launch, Fingerprint, error) {
+	launch, missing := l.launch(admitted.argv, admitted.permissions, admitted.restrictions)
+	launch.Timeout = l.request.Timeout
+	launch.Network = admitted.permissions.Network
+	launch.HostPorts = admitted.permissions.HostPorts
+
+	viewMaySupply := len(launch.Program.InView) > 0 && (builtLater || len(launch.Path) > 0)
+	if viewMaySupply {
+		return launch, Fingerprint{}, nil
+	}
+	if missing != nil {
+		return Launch{}, Fingerprint{}, missing
+	}
+	hashed, err := launch.Program.identify(launch.Program.Path, l.host.Hashed)
+	if err != nil {
+		return Launch{}, Fingerprint{}, err
+	}
+	launch.Program.SHA256 = hashed.SHA256
+	return launch, hashed, nil
+}
+
+// ruleSteps are the operator's own. A step whose program is missing fails only if it comes to run.
+func (l launcher) ruleSteps(admitted admission) []Launch {
+	var steps []Launch
+	for _, step := range admitted.permissions.Prepare {
+		pins := grants.Restrictions{Pins: l.config.Grants.Restrictions(step.Argv).Pins}
+		launch, _ := l.launch(step.Argv, admitted.permissions, pins)
+		maps.Copy(launch.Env, step.Variables())
+		launch.Timeout = max(l.request.Timeout, DefaultTimeout)
+		launch.Step = step
+		launch.HostPorts = step.LoopbackPorts()
+		if step.Keep {
+			// What the checkout supplies is the checkout's code.
+			launch.Path = nil
+			launch.Program.InView = nil
+			launch.Program.OnHost = launch.Program.OnHost && !l.place.Controls(launch.Program.Path)
+			launch.Env["PATH"] = OutsidePath(launch.Env["PATH"], l.place)
+		}
+		steps = append(steps, launch)
+	}
+	return steps
+}
+
+// repoStep has what its own grant gives, less any network. It has no hosts, and nothing of it is kept.
+func (l launcher) repoStep(admitted admission) Launch {
+	launch, _ := l.launch(admitted.argv, admitted.permissions, admitted.restrictions)
+	launch.Timeout = timeout(0, admitted.restrictions)
+	launch.Step = grants.Step{Argv: admitted.argv}
+	return launch
+}
+
+// launch also returns why the host has no such program, if it has none.
+func (l launcher) launch(argv []string, p grants.Permissions, r grants.Restrictions) (launch Launch, missing error) {
+	passed := slices.Concat(l.config.PassEnv, p.PassEnv)
+	env := l.host.Env.Allowed(passed)
+	maps.Copy(env, p.Env)
+
+	program, missing := lookUp(argv, env["PATH"], l.place)
+	program.Pins = r.Pins
+	_, ruleSetsPath := p.Env["PATH"]
+	keepsPath := ruleSetsPath || slices.Contains(passed, "PATH") || l.place.Controls(program.Path)
+	if !keepsPath {
+		env["PATH"] = OutsidePath(env["PATH"], l.place)
+	}
+	if !strings.Contains(argv[0], "/") {
+		for _, dir := range p.Path {
+			program.InView = append(program.InView, filepath.Join(dir, argv[0]))
+		}
+	}
+	return Launch{
+		Argv:     argv,
+		Program:  program,
+		Env:      env,
+		Readable: slices.Concat(p.Readable, l.repository),
+		Path:     p.Path,
+	}, missing
+}
+
+// inherited is all of the host's environment that any launch of the Plan gets.
+func inherited(c *config.Config, host Host, admitted admission) sandbox.Env {
+	passed := slices.Concat(c.PassEnv, admitted.permissions.PassEnv)
+	for _, step := range admitted.repoSteps {
+		passed = append(passed, step.permissions.PassEnv...)
+	}
+	return host.Env.Allowed(passed)
+}
+
+// OutsidePath drops the entries of PATH through which the checkout could stand in for a program.
+func OutsidePath(path string, place roots.Place) string {
+	steered := func(dir string) bool { return !filepath.IsAbs(dir) || place.Controls(dir) }
+	return strings.Join(slices.DeleteFunc(filepath.SplitList(path), steered), ":")
+}

@@ -1,0 +1,128 @@
+package gate
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"fornax-acquire-exec/internal/grants"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/internal/termtext"
+)
+
+// A Program says where the first word of an argv is found.
+type Program struct {
+	// InView are tried first, once the sandbox stands. Each is relative to the checkout, or to the
+	// sandbox's home if it starts with ~/.
+	InView []string
+	// Path is where the host has it, or empty. It is started only if OnHost is set.
+	Path   string
+	OnHost bool
+	// SHA256 is empty if the program is not known before the sandbox stands.
+	SHA256 record.Digest
+	// Pins must all equal its hash.
+	Pins []record.Digest
+}
+
+// Executable reports whether this user can run the file at path.
+func Executable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil
+}
+
+// lookUp resolves the first word of argv. Beside an error, the Program may still have places in the view.
+func lookUp(argv []string, searchPath string, place roots.Place) (Program, error) {
+	if strings.Contains(argv[0], "/") {
+		return lookUpPath(argv[0], place)
+	}
+	for _, dir := range filepath.SplitList(searchPath) {
+		path := filepath.Join(dir, argv[0])
+		if !filepath.IsAbs(dir) || !Executable(path) {
+			continue
+		}
+		if place.Controls(path) {
+			return Program{}, shadowed(argv, dir, place)
+		}
+		return Program{Path: path, OnHost: true}, nil
+	}
+	return Program{}, notOnPath(argv[0])
+}
+
+func lookUpPath(word string, place roots.Place) (Program, error) {
+	typed := roots.Join(place.Dir, word)
+	// The file's own name is kept: a virtualenv's python knows itself by it.
+	dir, name := filepath.Split(typed)
+	path := filepath.Join(roots.Real(dir), name)
+
+	var program Program
+	if roots.Within(path, place.Checkout) {
+		program.InView = []string{"." + strings.TrimPrefix(path, place.Checkout)}
+	}
+	if !Executable(typed) {
+		return program, record.Because(record.ProgramNotFound, "%s is not a program that this user can run", typed)
+	}
+	program.Path = path
+	program.OnHost = len(program.InView) == 0
+	return program, nil
+}
+
+func notOnPath(name string) error {
+	return record.Because(record.ProgramNotFound, "there is no program %s on PATH", termtext.Word(name)).
+		Try("install it or add its directory to PATH; relative entries are never searched, and sudo resets PATH")
+}
+
+// shadowed refuses a bare name that the checkout would supply.
+func shadowed(argv []string, dir string, place roots.Place) error {
+	local, _ := filepath.Rel(place.Dir, filepath.Join(roots.Real(dir), argv[0])) // both are absolute
+	if !strings.Contains(local, "/") {
+		local = "./" + local
+	}
+	instead := slices.Concat([]string{local}, argv[1:])
+	return record.Because(record.PolicyRefused,
+		"gate 2 (executor grants): PATH would take %s from inside the checkout (%s), "+
+			"and a grant for a bare name does not cover that", termtext.Word(argv[0]), dir).
+		Try("to run that program, name it: `%s`, and add to the config:\n%s",
+			termtext.Command(instead), grants.Suggest(instead))
+}
+
+// A View is where a standing sandbox has the checkout and the home.
+type View struct {
+	Checkout string
+	Home     string
+}
+
+// Resolve turns an entry of Program.InView or Launch.Path into an absolute path.
+func (v View) Resolve(entry string) string {
+	if underHome, ok := strings.CutPrefix(entry, "~/"); ok {
+		return filepath.Join(v.Home, underHome)
+	}
+	return filepath.Join(v.Checkout, entry)
+}
+
+// Find returns the file to start in a sandbox that stands, and checks it against the pins.
+func (l Launch) Find(view View) (record.Program, error) {
+	for _, entry := range l.Program.InView {
+		if path := view.Resolve(entry); Executable(path) {
+			return l.Program.found(path)
+		}
+	}
+	switch {
+	case l.Program.OnHost && l.Program.SHA256 != "":
+		return record.Program{Path: l.Program.Path, SHA256: l.Program.SHA256}, nil
+	case l.Program.OnHost:
+		return l.Program.found(l.Program.Path)
+	case strings.Contains(l.Argv[0], "/"):
+		return record.Program{}, record.Because(record.ProgramNotFound,
+			"the tree that was to be run has no program %s", termtext.Word(l.Argv[0]))
+	}
+	return record.Program{}, notOnPath(l.Argv[0])
+}
+
+func (p Program) found(path string) (record.Program, error) {
+	hashed, err := p.identify(path, Fingerprint{})
+	return record.Program{Path: path, SHA256: hashed.SHA256}, err
+}

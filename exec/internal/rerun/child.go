@@ -1,0 +1,105 @@
+package rerun
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"fornax-acquire-exec/exec/internal/gate"
+	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/internal/record"
+)
+
+// backstop is how much longer than it should need we wait for a supervisor.
+const backstop = 3 * time.Second
+
+// A child is a supervisor, as the executor sees it.
+type child struct {
+	cmd    *exec.Cmd
+	line   lifeline
+	output *capture
+	// orphans come to us if the supervisor is killed. It is nil in a PID namespace, which dies with it.
+	orphans *family
+}
+
+func spawnSupervisor(tier record.Tier, network bool, env sandbox.Env, output io.Writer) (*child, error) {
+	line, theirs, err := newLifeline()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	captured, err := newCapture(output)
+	if err != nil {
+		line.close()
+		return nil, err
+	}
+	c := &child{line: line, output: captured}
+	if tier != record.Namespaces {
+		c.orphans = newFamily()
+	}
+	c.cmd = &exec.Cmd{
+		Path:        self(),
+		Args:        []string{supervisorName},
+		Env:         env.List(),
+		Dir:         "/",
+		Stdout:      captured.in,
+		Stderr:      captured.in,
+		ExtraFiles:  []*os.File{theirs},
+		SysProcAttr: sandbox.SupervisorAttr(tier, network),
+	}
+	if err := c.cmd.Start(); err != nil {
+		line.close()
+		captured.finish()
+		return nil, setUpFailure(sandbox.StartError(tier, err))
+	}
+	captured.start()
+	return c, nil
+}
+
+// await waits for the reply of a supervisor that has been told to start.
+func (c *child) await(ctx context.Context, tier record.Tier, launch gate.Launch, doors func(Doors)) (Ending, error) {
+	stop := func() {
+		c.line.send(stopByte)
+		time.AfterFunc(grace+backstop, func() { _ = c.cmd.Process.Kill() }) // it may have ended already
+	}
+	defer context.AfterFunc(ctx, stop)()
+
+	files := c.line.receiveFiles()
+	var tree *os.File
+	if len(files) > 0 {
+		tree = files[0]
+		serveDoors(launch, files[1:], doors)
+	}
+	// The supervisor keeps its own time. This is for one that the command has stopped.
+	overdue := time.AfterFunc(launch.Timeout+2*grace+backstop, stop)
+	last, heard := c.line.receiveReply()
+	timedOut := !overdue.Stop()
+
+	var failure error
+	switch {
+	case !heard:
+		last.Run = record.Run{Sandbox: record.Sandbox{Tier: tier}, TimedOut: timedOut}
+	case last.Refused != "":
+		failure = last.Refused
+	case last.Failure != nil:
+		failure = *last.Failure
+	}
+	if failure != nil {
+		_ = tree.Close() // there may be none
+		return Ending{}, failure
+	}
+	last.Tree = tree
+	return last.Ending, nil
+}
+
+// end returns once the supervisor and all that it started are gone, and their output is read.
+func (c *child) end() {
+	c.line.close()
+	_ = c.cmd.Wait() // the reply says how it went
+	if c.orphans != nil {
+		c.orphans.kill()
+	}
+	c.output.finish()
+}

@@ -1,0 +1,77 @@
+package rerun
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+
+	"fornax-acquire-exec/exec/internal/gate"
+	"fornax-acquire-exec/internal/record"
+)
+
+// Doors are the only ways out of a sandbox that has no network. The supervisor opens them on the
+// sandbox's loopback, and the executor answers them from outside.
+type Doors struct {
+	// Proxy is there for a prepare step that fetches.
+	Proxy net.Listener
+	// Ports listen on the launch's host ports.
+	Ports []net.Listener
+}
+
+// openDoors is the supervisor's side. It returns the listeners, and the proxy's address if there is one.
+func openDoors(launch gate.Launch, tier record.Tier) (files []*os.File, proxy string, err error) {
+	ipv4 := netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	if launch.Step.Fetches() {
+		file, address, err := listen(ipv4, 0)
+		if err != nil {
+			return nil, "", fmt.Errorf("opening the proxy's port: %w", err)
+		}
+		files = append(files, file)
+		proxy = address
+	}
+	if tier != record.Namespaces || launch.Network {
+		return files, proxy, nil // the loopback is the host's own
+	}
+	for _, port := range launch.HostPorts {
+		file, _, err := listen(ipv4, port)
+		if err != nil {
+			return nil, "", fmt.Errorf("opening host port %d: %w", port, err)
+		}
+		files = append(files, file)
+		// A host may have no IPv6.
+		if file, _, err := listen(netip.IPv6Loopback(), port); err == nil {
+			files = append(files, file)
+		}
+	}
+	return files, proxy, nil
+}
+
+func listen(loopback netip.Addr, port uint16) (*os.File, string, error) {
+	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.AddrPortFrom(loopback, port)))
+	if err != nil {
+		return nil, "", err
+	}
+	defer listener.Close()
+	file, err := listener.File()
+	return file, listener.Addr().String(), err
+}
+
+// serveDoors is the executor's side. A door that cannot be served stays shut.
+func serveDoors(launch gate.Launch, files []*os.File, serve func(Doors)) {
+	var doors Doors
+	for i, file := range files {
+		listener, err := net.FileListener(file)
+		file.Close()
+		switch {
+		case err != nil:
+		case i == 0 && launch.Step.Fetches():
+			doors.Proxy = listener
+		default:
+			doors.Ports = append(doors.Ports, listener)
+		}
+	}
+	if len(files) > 0 {
+		serve(doors)
+	}
+}

@@ -1,0 +1,133 @@
+package rerun
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fornax-acquire-exec/exec/internal/egress"
+	"fornax-acquire-exec/exec/internal/gate"
+	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/runner"
+)
+
+// A site is a sandbox that stands, with exactly what will be started in it.
+type site struct {
+	terms  gate.Terms
+	launch gate.Launch
+	box    *sandbox.Box
+	// files go to the executor: the checkout, and then the doors.
+	files []*os.File
+
+	program record.Program
+	dir     string
+	env     sandbox.Env
+	// executed has the argv, and how to treat the runner at a timeout and at its end.
+	executed runner.Launch
+}
+
+// build turns the terms of a Plan into a site. In the namespaces tier it replaces this process's root.
+func build(terms gate.Terms, order Order) (*site, error) {
+	launch, err := order.launch(terms)
+	if err != nil {
+		return nil, err
+	}
+	executed := runner.Launch{Argv: slices.Clone(launch.Argv)}
+	if order.Step == 0 {
+		executed, err = terms.Executed(order.Dirs.Reports())
+		if err != nil {
+			return nil, err
+		}
+	}
+	box, err := sandbox.Prepare(specOf(terms, launch, order))
+	if err != nil {
+		return nil, setUpFailure(err)
+	}
+	view := gate.View{Checkout: box.Checkout, Home: box.Env["HOME"]}
+	program, err := launch.Find(view)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := os.Open(box.Checkout)
+	if err != nil {
+		return nil, setUpFailure(err)
+	}
+	doors, proxy, err := openDoors(launch, order.Tier)
+	if err != nil {
+		return nil, setUpFailure(err)
+	}
+
+	// In a private copy, a word that is a path into the checkout must lead into the copy.
+	for i, word := range executed.Argv {
+		executed.Argv[i] = box.Path(word)
+	}
+	dir := box.Path(terms.Place.Dir)
+	env := maps.Clone(box.Env)
+	maps.Copy(env, executed.Env)
+	env["PWD"] = dir
+	if len(launch.Path) > 0 {
+		env["PATH"] = prependPath(launch.Path, view, env["PATH"])
+	}
+	if proxy != "" {
+		maps.Copy(env, egress.Variables(proxy, order.ProxyPassword))
+	}
+	return &site{
+		terms:    terms,
+		launch:   launch,
+		box:      box,
+		files:    append([]*os.File{tree}, doors...),
+		program:  program,
+		dir:      dir,
+		env:      env,
+		executed: executed,
+	}, nil
+}
+
+func specOf(terms gate.Terms, launch gate.Launch, order Order) sandbox.Spec {
+	stage := sandbox.Testing
+	switch {
+	case launch.Step.Keep:
+		stage = sandbox.Keeping
+	case order.Step > 0:
+		stage = sandbox.Preparing
+	}
+	for _, path := range sandbox.SystemSecrets() {
+		terms.Hidden = append(terms.Hidden, string(path))
+	}
+	return sandbox.Spec{
+		Tier:      order.Tier,
+		Dirs:      order.Dirs,
+		Stage:     stage,
+		Place:     terms.Place,
+		WriteTree: terms.WriteTree,
+		CopyTree:  terms.CopyTree,
+		Hidden:    terms.Hidden,
+		Env:       launch.Env,
+		Program:   launch.Program.Path,
+		Network:   launch.Network,
+		Readable:  launch.Readable,
+	}
+}
+
+func prependPath(entries []string, view gate.View, path string) string {
+	var dirs []string
+	for _, entry := range entries {
+		dirs = append(dirs, view.Resolve(entry))
+	}
+	if path != "" {
+		dirs = append(dirs, path)
+	}
+	return strings.Join(dirs, ":")
+}
+
+// reported is the program with its path as the user knows it, though it may lie in a private copy.
+func (s *site) reported() record.Program {
+	program := s.program
+	if rest, ok := strings.CutPrefix(program.Path, s.box.Checkout+"/"); ok {
+		program.Path = filepath.Join(s.terms.Place.Checkout, rest)
+	}
+	return program
+}

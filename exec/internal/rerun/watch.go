@@ -1,0 +1,89 @@
+package rerun
+
+import (
+	"fmt"
+	"io"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+const (
+	// grace is the time between TERM and KILL.
+	grace = 5 * time.Second
+	// dumpTime is how long a runner has to say where it is stuck.
+	dumpTime = 2 * time.Second
+)
+
+// watch waits until the launch and all its descendants are gone.
+func (s *supervisor) watch(f *family, site *site) record.Run {
+	exited, empty := f.reap()
+	stopped, orphaned := s.listen()
+	allow := func(patience time.Duration) {
+		select {
+		case <-empty:
+		case <-orphaned:
+		case <-time.After(patience):
+		}
+	}
+	askToEnd := func() {
+		f.signal(unix.SIGTERM)
+		f.signal(unix.SIGCONT)
+		allow(grace)
+	}
+
+	var run record.Run
+	select {
+	case <-exited:
+		allow(min(site.executed.Linger, grace))
+		run.Leftovers = f.count()
+	case <-time.After(site.launch.Timeout):
+		run.TimedOut = true
+		if dump := site.executed.DumpSignal; dump != 0 {
+			f.signal(dump)
+			allow(dumpTime)
+		}
+		askToEnd()
+	case <-stopped:
+		askToEnd()
+	case <-orphaned:
+	}
+	f.killUntil(empty)
+
+	select {
+	case <-exited:
+	default:
+		return run // it would not die, so it has no status
+	}
+	if f.status.Signaled() {
+		run.Signal = new(signalName(f.status.Signal()))
+	} else {
+		run.ExitCode = new(f.status.ExitStatus())
+	}
+	return run
+}
+
+// listen closes stopped if the executor says stop, and orphaned when it is gone.
+func (s *supervisor) listen() (stopped, orphaned <-chan struct{}) {
+	saidStop := make(chan struct{})
+	gone := make(chan struct{})
+	go func() {
+		defer close(gone)
+		if _, err := s.executor.ReadByte(); err != nil {
+			return
+		}
+		close(saidStop)
+		_, _ = io.Copy(io.Discard, s.executor) // any end of the lifeline means the same
+	}()
+	return saidStop, gone
+}
+
+func signalName(signal syscall.Signal) record.Signal {
+	if name := unix.SignalName(signal); name != "" {
+		return record.Signal(name)
+	}
+	return record.Signal(fmt.Sprintf("SIG%d", int(signal)))
+}

@@ -1,0 +1,185 @@
+package series
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"fornax-acquire-exec/exec/internal/egress"
+	"fornax-acquire-exec/exec/internal/rerun"
+	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/redact"
+	"fornax-acquire-exec/internal/runner"
+)
+
+const (
+	outputHead = 256 << 10
+	outputTail = 768 << 10
+	// sharedOutput is divided among the repeats whose verdict an earlier one already had.
+	sharedOutput = 2 << 20
+	// sharedWrites is how many written paths such a repeat lists.
+	sharedWrites = 5
+)
+
+// An outcome is what one run of the command came to.
+type outcome struct {
+	result record.Result
+	// cutShort is set unless the command ended by itself, and we know how.
+	cutShort bool
+	run      record.Run
+	started  Started
+	// output is nil if the command was not started.
+	output *redact.Clip
+}
+
+func notStarted(err error) outcome {
+	return outcome{result: record.ResultOf(err), cutShort: true}
+}
+
+// once runs the command once, and judges it.
+func (r *repeats) once(ctx context.Context, lane int) outcome {
+	site := r.site
+	if ctx.Err() != nil {
+		return notStarted(context.Cause(ctx))
+	}
+	dirs := site.nextDirs(lane)
+	executed, err := site.terms.Executed(dirs.Reports())
+	if err != nil {
+		return notStarted(err)
+	}
+	before, err := site.stamps(ctx)
+	if err != nil {
+		return notStarted(cmp.Or[error](context.Cause(ctx), record.Because(record.BadReportPath, "--junit: %v", err)))
+	}
+
+	clip := site.watcher.Redactor.Clip(outputHead, outputTail)
+	var out io.Writer = clip
+	if site.watcher.Live != nil && r.lanes == 1 {
+		live := site.watcher.Redactor.Stream(site.watcher.Live)
+		defer live.Close()
+		out = io.MultiWriter(clip, live)
+	}
+	report := r.tally.Start(site.terms.Command.Argv, site.terms.Reports != "", out)
+	ending, err := site.launchCommand(ctx, dirs, report)
+	if r.wanted > 1 || dirs.Source != "" {
+		defer dirs.Discard() //nolint:errcheck // closing the session tries again
+	}
+	if err != nil {
+		return notStarted(err)
+	}
+	defer ending.Tree.Close()
+	_ = report.Close() // only the terminal can fail to take output
+	site.readReports(ctx, report, ending.Tree, dirs, before)
+
+	run := ending.Run
+	run.OutputBytes = clip.Total()
+	run.Output, run.OutputTruncated = maskedOutput(clip, outputHead, outputTail)
+	if run.Sandbox.Protections.Checkout {
+		run.Writes = dirs.Writes()
+	}
+	o := outcome{run: run, output: clip, started: Started{Argv: executed.Argv, Program: ending.Program}}
+	if err := whyCutShort(ctx, ending, site.terms.Command.Timeout); err != nil {
+		o.result = record.ResultOf(err)
+		o.cutShort = true
+		return o
+	}
+	o.result = site.judge(report, run)
+	return o
+}
+
+// launchCommand answers the command's host ports for as long as it runs.
+func (site *Site) launchCommand(ctx context.Context, dirs sandbox.Dirs, out io.Writer) (rerun.Ending, error) {
+	forwarding, stop := context.WithCancel(ctx)
+	defer stop()
+	forward := func(doors rerun.Doors) { forwardPorts(forwarding, doors.Ports) }
+	return site.launch(ctx, rerun.Order{Dirs: dirs}, rerun.Outlets{Output: out, Doors: forward})
+}
+
+// forwardPorts joins each listener to the same port of the host's loopback, until ctx ends.
+func forwardPorts(ctx context.Context, listeners []net.Listener) {
+	for _, listener := range listeners {
+		if address, ok := listener.Addr().(*net.TCPAddr); ok {
+			go egress.Forward(ctx, listener, address.AddrPort().Port())
+		}
+	}
+}
+
+// recorded is the run for the record. One that is like an earlier repeat keeps only a share of its text.
+func (o outcome) recorded(likeEarlier bool, repeats int) record.Run {
+	run := o.run
+	run.Verdict = o.result.Verdict()
+	if !likeEarlier {
+		return run
+	}
+	share := min(sharedOutput/repeats, outputHead+outputTail)
+	run.Output, run.OutputTruncated = maskedOutput(o.output, share/4, share-share/4)
+	if w := run.Writes; w != nil && len(w.Paths)+len(w.Deleted) > sharedWrites {
+		run.Writes = &record.Writes{Paths: w.Paths[:min(sharedWrites, len(w.Paths))], Truncated: true}
+	}
+	return run
+}
+
+func maskedOutput(clip *redact.Clip, head, tail int) (output record.Masked, truncated bool) {
+	text, truncated := clip.Within(head, tail)
+	return record.Masked(strings.ToValidUTF8(text, "\uFFFD")), truncated
+}
+
+func (site *Site) stamps(ctx context.Context) (runner.Stamps, error) {
+	if site.terms.Reports == "" {
+		return nil, nil
+	}
+	root, err := os.OpenRoot(cmp.Or(site.dirs.Source, site.terms.Place.Checkout))
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return site.terms.Reports.Stamp(ctx, root)
+}
+
+// readReports reads JUnit files. tree, if not nil, is the checkout as the command left it.
+func (site *Site) readReports(
+	ctx context.Context, report *runner.Run, tree *os.File, dirs sandbox.Dirs, before runner.Stamps,
+) {
+	switch {
+	case site.terms.Reports != "" && tree != nil:
+		report.ReadJUnit(ctx, fmt.Sprintf("/dev/fd/%d", tree.Fd()), site.terms.Reports, before)
+	case report.WantsReport():
+		report.ReadJUnit(ctx, dirs.Reports(), runner.ReportName, nil)
+	}
+}
+
+func (site *Site) judge(report *runner.Run, run record.Run) record.Result {
+	result := report.Judge(run)
+	if result.Verdict() != record.Fail || result.Hint != "" {
+		return result
+	}
+	pathChanged := site.terms.Command.Env["PATH"] != os.Getenv("PATH")
+	if pathChanged && site.terms.Place.Controls(os.Getenv("VIRTUAL_ENV")) {
+		return result.Try(`the checkout's virtualenv was left off the command's PATH; ` +
+			`pass_env = ["PATH"] in the rule keeps it`)
+	}
+	return result.Try("%s", sandbox.Hint(run))
+}
+
+// whyCutShort is nil if a launch ended by itself and we know how.
+func whyCutShort(ctx context.Context, ending rerun.Ending, timeout time.Duration) error {
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case ending.Stopped != nil:
+		return *ending.Stopped
+	case ending.Run.TimedOut:
+		return record.Because(record.Timeout, "the command was stopped after %s", timeout).
+			Try("if it only needs longer, raise --timeout, and the rule's timeout if it has one")
+	case ending.Run.ExitCode == nil && ending.Run.Signal == nil:
+		return record.Because(record.StatusLost,
+			"the supervisor ended without the command's exit status, so the result is unknown")
+	}
+	return nil
+}
