@@ -78,8 +78,16 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.nonInteractive, "non-interactive", false,
 		"never ask; what needs a yes is refused")
 	root.AddCommand(
-		a.initCommand(), a.doctorCommand(), a.rerunCommand(), a.ciCommand(), a.runCommand(),
-		a.logCommand(), a.attestCommand(), a.verifyCommand(), a.keyCommand(), a.approvalsCommand(),
+		a.initCommand(),
+		a.doctorCommand(),
+		a.rerunCommand(),
+		a.ciCommand(),
+		a.runCommand(),
+		a.logCommand(),
+		a.attestCommand(),
+		a.verifyCommand(),
+		a.keyCommand(),
+		a.approvalsCommand(),
 	)
 	return root
 }

@@ -76,7 +76,8 @@ func (c Claim) Reverify(ctx context.Context) (Fused, error) {
 func (c Claim) ask(ctx context.Context, method, path string, query url.Values) (reply, error) {
 	port := cmp.Or(os.Getenv("FORNAX_HTTP_PORT"), defaultPort)
 	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
-		return reply{}, record.Because(record.DaemonUnavailable, "FORNAX_HTTP_PORT is %q, which is not a port", port)
+		return reply{}, record.Because(record.DaemonUnavailable,
+			"FORNAX_HTTP_PORT is %q, which is not a port", port)
 	}
 	query.Set("claim", c.ID)
 	query.Set("session", c.Session)
@@ -88,7 +89,8 @@ func (c Claim) ask(ctx context.Context, method, path string, query url.Values) (
 		if result, interrupted := errors.AsType[record.Result](context.Cause(ctx)); interrupted {
 			return result
 		}
-		return record.Because(record.DaemonUnavailable, "the Fornax daemon at %s cannot be used: %v", address.Host, cmp.Or(context.Cause(ctx), err)).
+		return record.Because(record.DaemonUnavailable,
+			"the Fornax daemon at %s cannot be used: %v", address.Host, cmp.Or(context.Cause(ctx), err)).
 			Try("start it, or set FORNAX_HTTP_PORT; `rerun` and `ci` work without it")
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address.String(), nil)
@@ -102,7 +104,8 @@ func (c Claim) ask(ctx context.Context, method, path string, query url.Values) (
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return reply{}, record.Because(record.DaemonError, "the daemon answered HTTP %d; a redirect is never followed", response.StatusCode)
+		return reply{}, record.Because(record.DaemonError,
+			"the daemon answered HTTP %d; a redirect is never followed", response.StatusCode)
 	}
 	if err := c.checkHome(response.Header.Get("X-Fornax-Home-Id")); err != nil {
 		return reply{}, err
@@ -111,29 +114,36 @@ func (c Claim) ask(ctx context.Context, method, path string, query url.Values) (
 	if ctx.Err() != nil {
 		return reply{}, unavailable(err)
 	}
-	return c.decode(body, err)
+	if err != nil {
+		return reply{}, unreadable(err)
+	}
+	return c.decode(body)
+}
+
+func unreadable(err error) error {
+	return record.Because(record.DaemonError, "the daemon's reply cannot be read: %v", err)
 }
 
 func (c Claim) checkHome(id string) error {
 	if ours := string(record.Sum([]byte(roots.Real(string(c.Home))))[:16]); id != ours {
-		return record.Because(record.HomeMismatch, "the daemon does not serve the home %s: its x-fornax-home-id is %q, not %q", c.Home, id, ours).
+		return record.Because(record.HomeMismatch,
+			"the daemon does not serve the home %s: its x-fornax-home-id is %q, not %q", c.Home, id, ours).
 			Try("set FORNAX_HOME and FORNAX_HTTP_PORT as the daemon has them")
 	}
 	return nil
 }
 
-func (c Claim) decode(body []byte, err error) (reply, error) {
+func (c Claim) decode(body []byte) (reply, error) {
 	var r reply
-	if err == nil {
-		err = json.Unmarshal(body, &r)
+	if err := json.Unmarshal(body, &r); err != nil {
+		return reply{}, unreadable(err)
 	}
 	switch {
-	case err != nil:
-		return reply{}, record.Because(record.DaemonError, "the daemon's reply cannot be read: %v", err)
 	case r.Error != "":
 		return r, record.Because(record.DaemonError, "the daemon says: %s", r.Error)
 	case !r.Found:
-		return r, record.Because(record.ClaimNotFound, "the daemon has no claim %s in session %s: %s", c.ID, c.Session, r.Reason).
+		return r, record.Because(record.ClaimNotFound,
+			"the daemon has no claim %s in session %s: %s", c.ID, c.Session, r.Reason).
 			Try("check both IDs; a claim's is a lower-case UUID")
 	}
 	return r, nil

@@ -35,8 +35,20 @@ type Request struct {
 
 // supported is the requests that we can serve, as the daemon words them.
 var supported = []Request{
-	{record.RerunTest, "process_result", "host_observed", []policy.Effect{policy.ProcessSpawn}, "rerun the tests, as the operator asked"},
-	{record.QueryCIStatus, "tool_result_payload", "independent_external", []policy.Effect{policy.NetworkCall}, "query CI, as the operator asked"},
+	{
+		Kind:        record.RerunTest,
+		Signal:      "process_result",
+		Trust:       "host_observed",
+		Effects:     []policy.Effect{policy.ProcessSpawn},
+		Description: "rerun the tests, as the operator asked",
+	},
+	{
+		Kind:        record.QueryCIStatus,
+		Signal:      "tool_result_payload",
+		Trust:       "independent_external",
+		Effects:     []policy.Effect{policy.NetworkCall},
+		Description: "query CI, as the operator asked",
+	},
 }
 
 // Supported reports whether the request is for one of our two probes.
@@ -57,11 +69,14 @@ func (p *Plan) Pick(rank int, probe record.Probe) (Candidate, error) {
 		candidates = append(candidates, Candidate{Request: request})
 	}
 	for _, c := range candidates {
-		if probe != "" && c.Request.Kind == probe || probe == "" && rank > 0 && c.Rank == rank {
+		byProbe := probe != "" && c.Request.Kind == probe
+		byRank := probe == "" && rank > 0 && c.Rank == rank
+		if byProbe || byRank {
 			return c, nil
 		}
 	}
-	return Candidate{}, record.Because(record.NoSuchCandidate, "the plan has no candidate of rank %d (it ranks %d)", rank, len(p.Ranked)).
+	return Candidate{}, record.Because(record.NoSuchCandidate,
+		"the plan has no candidate of rank %d (it ranks %d)", rank, len(p.Ranked)).
 		Try(PickAdvice)
 }
 
@@ -75,7 +90,9 @@ func document(request Request, r *record.Record) ([]byte, error) {
 			ElapsedMS *int64           `json:"elapsed_ms,omitempty"`
 		} `json:"outcome"`
 	}
-	if doc.Request, doc.Outcome.Evidence = request, r.Evidence; r.Evidence == nil {
+	doc.Request = request
+	doc.Outcome.Evidence = r.Evidence
+	if r.Evidence == nil {
 		doc.Outcome.Reason = r.Message
 	}
 	if r.Outcome == record.TimedOut {

@@ -1,7 +1,6 @@
 package fornax
 
 import (
-	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"fornax-acquire-exec/internal/evidence"
 	"fornax-acquire-exec/internal/record"
@@ -36,7 +34,8 @@ type Store struct {
 func (c Claim) Open(plan *Plan) (*Store, error) {
 	path := filepath.Join(string(c.Home), "fornax.db")
 	unavailable := func(err error) error {
-		return record.Because(record.StoreUnavailable, "%s cannot be used: %v", path, err).Try("the daemon makes and migrates it; check FORNAX_HOME")
+		return record.Because(record.StoreUnavailable, "%s cannot be used: %v", path, err).
+			Try("the daemon makes and migrates it; check FORNAX_HOME")
 	}
 	if _, err := os.Stat(path); err != nil {
 		return nil, unavailable(errors.Unwrap(err))
@@ -47,7 +46,8 @@ func (c Claim) Open(plan *Plan) (*Store, error) {
 	}
 	s := &Store{claim: c, plan: plan, db: db}
 	var columns string
-	err = db.QueryRow(`SELECT source_event_id, (SELECT group_concat(name, ' ') FROM pragma_table_info('evidence'))
+	err = db.QueryRow(`
+		SELECT source_event_id, (SELECT group_concat(name, ' ') FROM pragma_table_info('evidence'))
 		FROM claims WHERE id = ? AND session_id = ?`, c.ID, c.Session).Scan(&s.Event, &columns)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = errors.New("it does not hold the claim")
@@ -73,10 +73,15 @@ func (s *Store) column(name, ifNull, ifMissing string) string {
 
 // Offer gives the picker the session's rows, and has it skip those that the daemon would not admit.
 func (s *Store) Offer(p *evidence.Picker) error {
-	rows, err := s.db.Query(`SELECT id, observed_at, payload, provenance, `+strings.Join([]string{
-		s.column("evidence_purged", "0", "0") + " != 0", s.column("ingress_origin", "''", "'uds_ingest'"),
-		s.column("source", "'null'", "'null'"), s.column("extension", "'null'", "'null'"),
-	}, ", ")+` FROM evidence WHERE session_id = ? AND kind = ? ORDER BY rowid`, s.claim.Session, evidence.KindFor(p.Probe))
+	columns := []string{
+		"id", "observed_at", "payload", "provenance",
+		s.column("evidence_purged", "0", "0") + " != 0",
+		s.column("ingress_origin", "''", "'uds_ingest'"),
+		s.column("source", "'null'", "'null'"),
+		s.column("extension", "'null'", "'null'"),
+	}
+	query := "SELECT " + strings.Join(columns, ", ") + " FROM evidence WHERE session_id = ? AND kind = ? ORDER BY rowid"
+	rows, err := s.db.Query(query, s.claim.Session, evidence.KindFor(p.Probe))
 	if err != nil {
 		return record.Because(record.StoreUnavailable, "Fornax's evidence cannot be read: %v", err)
 	}
@@ -84,8 +89,10 @@ func (s *Store) Offer(p *evidence.Picker) error {
 	for rows.Next() {
 		row := evidence.Row{Kind: evidence.KindFor(p.Probe)}
 		var origin, source, extension string
-		err := rows.Scan(&row.ID, &row.ObservedAt, (*[]byte)(&row.Payload), &row.Provenance, &row.Purged, &origin, &source, &extension)
-		if err != nil || !slices.Contains(admittedOrigins, origin) || slices.Contains(s.plan.rejected, row.ID) || !readable(source, extension) {
+		err := rows.Scan(&row.ID, &row.ObservedAt, (*[]byte)(&row.Payload), &row.Provenance, &row.Purged,
+			&origin, &source, &extension)
+		admitted := slices.Contains(admittedOrigins, origin) && !slices.Contains(s.plan.rejected, row.ID)
+		if err != nil || !admitted || !readableSource(source) || !readableExtension(extension) {
 			p.Skip()
 			continue
 		}
@@ -98,63 +105,39 @@ func (s *Store) Offer(p *evidence.Picker) error {
 	return nil
 }
 
-// readable reports whether Fornax itself could read a row with this source and extension.
-func readable(source, extension string) bool {
-	var s *struct {
+// readableSource reports whether Fornax itself could read a row with this source.
+func readableSource(text string) bool {
+	var source *struct {
 		Sensor    *string `json:"sensor_name"`
 		Trust     *string `json:"trust_class"`
 		Collected *string `json:"collected_at"`
 	}
-	var e *struct {
+	if err := json.Unmarshal([]byte(text), &source); err != nil {
+		return false
+	}
+	if source == nil {
+		return true
+	}
+	return source.Sensor != nil && source.Trust != nil && source.Collected != nil
+}
+
+// readableExtension reports whether Fornax itself could read a row with this extension.
+func readableExtension(text string) bool {
+	var extension *struct {
 		Version  int             `json:"schema_version"`
 		Provider string          `json:"provider"`
 		Adapter  *string         `json:"adapter_version"`
 		Class    *string         `json:"content_class"`
 		Fields   json.RawMessage `json:"fields"`
 	}
-	return json.Unmarshal([]byte(source), &s) == nil && json.Unmarshal([]byte(extension), &e) == nil &&
-		(s == nil || s.Sensor != nil && s.Trust != nil && s.Collected != nil) &&
-		(e == nil || (e.Version == 1 || e.Version == 2) && e.Adapter != nil && e.Class != nil && e.Fields != nil &&
-			slices.Contains([]string{"claude_code", "codex", "open_code", "unknown"}, e.Provider))
-}
-
-// Save writes the log entry for a redacted record and, with it or not at all, any evidence and its lineage tag.
-func (s *Store) Save(request Request, r *record.Record) error {
-	doc, err := document(request, r)
-	if err != nil {
-		return err
+	if err := json.Unmarshal([]byte(text), &extension); err != nil {
+		return false
 	}
-	kind := ""
-	for word := range strings.FieldsFuncSeq(string(request.Kind), func(c rune) bool { return c < 'a' || c > 'z' }) {
-		kind += strings.ToUpper(word[:1]) + word[1:]
+	if extension == nil {
+		return true
 	}
-	return sqlite.Transact(s.db, func(tx *sql.Tx) error {
-		_, err := tx.Exec(`INSERT INTO acquisition_log (id, session_id, claim_id, probe_kind, policy_name, policy_version, outcome_kind, requested_at, document)
-			VALUES (?,?,?,?,?,?,?,?,?)`, r.ID, s.claim.Session, s.claim.ID, kind, cmp.Or(s.plan.PolicyName, "fornax-acquire-exec"),
-			cmp.Or(s.plan.PolicyVersion, 1), r.Outcome, record.FornaxTime(r.StartedAt), string(doc))
-		if err != nil || r.Evidence == nil {
-			return err
-		}
-		return s.insert(tx, r.Evidence)
-	})
-}
-
-func (s *Store) insert(tx *sql.Tx, e *record.Evidence) error {
-	payload, err := json.Marshal(e.Payload)
-	if err != nil {
-		return err
-	}
-	column, value := "", ""
-	if slices.Contains(s.columns, "ingress_origin") {
-		column, value = ", ingress_origin", ", '"+ourOrigin+"'"
-	}
-	_, err = tx.Exec(`INSERT INTO evidence (id, session_id, source_event_id, kind, observed_at, payload, provenance`+column+`) VALUES (?,?,?,?,?,?,?`+value+`)`,
-		e.ID, s.claim.Session, e.SourceEventID, e.Kind, e.ObservedAt, string(payload), e.Provenance)
-	if err != nil {
-		return err
-	}
-	// Without its tag, a row would escape Fornax's retention and deletion.
-	_, err = tx.Exec(`INSERT INTO dataset_lineage_tags (id, record_table, record_id, schema_version, retention_class, tenant_ref, source_record_ids, recorded_at)
-		VALUES (?, 'evidence', ?, 1, 'raw_local', ?, '[]', ?)`, record.NewID(), e.ID, s.claim.Session, record.FornaxTime(time.Now()))
-	return err
+	knownVersion := extension.Version == 1 || extension.Version == 2
+	knownProvider := slices.Contains([]string{"claude_code", "codex", "open_code", "unknown"}, extension.Provider)
+	whole := extension.Adapter != nil && extension.Class != nil && extension.Fields != nil
+	return knownVersion && knownProvider && whole
 }

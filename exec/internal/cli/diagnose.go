@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"fornax-acquire-exec/exec/internal/ci"
+	"fornax-acquire-exec/exec/internal/rerun"
+	"fornax-acquire-exec/exec/internal/resources"
+	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/internal/attest"
+	"fornax-acquire-exec/internal/config"
+	"fornax-acquire-exec/internal/grants"
+	"fornax-acquire-exec/internal/ledger"
+	"fornax-acquire-exec/internal/policy"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/internal/termtext"
+)
+
+// diagnose changes nothing: it makes neither a key nor a ledger.
+func (a *app) diagnose() *diagnosis {
+	d := &diagnosis{}
+	c, err := loadConfig()
+	if err != nil {
+		d.fault(err)
+		d.checkSandbox(policy.SandboxAuto)
+		return d
+	}
+	d.checkConfig(c)
+	d.checkGate1(c)
+	d.checkGate2(c)
+	d.checkRisks(c)
+	d.checkKey(c)
+	a.checkState(d, c)
+	limits, advice := resources.Describe(c.Limits.Lowest(c.Policy.Ceiling.Limits))
+	d.advise(fine, limits, advice)
+	d.checkSandbox(c.Sandbox)
+	return d
+}
+
+func (d *diagnosis) checkConfig(c *config.Config) {
+	if c.Text == nil {
+		d.advise(risky, "there is no "+c.Home.Config()+", so nothing is allowed", "`"+program+" init` writes one")
+	} else {
+		d.note(fine, "config %s", c.Home.Config())
+	}
+	switch ceiling := c.Policy.Ceiling; {
+	case ceiling.Broken != nil:
+		d.fault(record.Because(record.ConfigInvalid, "the host's ceiling denies everything: %v", ceiling.Broken))
+	case ceiling.Present:
+		d.note(fine, "the host's ceiling %s applies", policy.CeilingFile)
+	}
+}
+
+func grantsCommands(c *config.Config) bool { return len(c.Grants.Prefixes)+len(c.Grants.Rules) > 0 }
+
+func (d *diagnosis) checkGate1(c *config.Config) {
+	check := func(effect policy.Effect, needed bool) {
+		err := c.Policy.Allows(effect)
+		switch {
+		case err == nil:
+			d.note(fine, "gate 1 allows %s", effect)
+		case needed:
+			d.fault(err)
+		default:
+			d.note(fine, "gate 1 denies %s", effect)
+		}
+	}
+	check(policy.ProcessSpawn, grantsCommands(c))
+	check(policy.NetworkCall, len(c.AllForges()) > 0 || slices.ContainsFunc(c.Grants.Rules, grants.Rule.NeedsNetwork))
+}
+
+func (d *diagnosis) checkGate2(c *config.Config) {
+	for _, root := range c.Roots {
+		if info, err := os.Stat(root); err != nil || !info.IsDir() {
+			d.note(risky, "the root %s is not a directory; whoever makes it can use it", root)
+		} else {
+			d.note(fine, "gate 2 allows the root %s", root)
+		}
+	}
+	if grantsCommands(c) && len(c.Roots) == 0 {
+		d.fault(record.Because(record.CwdOutsideRoots, "allowed_roots is empty, so no command can run anywhere"))
+	}
+	for _, prefix := range c.Grants.Prefixes {
+		d.note(fine, "gate 2 allows `%s` and what follows it", termtext.Command(prefix))
+	}
+	for _, rule := range c.Grants.Rules {
+		d.note(fine, "gate 2 allows `%s` as rule %q says%s", termtext.Command(rule.Argv), rule.Name, reachOf(rule))
+	}
+	for _, line := range ci.Describe(c) {
+		d.note(fine, "%s", line)
+	}
+}
+
+// reachOf says where a rule holds, and what it opens in the sandbox.
+func reachOf(rule grants.Rule) string {
+	text := ""
+	if len(rule.Roots) > 0 {
+		text += ", in " + termtext.Command(rule.Roots)
+	}
+	if rule.Network {
+		text += "; it has the whole network"
+	}
+	if hosts := rule.Hosts(); len(hosts) > 0 {
+		text += "; its prepare steps reach the hosts " + strings.Join(hosts, ", ")
+	}
+	if len(rule.HostPorts) > 0 {
+		text += fmt.Sprintf("; it reaches the host's ports %d", rule.HostPorts)
+	}
+	if rule.WriteTree {
+		text += "; with write_tree it changes the real checkout"
+	}
+	return text
+}
+
+func (d *diagnosis) checkRisks(c *config.Config) {
+	for _, risk := range c.Grants.Risks() {
+		d.note(risky, "%s", risk)
+	}
+	if slices.ContainsFunc(c.Roots, func(root string) bool { return roots.Real(root) == "/" }) {
+		d.note(risky, "a root of / lets any directory on this host be a checkout")
+	}
+	if info, err := os.Stat(c.Home.Config()); err == nil && info.Mode().Perm()&0o020 != 0 {
+		d.note(risky, "everyone in the config's group can change it")
+	}
+	if c.RepoTrust == config.TrustFlag {
+		d.note(risky, `repo_trust = "flag": --trust-repo-config runs whatever a checkout lists`)
+	}
+	wantsApproval := func(rule grants.Rule) bool { return rule.Approval }
+	needed := len(c.Approval.RequiredFor) > 0 || slices.ContainsFunc(c.Grants.Rules, wantsApproval)
+	switch {
+	case c.Approval.Provider == record.AutoProvider:
+		d.note(risky, `the approval provider is "auto", which says yes to everything`)
+	case c.Approval.Provider == record.NoProvider && needed:
+		d.fault(record.Because(record.PolicyRefused,
+			"approval is required, but [acquisition_exec.approval] has no provider"))
+	}
+}
+
+func (d *diagnosis) checkKey(c *config.Config) {
+	_, err := attest.LoadKey(c.KeyFile())
+	madeOnFirstUse := c.SigningKey == "" && errors.Is(err, fs.ErrNotExist)
+	if err != nil && !madeOnFirstUse {
+		d.fault(err)
+	}
+}
+
+func (a *app) checkState(d *diagnosis, c *config.Config) {
+	err := c.Home.CheckState()
+	if errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	if err != nil {
+		d.fault(err)
+		return
+	}
+	entries, err := a.checkLedger(c.Home)
+	if err != nil {
+		d.fault(err)
+	} else if entries > 0 {
+		d.note(fine, "ledger %s", ledger.Path(c.Home))
+	}
+}
+
+func (d *diagnosis) checkSandbox(mode policy.SandboxMode) {
+	for _, tier := range sandbox.Tiers(mode) {
+		box, err := rerun.TryTier(context.Background(), tier)
+		if refused, ok := errors.AsType[rerun.TierRefused](err); ok {
+			d.noteRefusal(tier, refused)
+			continue
+		}
+		if err != nil {
+			d.fault(err) // a rerun would not try a weaker tier either
+			return
+		}
+		d.Tier = tier
+		if tier == record.Namespaces {
+			d.note(fine, "commands run in the namespaces tier, the full sandbox")
+		} else {
+			d.note(risky, "with sandbox = %q commands run in the %s tier; not held: %s",
+				mode, tier, strings.Join(box.Protections.Missing(), ", "))
+		}
+		return
+	}
+	d.fault(record.Because(record.SandboxUnavailable, "with sandbox = %q no command can run on this host", mode).
+		Try(`sandbox = "off" runs them unconfined`))
+}
+
+func (d *diagnosis) noteRefusal(tier record.Tier, refused rerun.TierRefused) {
+	hint := ""
+	if tier == record.Namespaces {
+		hint = sandbox.FullTierAdvice
+	}
+	d.advise(risky, fmt.Sprintf("this host refuses the %s tier: %v", tier, refused), hint)
+}
