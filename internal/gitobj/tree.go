@@ -98,3 +98,18 @@ func safeName(name string) bool {
 	}
 	return len(name) <= maxName && !strings.Contains(name, "/")
 }
+
+// File returns the content of the regular file of that name among a tree's entries, or nil if there is none.
+func (s *Store) File(entries []Entry, name string, limit int64) ([]byte, error) {
+	for _, entry := range entries {
+		if entry.Name != name || !entry.Mode.IsFile() {
+			continue
+		}
+		content, err := s.Read(KindBlob, entry.Hash, limit)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		return content, nil
+	}
+	return nil, nil
+}

@@ -1,12 +1,10 @@
 package subject
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"crypto/sha1"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -14,245 +12,197 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
 
-	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/gitobj"
+	"fornax-acquire-exec/internal/gitrules"
 	"fornax-acquire-exec/internal/roots"
 )
 
 const (
-	maxDepth   = 256
-	maxIgnores = 1 << 20
-	batch      = 128 // files for one worker at a time
+	maxDepth = 256
+	// batchSize is the number of files that one worker takes at a time.
+	batchSize = 128
 )
-
-// The modes of git's tree entries.
-const (
-	modeTree       = "40000"
-	modeSymlink    = "120000"
-	modeSubmodule  = "160000"
-	modeExecutable = "100755"
-)
-
-type entry struct {
-	name, mode string
-	hash       plumbing.Hash
-}
 
 // A comparison walks a commit's trees beside the directories, and hashes files on every core.
 type comparison struct {
-	ctx     context.Context
-	allowed roots.Roots
-	hashers errgroup.Group
-	ignored bool
+	ctx        context.Context
+	allowed    roots.Roots
+	sawIgnored bool
 
-	mu         sync.Mutex
+	mutex sync.Mutex
+	// difference is the first that was found.
 	difference string
 }
 
-// A folder is one directory of the walk.
-type folder struct {
-	objects *objects
-	dir     string   // on disk
-	shown   string   // from the top of the outermost checkout
-	parts   []string // from the top of its own
-	ignores []gitignore.Pattern
+// A repository is the checkout or one of its submodules, while it is being compared.
+type repository struct {
+	store *gitobj.Store
+	// top is its directory, and shown the same as seen from the outermost checkout.
+	top, shown string
+	autoCRLF   func() bool
+	hashers    errgroup.Group
 }
 
-func newComparison(ctx context.Context, allowed roots.Roots) *comparison {
-	c := &comparison{ctx: ctx, allowed: allowed}
-	c.hashers.SetLimit(runtime.GOMAXPROCS(0) + 1)
-	return c
+// A location is a file or directory of a repository, with the committed rules that apply to it.
+type location struct {
+	repo *repository
+	// path is as seen from the repository's top, which is "".
+	path       string
+	ignores    *gitrules.Ignores
+	attributes *gitrules.Attributes
+	// ignored is true of an ignored directory and of all that lies in it.
+	ignored bool
 }
 
-func (c *comparison) finish(err error) error { return errors.Join(err, c.hashers.Wait()) }
+func (l location) onDisk() string { return l.repo.top + "/" + l.path }
 
-func (c *comparison) differs(name, how string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+func (l location) shown() string { return path.Join(l.repo.shown, l.path) }
+
+func (l location) child(name string) location {
+	l.path = path.Join(l.path, name)
+	return l
+}
+
+func (c *comparison) differs(at location, how string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	if c.difference == "" {
-		c.difference = name + " " + how
+		c.difference = at.shown() + " " + how
 	}
 }
 
 func (c *comparison) settled() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	return c.difference != ""
 }
 
-func (c *comparison) checkout(dir, shown string, repo Repo, commit plumbing.Hash) error {
-	o := repo.open(c.allowed)
-	defer o.close()
-	content, err := o.read(plumbing.CommitObject, commit)
+// checkout compares the checkout, or a submodule, with a commit.
+func (c *comparison) checkout(top, shown string, found gitobj.Repo, hash gitobj.Hash) error {
+	store := found.Open(c.allowed)
+	defer store.Close()
+	commit, err := store.Commit(hash)
 	if err != nil {
 		return err
 	}
-	tree, _, _ := strings.Cut(strings.TrimPrefix(string(content), "tree "), "\n")
-	return c.tree(folder{objects: o, dir: dir, shown: shown}, plumbing.NewHash(tree))
-}
-
-func (f folder) entries(tree plumbing.Hash) (map[string]entry, error) {
-	entries := map[string]entry{}
-	if tree.IsZero() {
-		return entries, nil
-	}
-	content, err := f.objects.read(plumbing.TreeObject, tree)
-	for len(content) > 0 {
-		var e entry
-		head, rest, _ := bytes.Cut(content, []byte{0})
-		e.mode, e.name, _ = strings.Cut(string(head), " ")
-		if _, twice := entries[e.name]; twice || len(rest) < len(e.hash) {
-			return nil, fmt.Errorf("tree %s is malformed", tree)
-		}
-		e.mode, content = strings.TrimLeft(e.mode, "0"), rest[copy(e.hash[:], rest):]
-		entries[e.name] = e
-	}
-	return entries, err
-}
-
-func (f folder) child(name string) folder {
-	return folder{f.objects, f.dir + "/" + name, path.Join(f.shown, name), append(slices.Clone(f.parts), name), slices.Clip(f.ignores)}
-}
-
-// tree compares a directory with a tree. The zero hash stands for a directory that git does not know.
-func (c *comparison) tree(f folder, tree plumbing.Hash) error {
-	if err := context.Cause(c.ctx); err != nil {
+	entries, err := store.Tree(commit.Tree)
+	if err != nil {
 		return err
 	}
-	if strings.Count(f.shown, "/") > maxDepth {
+	repo := &repository{store: store, top: top, shown: shown, autoCRLF: sync.OnceValue(found.AutoCRLF)}
+	repo.hashers.SetLimit(runtime.GOMAXPROCS(0) + 1)
+	walkErr := c.directory(location{repo: repo}, entries)
+	hashErr := repo.hashers.Wait()
+	return cmp.Or(walkErr, hashErr)
+}
+
+// directory compares a directory with the entries of its tree. One that git does not know has none.
+func (c *comparison) directory(dir location, entries []gitobj.Entry) error {
+	if strings.Count(dir.shown(), "/") > maxDepth {
 		return fmt.Errorf("directories nest deeper than the limit of %d", maxDepth)
 	}
-	tracked, err := f.entries(tree)
+	dir, err := dir.withRules(entries)
 	if err != nil {
 		return err
 	}
-	present, err := os.ReadDir(f.dir)
+	present, err := os.ReadDir(dir.onDisk())
 	if err != nil {
 		return err
 	}
-	// Only a committed .gitignore counts: a new one could ignore itself. An edited one is a difference.
-	if _, ok := tracked[".gitignore"]; ok {
-		text, _ := input.File(noFollow, f.dir+"/.gitignore", maxIgnores)
-		for line := range strings.Lines(strings.TrimPrefix(string(text), "\uFEFF")) {
-			if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
-				f.ignores = append(f.ignores, gitignore.ParsePattern(line, f.parts))
-			}
-		}
+	unseen := make(map[string]gitobj.Entry, len(entries))
+	for _, entry := range entries {
+		unseen[entry.Name] = entry
 	}
-	var files []entry
+	var files []gitobj.Entry
 	for _, found := range present {
-		e, known := tracked[found.Name()]
-		delete(tracked, found.Name())
-		if known && found.Type().IsRegular() && strings.HasPrefix(e.mode, "100") {
-			files = append(files, e)
-		} else if err := errors.Join(context.Cause(c.ctx), c.other(f, found, e)); err != nil {
+		entry, tracked := unseen[found.Name()]
+		delete(unseen, found.Name())
+		if entry.Mode.IsFile() && found.Type().IsRegular() {
+			files = append(files, entry)
+			continue
+		}
+		if err := context.Cause(c.ctx); err != nil {
+			return err
+		}
+		if tracked {
+			err = c.tracked(dir.child(found.Name()), found, entry)
+		} else {
+			err = c.untracked(dir.child(found.Name()), found)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	for name := range tracked {
-		c.differs(path.Join(f.shown, name), "is missing")
+	for name := range unseen {
+		c.differs(dir.child(name), "is missing")
 	}
-	for some := range slices.Chunk(files, batch) {
-		c.hashers.Go(func() error { return c.files(f, some) })
+	for batch := range slices.Chunk(files, batchSize) {
+		dir.repo.hashers.Go(func() error { return c.files(dir, batch) })
 	}
 	return nil
 }
 
-// other compares anything but a tracked regular file. e is zero if git does not know the name.
-func (c *comparison) other(parent folder, found fs.DirEntry, e entry) error {
-	f := parent.child(found.Name())
+// withRules adds a directory's committed rules. An edited or a new file of rules is itself a difference.
+func (l location) withRules(entries []gitobj.Entry) (location, error) {
+	ignores, err := l.ignores.Enter(l.repo.store, l.path, entries)
+	if err != nil {
+		return location{}, err
+	}
+	attributes, err := l.attributes.Enter(l.repo.store, l.path, entries)
+	if err != nil {
+		return location{}, err
+	}
+	l.ignores = ignores
+	l.attributes = attributes
+	return l, nil
+}
+
+// tracked compares what the commit knows, apart from a regular file that still is one.
+func (c *comparison) tracked(at location, found fs.DirEntry, entry gitobj.Entry) error {
 	switch {
-	case e.mode == "" && found.Name() == ".git" && len(parent.parts) == 0:
-	case e.mode == "" && gitignore.NewMatcher(f.ignores).Match(f.parts, found.IsDir()):
-		c.ignored = true
-	case found.IsDir() && (e.mode == "" || e.mode == modeTree):
-		return c.tree(f, e.hash)
-	case e.mode == "":
-		c.differs(f.shown, "is untracked")
-	case found.IsDir() && e.mode == modeSubmodule:
-		return c.submodule(f, e.hash)
-	default:
-		target, err := os.Readlink(f.dir)
-		if err != nil || e.mode != modeSymlink || plumbing.ComputeHash(plumbing.BlobObject, []byte(target)) != e.hash {
-			c.differs(f.shown, "is changed")
-		}
-	}
-	return nil
-}
-
-func (c *comparison) submodule(f folder, commit plumbing.Hash) error {
-	repo, err := Find(f.dir, c.allowed)
-	if errors.Is(err, ErrNoRepo) { // not checked out, which is clean only while it is empty
-		f.ignores = nil
-		return c.tree(f, plumbing.ZeroHash)
-	}
-	if err != nil {
-		return err
-	}
-	return c.checkout(f.dir, f.shown, repo, commit)
-}
-
-func noFollow(name string, flag int, perm fs.FileMode) (*os.File, error) {
-	return os.OpenFile(name, flag|syscall.O_NOFOLLOW, perm)
-}
-
-var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
-
-func (c *comparison) files(f folder, entries []entry) error {
-	dir, err := noFollow(f.dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	buf := buffers.Get().(*[64 << 10]byte)
-	defer buffers.Put(buf)
-	for _, e := range entries {
-		if c.settled() {
-			return nil
-		}
-		same, err := c.same(int(dir.Fd()), e, buf[:])
+	case found.IsDir() && entry.Mode == gitobj.ModeTree:
+		entries, err := at.repo.store.Tree(entry.Hash)
 		if err != nil {
-			return fmt.Errorf("%s: %w", path.Join(f.shown, e.name), err)
+			return err
 		}
-		if !same {
-			c.differs(path.Join(f.shown, e.name), "is changed")
-		}
+		at.ignored = at.ignored || at.ignores.Match(at.path, true)
+		return c.directory(at, entries)
+	case found.IsDir() && entry.Mode == gitobj.ModeSubmodule:
+		return c.submodule(at, entry.Hash)
+	}
+	target, err := os.Readlink(at.onDisk())
+	sameLink := err == nil && gitobj.HashOf(gitobj.KindBlob, []byte(target)) == entry.Hash
+	if entry.Mode != gitobj.ModeSymlink || !sameLink {
+		c.differs(at, "is changed")
 	}
 	return nil
 }
 
-// same uses bare system calls: those of os.File would double the cost of a small file.
-func (c *comparison) same(dir int, e entry, buf []byte) (bool, error) {
-	fd, err := unix.Openat(dir, e.name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+func (c *comparison) untracked(at location, found fs.DirEntry) error {
+	switch {
+	case at.path == ".git":
+	case at.ignored || at.ignores.Match(at.path, found.IsDir()):
+		c.sawIgnored = true
+	case found.IsDir():
+		return c.directory(at, nil)
+	case found.Type().IsRegular() && isLeftover(at):
+		c.sawIgnored = true
+	default:
+		c.differs(at, "is untracked")
+	}
+	return nil
+}
+
+func (c *comparison) submodule(at location, commit gitobj.Hash) error {
+	repo, err := gitobj.Find(at.onDisk(), c.allowed)
+	if errors.Is(err, gitobj.ErrNoRepo) { // not checked out, which is clean only while it is empty
+		return c.directory(location{repo: at.repo, path: at.path}, nil)
+	}
 	if err != nil {
-		return false, err
+		return err
 	}
-	defer unix.Close(fd)
-	var stat unix.Stat_t
-	if err := unix.Fstat(fd, &stat); err != nil {
-		return false, err
-	}
-	if stat.Mode&unix.S_IFMT != unix.S_IFREG || (stat.Mode&0o100 != 0) != (e.mode == modeExecutable) {
-		return false, nil
-	}
-	sum := sha1.New()
-	_, _ = fmt.Fprintf(sum, "blob %d\x00", stat.Size) // a hash takes everything
-	for left := stat.Size; left > 0; {
-		n, err := unix.Read(fd, buf)
-		if err == nil && n == 0 {
-			err = io.ErrUnexpectedEOF
-		}
-		if err = errors.Join(err, context.Cause(c.ctx)); err != nil {
-			return false, err
-		}
-		sum.Write(buf[:n])
-		left -= int64(n)
-	}
-	return bytes.Equal(sum.Sum(nil), e.hash[:]), nil
+	return c.checkout(at.onDisk(), at.shown(), repo, commit)
 }

@@ -1,21 +1,13 @@
-// Package subject says which code a checkout holds. It reads git's files itself, because running
-// git would run whatever the checkout's config names. It believes no index, config or exclude file.
+// Package subject says which code a checkout holds, by comparing its files with its commit's.
+// It believes no index, no exclude file and no rule that is not committed.
 package subject
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing"
-
-	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/gitobj"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/roots"
 )
@@ -23,127 +15,45 @@ import (
 // Patience is how long Read compares files before it leaves the question open.
 const Patience = 10 * time.Second
 
-const (
-	maxPointer    = 4 << 10
-	maxPackedRefs = 256 << 20
-	maxSymrefs    = 5
-)
+var errTooSlow = fmt.Errorf("comparing the files took more than %s", Patience)
 
-// A Repo is where git keeps a checkout's own state, and what its worktrees share. Both are real paths.
-type Repo struct{ Dir, Common string }
-
-// ErrNoRepo is returned for a checkout without a .git.
-var ErrNoRepo = errors.New("not a git repository")
-
-// pointer resolves a file that holds a path. It is empty if there is no such file.
-func pointer(file, prefix string) string {
-	text, err := readIn(filepath.Dir(file), filepath.Base(file), maxPointer)
-	path, ok := strings.CutPrefix(strings.TrimSpace(string(text)), prefix)
-	if err != nil || !ok {
-		return ""
-	}
-	return roots.Real(roots.Join(filepath.Dir(file), path))
-}
-
-// Find locates a checkout's repository. It may lie outside the allowed roots only if it names this
-// checkout as its worktree, which the checkout cannot arrange by itself.
-func Find(checkout string, allowed roots.Roots) (Repo, error) {
-	link := filepath.Join(checkout, ".git")
-	info, err := os.Stat(link)
-	if errors.Is(err, fs.ErrNotExist) {
-		return Repo{}, ErrNoRepo
-	}
-	repo := Repo{Dir: roots.Real(link)}
-	if err != nil || !info.IsDir() {
-		repo.Dir = pointer(link, "gitdir: ")
-	}
-	if repo.Dir == "" {
-		return Repo{}, errors.New(".git is neither a directory nor a link to one")
-	}
-	if repo.Common = pointer(filepath.Join(repo.Dir, "commondir"), ""); repo.Common == "" {
-		repo.Common = repo.Dir
-	}
-	if !repo.Linked(checkout) && (!allowed.Holds(repo.Dir) || !allowed.Holds(repo.Common)) {
-		return Repo{}, errors.New(".git leads outside the allowed roots")
-	}
-	return repo, nil
-}
-
-// Linked reports whether the repository lies outside the checkout and names it as a worktree.
-func (r Repo) Linked(checkout string) bool {
-	return !roots.Within(r.Dir, checkout) && filepath.Dir(r.Dir) == filepath.Join(r.Common, "worktrees") &&
-		pointer(filepath.Join(r.Dir, "gitdir"), "") == filepath.Join(checkout, ".git")
-}
-
-func readIn(dir, name string, limit int64) ([]byte, error) {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	return input.File(root.OpenFile, name, limit)
-}
-
-// Head returns the commit that is checked out, and its branch unless the head is detached.
-func (r Repo) Head() (commit record.Commit, branch string, err error) {
-	text, err := readIn(r.Dir, "HEAD", maxPointer)
-	for range maxSymrefs {
-		ref, symbolic := strings.CutPrefix(strings.TrimSpace(string(text)), "ref: ")
-		if commit, ok := record.ParseCommit(ref); ok && commit.Full() && !symbolic {
-			return commit, branch, nil
-		}
-		if err != nil || !symbolic || !strings.HasPrefix(ref, "refs/") || ref == "refs/heads/.invalid" {
-			break
-		}
-		branch = strings.TrimPrefix(ref, "refs/heads/")
-		if text, err = readIn(r.Common, ref, maxPointer); err != nil {
-			packed, _ := readIn(r.Common, "packed-refs", maxPackedRefs)
-			end := bytes.Index(packed, []byte(" "+ref+"\n"))
-			if end < 0 {
-				return "", branch, errors.New("the branch has no commit yet")
-			}
-			text, err = packed[bytes.LastIndexByte(packed[:end], '\n')+1:end], nil
-		}
-	}
-	return "", branch, errors.New("HEAD cannot be read; the reftable and SHA-256 formats are not supported")
-}
-
-func (r Repo) open(allowed roots.Roots) *objects {
-	o, own := &objects{}, filepath.Join(r.Common, "objects")
-	alternates, _ := readIn(r.Common, "objects/info/alternates", maxPointer)
-	for dir := range strings.Lines(own + "\n" + string(alternates)) {
-		if dir = roots.Real(roots.Join(own, strings.TrimSpace(dir))); dir == own || allowed.Holds(dir) {
-			o.add(dir)
-		}
-	}
-	return o
+// Find is gitobj.Find.
+func Find(checkout string, allowed roots.Roots) (gitobj.Repo, error) {
+	return gitobj.Find(checkout, allowed)
 }
 
 // Read describes a checkout. What it cannot tell within Patience it leaves null, with a note.
 func Read(ctx context.Context, checkout string, allowed roots.Roots) *record.Subject {
-	s := &record.Subject{}
-	repo, err := Find(checkout, allowed)
-	if err == nil {
-		s.Commit, s.Branch, err = repo.Head()
-	}
+	repo, err := gitobj.Find(checkout, allowed)
 	if err != nil {
-		s.Note = err.Error()
-		return s
+		return &record.Subject{Source: record.FromWorktree, Note: err.Error()}
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, Patience, fmt.Errorf("comparing the files took more than %s", Patience))
+	commit, branch, err := repo.Head()
+	subject := record.Subject{Source: record.FromWorktree, Commit: commit, Branch: branch}
+	if err != nil {
+		subject.Note = err.Error()
+		return &subject
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, Patience, errTooSlow)
 	defer cancel()
-	c := newComparison(ctx, allowed)
-	err = c.finish(c.checkout(checkout, "", repo, plumbing.NewHash(string(s.Commit))))
+	hash, _ := gitobj.ParseHash(string(commit)) // Head gives a whole one
+	walk := &comparison{ctx: ctx, allowed: allowed}
+	return walk.conclude(subject, walk.checkout(checkout, "", repo, hash))
+}
+
+// conclude adds to a subject what the comparison found. A difference stands even if it ended in an error.
+func (c *comparison) conclude(subject record.Subject, err error) *record.Subject {
 	switch {
 	case c.difference != "":
-		s.Dirty, s.Note = new(true), c.difference
+		subject.Dirty = new(true)
+		subject.Note = c.difference
 	case err != nil:
-		s.Note = err.Error()
+		subject.Note = err.Error()
 	default:
-		s.Dirty = new(false)
+		subject.Dirty = new(false)
 	}
-	if c.ignored || err == nil {
-		s.IgnoredFiles = &c.ignored
+	if c.sawIgnored || err == nil {
+		subject.IgnoredFiles = new(c.sawIgnored)
 	}
-	return s
+	return &subject
 }
