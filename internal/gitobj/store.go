@@ -30,6 +30,9 @@ const (
 // ErrMissing is returned for what a fetch may bring.
 var ErrMissing = errors.New("is not in the repository")
 
+// emptyTree is the one object that git knows without storing it.
+var emptyTree = HashOf(KindTree, nil)
+
 var errWrongHash = errors.New("its content does not match its name")
 
 // A Store reads a repository's objects, from many goroutines at once. go-git's storage would do it,
@@ -112,6 +115,9 @@ func (s *Store) Read(kind Kind, hash Hash, limit int64) ([]byte, error) {
 }
 
 func (s *Store) read(hash Hash, limit int64) (Kind, []byte, error) {
+	if hash == emptyTree {
+		return KindTree, nil, nil
+	}
 	found, err := s.open(hash)
 	if err != nil {
 		return 0, nil, unreadable(hash, err)

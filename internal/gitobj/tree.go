@@ -34,9 +34,6 @@ type Entry struct {
 
 // Tree reads a tree. Each name is one safe part of a path, and appears once.
 func (s *Store) Tree(hash Hash) ([]Entry, error) {
-	if hash == emptyTree { // git knows this one without storing it
-		return nil, nil
-	}
 	content, err := s.Read(KindTree, hash, maxStructure)
 	if err != nil {
 		return nil, err
@@ -47,8 +44,6 @@ func (s *Store) Tree(hash Hash) ([]Entry, error) {
 	}
 	return entries, nil
 }
-
-var emptyTree = HashOf(KindTree, nil)
 
 func parseTree(content []byte) ([]Entry, error) {
 	var entries []Entry

@@ -17,11 +17,6 @@ const Patience = 10 * time.Second
 
 var errTooSlow = fmt.Errorf("comparing the files took more than %s", Patience)
 
-// Find is gitobj.Find.
-func Find(checkout string, allowed roots.Roots) (gitobj.Repo, error) {
-	return gitobj.Find(checkout, allowed)
-}
-
 // Read describes a checkout. What it cannot tell within Patience it leaves null, with a note.
 func Read(ctx context.Context, checkout string, allowed roots.Roots) *record.Subject {
 	repo, err := gitobj.Find(checkout, allowed)

@@ -1,0 +1,206 @@
+package gitobj
+
+import (
+	"bytes"
+	"compress/zlib"
+	"encoding/binary"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/tests/gitscript"
+)
+
+const history = `git init -qb main
+save() { seq $1 > file; git add .; git commit -qm "up to $1" -m body --date '1700000000 +0100'; }
+save 500; save 501; git tag light; git tag -am note v1; git tag -am again nested v1 2>/dev/null
+git checkout -qb side/a; save 502; git checkout -q main; git merge -q --no-ff -m merge side/a; save 503
+git update-ref refs/remotes/origin/dev main~1; git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/dev
+git branch both main~1; git tag both main; git tag tree main^{tree}
+`
+
+func open(t require.TestingT, top string) *Store {
+	repo, err := Find(top, roots.Roots{top})
+	require.NoError(t, err)
+	return repo.Open(roots.Roots{top})
+}
+
+func TestRevisionsAreThoseOfGit(t *testing.T) {
+	top := roots.Real(t.TempDir())
+	gitscript.Run(t, top, history)
+	for _, storage := range []string{"true", "git gc -q"} {
+		sha := gitscript.Run(t, top, storage+"; git rev-parse main~1")
+		for _, revision := range []string{
+			"HEAD", "@~", "HEAD^", "HEAD^^2", "HEAD~2^", "HEAD^0", "HEAD~0", "main", "side/a~2", "light", "v1", "nested^",
+			"origin/dev", "origin", "heads/both", "refs/tags/both", sha, sha[:7] + "^2", strings.ToUpper(sha[:9]),
+		} {
+			commit, err := Resolve(top, roots.Roots{top}, revision)
+			require.NoError(t, err, revision)
+			assert.Equal(t, gitscript.Run(t, top, "git rev-parse '"+revision+"^{commit}'"), string(commit), revision)
+		}
+	}
+}
+
+func TestBadRevisions(t *testing.T) {
+	top := roots.Real(t.TempDir())
+	// A branch that is named like one commit leads to another.
+	lookalike := gitscript.Run(t, top, history+"name=$(git rev-parse --short=8 light); git branch $name; echo $name")
+	for _, revision := range []string{
+		"", "~1", "both", lookalike, "tree", "HEAD^3", "HEAD~9", "HEAD~99999999999999999999", "../HEAD", "main..v1",
+		"main:file", "HEAD@{1}", "HEAD^{tree}", strings.Repeat("a", 2000),
+	} {
+		_, err := Resolve(top, roots.Roots{top}, revision)
+		assert.ErrorIs(t, err, ErrBadRevision, revision)
+	}
+	for _, revision := range []string{"nope", "config", "0000000", strings.Repeat("1", 40)} {
+		_, err := Resolve(top, roots.Roots{top}, revision)
+		assert.ErrorIs(t, err, ErrMissing, revision)
+	}
+}
+
+func TestCommit(t *testing.T) {
+	top := roots.Real(t.TempDir())
+	gitscript.Run(t, top, history)
+	store := open(t, top)
+	defer store.Close()
+	commit, err := store.Resolve("main")
+	require.NoError(t, err)
+	assert.Equal(t, "t <t@example.com>", commit.Author)
+	assert.Equal(t, time.Unix(1700000000, 0).UTC(), commit.Date)
+	assert.Equal(t, "up to 503", commit.Subject)
+}
+
+func TestALargeIndexIsSearchedInSteps(t *testing.T) {
+	const count = 5 * namesPerRead
+	index := &packIndex{}
+	file := make([]byte, namesStart)
+	name := func(n int) Hash { return Hash{0, byte(n >> 8), byte(n)} }
+	for n := range count {
+		even := name(2 * n)
+		file = append(file, even[:]...)
+	}
+	index.file = bytes.NewReader(file)
+	index.fanout[0] = count
+	for n := range 2 * count {
+		position, found := index.seek(name(n))
+		require.Equal(t, n%2 == 0, found, n)
+		require.Equal(t, int64(n+1)/2, position)
+	}
+}
+
+// A packBuilder makes the packs that git would not.
+type packBuilder struct{ bytes.Buffer }
+
+// add appends an entry that claims a size. For a delta, back is how far before it its base lies.
+func (b *packBuilder) add(kind Kind, size int, back byte, data []byte) int64 {
+	offset := int64(b.Len())
+	b.WriteByte(0x80 | byte(kind)<<4 | byte(size&15))
+	b.Write(binary.AppendUvarint(nil, uint64(size>>4)))
+	if kind.IsDelta() {
+		b.WriteByte(back)
+	}
+	compressor := zlib.NewWriter(b)
+	_, _ = compressor.Write(data)
+	_ = compressor.Close()
+	return offset
+}
+
+func (b *packBuilder) open(offset int64) error {
+	p := &pack{data: bytes.NewReader(b.Bytes()), bases: &baseCache{}}
+	_, err := p.open(offset)
+	return err
+}
+
+func TestDeltasPastTheLimitsAreRefused(t *testing.T) {
+	const delta = plumbing.OFSDeltaObject
+	sizes := func(base, result uint64) []byte {
+		return append(binary.AppendUvarint(binary.AppendUvarint(nil, base), result), 1, 'x')
+	}
+
+	var loop packBuilder
+	assert.ErrorIs(t, loop.open(loop.add(delta, 4, 0, sizes(1, 1))), errDeltaLimit)
+
+	var hugeResult packBuilder
+	hugeResult.add(KindBlob, 1, 0, []byte("x"))
+	claim := sizes(1, 1<<40)
+	offset := hugeResult.add(delta, len(claim), byte(hugeResult.Len()), claim)
+	assert.ErrorIs(t, hugeResult.open(offset), errDeltaLimit)
+
+	var hugeBase packBuilder
+	hugeBase.add(KindBlob, 1<<40, 0, []byte("x"))
+	offset = hugeBase.add(delta, 4, byte(hugeBase.Len()), sizes(1, 1))
+	assert.ErrorContains(t, hugeBase.open(offset), "limit of 128 MiB")
+}
+
+// The fuzzed pack is asked for the objects of the real one. It gives their true content or an error.
+func FuzzPack(f *testing.F) {
+	var hashes []Hash
+	for _, byOffset := range []string{"true", "false"} {
+		top := f.TempDir()
+		names := gitscript.Run(f, top, history+"git -c repack.useDeltaBaseOffset="+byOffset+
+			" repack -qadf; git cat-file --batch-all-objects --batch-check='%(objectname)'")
+		for name := range strings.FieldsSeq(names) {
+			hashes = append(hashes, plumbing.NewHash(name))
+		}
+		files, _ := filepath.Glob(top + "/.git/objects/pack/*.idx")
+		index, err := os.ReadFile(files[0])
+		require.NoError(f, err)
+		data, err := os.ReadFile(strings.TrimSuffix(files[0], "idx") + "pack")
+		require.NoError(f, err)
+		f.Add(index, data)
+	}
+	f.Fuzz(func(t *testing.T, indexFile, data []byte) {
+		index, err := readPackIndex(bytes.NewReader(indexFile))
+		if err != nil {
+			return
+		}
+		store := &Store{}
+		store.packs = []*pack{{index: index, data: bytes.NewReader(data), bases: &store.bases}}
+		for _, hash := range hashes {
+			store.startingWith(hash.String()[:4])
+			if kind, content, err := store.read(hash, 1<<20); err == nil {
+				require.Equal(t, hash, HashOf(kind, content))
+			}
+			size, err := store.Size(hash)
+			if err != nil || size > 1<<20 {
+				continue
+			}
+			var blob bytes.Buffer
+			if store.CopyBlob(&blob, hash, size, nil) == nil {
+				require.Equal(t, hash, HashOf(KindBlob, blob.Bytes()))
+			}
+		}
+	})
+}
+
+func FuzzObjects(f *testing.F) {
+	sha := strings.Repeat("a", 40)
+	f.Add([]byte("tree " + sha + "\nparent " + sha + "\nauthor a <a> 1700000000 +0100\n\nsubject\n"))
+	f.Add([]byte("tree " + sha + "\nauthor a <a> 999999999999 +0100\n\n"))
+	f.Add([]byte("100644 a\x00" + sha[:20] + "40000 b\x00" + sha[:20]))
+	f.Add([]byte("blob 3\x00abc"))
+	f.Add([]byte("[submodule \"a\"]\n\tpath = b\n"))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if commit, err := parseCommit(Hash{}, content); err == nil {
+			_, err := json.Marshal(commit.Date)
+			require.NoError(t, err)
+		}
+		entries, _ := parseTree(content)
+		for _, entry := range entries {
+			require.True(t, filepath.IsLocal(entry.Name) && filepath.Base(entry.Name) == entry.Name, entry.Name)
+			require.NotEqual(t, ".git", strings.ToLower(entry.Name))
+		}
+		if _, size, err := readLooseHeader(bytes.NewReader(content)); err == nil {
+			require.GreaterOrEqual(t, size, int64(0))
+		}
+		_, _ = SubmoduleNames(content)
+	})
+}
