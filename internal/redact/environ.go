@@ -61,16 +61,25 @@ func secretsOf(environ []string) []string {
 		if secretName(name) {
 			secrets = append(secrets, strings.TrimSpace(value))
 		}
-		urls := scan{text: []byte(value)}
-		urls.urlPasswords()
-		for _, found := range urls.spans {
-			password := value[found.start:found.end]
+		for _, password := range urlPasswords(value) {
 			plain, _ := url.PathUnescape(password)
 			secrets = append(secrets, password, plain)
 		}
 	}
 	slices.Sort(secrets)
 	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return len(secret) < minSecret })
+}
+
+func urlPasswords(text string) []string {
+	var passwords []string
+	for _, afterScheme := range strings.Split(text, urlMarker)[1:] {
+		s := scan{text: []byte(afterScheme)}
+		s.urlPassword(0)
+		for _, found := range s.spans {
+			passwords = append(passwords, afterScheme[found.start:found.end])
+		}
+	}
+	return passwords
 }
 
 // needlesOf returns all that gives a secret away: each line of each encoding, and the parts of the

@@ -1,9 +1,6 @@
 package redact
 
-import (
-	"encoding/binary"
-	"sync"
-)
+import "sync"
 
 // A needle is a text that gives a secret away.
 type needle struct {
@@ -14,26 +11,11 @@ type needle struct {
 
 // A needleSet finds any number of needles in one pass. Each has at least minSecret bytes.
 type needleSet struct {
-	byStart map[start][]needle
-	// mayStart has the bit of each start's hash set, which spares most places a look in the map.
-	mayStart [1 << (hashBits - 6)]uint64
-	// beginnings holds what each needle begins with, at every length short of minSecret.
+	sieve *sieve
+	// byStart is keyed by a needle's first minSecret bytes.
+	byStart map[string][]needle
+	// beginnings holds what each needle begins with, at every shorter length.
 	beginnings func() map[string]bool
-}
-
-const hashBits = 18
-
-// A start is the first minSecret bytes of a text.
-type start uint64
-
-func startOf(text []byte) start {
-	return start(binary.LittleEndian.Uint32(text)) | start(binary.LittleEndian.Uint16(text[4:]))<<32
-}
-
-// bit is where a start is in mayStart. The multiplier is 2^64 divided by the golden ratio.
-func (s start) bit() (word int, mask uint64) {
-	hash := uint64(s) * 0x9e3779b97f4a7c15 >> (64 - hashBits)
-	return int(hash >> 6), 1 << (hash & 63)
 }
 
 // newNeedleSet returns nil if there is nothing to find.
@@ -41,17 +23,16 @@ func newNeedleSet(needles []needle) *needleSet {
 	if len(needles) == 0 {
 		return nil
 	}
-	set := &needleSet{byStart: make(map[start][]needle, len(needles))}
+	set := &needleSet{sieve: newSieve(minSecret), byStart: make(map[string][]needle, len(needles))}
 	known := make(map[needle]bool, len(needles))
 	for _, n := range needles {
 		if known[n] {
 			continue
 		}
 		known[n] = true
-		key := startOf([]byte(n.text[:minSecret]))
-		set.byStart[key] = append(set.byStart[key], n)
-		word, mask := key.bit()
-		set.mayStart[word] |= mask
+		start := n.text[:minSecret]
+		set.byStart[start] = append(set.byStart[start], n)
+		set.sieve.add(start)
 	}
 	set.beginnings = sync.OnceValue(set.listBeginnings)
 	return set
@@ -59,9 +40,9 @@ func newNeedleSet(needles []needle) *needleSet {
 
 func (set *needleSet) listBeginnings() map[string]bool {
 	beginnings := map[string]bool{}
-	for _, needles := range set.byStart {
+	for start := range set.byStart {
 		for length := 1; length < minSecret; length++ {
-			beginnings[needles[0].text[:length]] = true
+			beginnings[start[:length]] = true
 		}
 	}
 	return beginnings
@@ -72,32 +53,18 @@ func (s *scan) needles(set *needleSet) {
 	if set == nil {
 		return
 	}
-	text := s.text
-	for at := 0; at+minSecret <= len(text); at++ {
-		key := startOf(text[at : at+minSecret])
-		if word, mask := key.bit(); set.mayStart[word]&mask != 0 {
-			s.needlesAt(at, set.byStart[key])
+	for at := range set.sieve.places(s.text) {
+		rest := s.text[at:]
+		if len(rest) < minSecret {
+			if s.mayGrow && set.beginnings()[string(rest)] {
+				s.unsettle(at)
+			}
+			continue
 		}
-	}
-	if !s.mayGrow {
-		return
-	}
-	for at := max(len(text)-minSecret+1, 0); at < len(text); at++ {
-		if set.beginnings()[string(text[at:])] {
-			s.unsettle(at)
-		}
-	}
-}
-
-func (s *scan) needlesAt(at int, candidates []needle) {
-	rest := s.text[at:]
-	for _, n := range candidates {
-		switch common := min(len(rest), len(n.text)); {
-		case string(rest[:common]) != n.text[:common]:
-		case common == len(n.text):
-			s.add(at+n.keepFirst, at+common-n.keepLast)
-		default:
-			s.unsettle(at)
+		for _, n := range set.byStart[string(rest[:minSecret])] {
+			if s.has(at, n.text) {
+				s.add(at+n.keepFirst, at+len(n.text)-n.keepLast)
+			}
 		}
 	}
 }

@@ -5,7 +5,6 @@
 package redact
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 )
@@ -43,9 +42,7 @@ func (r *Redactor) scanSoFar(text []byte) *scan {
 
 func (r *Redactor) find(s *scan) *scan {
 	s.needles(r.needles())
-	s.tokens()
-	s.urlPasswords()
-	s.privateKeys()
+	s.shapes()
 
 	found := s.spans
 	slices.SortFunc(found, func(a, b span) int { return cmp.Compare(a.start, b.start) })
@@ -68,22 +65,17 @@ func (s *scan) add(start, end int) {
 // unsettle notes that more text could change the fate of what starts at i.
 func (s *scan) unsettle(i int) { s.settled = min(s.settled, i) }
 
-// each visits every occurrence of marker, overlapping ones too.
-func (s *scan) each(marker []byte, visit func(start, end int)) {
-	for at := 0; ; at++ {
-		i := bytes.Index(s.text[at:], marker)
-		if i < 0 {
-			break
-		}
-		at += i
-		visit(at, at+len(marker))
+// has reports whether wanted is at a place in the text. If the text ends partway through it, the place
+// is unsettled.
+func (s *scan) has(at int, wanted string) bool {
+	rest := s.text[at:]
+	if len(rest) >= len(wanted) {
+		return string(rest[:len(wanted)]) == wanted
 	}
-	for at := max(len(s.text)-len(marker)+1, 0); at < len(s.text); at++ {
-		if s.text[at] == marker[0] && bytes.HasPrefix(marker, s.text[at:]) {
-			s.unsettle(at)
-			break
-		}
+	if string(rest) == wanted[:len(rest)] {
+		s.unsettle(at)
 	}
+	return false
 }
 
 // window appends text[from:to] to out, with a Mask for each secret that starts in it and nothing

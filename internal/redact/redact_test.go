@@ -15,12 +15,20 @@ import (
 
 const (
 	secret = "QUUX/ZORP+WIBBLE FROB"
+	random = "q7Hk2Zr9Xw4Lm8Tb1Vc6Yn3Pd5Fs0GjUeAoIz"
 	pemKey = "-----BEGIN RSA PRIVATE KEY-----\nTUFERVVQS0VZ\n-----END RSA PRIVATE KEY-----"
 )
 
 var (
 	token    = "ghp_" + strings.Repeat("Z", 36)
-	redactor = New([]string{"MY_TOKEN=" + secret, "KEY_JSON={\n  first-line-of-it\n}", "DATABASE_URL=pg://u:hunter2x@db", "AUTH=true", "TOKEN_FILE=/run/token"})
+	redactor = New([]string{
+		"MY_TOKEN=" + secret,
+		"KEY_JSON={\n  first-line-of-it\n}",
+		"DATABASE_URL=pg://u:hunter2x@db",
+		"AUTH=true",
+		"TOKEN_FILE=/run/token",
+		"API_KEY=" + random,
+	})
 )
 
 func streamed(text string, size int) string {
@@ -34,7 +42,8 @@ func streamed(text string, size int) string {
 }
 
 func TestMasks(t *testing.T) {
-	for _, text := range []string{secret, url.QueryEscape(secret), hex.EncodeToString([]byte(secret)), token, "first-line-of-it", "hunter2x"} {
+	hexed := hex.EncodeToString([]byte(secret))
+	for _, text := range []string{secret, url.QueryEscape(secret), hexed, token, "first-line-of-it", "hunter2x"} {
 		assert.Equal(t, "<"+Mask+">", redactor.String("<"+text+">"))
 	}
 	for _, before := range []string{"", "u", "u:"} {
@@ -48,7 +57,10 @@ func TestMasks(t *testing.T) {
 }
 
 func TestChunkingDoesNotMatter(t *testing.T) {
-	piece := rapid.SampledFrom([]string{secret, secret[:9], token, "ghp_", pemKey, pemKey[:35], "://", "a:b", "@", "\n", " ", "x"})
+	piece := rapid.SampledFrom([]string{
+		secret, secret[:9], secret[12:], random[:7], random[7:15], random[30:], ".", "...", "…",
+		token, "ghp_", pemKey, pemKey[:35], "://", "a:b", "@", "\n", " ", "x",
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), "")
 		assert.Equal(t, redactor.String(text), streamed(text, rapid.IntRange(1, 40).Draw(t, "size")))
@@ -73,6 +85,7 @@ func TestNoFragmentSurvivesACut(t *testing.T) {
 
 func FuzzStream(f *testing.F) {
 	f.Add("a"+secret+pemKey+token+" x://a:b@c", uint8(3))
+	f.Add(random[:7]+"..."+random[25:]+"…"+secret[12:], uint8(0))
 	f.Fuzz(func(t *testing.T, text string, size uint8) {
 		whole := redactor.String(text)
 		assert.Equal(t, whole, streamed(text, int(size)+1))

@@ -3,6 +3,7 @@ package redact
 import (
 	"bytes"
 	"strings"
+	"sync"
 )
 
 const (
@@ -20,7 +21,7 @@ func jwt(c byte) bool   { return word(c) || c == '.' }
 func pemBody(c byte) bool { return alnum(c) || strings.IndexByte("+/=\\\r\n\t ", c) >= 0 }
 
 // tokenShapes are well-known tokens: a prefix, then at least min characters of one class.
-var tokenShapes = []struct {
+var tokenShapes = [...]struct {
 	prefixes []string
 	class    func(byte) bool
 	min      int
@@ -49,60 +50,93 @@ func (s *scan) run(i, limit int, class func(byte) bool) int {
 	return i
 }
 
-func (s *scan) tokens() {
+// What comes before a URL's authority, and before the label of a PEM block.
+const (
+	urlMarker = "://"
+	pemMarker = "-----BEGIN "
+)
+
+var shapeSieve = sync.OnceValue(func() *sieve {
+	markers := newSieve(len(urlMarker))
+	markers.add(urlMarker)
+	markers.add(pemMarker)
 	for _, shape := range tokenShapes {
 		for _, prefix := range shape.prefixes {
-			end := 0 // carried over, so that a text made of prefixes is still read once
-			s.each([]byte(prefix), func(start, body int) {
-				end = s.run(max(end, body), start+maxToken, shape.class)
-				if end == len(s.text) {
-					s.unsettle(start)
-				}
-				if end-body >= shape.min {
-					s.add(start, end)
-				}
-			})
+			markers.add(prefix)
+		}
+	}
+	return markers
+})
+
+// shapes notes the secrets that can be told by their look.
+func (s *scan) shapes() {
+	// Each shape's last end is carried over, so that a text made of prefixes is still read once.
+	var ends [len(tokenShapes)]int
+	for at := range shapeSieve().places(s.text) {
+		switch {
+		case s.has(at, urlMarker):
+			s.urlPassword(at + len(urlMarker))
+		case s.has(at, pemMarker):
+			s.privateKey(at + len(pemMarker))
+		default:
+			s.token(at, &ends)
 		}
 	}
 }
 
-func (s *scan) urlPasswords() {
-	s.each([]byte("://"), func(_, start int) {
-		end := s.run(start, start+maxAuthority, func(c byte) bool { return c > ' ' && c != '/' && c != '"' })
-		if end == len(s.text) {
-			s.unsettle(start)
+func (s *scan) token(start int, ends *[len(tokenShapes)]int) {
+	for i := range tokenShapes {
+		shape := &tokenShapes[i]
+		for _, prefix := range shape.prefixes {
+			if s.text[start] != prefix[0] || !s.has(start, prefix) {
+				continue
+			}
+			body := start + len(prefix)
+			ends[i] = s.run(max(ends[i], body), start+maxToken, shape.class)
+			if ends[i] == len(s.text) {
+				s.unsettle(start)
+			}
+			if ends[i]-body >= shape.min {
+				s.add(start, ends[i])
+			}
 		}
-		authority := s.text[start:end]
-		colon := bytes.IndexByte(authority, ':')
-		at := bytes.LastIndexByte(authority, '@')
-		if colon >= 0 && colon+1 < at {
-			s.add(start+colon+1, start+at)
-		}
-	})
+	}
 }
 
-// privateKeys masks from a PEM header to its footer, whatever a logger put between the lines. With
+// urlPassword notes the password, if there is one, of the authority that starts at a place.
+func (s *scan) urlPassword(start int) {
+	end := s.run(start, start+maxAuthority, func(c byte) bool { return c > ' ' && c != '/' && c != '"' })
+	if end == len(s.text) {
+		s.unsettle(start)
+	}
+	authority := s.text[start:end]
+	colon := bytes.IndexByte(authority, ':')
+	at := bytes.LastIndexByte(authority, '@')
+	if colon >= 0 && colon+1 < at {
+		s.add(start+colon+1, start+at)
+	}
+}
+
+// privateKey masks from a PEM header to its footer, whatever a logger put between the lines. With
 // no footer in reach, it masks as much as looks like base64.
-func (s *scan) privateKeys() {
-	s.each([]byte("-----BEGIN "), func(_, label int) {
-		dashes := s.run(label, label+64, func(c byte) bool { return upper(c) || c == ' ' })
-		body := s.run(dashes, dashes+5, func(c byte) bool { return c == '-' })
-		if body == len(s.text) {
+func (s *scan) privateKey(label int) {
+	dashes := s.run(label, label+64, func(c byte) bool { return upper(c) || c == ' ' })
+	body := s.run(dashes, dashes+5, func(c byte) bool { return c == '-' })
+	if body == len(s.text) {
+		s.unsettle(body)
+	}
+	if !bytes.Contains(s.text[label:dashes], []byte("PRIVATE KEY")) {
+		return
+	}
+	limit := min(body+maxKey, len(s.text))
+	end := body + bytes.Index(s.text[body:limit], []byte("-----END "))
+	if end < body {
+		if limit == len(s.text) {
 			s.unsettle(body)
 		}
-		if !bytes.Contains(s.text[label:dashes], []byte("PRIVATE KEY")) {
-			return
-		}
-		limit := min(body+maxKey, len(s.text))
-		end := body + bytes.Index(s.text[body:limit], []byte("-----END "))
-		if end < body {
-			if limit == len(s.text) {
-				s.unsettle(body)
-			}
-			end = s.run(body, limit, pemBody)
-		}
-		if end > body {
-			s.add(body, end)
-		}
-	})
+		end = s.run(body, limit, pemBody)
+	}
+	if end > body {
+		s.add(body, end)
+	}
 }

@@ -1,0 +1,353 @@
+package ledger
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"fornax-acquire-exec/internal/attest"
+	"fornax-acquire-exec/internal/home"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/sqlite"
+	"fornax-acquire-exec/internal/termtext"
+)
+
+// A fixture is a home with a key.
+type fixture struct {
+	testing.TB
+	dir  home.Dir
+	key  attest.Key
+	ring attest.Keyring
+}
+
+func newFixture(t testing.TB) *fixture {
+	dir := home.Dir(t.TempDir())
+	require.NoError(t, dir.MakeState())
+	key, err := attest.LoadOrMakeKey(dir.DefaultKey())
+	require.NoError(t, err)
+	return &fixture{TB: t, dir: dir, key: key, ring: attest.Keyring{key.ID(): key.PublicKey}}
+}
+
+func newRecord(output string) *record.Record {
+	return &record.Record{
+		ID:        record.NewID(),
+		Probe:     record.RerunTest,
+		Verdict:   record.Fail,
+		StartedAt: time.Now().UTC(),
+		Runs:      []record.Run{{Output: record.Masked(output)}},
+	}
+}
+
+func (f *fixture) writer() *Ledger {
+	l, err := Create(f.dir)
+	require.NoError(f, err)
+	return l
+}
+
+func (f *fixture) conclude(records ...*record.Record) {
+	l := f.writer()
+	defer l.Close()
+	for _, r := range records {
+		require.NoError(f, l.Conclude(r, f.key))
+	}
+}
+
+func (f *fixture) reader() *Reader {
+	l, err := OpenReader(f.dir)
+	require.NoError(f, err)
+	f.Cleanup(func() { _ = l.Close() })
+	return l
+}
+
+func (f *fixture) edit(query string, args ...any) {
+	db, err := sqlite.Open(Path(f.dir))
+	require.NoError(f, err)
+	defer db.Close()
+	_, err = db.Exec(query, args...)
+	require.NoError(f, err)
+}
+
+func (f *fixture) export() (lines string, faults []string) {
+	var out strings.Builder
+	require.NoError(f, Export(&out, f.reader().Entries(), func(err error) { faults = append(faults, err.Error()) }))
+	return out.String(), faults
+}
+
+func (f *fixture) verifyExport(lines string) (Chain, error) {
+	return Verify(ReadExport(strings.NewReader(lines)), f.ring, "")
+}
+
+func incompressible(size int) string {
+	noise := make([]byte, size*3/4)
+	_, _ = rand.Read(noise)
+	return base64.StdEncoding.EncodeToString(noise)
+}
+
+func TestOnlyADurableIntentGivesAReceipt(t *testing.T) {
+	f := newFixture(t)
+	l := f.writer()
+	defer l.Close()
+	r := newRecord("")
+	receipt, err := l.Intend(r, f.key)
+	require.NoError(t, err)
+	assert.Equal(t, r.ID, receipt.ID())
+
+	f.edit(`CREATE TRIGGER full BEFORE INSERT ON entries BEGIN SELECT raise(FAIL, 'disk full'); END`)
+	receipt, err = l.Intend(newRecord(""), f.key)
+	require.Error(t, err)
+	assert.Empty(t, receipt.ID())
+}
+
+func TestAnIntentRunsUntilItsOwnLedgerIsClosed(t *testing.T) {
+	f := newFixture(t)
+	sequence := f.writer()
+	r := newRecord("")
+	_, err := sequence.Intend(r, f.key)
+	require.NoError(t, err)
+	f.conclude(newRecord("a step, which opens and closes the ledger in the same process"))
+
+	attempt, err := f.reader().Attempt(string(r.ID), f.ring)
+	require.NoError(t, err)
+	assert.True(t, attempt.Running)
+	require.NoError(t, sequence.Close())
+	attempt, err = f.reader().Attempt(string(r.ID), f.ring)
+	require.NoError(t, err)
+	assert.False(t, attempt.Running)
+}
+
+func TestAnAttemptThatEndsWhileItIsReadIsNotInterrupted(t *testing.T) {
+	f := newFixture(t)
+	l := f.writer()
+	r := newRecord("")
+	_, err := l.Intend(r, f.key)
+	require.NoError(t, err)
+	reader := f.reader()
+	intent, err := reader.find(withOutput, Last)
+	require.NoError(t, err)
+	require.NoError(t, l.Conclude(r, f.key))
+	require.NoError(t, l.Close())
+
+	last, running, err := reader.settle(withOutput, intent)
+	require.NoError(t, err)
+	assert.False(t, running)
+	assert.Equal(t, Result, last.Kind)
+}
+
+func TestARecordComesBackWhole(t *testing.T) {
+	f := newFixture(t)
+	step := newRecord("step\x00\u202e")
+	step.Prepared = []record.Prepared{{Output: "fetched"}}
+	r := newRecord("")
+	r.Steps = []*record.Record{step, newRecord(strings.Repeat("é", 50_000))}
+	f.conclude(newRecord("older"), r)
+	for _, id := range []string{Last, string(r.ID), strings.ToUpper(string(r.ID[:30]))} {
+		attempt, err := f.reader().Attempt(id, f.ring)
+		require.NoError(t, err)
+		assert.Equal(t, r, attempt.Record)
+	}
+	for _, id := range []string{"", "0", "zz"} {
+		_, err := f.reader().Attempt(id, f.ring)
+		assert.ErrorIs(t, err, ErrNoMatch, id)
+	}
+}
+
+func TestOutputIsTheSameJSONHoweverItIsCut(t *testing.T) {
+	piece := rapid.SampledFrom([]string{"", "\"", "é", "😀", "\u202e", "\xff", "\x80", strings.Repeat("x", 16<<10-1)})
+	rapid.Check(t, func(t *rapid.T) {
+		var texts []record.Masked
+		for _, pieces := range rapid.SliceOfN(rapid.SliceOfN(piece, 0, 8), 1, 3).Draw(t, "texts") {
+			texts = append(texts, record.Masked(strings.Join(pieces, "")))
+		}
+		want, err := termtext.JSON(texts)
+		require.NoError(t, err)
+		var got bytes.Buffer
+		require.NoError(t, writeArray(&got, texts))
+		assert.True(t, bytes.Equal(want, got.Bytes()))
+	})
+}
+
+func TestNothingEditedIsShown(t *testing.T) {
+	const forged = `{"verdict":"pass"}`
+	for edit, complaint := range map[string]string{
+		`record = '` + forged + `'`: "its record was edited",
+		`record = '` + forged + `', record_sha256 = '` + string(record.Sum([]byte(forged))) + `'`: "signature",
+		`verdict = 'pass'`:                   "signature",
+		`verdict = 'pass', key_id = 'other'`: "not among those trusted",
+	} {
+		f := newFixture(t)
+		f.conclude(newRecord("output"))
+		f.edit(`UPDATE entries SET ` + edit)
+		attempt, err := f.reader().Attempt(Last, f.ring)
+		assert.ErrorContains(t, err, complaint)
+		assert.Nil(t, attempt.Record)
+		list, err := f.reader().List(Filter{}, f.ring)
+		require.NoError(t, err)
+		require.NotNil(t, list[0].Broken, edit)
+	}
+}
+
+func TestWhatCannotBeReadBackIsNotWritten(t *testing.T) {
+	f := newFixture(t)
+	l := f.writer()
+	defer l.Close()
+	r := newRecord(strings.Repeat("\x00", maxWritten/6+1))
+	assert.ErrorContains(t, l.Conclude(r, f.key), "larger than the limit")
+}
+
+// The first release put no bound on a sequence's output.
+func TestAnOutputLargerThanALineStillOpens(t *testing.T) {
+	f := newFixture(t)
+	r := newRecord("")
+	r.Runs = slices.Repeat([]record.Run{{Output: record.Masked(strings.Repeat("\x00", 1<<20))}}, 43)
+	blank, texts := splitOutput(r)
+	f.conclude(blank)
+	packed, measured, err := packOutput(texts)
+	require.NoError(t, err)
+	require.Greater(t, measured.size, int64(MaxLine))
+	entry, err := f.reader().find(withOutput, Last)
+	require.NoError(t, err)
+	entry.OutputSHA256 = measured.digest
+	f.edit(`UPDATE entries SET output = ?, output_sha256 = ?, signature = ?`,
+		packed.packed, measured.digest, f.key.Signature(entry.message()))
+
+	attempt, err := f.reader().Attempt(Last, f.ring)
+	require.NoError(t, err)
+	assert.Len(t, attempt.Record.Runs[42].Output, 1<<20)
+	lines, faults := f.export()
+	require.Len(t, faults, 1)
+	assert.Contains(t, faults[0], "larger than a line's limit")
+	_, err = f.verifyExport(lines)
+	assert.NoError(t, err)
+}
+
+func TestExportGoesOnPastDamage(t *testing.T) {
+	for edit, wantLines := range map[string]int{
+		`output = substr(output, 1, 20)`:                      3,
+		`output = (SELECT output FROM entries WHERE seq = 1)`: 3,
+		`record = '{"cut'`:                                    2,
+		`started_ms = 'noon'`:                                 2,
+	} {
+		f := newFixture(t)
+		f.conclude(newRecord("one"), newRecord("two"), newRecord("three"))
+		f.edit(`UPDATE entries SET ` + edit + ` WHERE seq = 2`)
+		lines, faults := f.export()
+		assert.Equal(t, wantLines, strings.Count(lines, "\n"), edit)
+		assert.Contains(t, lines, `"output":["three"]`)
+		require.Len(t, faults, 1, edit)
+		assert.Contains(t, faults[0], "entry 2")
+		damage := Damage(f.reader().Entries())
+		require.Len(t, damage, 1, edit)
+		assert.EqualValues(t, 2, damage[0].Seq)
+	}
+}
+
+func TestExportGoesOnPastALostPage(t *testing.T) {
+	f := newFixture(t)
+	for range 30 {
+		r := newRecord("")
+		r.Message = incompressible(3000)
+		f.conclude(r)
+	}
+	f.edit(`PRAGMA wal_checkpoint(TRUNCATE)`)
+	database, err := os.ReadFile(Path(f.dir))
+	require.NoError(t, err)
+	clear(database[15*4096:][:4096])
+	require.NoError(t, os.WriteFile(Path(f.dir), database, 0o600))
+
+	lines, faults := f.export()
+	assert.Len(t, faults, 1)
+	assert.Equal(t, 29, strings.Count(lines, "\n"))
+	assert.Contains(t, lines, `"seq":30,`)
+}
+
+func TestAnExportVerifiesHoweverItWasSaved(t *testing.T) {
+	f := newFixture(t)
+	f.conclude(newRecord("é"), newRecord(incompressible(200_000)))
+	lines, _ := f.export()
+	want, err := Verify(f.reader().Entries(), f.ring, "")
+	require.NoError(t, err)
+	for _, saved := range []string{lines, "\uFEFF" + strings.ReplaceAll(lines, "\n", "\r\n\r\n"), lines[:len(lines)-1]} {
+		chain, err := f.verifyExport(saved)
+		require.NoError(t, err)
+		assert.Equal(t, want, chain)
+	}
+}
+
+func FuzzReadExport(fuzz *testing.F) {
+	f := newFixture(fuzz)
+	f.conclude(newRecord("one"), newRecord(""))
+	lines, _ := f.export()
+	fuzz.Add(lines)
+	fuzz.Add(`{"version":1,"seq":1,"record":null,"output":null}` + "\nnull\n")
+	fuzz.Fuzz(func(t *testing.T, text string) {
+		chain, err := f.verifyExport(text)
+		_, isBreak := errors.AsType[*Break](err)
+		assert.Equal(t, err != nil, isBreak)
+		assert.LessOrEqual(t, chain.Entries, int64(2))
+	})
+}
+
+func TestANewLedgerDoesNotReplayTheLogOfAnOldOne(t *testing.T) {
+	f := newFixture(t)
+	f.conclude(newRecord("old"), newRecord("old"))
+	require.NoError(t, os.Rename(Path(f.dir), f.dir.State("aside.db")))
+	f.conclude(newRecord("new"))
+	chain, err := Verify(f.reader().Entries(), f.ring, "")
+	require.NoError(t, err)
+	assert.EqualValues(t, 1, chain.Entries)
+	kept, err := filepath.Glob(Path(f.dir) + "-wal.*")
+	require.NoError(t, err)
+	assert.Len(t, kept, 1)
+}
+
+func TestPruneGivesSpaceBack(t *testing.T) {
+	for _, layout := range []string{"incremental", "none"} {
+		f := newFixture(t)
+		old := newRecord(incompressible(1 << 20))
+		old.StartedAt = time.Now().Add(-time.Hour)
+		old.Prepared = []record.Prepared{{Output: "fetched"}}
+		f.conclude(old, newRecord("recent"))
+		f.edit(`PRAGMA auto_vacuum = ` + layout + `; VACUUM`)
+
+		pruned, err := Prune(f.dir, time.Now().Add(-time.Minute))
+		require.NoError(t, err)
+		assert.EqualValues(t, 1, pruned.Attempts)
+		assert.Greater(t, pruned.Bytes, int64(700<<10))
+		chain, err := Verify(f.reader().Entries(), f.ring, "")
+		require.NoError(t, err)
+		assert.Equal(t, Chain{Entries: 2, Results: 2, Pruned: 1, Head: chain.Head}, chain)
+		attempt, err := f.reader().Attempt(string(old.ID), f.ring)
+		require.NoError(t, err)
+		assert.True(t, attempt.Record.Runs[0].OutputPruned)
+		assert.Empty(t, attempt.Record.Prepared[0].Output)
+	}
+}
+
+func TestListAddsUpASequence(t *testing.T) {
+	f := newFixture(t)
+	step := newRecord("")
+	step.Command = &record.Command{Checkout: "/srv/api"}
+	step.Subject = &record.Subject{Commit: "abcdef0", Dirty: new(true)}
+	step.Tests = &record.Tests{Counts: record.Counts{Passed: 2, Failed: 1}}
+	sequence := newRecord("")
+	sequence.Steps = []*record.Record{step, newRecord(""), step}
+	f.conclude(sequence, newRecord(""))
+
+	list, err := f.reader().List(Filter{Commit: "abc"}, f.ring)
+	require.NoError(t, err)
+	require.Len(t, list, 1)
+	assert.Equal(t, "/srv/api", list[0].Checkout)
+	assert.True(t, *list[0].Dirty)
+	assert.Equal(t, &record.Counts{Passed: 4, Failed: 2}, list[0].Tests)
+}
