@@ -46,6 +46,7 @@ type Terms struct {
 	// Tiers are those that may be used, strongest first.
 	Tiers     []record.Tier
 	Limits    policy.Limits
+	MaxCache  policy.Bytes
 	WriteTree bool
 	CopyTree  bool
 	// Hidden is the operator's own files, which no launch sees.

@@ -57,3 +57,6 @@ func shut(doors rerun.Doors) {
 
 // explain adds to the result of the command what the preparation knows of its cause.
 func (site *Site) explain(result record.Result) record.Result { return result }
+
+// releaseKept lets the store evict what the site was using.
+func (site *Site) releaseKept() {}

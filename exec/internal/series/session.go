@@ -40,7 +40,7 @@ type Session struct {
 	tiers []record.Tier
 	// refusals say why the stronger tiers are not used.
 	refusals []string
-	sites    int
+	sites    []*Site
 	runs     int
 }
 
@@ -67,6 +67,9 @@ func Open(plan gate.Plan, clearance gate.Clearance, watcher Watcher) (*Session, 
 // Close removes all that the session's runs wrote.
 func (s *Session) Close() {
 	_ = s.scratch.Close() // what stays is swept by a later session
+	for _, site := range s.sites {
+		site.releaseKept()
+	}
 	s.sweeping.Wait()
 }
 

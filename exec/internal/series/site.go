@@ -29,9 +29,10 @@ type Site struct {
 func (s *Session) NewSite(tree Tree) *Site {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.sites++
-	dirs := sandbox.Dirs{Scratch: s.scratch.Path, Site: s.sites, Source: tree.Source, Carried: tree.Carried}
-	return &Site{Session: s, watcher: s.watcher, dirs: dirs}
+	dirs := sandbox.Dirs{Scratch: s.scratch.Path, Site: len(s.sites) + 1, Source: tree.Source, Carried: tree.Carried}
+	site := &Site{Session: s, watcher: s.watcher, dirs: dirs}
+	s.sites = append(s.sites, site)
+	return site
 }
 
 // Silence keeps the site's output off the terminal.
@@ -51,6 +52,7 @@ func (site *Site) nextDirs(lane int) sandbox.Dirs {
 // Discard removes what the site's steps and runs wrote.
 func (site *Site) Discard() {
 	_ = site.dirs.DiscardSite() // closing the session tries again
+	site.releaseKept()
 }
 
 // A Side is what the runs on one site came to.
