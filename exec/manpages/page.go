@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,19 +17,27 @@ var roff = strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "
 func pageName(cmd *cobra.Command) string { return strings.ReplaceAll(cmd.CommandPath(), " ", "-") }
 
 func writePages(cmd *cobra.Command, dir string) error {
-	err := os.WriteFile(filepath.Join(dir, pageName(cmd)+".1"), []byte(page(cmd)), 0o644)
-	for _, child := range cmd.Commands() {
-		err = errors.Join(err, writePages(child, dir))
+	if err := os.WriteFile(filepath.Join(dir, pageName(cmd)+".1"), []byte(page(cmd)), 0o644); err != nil {
+		return err
 	}
-	return err
+	for _, child := range cmd.Commands() {
+		if err := writePages(child, dir); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // page is written here because cobra's generator drops the names of flags' values and takes the
 // brackets of a synopsis for Markdown.
 func page(cmd *cobra.Command) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, ".TH %s 1 \"\" \"\" \"\"\n.nh\n.ad l\n.SH NAME\n%s \\- %s\n.SH SYNOPSIS\n%s\n.SH DESCRIPTION\n%s\n.SH OPTIONS\n",
-		strings.ToUpper(pageName(cmd)), roff(pageName(cmd)), roff(cmd.Short), roff(cmd.UseLine()), roff(cmp.Or(cmd.Long, cmd.Short)))
+	fmt.Fprintf(&text, ".TH %s 1 \"\" \"\" \"\"\n", strings.ToUpper(pageName(cmd)))
+	text.WriteString(".nh\n.ad l\n") // no hyphenation, and a ragged right edge
+	fmt.Fprintf(&text, ".SH NAME\n%s \\- %s\n", roff(pageName(cmd)), roff(cmd.Short))
+	fmt.Fprintf(&text, ".SH SYNOPSIS\n%s\n", roff(cmd.UseLine()))
+	fmt.Fprintf(&text, ".SH DESCRIPTION\n%s\n", roff(cmp.Or(cmd.Long, cmd.Short)))
+	text.WriteString(".SH OPTIONS\n")
 	option := func(flag *pflag.Flag) {
 		value, usage := pflag.UnquoteUsage(flag)
 		fmt.Fprintf(&text, ".TP\n\\fB%s\\fR \\fI%s\\fR\n%s\n", roff("--"+flag.Name), roff(value), roff(usage))

@@ -16,7 +16,12 @@ func TestPagesKeepValueNamesAndBrackets(t *testing.T) {
 	require.FileExists(t, filepath.Join(dir, "fornax-acquire-exec-log-verify.1"))
 	text, err := os.ReadFile(filepath.Join(dir, "fornax-acquire-exec-rerun.1"))
 	require.NoError(t, err)
-	for _, want := range []string{`rerun [flags] (\-\- ARGV`, `\fB\-\-attest\fR \fIFILE\fR`, `\fB\-\-json\fR`, `\(aqreports/*\&.xml\(aq`} {
+	for _, want := range []string{
+		`rerun [flags] (\-\- ARGV`,
+		`\fB\-\-attest\fR \fIFILE\fR`,
+		`\fB\-\-json\fR`,
+		`\(aqreports/*\&.xml\(aq`,
+	} {
 		require.Contains(t, string(text), want)
 	}
 }
