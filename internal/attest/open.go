@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
@@ -23,7 +22,6 @@ var (
 	// ErrEmpty is the ErrNotEnvelope of a file with nothing in it.
 	ErrEmpty = fmt.Errorf("empty, so %w", ErrNotEnvelope)
 
-	errTooLarge = errors.New("larger than the limit of " + input.Size(MaxEnvelope))
 	errUnsigned = errors.New("no given key made this signature: the attestation was changed, or another key signed it")
 	errForeign  = fmt.Errorf("the signature holds, but what it signs is not a %s record", record.Schema)
 )
@@ -66,8 +64,8 @@ func ReadFile(name string) (Envelope, error) {
 }
 
 // Read reads a bare envelope or a bundle.
-func Read(f *os.File) (Envelope, error) {
-	data, err := readWithinLimit(f)
+func Read(r io.Reader) (Envelope, error) {
+	data, err := input.Bytes(r, MaxEnvelope)
 	if err != nil {
 		return Envelope{}, err
 	}
@@ -76,33 +74,6 @@ func Read(f *os.File) (Envelope, error) {
 		return Envelope{}, err
 	}
 	return parse(text)
-}
-
-// readWithinLimit refuses a file by its size, and a pipe before it holds more than the limit.
-func readWithinLimit(f *os.File) ([]byte, error) {
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() > MaxEnvelope {
-		return nil, errTooLarge
-	}
-	const chunkSize = 64 << 10
-	var chunks [][]byte
-	for total := 0; ; {
-		chunk := make([]byte, chunkSize)
-		n, err := io.ReadFull(f, chunk)
-		chunks = append(chunks, chunk[:n])
-		total += n
-		switch {
-		case total > MaxEnvelope:
-			return nil, errTooLarge
-		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-			return slices.Concat(chunks...), nil
-		case err != nil:
-			return nil, err
-		}
-	}
 }
 
 func parse(text []byte) (Envelope, error) {

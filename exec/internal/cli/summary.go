@@ -23,8 +23,8 @@ func (a *app) field(to *os.File, label, format string, args ...any) {
 }
 
 // reportOptions are for a record that this home made.
-func (a *app) reportOptions(to *os.File, _ *record.Record) report.Options {
-	return report.Options{Colour: wantsColour(to)}
+func (a *app) reportOptions(to *os.File, r *record.Record) report.Options {
+	return report.Options{Colour: wantsColour(to), History: testHistory(r)}
 }
 
 func wantsColour(to *os.File) bool { return paint(to, red, "") != "" }
