@@ -38,10 +38,11 @@ func layOutFleet(w *world) string {
 	commit := w.sh(`git init -q; git add .; git commit -qm one
 		for host in web1 web2 web3; do git clone -q . "$TOP/$host/src"; done
 		for key in host user; do ssh-keygen -q -t ed25519 -N '' -f "$TOP/$key"; done
-		echo "192.0.2.* $(cat "$TOP/host.pub")" > "$TOP/known_hosts"
+		echo "[192.0.2.*]:2222 $(cat "$TOP/host.pub")" > "$TOP/known_hosts"
 		git rev-parse HEAD`)
 	w.write(w.top+"/sshd_config", fmt.Sprintf(`HostKey %[1]s/host
 AuthorizedKeysFile %[1]s/user.pub
+Port 2222
 StrictModes no
 PidFile none
 Subsystem sftp internal-sftp
@@ -56,6 +57,7 @@ acquisition_exec.allowed_commands = ['python3 -m unittest']
 	for i := 1; i <= 3; i++ {
 		hosts[fmt.Sprint("web", i)] = map[string]string{
 			"ansible_host":               fmt.Sprint("192.0.2.", i),
+			"ansible_port":               "2222",
 			"ansible_user":               "tester",
 			"ansible_private_key_file":   w.top + "/user",
 			"ansible_ssh_common_args":    "-F none -o UserKnownHostsFile=" + w.top + "/known_hosts",

@@ -27,7 +27,7 @@ start_host() {
 	" - "$TOP/$1" &
 	sshd=$!
 	until grep -qs 'Server listening' "$1/sshd.log"; do
-		kill -0 $sshd
+		kill -0 $sshd || { cat "$1/sshd.log"; exit 1; }
 		sleep 0.1
 	done
 	ip link set "$1" master lan up
