@@ -1,8 +1,11 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, errorlint, gocritic, misspell, nolintlint, revive, rowserrcheck, unconvert, unparam]
+  enable: [bodyclose, errorlint, gocritic, lll, misspell, nolintlint, revive, rowserrcheck, unconvert, unparam]
   settings:
+    lll:
+      line-length: 120
+      tab-width: 4
     errcheck:
       # Closing what was only read, tidying up, and writing to a terminal.
       exclude-functions:

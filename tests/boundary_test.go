@@ -21,13 +21,17 @@ import (
 const theOnePackage = "exec/internal/rerun"
 
 var (
-	rawCalls = "Exec ForkExec StartProcess SYS_EXECVE SYS_EXECVEAT SYS_FORK SYS_VFORK SYS_CLONE SYS_CLONE3 SYS_POSIX_SPAWN " +
-		"Syscall Syscall6 Syscall9 SyscallN RawSyscall RawSyscall6 SyscallNoError RawSyscallNoError AllThreadsSyscall AllThreadsSyscall6"
-	// starters maps a package to its names that can start a process. "*" is the import itself.
-	starters = map[string]string{
-		"os/exec": "*", "C": "*", "plugin": "*", "net/http/cgi": "*", "golang.org/x/sys/execabs": "*",
-		"os": "StartProcess", "syscall": rawCalls, "golang.org/x/sys/unix": rawCalls,
+	// forbiddenImports can start a process, or run code that this test cannot read.
+	forbiddenImports = []string{"os/exec", "C", "plugin", "net/http/cgi", "golang.org/x/sys/execabs"}
+
+	rawCalls = []string{
+		"Exec", "ForkExec", "StartProcess",
+		"SYS_EXECVE", "SYS_EXECVEAT", "SYS_FORK", "SYS_VFORK", "SYS_CLONE", "SYS_CLONE3", "SYS_POSIX_SPAWN",
+		"Syscall", "Syscall6", "Syscall9", "SyscallN", "SyscallNoError", "AllThreadsSyscall", "AllThreadsSyscall6",
+		"RawSyscall", "RawSyscall6", "RawSyscallNoError",
 	}
+	// starters maps a package to its names that can start a process.
+	starters = map[string][]string{"os": {"StartProcess"}, "syscall": rawCalls, "golang.org/x/sys/unix": rawCalls}
 )
 
 // A use is a way to start a process, or an import of net/http, in one directory.
@@ -66,21 +70,25 @@ func inspect(file *ast.File, note func(string)) {
 		if spec.Name != nil {
 			name = spec.Name.Name
 		}
-		if imported[name] = pkg; starters[pkg] == "*" || starters[pkg] != "" && name == "." || strings.HasPrefix(pkg, "net/http") {
+		imported[name] = pkg
+		hidesItsNames := starters[pkg] != nil && name == "."
+		if slices.Contains(forbiddenImports, pkg) || hidesItsNames || strings.HasPrefix(pkg, "net/http") {
 			note(pkg)
 		}
 	}
 	ast.Inspect(file, func(node ast.Node) bool {
 		if selector, ok := node.(*ast.SelectorExpr); ok {
-			if x, ok := selector.X.(*ast.Ident); ok && slices.Contains(strings.Fields(starters[imported[x.Name]]), selector.Sel.Name) {
+			if x, ok := selector.X.(*ast.Ident); ok && slices.Contains(starters[imported[x.Name]], selector.Sel.Name) {
 				note(imported[x.Name] + "." + selector.Sel.Name)
 			}
 		}
 		return true
 	})
 	for _, group := range file.Comments {
-		if slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return strings.HasPrefix(c.Text, "//go:linkname") }) {
-			note("linkname")
+		for _, comment := range group.List {
+			if strings.HasPrefix(comment.Text, "//go:linkname") {
+				note("linkname")
+			}
 		}
 	}
 }
@@ -137,7 +145,8 @@ func goList(t *testing.T, goos string, args ...string) []string {
 
 func TestNoDependencyStartsProcesses(t *testing.T) {
 	for _, goos := range []string{"linux", "darwin"} {
-		importers := goList(t, goos, "-f", `{{range .Imports}}{{if eq . "os/exec"}}{{$.ImportPath}}{{end}}{{end}}`, "../exec/fornax-acquire-exec")
+		const ifItImportsExec = `{{range .Imports}}{{if eq . "os/exec"}}{{$.ImportPath}}{{end}}{{end}}`
+		importers := goList(t, goos, "-f", ifItImportsExec, "../exec/fornax-acquire-exec")
 		assert.Equal(t, []string{"fornax-acquire-exec/" + theOnePackage}, importers)
 		assert.NotContains(t, goList(t, goos, "../internal/..."), "net/http")
 	}

@@ -23,7 +23,8 @@ import (
 
 const (
 	session = "s&x=1 é"
-	plan    = `{"found": true, "provenance_rejected": [{"evidence_id": "rejected"}], "plan": {"policy_name": "voi", "policy_version": 2,
+	plan    = `{"found": true, "provenance_rejected": [{"evidence_id": "rejected"}],
+	"plan": {"policy_name": "voi", "policy_version": 2,
 	"gaps": [{"kind": {"signal_class_unobservable": {}}}], "candidates": [
 	{"rank": 1, "request": {"kind": "rerun_test", "required_side_effects": []}, "availability": {"kind": "forbidden"}},
 	{"rank": 2, "request": {"kind": "query_ci_status", "required_side_effects": ["network_call"]}},
@@ -46,7 +47,8 @@ func newFornax(t *testing.T, withOrigin bool) *fornax {
 	require.NoError(t, err)
 	t.Cleanup(func() { db.Close() })
 	f.db = db
-	if f.exec(f.read("testdata/fornax.sql")); withOrigin {
+	f.exec(f.read("testdata/fornax.sql"))
+	if withOrigin {
 		f.exec(`ALTER TABLE evidence ADD ingress_origin TEXT DEFAULT 'uds_ingest'`)
 	}
 	daemon := httptest.NewServer(f)
@@ -81,7 +83,8 @@ func (f *fornax) query(query string) (text string) {
 }
 
 func (f *fornax) add(id string, day int, payload, changes string) {
-	f.exec(`INSERT INTO evidence (id, session_id, source_event_id, kind, observed_at, payload, provenance) VALUES (?, ?, 'event', 'exit_code', ?, ?, 'codex')`,
+	f.exec(`INSERT INTO evidence (id, session_id, source_event_id, kind, observed_at, payload, provenance)
+		VALUES (?, ?, 'event', 'exit_code', ?, ?, 'codex')`,
 		id, session, fmt.Sprintf("2026-01-%02dT00:00:00+00:00", day), payload)
 	if changes != "" {
 		f.exec(`UPDATE evidence SET `+changes+` WHERE id = ?`, id)
@@ -100,7 +103,12 @@ func TestFornaxRerun(t *testing.T) {
 			f.add("wanted", 2, `{"command": ["touch", "ran"], "exit_code": 0, "status": "completed"}`, "")
 			f.add("older", 1, bad, "")
 			f.add("foreign", 9, bad, "session_id = 'other'")
-			skipped := map[string]string{"rejected": "", "purged": "evidence_purged = 1", "garbled": "payload = '{'", "odd": `extension = '{"schema_version": 9}'`}
+			skipped := map[string]string{
+				"rejected": "",
+				"purged":   "evidence_purged = 1",
+				"garbled":  "payload = '{'",
+				"odd":      `extension = '{"schema_version": 9}'`,
+			}
 			if withOrigin {
 				skipped["quarantined"] = "ingress_origin = NULL"
 			}
@@ -112,12 +120,17 @@ func TestFornaxRerun(t *testing.T) {
 			assert.Equal(t, &record.Source{EvidenceID: "wanted", Skipped: len(skipped)}, r.Source)
 			assert.JSONEq(t, `{"verdict": "review"}`, string(r.FusedAfter))
 			assert.Equal(t, "RerunTest voi 2 acquired "+string(r.Evidence.ID), f.query(
-				`SELECT concat_ws(' ', probe_kind, policy_name, policy_version, outcome_kind, document->>'$.outcome.evidence.id') FROM acquisition_log`))
-			assert.Equal(t, `event +00:00 fornax-acquire-exec:rerun_test:FORNX-346 {"command":["touch","ran"],"exit_code":0,"heuristic":false} evidence 1 raw_local [] `+session, f.query(
-				`SELECT concat_ws(' ', source_event_id, substr(observed_at, -6), provenance, payload, record_table, schema_version, retention_class, source_record_ids, tenant_ref)
+				`SELECT concat_ws(' ', probe_kind, policy_name, policy_version, outcome_kind,
+					document->>'$.outcome.evidence.id') FROM acquisition_log`))
+			row := `event +00:00 fornax-acquire-exec:rerun_test:FORNX-346 ` +
+				`{"command":["touch","ran"],"exit_code":0,"heuristic":false} evidence 1 raw_local [] ` + session
+			assert.Equal(t, row, f.query(
+				`SELECT concat_ws(' ', source_event_id, substr(observed_at, -6), provenance, payload,
+					record_table, schema_version, retention_class, source_record_ids, tenant_ref)
 				FROM evidence JOIN dataset_lineage_tags ON record_id = evidence.id`))
 			if withOrigin {
-				assert.Equal(t, "privileged_executor", f.query(`SELECT ingress_origin FROM evidence ORDER BY rowid DESC`))
+				assert.Equal(t, "privileged_executor",
+					f.query(`SELECT ingress_origin FROM evidence ORDER BY rowid DESC`))
 			}
 			assert.Equal(t, "wanted", f.serve("--rank 1").record(0, "").Source.EvidenceID, "never our own row")
 		})
@@ -135,19 +148,24 @@ func TestFornaxRefusalsAndStandIns(t *testing.T) {
 	f.serve("--rank 1 -- rm ran").record(5, record.PolicyRefused)
 	f.serve("--rank 1 --cwd .. -- touch ran").record(5, record.CwdOutsideRoots)
 	f.serve("--rank 1 --dry-run -- touch ran").record(0, record.DryRun)
-	assert.Regexp(t, `"rank":1,"probe":"rerun_test","allowed":true.*"rank":null`, f.serve("--plan -- touch ran").exits(0).stdout.String())
+	assert.Regexp(t, `"rank":1,"probe":"rerun_test","allowed":true.*"rank":null`,
+		f.serve("--plan -- touch ran").exits(0).stdout.String())
 	f.configure("allowed_commands = ['touch']\napproval.required_for = ['rerun_test']")
 	f.serve("--rank 1 -- touch ran").record(5, record.PolicyRefused)
-	f.write(f.fornax+"/config.toml", "acquisition.allowed_roots = ['"+f.top+"/src']\nacquisition_exec.allowed_commands = ['touch']")
-	assert.Equal(t, record.Deny, f.serve("--rank 1 -- touch ran").record(5, record.PolicyRefused).Gates.HostPolicy, "the plan lists no effect")
+	f.write(f.fornax+"/config.toml",
+		"acquisition.allowed_roots = ['"+f.top+"/src']\nacquisition_exec.allowed_commands = ['touch']")
+	assert.Equal(t, record.Deny, f.serve("--rank 1 -- touch ran").record(5, record.PolicyRefused).Gates.HostPolicy,
+		"the plan lists no effect")
 	assert.NoFileExists(t, f.top+"/src/ran")
-	assert.Equal(t, "unavailable refused unsupported refused refused refused refused refused", f.query(`SELECT group_concat(outcome_kind, ' ' ORDER BY rowid) FROM acquisition_log`))
+	assert.Equal(t, "unavailable refused unsupported refused refused refused refused refused",
+		f.query(`SELECT group_concat(outcome_kind, ' ' ORDER BY rowid) FROM acquisition_log`))
 	assert.Zero(t, f.reverified.Load())
 
 	f.github(gh.State{Runs: gh.Green(2)}, "sandbox = 'off'\nallowed_commands = ['touch']")
 	f.serve("--probe rerun_test -- touch ran").record(0, "")
 	f.serve("--probe query_ci_status --commit 9fceb02").record(0, "")
-	f.add("vcs", 1, `{"observation": {"observation_kind": "vcs_operation", "commit_sha": "9fceb02"}}`, "kind = 'process_observation'")
+	f.add("vcs", 1, `{"observation": {"observation_kind": "vcs_operation", "commit_sha": "9fceb02"}}`,
+		"kind = 'process_observation'")
 	assert.Equal(t, "vcs", f.serve("--rank 2").record(0, "").Source.EvidenceID)
 }
 
@@ -161,14 +179,24 @@ func TestFornaxDaemonFaults(t *testing.T) {
 			w.Header().Set("X-Fornax-Home-Id", "0")
 			fmt.Fprint(w, plan)
 		}},
-		{record.HomeMismatch, func(w http.ResponseWriter, _ *http.Request) { w.Header().Del("X-Fornax-Home-Id"); fmt.Fprint(w, plan) }},
+		{record.HomeMismatch, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Del("X-Fornax-Home-Id")
+			fmt.Fprint(w, plan)
+		}},
 		{record.DaemonError, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"error": "locked"}`) }},
-		{record.DaemonError, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, plan, strings.Repeat(" ", 9<<20)) }},
-		{record.DaemonError, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/elsewhere", http.StatusFound) }},
+		{record.DaemonError, func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, plan, strings.Repeat(" ", 9<<20))
+		}},
+		{record.DaemonError, func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, "/elsewhere", http.StatusFound)
+		}},
 		{record.DaemonUnavailable, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }},
 		{record.ClaimNotFound, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"found": false}`) }},
 	} {
-		f.intercept.Store(new(func(w http.ResponseWriter, r *http.Request) bool { c.reply(w, r); return true }))
+		f.intercept.Store(new(func(w http.ResponseWriter, r *http.Request) bool {
+			c.reply(w, r)
+			return true
+		}))
 		f.serve("--rank 1 --timeout-secs 3 -- touch ran").record(4, c.reason)
 	}
 	assert.NoFileExists(t, f.top+"/src/ran")
@@ -178,7 +206,7 @@ func TestFornaxKeepsTheResultWhenALaterStepFails(t *testing.T) {
 	f := newFornax(t, true)
 	f.exec("BEGIN IMMEDIATE")
 	waiting := f.serve("--rank 1 -- touch ran")
-	f.eventually("the command runs", func() bool { _, err := os.Stat(f.top + "/src/ran"); return err == nil })
+	f.eventuallyExists(f.top + "/src/ran")
 	time.Sleep(200 * time.Millisecond) // so that it meets the lock
 	f.exec("COMMIT")
 	waiting.record(0, "")

@@ -43,23 +43,40 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
+// buildScript builds the product, copies the test binary beside it, and prints where Go keeps things.
+const buildScript = `
+	CGO_ENABLED=0 go build -buildvcs=false -o "$1" ../exec/fornax-acquire-exec
+	cp "$2" "$0/restrict"
+	chmod -R a+rX "$0"
+	go env GOCACHE GOMODCACHE GOROOT`
+
 func setUp() (err error) {
-	if binDir, err = os.MkdirTemp("", "fornax-bin-"); err != nil {
+	binDir, err = os.MkdirTemp("", "fornax-bin-")
+	if err != nil {
 		return err
 	}
 	binary = filepath.Join(binDir, "fornax-acquire-exec")
-	build := exec.Command("sh", "-ec", `CGO_ENABLED=0 go build -buildvcs=false -o "$1" ../exec/fornax-acquire-exec; cp "$2" "$0/restrict"; chmod -R a+rX "$0"
-		go env GOCACHE GOMODCACHE GOROOT`, binDir, binary, os.Args[0])
+	build := exec.Command("sh", "-ec", buildScript, binDir, binary, os.Args[0])
 	build.Stderr = os.Stderr
 	out, err := build.Output()
 	if err != nil {
 		return err
 	}
-	paths, home := strings.Split(string(out), "\n"), os.Getenv("HOME")
+	paths := strings.Split(string(out), "\n")
+	home := os.Getenv("HOME")
 	toolEnv = []string{
-		"GOCACHE=" + paths[0], "GOMODCACHE=" + paths[1], "GOTOOLCHAIN=local", "RUSTUP_HOME=" + home + "/.rustup", "PYENV_ROOT=" + home + "/.pyenv",
-		"PATH=" + binDir + ":" + paths[2] + "/bin:" + os.Getenv("PATH"), "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
-		"GIT_AUTHOR_NAME=t", "GIT_AUTHOR_EMAIL=t@example.com", "GIT_COMMITTER_NAME=t", "GIT_COMMITTER_EMAIL=t@example.com",
+		"GOCACHE=" + paths[0],
+		"GOMODCACHE=" + paths[1],
+		"GOTOOLCHAIN=local",
+		"RUSTUP_HOME=" + home + "/.rustup",
+		"PYENV_ROOT=" + home + "/.pyenv",
+		"PATH=" + binDir + ":" + paths[2] + "/bin:" + os.Getenv("PATH"),
+		"LANG=C.UTF-8",
+		"GIT_CONFIG_NOSYSTEM=1",
+		"GIT_AUTHOR_NAME=t",
+		"GIT_AUTHOR_EMAIL=t@example.com",
+		"GIT_COMMITTER_NAME=t",
+		"GIT_COMMITTER_EMAIL=t@example.com",
 	}
 	schema, err = strictSchema()
 	return err
@@ -71,7 +88,9 @@ func strictSchema() (*jsonschema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(strings.ReplaceAll(string(text), `"type": "object",`, `"type": "object", "additionalProperties": false,`)))
+	const object = `"type": "object",`
+	closed := strings.ReplaceAll(string(text), object, object+` "additionalProperties": false,`)
+	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(closed))
 	if err != nil {
 		return nil, err
 	}
@@ -85,10 +104,10 @@ func strictSchema() (*jsonschema.Schema, error) {
 // parseRecord accepts exactly one record that fits the schema.
 func parseRecord(text string) (*record.Record, error) {
 	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
-	if err == nil {
-		err = schema.Validate(doc)
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := schema.Validate(doc); err != nil {
 		return nil, err
 	}
 	r := &record.Record{}
@@ -126,7 +145,15 @@ func newWorld(t *testing.T) *world {
 	top, err := os.MkdirTemp("", "fornax-test-")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = exec.Command("sh", "-c", `chmod -R u+rwx "$0"; rm -rf "$0"`, top).Run() })
-	w := &world{T: t, top: top, home: top + "/home", fornax: top + "/home/.fornax", dir: top + "/src/my repo,v1:é", tmp: top + "/tmp", uid: os.Geteuid()}
+	w := &world{
+		T:      t,
+		top:    top,
+		home:   top + "/home",
+		fornax: top + "/home/.fornax",
+		dir:    top + "/src/my repo,v1:é",
+		tmp:    top + "/tmp",
+		uid:    os.Geteuid(),
+	}
 	for _, dir := range []string{w.fornax, w.dir, w.tmp} {
 		require.NoError(t, os.MkdirAll(dir, 0o755))
 	}
@@ -172,8 +199,9 @@ func (w *world) read(path string) string {
 
 // configure opens gate 1 and the roots, and puts text in [acquisition_exec].
 func (w *world) configure(text string, args ...any) {
-	w.write(w.fornax+"/config.toml", fmt.Sprintf("[experiment]\nallowed_side_effects = ['process_spawn', 'network_call']\n"+
-		"[acquisition]\nallowed_roots = [%q]\n[acquisition_exec]\n", w.top+"/src")+fmt.Sprintf(text, args...)+"\n")
+	gates := fmt.Sprintf("[experiment]\nallowed_side_effects = ['process_spawn', 'network_call']\n"+
+		"[acquisition]\nallowed_roots = [%q]\n[acquisition_exec]\n", w.top+"/src")
+	w.write(w.fornax+"/config.toml", gates+fmt.Sprintf(text, args...)+"\n")
 }
 
 // shellRule grants `sh -c SCRIPT`, with more keys in its rule.
@@ -184,10 +212,15 @@ func (w *world) command(argv ...string) *exec.Cmd {
 		argv = append([]string{binDir + "/restrict", w.host}, argv...)
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr, cmd.WaitDelay = w.dir, w.env, &syscall.SysProcAttr{Setsid: true}, time.Second
+	cmd.Dir = w.dir
+	cmd.Env = w.env
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.WaitDelay = time.Second
 	if w.uid != os.Geteuid() {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
-		_ = filepath.WalkDir(w.top, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, nobody, nobody) })
+		_ = filepath.WalkDir(w.top, func(path string, _ fs.DirEntry, _ error) error {
+			return os.Lchown(path, nobody, nobody)
+		})
 	}
 	return cmd
 }
@@ -210,7 +243,8 @@ type running struct {
 func (w *world) start(args ...string) *running {
 	w.Helper()
 	r := &running{Cmd: w.command(append([]string{binary}, args...)...), w: w}
-	r.Stdout, r.Stderr = &r.stdout, &r.stderr
+	r.Stdout = &r.stdout
+	r.Stderr = &r.stderr
 	require.NoError(w, r.Start())
 	w.Cleanup(func() { _ = r.Process.Kill() })
 	return r
@@ -246,6 +280,15 @@ func (w *world) passes(script string) record.Run {
 func (w *world) eventually(what string, done func() bool) {
 	w.Helper()
 	require.Eventually(w, done, time.Minute, 10*time.Millisecond, what)
+}
+
+// eventuallyExists waits for a file that a command makes.
+func (w *world) eventuallyExists(path string) {
+	w.Helper()
+	w.eventually(path+" is made", func() bool {
+		_, err := os.Stat(path)
+		return err == nil
+	})
 }
 
 // needTier skips unless this host, for this user, gives the tier.

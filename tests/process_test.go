@@ -46,7 +46,8 @@ func (w *world) newBrood() brood {
 	b := brood{fmt.Sprint("120.", rand.Int32())}
 	w.write("hop", `#!/bin/sh
 [ $1 -lt 5000 ] && { sleep 0.02; ./hop $(($1 + 1)) $2 & }`)
-	w.write("brood", strings.ReplaceAll(`sleep MARK & setsid sleep MARK & (setsid sleep MARK &); (trap '' TERM; sleep MARK) &
+	w.write("brood", strings.ReplaceAll(`sleep MARK & setsid sleep MARK & (setsid sleep MARK &)
+		(trap '' TERM; sleep MARK) &
 		./hop 0 MARK & echo born`, "MARK", b.mark))
 	return b
 }
@@ -77,7 +78,8 @@ func TestNothingSurvivesAnExit(t *testing.T) {
 func TestNothingSurvivesATimeout(t *testing.T) {
 	everyTier(t, func(w *world) {
 		b := w.newBrood()
-		r := w.attempt(3, record.Timeout, "rerun", "--timeout", "2s", "--", "sh", "-c", "trap 'echo asked; exit 0' TERM; . ./brood; wait")
+		const script = "trap 'echo asked; exit 0' TERM; . ./brood; wait"
+		r := w.attempt(3, record.Timeout, "rerun", "--timeout", "2s", "--", "sh", "-c", script)
 		assert.Zero(w, b.alive())
 		assert.Equal(w, new(0), r.Runs[0].ExitCode)
 		assert.Contains(w, r.Runs[0].Output, "born\nasked")
@@ -105,8 +107,9 @@ func TestSignalsStillGiveARecord(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		w := newWorld(t)
 		w.configure("sandbox = 'off'\n" + shellRule)
-		executor := w.start("rerun", "--repeat", "3", "--", "sh", "-c", "trap 'exit 0' TERM; sleep 60 & touch up; wait")
-		w.eventually("the command starts", func() bool { _, err := os.Stat(w.dir + "/up"); return err == nil })
+		const script = "trap 'exit 0' TERM; sleep 60 & touch up; wait"
+		executor := w.start("rerun", "--repeat", "3", "--", "sh", "-c", script)
+		w.eventuallyExists(w.dir + "/up")
 		require.NoError(t, executor.Process.Signal(signal))
 		assert.Len(t, executor.record(3, record.Interrupted).Runs, 1)
 	}
@@ -125,15 +128,19 @@ func TestKillingOrStoppingTheSupervisorIsNoPass(t *testing.T) {
 func TestCallersOtherProcessesLive(t *testing.T) {
 	w := parallelWorld(t)
 	w.configure("sandbox = 'off'\n" + shellRule)
-	w.sh(`(sleep 60 >/dev/null 2>&1 & echo $! > pid; exec fornax-acquire-exec rerun -- sh -c 'sleep 60 &'); kill $(cat pid)`)
+	w.sh(`(sleep 60 >/dev/null 2>&1 & echo $! > pid; exec fornax-acquire-exec rerun -- sh -c 'sleep 60 &')
+		kill $(cat pid)`)
 }
 
 func TestChildGetsNothingOfOurs(t *testing.T) {
 	everyTier(t, func(w *world) {
-		w.env = append(w.env, "GITHUB_TOKEN=leak-1", "DATABASE_URL=leak-2", "GOFLAGS=-toolexec=leak-3", "GOPROXY=https://me:leak-4@proxy.example", "WANTED=yes")
-		w.write(w.fornax+"/config.toml", w.read(w.fornax+"/config.toml")+"pass_env = ['WANTED']")
-		const script = `ls /proc/$$/fd; cat; env; for p in $PPID $(cut -d" " -f4 /proc/$PPID/stat); do cat /proc/$p/environ; done; true`
-		out, err := w.command("sh", "-c", `echo leak-5 | fornax-acquire-exec rerun -- sh -c "($0) 2>&1 | sed s/leak/LEAKED/g" 7</dev/null`, script).Output()
+		w.env = append(w.env, "GITHUB_TOKEN=leak-1", "DATABASE_URL=leak-2", "GOFLAGS=-toolexec=leak-3",
+			"GOPROXY=https://me:leak-4@proxy.example", "WANTED=yes")
+		w.addToConfig("pass_env = ['WANTED']")
+		const script = `ls /proc/$$/fd; cat; env
+			for p in $PPID $(cut -d" " -f4 /proc/$PPID/stat); do cat /proc/$p/environ; done; true`
+		const caller = `echo leak-5 | fornax-acquire-exec rerun -- sh -c "($0) 2>&1 | sed s/leak/LEAKED/g" 7</dev/null`
+		out, err := w.command("sh", "-c", caller, script).Output()
 		require.NoError(w, err)
 		r, err := parseRecord(string(out))
 		require.NoError(w, err)
@@ -152,14 +159,16 @@ func TestOutputIsBoundedAndRedacted(t *testing.T) {
 	w.env = append(w.env, "DEPLOY_TOKEN="+secret)
 	w.configure("sandbox = 'off'\n" + shellRule)
 	encoded := base64.StdEncoding.EncodeToString([]byte(secret))
-	started := w.start("rerun", "--attest", w.fornax+"/att", "--", "sh", "-c", fmt.Sprintf("echo %s; head -c 5000000 /dev/zero | tr '\\0' x; echo %s >&2", secret, encoded))
+	script := fmt.Sprintf("echo %s; head -c 5000000 /dev/zero | tr '\\0' x; echo %s >&2", secret, encoded)
+	started := w.start("rerun", "--attest", w.fornax+"/att", "--", "sh", "-c", script)
 	run := started.record(0, "").Runs[0]
 	assert.EqualValues(t, 5000000+len(secret)+len(encoded)+2, run.OutputBytes)
 	assert.True(t, run.OutputTruncated)
 	assert.InDelta(t, 1<<20, len(run.Output), 100)
 	assert.True(t, strings.HasPrefix(string(run.Output), "[REDACTED]\nxxx"))
 	w.attempt(5, record.PolicyRefused, "rerun", "--", "curl", secret)
-	everything := started.stdout.String() + w.sh(`cat ~/.fornax/acquire-exec/*; cut -d'"' -f8 ~/.fornax/att | base64 -d`)
+	everything := started.stdout.String() +
+		w.sh(`cat ~/.fornax/acquire-exec/*; cut -d'"' -f8 ~/.fornax/att | base64 -d`)
 	assert.False(t, strings.Contains(everything, secret) || strings.Contains(everything, encoded[:20]))
 
 	repeated := w.start("rerun", "--repeat", "20", "--", "sh", "-c", "head -c 2000000 /dev/zero | tr '\\0' x")

@@ -23,10 +23,16 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/scripts",
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(append(env.Vars, toolEnv...), "HOME="+env.WorkDir+"/home", "CONFIG="+env.WorkDir+"/home/.fornax/config.toml")
+			env.Vars = append(env.Vars, toolEnv...)
+			env.Setenv("HOME", env.WorkDir+"/home")
+			env.Setenv("CONFIG", env.WorkDir+"/home/.fornax/config.toml")
 			return exec.Command("mkdir", "-p", env.WorkDir+"/home/.fornax", env.WorkDir+"/src/repo").Run()
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"fae": fae, "field": field, "config": writeConfig},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"fae":    fae,
+			"field":  field,
+			"config": writeConfig,
+		},
 	})
 }
 
@@ -39,7 +45,8 @@ func fae(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
 	out := ts.ReadFile("stdout")
-	if ts.Setenv("JSON", out); strings.HasPrefix(out, `{"schema"`) {
+	ts.Setenv("JSON", out)
+	if strings.HasPrefix(out, `{"schema"`) {
 		r, err := parseRecord(out)
 		ts.Check(err)
 		ts.Setenv("ID", string(r.ID))
@@ -57,12 +64,18 @@ func field(ts *testscript.TestScript, absent bool, args []string) {
 			value = list[i]
 		}
 	}
-	if absent && value != nil || !absent && !regexp.MustCompile(`(?s)^(`+args[1]+`)$`).MatchString(fmt.Sprint(value)) {
+	asWanted := value == nil
+	if !absent {
+		asWanted = regexp.MustCompile(`(?s)^(` + args[1] + `)$`).MatchString(fmt.Sprint(value))
+	}
+	if !asWanted {
 		ts.Fatalf("%s is %v", args[0], value)
 	}
 }
 
 func writeConfig(ts *testscript.TestScript, _ bool, lines []string) {
-	ts.Check(os.WriteFile(ts.Getenv("CONFIG"), fmt.Appendf(nil, "[experiment]\nallowed_side_effects = ['process_spawn']\n"+
-		"[acquisition]\nallowed_roots = [%q]\n[acquisition_exec]\n%s\n", ts.Getenv("WORK")+"/src", strings.Join(lines, "\n")), 0o600))
+	text := fmt.Appendf(nil, "[experiment]\nallowed_side_effects = ['process_spawn']\n"+
+		"[acquisition]\nallowed_roots = [%q]\n[acquisition_exec]\n%s\n",
+		ts.Getenv("WORK")+"/src", strings.Join(lines, "\n"))
+	ts.Check(os.WriteFile(ts.Getenv("CONFIG"), text, 0o600))
 }

@@ -1,0 +1,112 @@
+package acquire
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"fornax-acquire-exec/exec/internal/gate"
+	"fornax-acquire-exec/exec/internal/series"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/redact"
+)
+
+func TestASequenceEndsWithItsWorstStep(t *testing.T) {
+	for _, c := range []struct {
+		steps   int
+		done    []record.Reason
+		want    record.Reason
+		message string
+	}{
+		{2, []record.Reason{record.Passed, record.Passed}, record.Passed, "2 steps passed"},
+		{2, []record.Reason{record.DryRun, record.DryRun}, record.DryRun, "allow 2 steps"},
+		{3, []record.Reason{record.Timeout, record.TestsFailed, record.Passed}, record.TestsFailed, "step 2"},
+		{2, []record.Reason{record.Passed, record.Pending}, record.Pending, "step 2"},
+		{2, []record.Reason{record.DryRun, record.Interrupted}, record.Interrupted, "step 2"},
+		{2, []record.Reason{record.Passed}, record.LedgerUnavailable, "the rest did not run"},
+	} {
+		steps := make([]judgedStep, c.steps)
+		for i := range steps {
+			steps[i].probe = Query{}
+		}
+		var done []*record.Record
+		for _, reason := range c.done {
+			step := &record.Record{}
+			step.Conclude(record.Result{Reason: reason})
+			done = append(done, step)
+		}
+		result := overall(context.Background(), steps, done)
+		assert.Equal(t, c.want, result.Reason, c.done)
+		assert.Contains(t, result.Message, c.message)
+	}
+}
+
+func TestAnObserveInADryRunProvesNothing(t *testing.T) {
+	preview := unproven(account{findings: findings{Findings: series.Findings{
+		Result: record.Result{Reason: record.Passed},
+		Basis:  record.BasisTests,
+		Runs:   []record.Run{{Verdict: record.Pass}},
+		Tests:  &record.Tests{},
+	}}}).findings
+	assert.Equal(t, record.DryRun, preview.Result.Reason)
+	assert.Equal(t, record.NotRun, preview.Runs[0].Verdict)
+	assert.Nil(t, preview.Tests)
+	assert.Empty(t, preview.Basis)
+}
+
+func TestAnApprovalDoesNotCoverAStepAddedLater(t *testing.T) {
+	yes := &record.Approval{Decision: record.Allow}
+	asked := ruling{command: &record.Command{Argv: []string{"check"}}}
+	step := judgedStep{ruling: asked, approval: yes}
+	assert.Same(t, yes, step.approvalFor(asked))
+
+	added := []record.PrepareStep{{Argv: []string{"deploy"}}}
+	assert.Nil(t, step.approvalFor(ruling{command: &record.Command{Argv: []string{"check"}, Prepare: added}}))
+}
+
+func earlierRun(argv ...string) *record.Record {
+	return &record.Record{
+		Command: &record.Command{Argv: argv, Cwd: "/srv/api"},
+		Tests: &record.Tests{
+			Counts: record.Counts{Passed: 1, Failed: 1, Flaky: 1},
+			Cases: []record.Case{
+				{Name: "broken", Status: record.CaseFailed},
+				{Name: "unsteady", Status: record.CaseFlaky},
+				{Name: "sound", Status: record.CasePassed},
+			},
+		},
+	}
+}
+
+func TestNarrowingToFailures(t *testing.T) {
+	request, err := narrowToFailures(gate.Request{}, earlierRun("go", "test"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"go", "test"}, request.Argv)
+	assert.Equal(t, "/srv/api", request.Dir)
+	require.Len(t, request.Only, 2)
+	assert.EqualValues(t, "unsteady", request.Only[1].Name)
+
+	typed := gate.Request{Argv: []string{"make"}, Dir: "."}
+	request, err = narrowToFailures(typed, earlierRun("go", redact.Mask))
+	require.NoError(t, err)
+	assert.Equal(t, typed.Argv, request.Argv)
+	assert.Equal(t, typed.Dir, request.Dir)
+}
+
+func TestNarrowingNeverLeavesAFailureOut(t *testing.T) {
+	truncated := earlierRun("go", "test")
+	truncated.Tests.Failed = 5000
+	green := earlierRun("go", "test")
+	green.Tests = &record.Tests{}
+	for cause, earlier := range map[string]*record.Record{
+		"names only 2 of":     truncated,
+		"no test failed":      green,
+		"no results of tests": {},
+		"held a secret":       earlierRun("go", redact.Mask),
+	} {
+		_, err := narrowToFailures(gate.Request{}, earlier)
+		assert.ErrorContains(t, err, cause)
+	}
+}

@@ -1,0 +1,366 @@
+package gate
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/internal/attest"
+	"fornax-acquire-exec/internal/config"
+	"fornax-acquire-exec/internal/home"
+	"fornax-acquire-exec/internal/ledger"
+	"fornax-acquire-exec/internal/policy"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/repofile"
+	"fornax-acquire-exec/internal/roots"
+)
+
+// A scene is a home, two checkouts in one root, and a directory of programs.
+type scene struct {
+	*testing.T
+	home             home.Dir
+	root, api, other string
+	bin              string
+	effects          string
+	env              sandbox.Env
+}
+
+func newScene(t *testing.T) *scene {
+	top := roots.Real(t.TempDir())
+	s := &scene{
+		T:       t,
+		home:    home.Dir(top + "/home"),
+		root:    top + "/src",
+		api:     top + "/src/api",
+		other:   top + "/src/other",
+		bin:     top + "/bin",
+		effects: `["process_spawn"]`,
+		env:     sandbox.Env{"PATH": top + "/bin", "HOME": top, "SECRET": "made-up"},
+	}
+	s.write(s.api+"/.git/HEAD", "")
+	s.write(s.other+"/.git/HEAD", "")
+	s.write(s.bin+"/check", "check")
+	s.write(s.bin+"/build", "build")
+	return s
+}
+
+func (s *scene) write(path, text string) {
+	require.NoError(s, os.MkdirAll(filepath.Dir(path), 0o755))
+	require.NoError(s, os.WriteFile(path, []byte(text), 0o755))
+}
+
+// rule grants a program with no arguments. More keys may follow it.
+func rule(program string) string {
+	return "\n[[acquisition_exec.rule]]\nreason = 'test'\nargv = ['" + program + "']\n"
+}
+
+const step = "\n[[acquisition_exec.rule.prepare]]\nargv = ['build']\n"
+
+func (s *scene) config(text string) *config.Config {
+	c, err := config.Parse(s.home, []byte("experiment.allowed_side_effects = "+s.effects+
+		"\nacquisition.allowed_roots = ['"+s.root+"']\n[acquisition_exec]\n"+text))
+	require.NoError(s, err)
+	return c
+}
+
+func (s *scene) request(argv ...string) Request {
+	return Request{Probe: record.RerunTest, Argv: argv, Dir: s.api}
+}
+
+func (s *scene) decide(configText string, r Request) (Decision, error) {
+	return Decide(s.config(configText), Host{Env: s.env}, r)
+}
+
+func (s *scene) plan(configText string, r Request) Plan {
+	s.Helper()
+	decision, err := s.decide(configText, r)
+	require.NoError(s, err)
+	return decision.Plan
+}
+
+func (s *scene) refused(configText string, r Request, cause string) Decision {
+	s.Helper()
+	decision, err := s.decide(configText, r)
+	require.ErrorContains(s, err, cause)
+	assert.Empty(s, decision.Plan.Digest())
+	return decision
+}
+
+func TestEachGateRefusesByItself(t *testing.T) {
+	s := newScene(t)
+	denied := record.Gates{HostPolicy: record.Allow, ExecutorGrants: record.Deny}
+	assert.Equal(t, denied, s.refused(rule("check"), s.request("build"), "gate 2").Gates)
+
+	outside := s.request("check")
+	outside.Dir = s.bin
+	assert.Equal(t, denied, s.refused(rule("check"), outside, "outside the allowed roots").Gates)
+
+	more := s.request("check")
+	more.Effects = []policy.Effect{policy.NetworkCall}
+	assert.Equal(t, record.HostDenied(), s.refused(rule("check"), more, "network_call").Gates)
+
+	s.effects = "[]"
+	assert.Equal(t, record.HostDenied(), s.refused(rule("check"), s.request("check"), "gate 1").Gates)
+}
+
+func TestEveryWayOutNeedsGate1(t *testing.T) {
+	for _, keys := range []string{
+		"network = true",
+		"host_ports = [5432]",
+		step + "hosts = ['modules.example']",
+		step + "private_hosts = ['modules.example']",
+	} {
+		s := newScene(t)
+		gates := s.refused(rule("check")+keys, s.request("check"), "network_call").Gates
+		assert.Equal(t, record.Gates{HostPolicy: record.Deny, ExecutorGrants: record.Allow}, gates, keys)
+		s.effects = `["process_spawn", "network_call"]`
+		s.plan(rule("check")+keys, s.request("check"))
+	}
+}
+
+func TestARulesRootsKeepItsPermissionsThere(t *testing.T) {
+	s := newScene(t)
+	ours := rule("check") + "roots = ['" + s.api + "']\npass_env = ['SECRET']\nmin_tests = 3"
+	assert.Equal(t, "made-up", s.plan(ours, s.request("check")).Terms().Command.Env["SECRET"])
+
+	elsewhere := s.request("check")
+	elsewhere.Dir = s.other
+	s.refused(ours, elsewhere, "but not in "+s.other)
+	terms := s.plan(ours+rule("check"), elsewhere).Terms()
+	assert.NotContains(t, terms.Command.Env, "SECRET")
+	assert.Equal(t, 3, terms.Request.MinTests, "a restriction binds everywhere")
+}
+
+func TestTheStrictestRestrictionBinds(t *testing.T) {
+	s := newScene(t)
+	r := s.request("check")
+	r.Timeout = time.Hour
+	r.MinTests = 2
+	terms := s.plan("max_memory = '1GiB'\nmax_processes = 50"+
+		rule("check")+"timeout = '2m'\nmax_memory = '2GiB'"+
+		rule("check")+"timeout = '1m'\nmin_tests = 5\nmax_processes = 40\napproval = true", r).Terms()
+	assert.Equal(t, time.Minute, terms.Command.Timeout)
+	assert.Equal(t, 5, terms.Request.MinTests)
+	assert.Equal(t, policy.Limits{Memory: 1 << 30, Processes: 40}, terms.Limits)
+	assert.True(t, terms.NeedsApproval)
+}
+
+func TestApprovalOfRerunsCoversABisect(t *testing.T) {
+	s := newScene(t)
+	r := s.request("check")
+	r.Probe = record.Bisect
+	assert.True(t, s.plan("approval.required_for = ['rerun_test']"+rule("check"), r).Terms().NeedsApproval)
+	assert.False(t, s.plan("approval.required_for = ['sequence']"+rule("check"), r).Terms().NeedsApproval)
+}
+
+func TestAQuestionAboutCommitsNeverGetsTheRealCheckout(t *testing.T) {
+	s := newScene(t)
+	r := s.request("check")
+	r.OfCommits = true
+	terms := s.plan(rule("check")+"write_tree = true", r).Terms()
+	assert.False(t, terms.WriteTree)
+	assert.True(t, terms.CopyTree)
+}
+
+func TestStepsGetNeitherTheNetworkNorThePorts(t *testing.T) {
+	s := newScene(t)
+	s.effects = `["process_spawn", "network_call"]`
+	terms := s.plan(rule("check")+"network = true\nhost_ports = [5432]"+step, s.request("check")).Terms()
+	assert.True(t, terms.Command.Network)
+	assert.False(t, terms.Prepare[0].Network)
+	assert.Empty(t, terms.Prepare[0].HostPorts)
+}
+
+func TestAKeepStepTakesNoProgramFromTheCheckout(t *testing.T) {
+	s := newScene(t)
+	s.write(s.api+"/bin/build", "theirs")
+	s.env["PATH"] = s.bin + ":" + s.api + "/bin"
+	text := rule("check") + "path = ['bin']\npass_env = ['PATH']" + step + step + "keep = true" +
+		"\n[[acquisition_exec.rule.prepare]]\nargv = ['bin/build']\nkeep = true"
+	steps := s.plan(text, s.request("check")).Terms().Prepare
+	view := View{Checkout: s.api}
+
+	found, err := steps[0].Find(view)
+	require.NoError(t, err)
+	assert.Equal(t, s.api+"/bin/build", found.Path)
+
+	found, err = steps[1].Find(view)
+	require.NoError(t, err)
+	assert.Equal(t, s.bin+"/build", found.Path)
+	assert.Equal(t, s.bin, steps[1].Env["PATH"])
+	assert.Empty(t, steps[1].Path)
+
+	_, err = steps[2].Find(view)
+	assert.Equal(t, record.ProgramNotFound, record.ResultOf(err).Reason)
+}
+
+func (s *scene) fromRepo(file string, argv ...string) Request {
+	s.write(s.api+"/"+repofile.Name, file)
+	r := s.request(argv...)
+	r.RepoDir = s.api
+	return r
+}
+
+func TestTrustCoversOnlyWhatTheFileLists(t *testing.T) {
+	s := newScene(t)
+	r := s.fromRepo(`commands = [["check"]]`, "check")
+	s.refused("repo_trust = 'flag'", r, "gate 2")
+	r.TrustFlag = true
+	s.refused("repo_trust = 'ask'", r, "gate 2")
+	assert.Equal(t, record.ByTrustFlag, s.plan("repo_trust = 'flag'", r).Terms().Grant.Kind)
+	r.Argv = []string{"build"}
+	s.refused("repo_trust = 'flag'", r, "gate 2")
+}
+
+func TestARepositorysStepGainsNothingFromItsCommand(t *testing.T) {
+	s := newScene(t)
+	r := s.fromRepo("prepare = [['build']]\ncommands = [['check']]", "check")
+	s.refused(rule("check"), r, "refuses the word build")
+	s.refused(rule("check")+"write_tree = true"+rule("build"), r, "write_tree")
+
+	text := rule("check") + "pass_env = ['SECRET']\nreadable = ['/srv']" +
+		rule("build") + "network = true\napproval = true" + step + "hosts = ['modules.example']\nkeep = true"
+	terms := s.plan(text, r).Terms()
+	require.Len(t, terms.Prepare, 1)
+	repoStep := terms.Prepare[0]
+	assert.NotContains(t, repoStep.Env, "SECRET")
+	assert.Empty(t, repoStep.Readable)
+	assert.False(t, repoStep.Network || repoStep.Step.Keep || repoStep.Step.Fetches())
+	assert.True(t, terms.NeedsApproval, "its own restrictions bind")
+}
+
+func TestPinsBindWhereverTheProgramIsFound(t *testing.T) {
+	s := newScene(t)
+	pin := "sha256 = '" + string(record.Sum([]byte("right"))) + "'"
+	s.refused(rule("check")+pin, s.request("check"), "pins")
+
+	r := s.request("./run")
+	r.OfCommits = true
+	launch := s.plan(rule("./run")+pin, r).Terms().Command
+	s.write(s.api+"/run", "right")
+	s.write(s.other+"/run", "wrong")
+	_, err := launch.Find(View{Checkout: s.api})
+	assert.NoError(t, err)
+	_, err = launch.Find(View{Checkout: s.other})
+	assert.ErrorContains(t, err, "pins")
+}
+
+func TestAKnownHashIsNotBelievedAgainstAPin(t *testing.T) {
+	s := newScene(t)
+	host := s.plan(rule("check"), s.request("check")).Host()
+	host.Hashed.SHA256 = record.Sum([]byte("right"))
+	c := s.config(rule("check") + "sha256 = '" + string(host.Hashed.SHA256) + "'")
+	_, err := Decide(c, host, s.request("check"))
+	assert.ErrorContains(t, err, "pins")
+}
+
+const everyKey = `
+pass_env = ['SECRET']
+readable = ['/srv']
+env = {MODE = 'test'}
+path = ['bin']
+host_ports = [5432]` + step + `
+hosts = ['a.example']
+private_hosts = ['localhost:8080']
+env = {STEP = '1'}
+when = ['a']
+unless = ['b']`
+
+func TestTheSameDecisionHasTheSameDigest(t *testing.T) {
+	s := newScene(t)
+	s.effects = `["process_spawn", "network_call"]`
+	text := rule("check") + everyKey
+	first := s.plan(text, s.request("check"))
+	again := func(text string) record.Digest {
+		decision, err := Decide(s.config(text), first.Host(), first.Terms().Request)
+		require.NoError(t, err)
+		return decision.Plan.Digest()
+	}
+	assert.Equal(t, first.Digest(), again(text))
+	assert.NotEqual(t, first.Digest(), again(text+"\n# a comment changes the config's digest"))
+
+	first = s.plan(rule("check"), s.request("check"))
+	s.write(s.bin+"/check", "another program")
+	assert.NotEqual(t, first.Digest(), again(rule("check")))
+}
+
+// wipe sets to zero all that can be reached from v through a slice, a map or a pointer.
+func wipe(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Struct:
+		for _, field := range v.Fields() {
+			wipe(field)
+		}
+	case reflect.Slice:
+		for _, item := range v.Seq2() {
+			wipe(item)
+			item.SetZero()
+		}
+	case reflect.Map:
+		v.Clear()
+	case reflect.Pointer:
+		if !v.IsNil() {
+			v.Elem().SetZero()
+		}
+	}
+}
+
+func TestNothingChangesAPlan(t *testing.T) {
+	s := newScene(t)
+	s.effects = `["process_spawn", "network_call"]`
+	c := s.config(rule("check") + everyKey)
+	r := s.request("check")
+	r.Effects = []policy.Effect{policy.NetworkCall}
+	decision, err := Decide(c, Host{Env: s.env}, r)
+	require.NoError(t, err)
+	plan := decision.Plan
+
+	wipe(reflect.ValueOf(plan.Terms()))
+	wipe(reflect.ValueOf(plan.Host()))
+	wipe(reflect.ValueOf(r))
+	wipe(reflect.ValueOf(*c))
+	remade, err := newPlan(plan.Terms(), plan.Host())
+	require.NoError(t, err)
+	assert.Equal(t, plan.Digest(), remade.Digest())
+	assert.Equal(t, "made-up", plan.Host().Env["SECRET"])
+}
+
+func (s *scene) receipt() ledger.Receipt {
+	require.NoError(s, s.home.MakeState())
+	key, err := attest.LoadOrMakeKey(s.home.DefaultKey())
+	require.NoError(s, err)
+	l, err := ledger.Create(s.home)
+	require.NoError(s, err)
+	defer l.Close()
+	receipt, err := l.Intend(&record.Record{ID: record.NewID(), StartedAt: time.Now()}, key)
+	require.NoError(s, err)
+	return receipt
+}
+
+func TestOnlyAnIntendedAndApprovedPlanIsCleared(t *testing.T) {
+	s := newScene(t)
+	plan := s.plan(rule("check")+"approval = true", s.request("check"))
+	receipt := s.receipt()
+	yes := &record.Approval{Decision: record.Allow}
+
+	_, err := Clear(Plan{}, receipt, yes)
+	assert.ErrorContains(t, err, "no such plan")
+	_, err = Clear(plan, ledger.Receipt{}, yes)
+	assert.ErrorContains(t, err, "no intent")
+	_, err = Clear(plan, receipt, nil)
+	assert.ErrorContains(t, err, "approval")
+	_, err = Clear(plan, receipt, &record.Approval{Decision: record.Deny})
+	assert.ErrorContains(t, err, "approval")
+
+	cleared, err := Clear(plan, receipt, yes)
+	require.NoError(t, err)
+	assert.True(t, cleared.Covers(plan))
+	assert.False(t, cleared.Covers(s.plan(rule("build"), s.request("build"))))
+	assert.False(t, Cleared{}.Covers(Plan{}))
+}

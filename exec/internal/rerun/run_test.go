@@ -1,0 +1,124 @@
+package rerun
+
+import (
+	"errors"
+	"io"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"fornax-acquire-exec/exec/internal/gate"
+	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/internal/config"
+	"fornax-acquire-exec/internal/home"
+	"fornax-acquire-exec/internal/ledger"
+	"fornax-acquire-exec/internal/record"
+)
+
+// TestMain lets the test binary be its own supervisor.
+func TestMain(m *testing.M) {
+	if IsSupervisor() {
+		os.Exit(Supervise())
+	}
+	os.Exit(m.Run())
+}
+
+// A trial is a Plan to create a file, and what it takes to clear it.
+type trial struct {
+	*testing.T
+	config  *config.Config
+	dir     string
+	plan    gate.Plan
+	receipt ledger.Receipt
+}
+
+func newTrial(t *testing.T) *trial {
+	dir := t.TempDir()
+	fornaxHome := home.Dir(t.TempDir())
+	text := "experiment.allowed_side_effects = ['process_spawn']\nacquisition.allowed_roots = ['" + dir + "']\n" +
+		"[acquisition_exec]\nsandbox = 'off'\nallowed_commands = ['touch']\n"
+	require.NoError(t, os.WriteFile(fornaxHome.Config(), []byte(text), 0o600))
+	require.NoError(t, fornaxHome.MakeState())
+	c, err := config.Load(fornaxHome)
+	require.NoError(t, err)
+	key, err := c.Key()
+	require.NoError(t, err)
+	l, err := ledger.Create(fornaxHome)
+	require.NoError(t, err)
+	defer l.Close()
+	receipt, err := l.Intend(&record.Record{ID: record.NewID(), StartedAt: time.Now()}, key)
+	require.NoError(t, err)
+
+	tr := &trial{T: t, config: c, dir: dir, receipt: receipt}
+	tr.plan = tr.planToTouch("ran")
+	return tr
+}
+
+func (tr *trial) planToTouch(file string) gate.Plan {
+	request := gate.Request{Probe: record.RerunTest, Argv: []string{"touch", file}, Dir: tr.dir}
+	decision, err := gate.Decide(tr.config, gate.Host{Env: sandbox.ParseEnv(os.Environ())}, request)
+	require.NoError(tr, err)
+	return decision.Plan
+}
+
+func (tr *trial) clearance(plan gate.Plan) gate.Clearance {
+	return func() (gate.Cleared, error) { return gate.Clear(plan, tr.receipt, nil) }
+}
+
+func (tr *trial) run(plan gate.Plan, clearance gate.Clearance, step int) (Ending, error) {
+	order := Order{Step: step, Tier: record.Process, Dirs: sandbox.Dirs{Scratch: tr.TempDir() + "/scratch"}}
+	return Run(tr.Context(), plan, clearance, order, Outlets{Output: io.Discard})
+}
+
+func (tr *trial) runsNothing(plan gate.Plan, clearance gate.Clearance, step int, cause string) {
+	tr.Helper()
+	_, err := tr.run(plan, clearance, step)
+	assert.ErrorContains(tr, err, cause)
+	assert.NoFileExists(tr, tr.dir+"/ran")
+}
+
+func TestAClearedPlanRuns(t *testing.T) {
+	tr := newTrial(t)
+	ending, err := tr.run(tr.plan, tr.clearance(tr.plan), 0)
+	require.NoError(t, err)
+	defer ending.Tree.Close()
+	assert.Equal(t, new(0), ending.Run.ExitCode)
+	assert.Equal(t, tr.plan.Terms().Command.Program.SHA256, ending.Program.SHA256)
+	assert.FileExists(t, tr.dir+"/ran")
+}
+
+func TestNothingElseRuns(t *testing.T) {
+	tr := newTrial(t)
+	forged := func() (gate.Cleared, error) { return gate.Cleared{}, nil }
+	tr.runsNothing(gate.Plan{}, forged, 0, "no such plan")
+	tr.runsNothing(tr.plan, forged, 0, "not cleared")
+	tr.runsNothing(tr.plan, tr.clearance(tr.planToTouch("other")), 0, "not cleared")
+	tr.runsNothing(tr.plan, tr.clearance(tr.plan), 1, "no prepare step")
+}
+
+func TestTheCommandWaitsForItsClearance(t *testing.T) {
+	tr := newTrial(t)
+	slowFailure := func() (gate.Cleared, error) {
+		time.Sleep(500 * time.Millisecond) // long enough for a supervisor that does not wait
+		return gate.Cleared{}, errors.New("the disk is full")
+	}
+	tr.runsNothing(tr.plan, slowFailure, 0, "the disk is full")
+}
+
+func TestAnEditAfterTheDecisionStopsTheRun(t *testing.T) {
+	tr := newTrial(t)
+	wider := string(tr.config.Text) + "pass_env = ['SHELL']\n"
+	require.NoError(t, os.WriteFile(tr.config.Home.Config(), []byte(wider), 0o600))
+	tr.runsNothing(tr.plan, tr.clearance(tr.plan), 0, "changed after the gates had decided")
+}
+
+func TestAConfigThatIsNotOnDiskRunsNothing(t *testing.T) {
+	tr := newTrial(t)
+	tr.config.PassEnv = []string{"FORGED"}
+	t.Setenv("FORGED", "1")
+	forged := tr.planToTouch("ran")
+	tr.runsNothing(forged, tr.clearance(forged), 0, "changed after the gates had decided")
+}
