@@ -42,13 +42,14 @@ type Step struct {
 	PrivateHosts []string `toml:"private_hosts"`
 	// Fetch gives the step the proxy even with no hosts, so that the record says which it asked for.
 	Fetch bool `toml:"fetch"`
+	// NeedsHost skips the step while it has no hosts. It is for one that is slow to find nothing to do.
+	NeedsHost bool `toml:"needs_host"`
 
 	// Keep says that the step runs none of the checkout's code, so that what it adds to the caches may be kept.
 	Keep bool `toml:"keep"`
 	// Optional lets the command run though the step failed.
 	Optional bool `toml:"optional"`
-	// Warm says that a keep step only saves time. It is optional, it is skipped while the kept cache
-	// is fresh, and its failure skips the warm steps after it.
+	// Warm says that a keep step only saves time. It is optional, and skipped while the kept cache is fresh.
 	Warm bool `toml:"warm"`
 }
 

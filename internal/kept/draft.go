@@ -19,12 +19,12 @@ const block = 4096
 
 var errNoRoom = errors.New("no room")
 
-// neverKept are parts of the caches that an entry cannot hold faithfully, as it has no links and no
-// empty directories, or that are no cache at all. The tools make them again from the rest.
+// neverKept are parts of the caches. The tools make each again from the rest.
 var neverKept = []string{
-	"go-mod/cache/vcs",
-	"cargo/git/checkouts",
-	"npm/_logs",
+	"go-mod/cache/vcs",    // needs empty directories, which an entry does not hold
+	"cargo-git/checkouts", // may need symlinks, likewise
+	"cargo-target",        // holds what build scripts made
+	"npx",                 // holds programs under names that say nothing of their content
 }
 
 func occupied(info fs.FileInfo) int64 {

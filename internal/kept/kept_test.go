@@ -91,7 +91,7 @@ func TestAdditionsGoOverWhatWasKept(t *testing.T) {
 func TestOnlyPlainCopiesAreKept(t *testing.T) {
 	s := newStore(t)
 	outside := written(t, files{"secret": "s"})
-	dir := written(t, files{"c/file": "honest", "npm/_logs/x": "log"})
+	dir := written(t, files{"c/file": "honest", "cargo-target/x": "built"})
 	require.NoError(t, os.Symlink(outside, dir+"/c/dir"))
 	require.NoError(t, os.Symlink(outside+"/secret", dir+"/c/link"))
 	require.NoError(t, syscall.Mkfifo(dir+"/c/fifo", 0o600))

@@ -12,4 +12,6 @@ type Prepared struct {
 	HostsRefused []string `json:"hosts_refused"`
 	// Optional is set if the step's failure would not have stopped the rerun.
 	Optional bool `json:"optional,omitempty"`
+	// NotKept says, on the last keep step, why what the keep steps added to the caches was discarded.
+	NotKept string `json:"not_kept,omitempty"`
 }

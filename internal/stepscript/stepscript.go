@@ -10,7 +10,7 @@ import (
 // Variable is where a step finds the text of its script.
 const Variable = "FORNAX_STEP_SCRIPT"
 
-//go:embed *.gradle
+//go:embed *.gradle *.js *.py *.sh
 var scripts embed.FS
 
 // A Name is that of a file in this directory.

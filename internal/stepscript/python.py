@@ -1,0 +1,269 @@
+"""Gives a Python project a private virtualenv, unless the host's Python has all that it needs.
+
+fetch [TOOL]  downloads wheels, and runs none of the checkout's code. The manifests are read here, as
+              data. pip or uv gets only names and versions: a path, a URL or an sdist would be built.
+install       makes the virtualenv from them, and builds the project. It needs no network.
+backend       downloads only the project's build backend, for `uv run`.
+"""
+import ast
+import configparser
+import glob
+import importlib.metadata
+import importlib.util
+import json
+import os
+import re
+import shutil
+import site
+import subprocess
+import sys
+
+HOME = os.path.expanduser("~")
+VENV = os.path.join(HOME, ".fornax-venv")
+DOWNLOADS = os.path.join(HOME, ".fornax-downloads")
+FETCHED = os.path.join(DOWNLOADS, "fetched.json")
+TEST_GROUPS = ("test", "tests", "testing")
+NAMED = re.compile(
+    r"(?P<name>[A-Za-z0-9][\w.-]*)\s*(\[(?P<extras>[\w\s,.-]*)\])?\s*"
+    r"(\(?\s*[<>=!~][\w\s<>=!~.,*+-]*\)?)?\s*(;[\w\s<>=!~.,*+'\"()-]*)?",
+    re.ASCII,
+)
+ARCHIVE = re.compile(r"\.(whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma)\b", re.IGNORECASE)
+
+
+def library(*names):
+    for name in names:
+        try:
+            return importlib.import_module(name)
+        except ImportError:
+            continue
+    return None
+
+
+def text_of(path):
+    if not os.path.isfile(path):
+        return ""
+    with open(path, "rb") as file:
+        data = file.read()
+    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+
+
+def toml_of(path):
+    if not os.path.isfile(path):
+        return {}
+    parser = library("tomllib", "tomli", "pip._vendor.tomli")
+    if parser is None:
+        sys.exit(f"reading {path} takes Python 3.11, or pip")
+    return parser.loads(text_of(path))
+
+
+def canonical(name):
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def is_named(line):
+    """Whether an installer can take the line for nothing but a name: not an option, a path or a URL."""
+    is_plain = isinstance(line, str) and line.isprintable() and " -" not in line
+    return is_plain and NAMED.fullmatch(line) is not None and not ARCHIVE.search(line)
+
+
+def test_groups(groups):
+    return [name for name in TEST_GROUPS if name in groups] or [name for name in groups if name == "dev"]
+
+
+def requirements_file(path, seen):
+    if os.path.realpath(path) in seen:
+        return
+    seen.add(os.path.realpath(path))
+    for line in re.sub(r"\\\r?\n", " ", text_of(path)).splitlines():
+        line = re.sub(r"(^|\s)(#|--hash).*", "", line).strip()
+        included = re.fullmatch(r"(?:-r|--requirement)[\s=]*(.+)", line)
+        if included:
+            yield from requirements_file(os.path.join(os.path.dirname(path), included[1]), seen)
+        elif line:
+            yield line
+
+
+def dependency_group(groups, name, seen):
+    if name in seen:
+        return
+    for item in groups.get(name, []):
+        if isinstance(item, dict):
+            yield from dependency_group(groups, item.get("include-group"), seen | {name})
+        else:
+            yield item
+
+
+def setup_keywords():
+    """The keywords of setup() that are literals. setup.py is parsed, never run."""
+    keywords = {}
+    for node in ast.walk(ast.parse(text_of("setup.py"))):
+        if isinstance(node, ast.keyword) and node.arg in ("install_requires", "tests_require", "extras_require"):
+            try:
+                keywords[node.arg] = ast.literal_eval(node.value)
+            except ValueError:
+                print(f"left out, as only running setup.py would tell: {node.arg}")
+    return keywords
+
+
+def declared(pyproject):
+    """Every line that the manifests give for running the tests."""
+    project = pyproject.get("project", {})
+    keywords = setup_keywords()
+    settings = configparser.ConfigParser(interpolation=None, strict=False)
+    settings.read_string(text_of("setup.cfg"))
+    extras = {**keywords.get("extras_require", {}), **project.get("optional-dependencies", {})}
+    if settings.has_section("options.extras_require"):
+        extras.update((name, lines.splitlines()) for name, lines in settings.items("options.extras_require"))
+
+    lines = [*project.get("dependencies", []), *keywords.get("install_requires", [])]
+    lines += keywords.get("tests_require", [])
+    lines += settings.get("options", "install_requires", fallback="").splitlines()
+    for name in test_groups(extras):
+        lines += extras[name]
+    groups = pyproject.get("dependency-groups", {})
+    for name in test_groups(groups):
+        lines += dependency_group(groups, name, set())
+    for_tests = glob.glob("*requirements*test*.txt") + glob.glob("test*requirements.txt")
+    for_tests += glob.glob("requirements/test*.txt") + glob.glob("test*/requirements.txt")
+    for path in ["requirements.txt", *sorted(for_tests or glob.glob("*requirements*dev*.txt"))]:
+        lines += requirements_file(path, set())
+    return without_itself(lines, canonical(project.get("name", "")), extras)
+
+
+def without_itself(lines, own_name, extras):
+    """A project may name its own extras. It must never be fetched in the checkout's place."""
+    others = []
+    unread = dict(extras)
+    while lines:
+        line = str(lines.pop(0)).strip()
+        named = NAMED.fullmatch(line)
+        if named and canonical(named["name"]) == own_name:
+            for extra in (named["extras"] or "").split(","):
+                lines += unread.pop(extra.strip(), [])
+        elif is_named(line):
+            others.append(line)
+        elif line:
+            print(f"left out, as it is not a name with versions: {line}")
+    return list(dict.fromkeys(others))
+
+
+def is_buildable(pyproject):
+    return "build-system" in pyproject or os.path.isfile("setup.py")
+
+
+def backend(pyproject):
+    if not is_buildable(pyproject):
+        return []
+    lines = list(filter(is_named, pyproject.get("build-system", {}).get("requires", ["setuptools"])))
+    # These two ask for more once they run.
+    if any(line.startswith("setuptools") for line in lines):
+        lines.append("wheel")
+    if any(line.startswith("hatchling") for line in lines):
+        lines.append("editables")
+    return lines
+
+
+def locked():
+    """The versions that a lockfile pins, where it has one for every platform."""
+    versions = {}
+    for package in toml_of("uv.lock").get("package", []) + toml_of("poetry.lock").get("package", []):
+        versions.setdefault(package.get("name"), set()).add(package.get("version"))
+    pins = [f"{name}=={min(found)}" for name, found in versions.items() if len(found) == 1 and None not in found]
+    return list(filter(is_named, pins))
+
+
+def is_installed(line):
+    name = NAMED.fullmatch(line)["name"]
+    requirements = library("packaging.requirements", "pip._vendor.packaging.requirements")
+    wanted = requirements and requirements.Requirement(line)
+    if wanted and wanted.marker and not wanted.marker.evaluate({"extra": ""}):
+        return True
+    try:
+        version = importlib.metadata.version(name)
+    except importlib.metadata.PackageNotFoundError:
+        return False
+    return not wanted or wanted.specifier.contains(version, prereleases=True)
+
+
+def is_importable(pyproject):
+    """Whether the tests can import the project as it is."""
+    name = pyproject.get("project", {}).get("name", "")
+    is_under_src = is_buildable(pyproject) and os.path.isdir("src") and "pythonpath" not in text_of("pyproject.toml")
+    return not is_under_src or is_named(name) and is_installed(name)
+
+
+def run(*words):
+    status = subprocess.run(words, cwd=HOME, check=False).returncode
+    if status != 0:
+        sys.exit(status)
+
+
+def pip(*words):
+    run(sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-input", *words)
+
+
+def uv(*words):
+    run("uv", "--no-config", "--no-python-downloads", "--native-tls", *words)
+
+
+def listed(name, lines):
+    os.makedirs(DOWNLOADS, exist_ok=True)
+    path = os.path.join(DOWNLOADS, name + ".txt")
+    with open(path, "w", encoding="utf-8") as file:
+        file.writelines(line + "\n" for line in lines)
+    return path
+
+
+def download(by_uv, name, lines, pins=()):
+    if not lines:
+        return
+    words = ["--quiet", "--only-binary", ":all:", "-r", listed(name, lines), "-c", listed(name + "-pins", pins)]
+    if by_uv:
+        uv("pip", "install", "--python", sys.executable, "--target", os.path.join(DOWNLOADS, name), *words)
+    else:
+        pip("download", "--retries", "1", "--dest", DOWNLOADS, *words)
+
+
+def fetch(*tools):
+    pyproject = toml_of("pyproject.toml")
+    lines = declared(pyproject)
+    missing_tools = [tool for tool in tools if not shutil.which(tool) and not is_installed(tool)]
+    if not missing_tools and all(map(is_installed, lines)) and is_importable(pyproject):
+        print("the host's Python has all that the project needs")
+        return
+    by_uv = bool(shutil.which("uv")) and (os.path.isfile("uv.lock") or not importlib.util.find_spec("pip"))
+    download(by_uv, "tests", [*lines, *tools], locked())
+    download(by_uv, "backend", backend(pyproject))
+    os.makedirs(DOWNLOADS, exist_ok=True)
+    with open(FETCHED, "w", encoding="utf-8") as file:
+        json.dump({"by_uv": by_uv, "any": bool(lines or tools), "buildable": is_buildable(pyproject)}, file)
+
+
+def install():
+    if not os.path.isfile(FETCHED):
+        return
+    fetched = json.loads(text_of(FETCHED))
+    run(sys.executable, "-I", "-m", "venv", "--without-pip", VENV)
+    python = os.path.join(VENV, "bin", "python")
+
+    def add(*words):
+        if fetched["by_uv"]:
+            uv("pip", "install", "--quiet", "--offline", "--python", python, *words)
+        else:
+            pip("--python", python, "install", "--quiet", "--no-index", "--find-links", DOWNLOADS, *words)
+
+    if fetched["any"]:
+        add("-r", os.path.join(DOWNLOADS, "tests.txt"), "-c", os.path.join(DOWNLOADS, "tests-pins.txt"))
+    if fetched["buildable"]:
+        add("--no-deps", "--editable", os.getcwd())
+
+
+def fetch_backend():
+    download(True, "backend", backend(toml_of("pyproject.toml")))
+
+
+# -I keeps the checkout off the path, and the user's own packages with it. They are only looked at.
+if sys.prefix == sys.base_prefix:
+    sys.path.append(site.getusersitepackages())
+{"fetch": fetch, "install": install, "backend": fetch_backend}[sys.argv[1]](*sys.argv[2:])
