@@ -3,106 +3,217 @@ package config
 import (
 	"errors"
 	"fmt"
-	"reflect"
-	"regexp"
 	"slices"
-	"strings"
-
-	"github.com/BurntSushi/toml"
+	"strconv"
 
 	"fornax-acquire-exec/internal/grants"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/policy"
+	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/internal/tomledit"
 )
-
-const template = `# fornax-acquire-exec runs nothing that both gates do not allow.
-# Check this file with: fornax-acquire-exec doctor
-
-# Gate 1, host policy: the kinds of side effect that are allowed. A rerun needs
-# "process_spawn" and a CI query "network_call". Fornax reads this table too.
-[experiment]
-allowed_side_effects = []
-
-# A command's working directory must be inside one of these.
-[acquisition]
-allowed_roots = []
-
-# Gate 2, executor grants: the repositories below, and the rules that follow.
-[acquisition_exec]
-allowed_ci_repos = []
-# sandbox = "auto"      # or "required" (namespaces or nothing), "off"
-# repo_trust = "never"  # or "ask", "flag": for commands in .fornax-exec.toml
-# pass_env = []         # variables for the child, beyond those of toolchains
-`
 
 // Wanted is what `init` was asked to grant.
 type Wanted struct {
+	// Roots are real paths. Rules admit commands only there.
 	Roots   []string
 	Rules   []grants.Rule
-	CIRepos []string
 	Network bool
+
+	// Hosts and PrivateHosts go to the steps that fetch: those of Rules and of the rules named in
+	// RuleNames. With neither, they go to those of every rule that admits commands in Around.
+	Hosts        []string
+	PrivateHosts []string
+	RuleNames    []string
+	Around       []string
+
+	CIRepos []string
+	// Forge, if it has repositories, is a forge other than GitHub.
+	Forge Forge
 }
 
-// Grant returns the text of c with what is wanted added, and its comments and other tables kept.
-// When c has no file, it starts from a commented template.
-func (c *Config) Grant(want Wanted) (string, error) {
+// A Granted is a config with what was wanted added.
+type Granted struct {
+	Text    string
+	Changes []Change
+}
+
+// A Change is one thing that a Granted allows and the config before it did not.
+type Change struct {
+	Kind ChangeKind `json:"kind"`
+	What string     `json:"what"`
+}
+
+// A ChangeKind labels a Change.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	AddsEffect  ChangeKind = "gate 1"
+	AddsRoot    ChangeKind = "root"
+	AddsCommand ChangeKind = "command"
+	AddsSteps   ChangeKind = "prepare"
+	AddsHost    ChangeKind = "host"
+	AddsNetwork ChangeKind = "network"
+	AddsRepo    ChangeKind = "ci"
+)
+
+// Grant adds what is wanted to the text of c, and keeps all that is there. When c has no file, it
+// starts from a commented template.
+func (c *Config) Grant(want Wanted) (Granted, error) {
 	data := c.Text
 	if data == nil {
 		data = []byte(template)
 	}
-	have, err := Parse(c.Home, data)
+	text, err := input.Text(data)
 	if err != nil {
-		return "", err
+		return Granted{}, err
 	}
-	decoded, _ := input.Text(data) // Parse has just done the same
-	text := string(decoded)
-
-	var effects []policy.Effect
-	if len(want.Rules) > 0 {
-		effects = append(effects, policy.ProcessSpawn)
+	doc, err := tomledit.Parse(string(text))
+	if err != nil {
+		return Granted{}, err
 	}
-	if len(want.CIRepos) > 0 || want.Network {
-		effects = append(effects, policy.NetworkCall)
-	}
-	text = extend(text, "experiment", "allowed_side_effects", have.Policy.Allowed, effects)
-	text = extend(text, "acquisition", "allowed_roots", have.Roots, want.Roots)
-	text = extend(text, "acquisition_exec", "allowed_ci_repos", have.CIRepos, want.CIRepos)
-	for _, rule := range want.Rules {
-		rule.Network = want.Network
-		at := slices.IndexFunc(have.Grants.Rules, func(r grants.Rule) bool { return r.Name == rule.Name })
-		switch {
-		case at < 0:
-			text += ruleText(rule)
-		case want.Network && !have.Grants.Rules[at].Network:
-			text = openNetwork(text, rule.Name)
+	g := &granter{want: want, doc: doc, now: c}
+	// The first reread gives the template's values when c has no file.
+	for _, stage := range []func() error{g.reread, g.addEffects, g.addRoots, g.addRepos, g.addRules, g.addHosts} {
+		if err := stage(); err != nil {
+			return Granted{}, err
+		}
+		if err := g.reread(); err != nil {
+			return Granted{}, err
 		}
 	}
-	if err := c.checkGranted(text, have, want); err != nil {
-		return "", err
-	}
-	return text, nil
+	return Granted{Text: doc.String(), Changes: g.changes}, nil
 }
 
-// checkGranted makes sure that editing the text did what was meant.
-func (c *Config) checkGranted(text string, before *Config, want Wanted) error {
-	after, err := Parse(c.Home, []byte(text))
-	if err != nil && c.Text == nil {
-		return err
-	}
+// A granter edits a document, and knows what it says now.
+type granter struct {
+	want    Wanted
+	doc     *tomledit.Document
+	now     *Config
+	changes []Change
+	// served are the indexes of the rules that stand for want.Rules.
+	served []int
+}
+
+func (g *granter) reread() error {
+	now, err := Parse(g.now.Home, []byte(g.doc.String()))
 	if err != nil {
-		return fmt.Errorf("the additions do not merge into the present file, so add them by hand: %w", err)
+		return fmt.Errorf("the config would not be valid with these additions, so nothing was changed: %w", err)
 	}
-	for _, rule := range want.Rules {
-		granted := func(r grants.Rule) bool { return r.Name == rule.Name && (r.Network || !want.Network) }
-		if !slices.ContainsFunc(after.Grants.Rules, granted) {
-			return fmt.Errorf("set network = true in rule %q by hand", rule.Name)
+	g.now = now
+	return nil
+}
+
+func (g *granter) note(kind ChangeKind, whats ...string) {
+	for _, what := range whats {
+		if change := (Change{kind, what}); !slices.Contains(g.changes, change) {
+			g.changes = append(g.changes, change)
 		}
 	}
-	if len(missing(after.Roots, slices.Concat(before.Roots, want.Roots))) > 0 || len(missing(after.CIRepos, want.CIRepos)) > 0 ||
-		!reflect.DeepEqual(after.Grants.Prefixes, before.Grants.Prefixes) {
-		return errors.New("the additions do not merge into the present file, so add them by hand")
+}
+
+func (g *granter) addEffects() error {
+	var wanted []policy.Effect
+	if len(g.want.Rules) > 0 {
+		wanted = append(wanted, policy.ProcessSpawn)
+	}
+	asksAForge := len(g.want.CIRepos) > 0 || len(g.want.Forge.Repos) > 0
+	if asksAForge || g.want.Network || g.want.hasHosts() {
+		wanted = append(wanted, policy.NetworkCall)
+	}
+	have := g.now.Policy.Allowed
+	added := asStrings(missing(have, wanted))
+	g.note(AddsEffect, added...)
+	return g.doc.Extend([]string{"experiment", "allowed_side_effects"}, asStrings(have), added)
+}
+
+func (g *granter) addRoots() error {
+	added := notHeld(g.now.Roots, g.want.Roots)
+	g.note(AddsRoot, added...)
+	if err := g.doc.Extend([]string{"acquisition", "allowed_roots"}, nil, added); err != nil {
+		return err
+	}
+	if len(g.want.Rules) > 0 || g.want.hasHosts() {
+		return nil
+	}
+	// A root alone means the same commands there, but not one project's permissions.
+	for i, rule := range g.now.Grants.Rules {
+		if len(added) == 0 || len(rule.Roots) == 0 || !isPlainPreset(rule) {
+			continue
+		}
+		if err := g.doc.Extend(rulePath(i, "roots"), nil, added); err != nil {
+			return err
+		}
+		g.note(AddsCommand, commandOf(rule))
 	}
 	return nil
+}
+
+func (g *granter) addRepos() error {
+	added := missing(g.now.CIRepos, g.want.CIRepos)
+	g.note(AddsRepo, added...)
+	if err := g.doc.Extend([]string{"acquisition_exec", "allowed_ci_repos"}, nil, added); err != nil {
+		return err
+	}
+	lacking := g.now.Lacking(g.want.Forge)
+	for _, repo := range lacking.Repos {
+		g.note(AddsRepo, fmt.Sprintf("%s on %s, with the token in %s", repo, lacking.APIURL, lacking.TokenVariable()))
+	}
+	if len(lacking.Repos) == 0 {
+		return nil
+	}
+	return g.doc.Append(lacking.Text())
+}
+
+func (w Wanted) hasHosts() bool { return len(w.Hosts) > 0 || len(w.PrivateHosts) > 0 }
+
+func (g *granter) addHosts() error {
+	if !g.want.hasHosts() {
+		return nil
+	}
+	fetching := 0
+	for i, rule := range g.now.Grants.Rules {
+		for j, step := range rule.Prepare {
+			if !g.getsHosts(i, rule) || !step.Fetches() {
+				continue
+			}
+			fetching++
+			if err := g.addHostsTo(i, j, "hosts", missing(step.Hosts, g.want.Hosts)); err != nil {
+				return err
+			}
+			if err := g.addHostsTo(i, j, "private_hosts", missing(step.PrivateHosts, g.want.PrivateHosts)); err != nil {
+				return err
+			}
+		}
+	}
+	if fetching == 0 {
+		return errors.New("no such rule has a prepare step that fetches, so the host would go to none: " +
+			"add a --preset that has one, such as go or npm, or give a step of your own `fetch = true`")
+	}
+	return nil
+}
+
+func (g *granter) getsHosts(index int, rule grants.Rule) bool {
+	if len(g.want.Rules) > 0 || len(g.want.RuleNames) > 0 {
+		return slices.Contains(g.served, index) || slices.Contains(g.want.RuleNames, rule.Name)
+	}
+	return admitsIn(rule, g.want.Around)
+}
+
+func (g *granter) addHostsTo(rule, step int, key string, hosts []string) error {
+	for _, host := range hosts {
+		g.note(AddsHost, host+" for the downloads of "+describe(g.now.Grants.Rules[rule]))
+	}
+	return g.doc.Extend(rulePath(rule, "prepare", strconv.Itoa(step), key), nil, hosts)
+}
+
+func rulePath(index int, keys ...string) []string {
+	return append([]string{"acquisition_exec", "rule", strconv.Itoa(index)}, keys...)
+}
+
+func notHeld(have roots.Roots, want []string) []string {
+	return slices.DeleteFunc(missing(nil, want), have.Holds)
 }
 
 func missing[T comparable](have, want []T) []T {
@@ -115,69 +226,10 @@ func missing[T comparable](have, want []T) []T {
 	return absent
 }
 
-// extend adds to the list at table.key what it lacks.
-func extend[T ~string](text, table, key string, have, want []T) string {
-	add := missing(have, want)
-	if len(add) == 0 {
-		return text
+func asStrings(effects []policy.Effect) []string {
+	var names []string
+	for _, effect := range effects {
+		names = append(names, string(effect))
 	}
-	if at := regexp.MustCompile(`(?m)^[ \t]*(` + table + `\.)?` + key + `[ \t]*=[ \t]*`).FindStringIndex(text); at != nil {
-		// The array ends at the first bracket that makes it parse.
-		for end := at[1]; end < len(text); end++ {
-			var old struct{ V []T }
-			if text[end] == ']' && toml.Unmarshal([]byte("V = "+text[at[1]:end+1]), &old) == nil {
-				return text[:at[1]] + appended(text[at[1]:end+1], old.V, add) + text[end+1:]
-			}
-		}
-	}
-	line := key + " = " + input.TOMLList(slices.Concat(have, add)) + "\n"
-	text += "\n"
-	if at := regexp.MustCompile(`(?m)^[ \t]*\[[ \t]*` + table + `[ \t]*\].*\n`).FindStringIndex(text); at != nil {
-		return text[:at[1]] + line + strings.TrimSuffix(text[at[1]:], "\n")
-	}
-	return text + "[" + table + "]\n" + line
-}
-
-// appended adds items to the text of an array. One on several lines keeps its layout and comments.
-func appended[T ~string](array string, old, add []T) string {
-	if strings.Contains(array, "\n") {
-		items := input.TOMLList(add)
-		for _, comma := range []string{"", ","} {
-			longer := array[:len(array)-1] + comma + "  " + items[1:len(items)-1] + ",\n]"
-			if toml.Unmarshal([]byte("V = "+longer), new(struct{ V []T })) == nil {
-				return longer
-			}
-		}
-	}
-	return input.TOMLList(slices.Concat(old, add))
-}
-
-func openNetwork(text, rule string) string {
-	name := regexp.MustCompile(`(?m)^[ \t]*name[ \t]*=[ \t]*["']` + regexp.QuoteMeta(rule) + `["'].*\n`)
-	return name.ReplaceAllString(text, "${0}network = true\n")
-}
-
-func ruleText(rule grants.Rule) string {
-	text := fmt.Sprintf("\n[[acquisition_exec.rule]]\nname = %s\nreason = %s\nargv = %s\n",
-		input.TOMLString(rule.Name), input.TOMLString(rule.Reason), input.TOMLList(rule.Argv))
-	text += patternsText("flags", rule.Flags) + patternsText("args", rule.Args)
-	if rule.Network {
-		text += "network = true\n"
-	}
-	return text
-}
-
-// patternsText wraps a preset's patterns, as literal strings so that they read as they match.
-func patternsText(key string, patterns []string) string {
-	if len(patterns) == 0 {
-		return ""
-	}
-	text, line := key+" = [\n", " "
-	for _, pattern := range patterns {
-		if len(line)+len(pattern) > 74 && line != " " {
-			text, line = text+line+"\n", " "
-		}
-		line += " '" + pattern + "',"
-	}
-	return text + line + "\n]\n"
+	return names
 }

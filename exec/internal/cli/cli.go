@@ -88,6 +88,7 @@ func (a *app) root() *cobra.Command {
 		a.verifyCommand(),
 		a.keyCommand(),
 		a.approvalsCommand(),
+		a.cacheCommand(),
 	)
 	return root
 }

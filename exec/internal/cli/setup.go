@@ -2,19 +2,20 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"fornax-acquire-exec/internal/config"
 	"fornax-acquire-exec/internal/grants"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/prepare"
 	"fornax-acquire-exec/internal/roots"
-	"fornax-acquire-exec/internal/termtext"
 )
 
 func loadConfig() (*config.Config, error) {
@@ -25,115 +26,135 @@ func loadConfig() (*config.Config, error) {
 	return config.Load(dir)
 }
 
+// initFlags are the flags of `init`, as they were typed.
+type initFlags struct {
+	want    config.Wanted
+	presets []string
+	write   bool
+}
+
 func (a *app) initCommand() *cobra.Command {
-	var want config.Wanted
+	var f initFlags
 	cmd := &cobra.Command{
 		Use:   "init",
-		Short: "Write a config that grants only what you ask for",
-		Long: `Write a config that grants only what you ask for. If there already is one, it is
-left alone, and the merged file is printed for you to put in its place.`,
-		Example: `  fornax-acquire-exec init --preset go
-  fornax-acquire-exec init --root /srv/checkouts --preset pytest --ci-repo acme/api`,
+		Short: "Write a config, or add to it, granting only what you ask for",
+		Long: `Write a config that grants only what you ask for. If there already is one, show
+what would be added, and add it with --write or after a yes on a terminal. Your
+comments and other tables stay. With no --preset, propose some for this checkout.`,
+		Example: `  fornax-acquire-exec init
+  fornax-acquire-exec init --preset go --fetch-host modules.example --write
+  fornax-acquire-exec init --root /srv/checkouts --preset pytest --ci-repo acme/api
+  fornax-acquire-exec init --forge gitlab --api-url https://git.example/api/v4 --ci-repo acme/backend/api`,
 		Args: cobra.NoArgs,
-		RunE: a.action(func([]string) error { return a.initialize(want) }),
+		RunE: a.action(func([]string) error { return a.initialize(f) }),
 	}
+	flags := cmd.Flags()
 	var names []string
-	presets := grants.Presets()
-	for _, preset := range presets {
+	for _, preset := range grants.Presets() {
 		names = append(names, preset.Name)
 	}
-	textFlag(cmd.Flags(), "preset", "NAME", "allow "+strings.Join(names, ", "), func(name string) error {
-		if at := slices.Index(names, name); at >= 0 && !slices.ContainsFunc(want.Rules, func(r grants.Rule) bool { return r.Name == presets[at].Rules[0].Name }) {
-			want.Rules = append(want.Rules, presets[at].Rules...)
-		}
+	textFlag(flags, "preset", "NAME", "allow "+strings.Join(names, ", ")+" (repeatable)", func(name string) error {
+		f.presets = append(f.presets, name)
 		return input.OneOf("preset", names, name)
 	})
-	listFlag(cmd.Flags(), &want.Roots, "root", "DIR", "allow running here; default: this checkout")
-	listFlag(cmd.Flags(), &want.CIRepos, "ci-repo", "OWNER/NAME", "allow asking GitHub about it")
-	cmd.Flags().BoolVar(&want.Network, "network", false, "let the presets' commands use the network")
+	listFlag(flags, &f.want.Roots, "root", "DIR", "allow running here; default: this checkout")
+	hostFlag(flags, &f.want.Hosts, "fetch-host", "let prepare steps download from it")
+	hostFlag(flags, &f.want.PrivateHosts, "private-fetch-host", "the same, for a name whose address is not public")
+	listFlag(flags, &f.want.RuleNames, "rule", "NAME", "give the hosts to this rule; default: those of this checkout")
+	listFlag(flags, &f.want.CIRepos, "ci-repo", "OWNER/NAME", "allow asking GitHub, or --forge, about it")
+	choiceFlag(flags, &f.want.Forge.Kind, "forge", "the kind of server at --api-url", config.OtherForgeKinds...)
+	stringFlag(flags, &f.want.Forge.APIURL, "api-url", "URL", "the API of --forge")
+	flags.BoolVar(&f.want.Network, "network", false, "let the presets' commands use the network")
+	flags.BoolVar(&f.write, "write", false, "add to an existing config without asking")
 	return cmd
 }
 
-// chooseRoots makes the roots absolute. With none given, presets get the checkout around us.
-func chooseRoots(c *config.Config, want *config.Wanted) error {
+func hostFlag(flags *pflag.FlagSet, to *[]string, name, usage string) {
+	textFlag(flags, name, "HOST[:PORT]", usage+" (repeatable)", func(text string) error {
+		host, err := grants.ParseHost(strings.TrimSpace(text))
+		*to = append(*to, host.String())
+		return err
+	})
+}
+
+func (f initFlags) hasHosts() bool { return len(f.want.Hosts) > 0 || len(f.want.PrivateHosts) > 0 }
+
+// wanted checks the flags against each other, and fills in what they leave to the place where we are.
+func (f initFlags) wanted(c *config.Config) (config.Wanted, error) {
+	want := f.want
+	if len(want.RuleNames) > 0 && !f.hasHosts() {
+		return want, errors.New("--rule says which rule gets a --fetch-host, and none was given")
+	}
+	if want.Forge.Kind != "" || want.Forge.APIURL != "" {
+		if want.Forge.Kind == "" || want.Forge.APIURL == "" || len(want.CIRepos) == 0 {
+			return want, errors.New("--forge, --api-url and --ci-repo go together")
+		}
+		want.Forge.Repos = want.CIRepos
+		want.CIRepos = nil
+		if err := want.Forge.Validate(); err != nil {
+			return want, err
+		}
+	}
+	for _, preset := range grants.Presets() {
+		if slices.Contains(f.presets, preset.Name) {
+			want.Rules = append(want.Rules, prepare.Rules(preset)...)
+		}
+	}
+	return withRoots(c, want)
+}
+
+// withRoots makes the roots real paths. With none given, presets get the checkout around us.
+func withRoots(c *config.Config, want config.Wanted) (config.Wanted, error) {
 	cwd, err := os.Getwd()
 	if err != nil {
-		return err
+		return want, err
 	}
-	if cwd = roots.Real(cwd); len(want.Roots) == 0 && len(want.Rules) > 0 && !c.Roots.Holds(cwd) {
-		top := roots.Checkout(cwd, func(dir string) bool { return !roots.Within(roots.Real(string(c.Home)), dir) })
-		if roots.Within(roots.Real(string(c.Home)), top) {
-			return invalid("%s holds the Fornax home, so it is no default for a root: run init in a checkout, or give --root", top)
-		}
-		want.Roots = []string{top}
-	}
-	for i, root := range want.Roots {
+	cwd = roots.Real(cwd)
+	typed := want.Roots
+	want.Roots = nil
+	for _, root := range typed {
 		root = config.ExpandTilde(root)
-		want.Roots[i] = roots.Real(roots.Join(cwd, root))
-		if info, err := os.Stat(want.Roots[i]); err != nil || !info.IsDir() {
-			return invalid("--root %s is not a directory", root)
+		path := roots.Real(roots.Join(cwd, root))
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			return want, errors.New("--root " + root + " is not a directory")
 		}
+		want.Roots = append(want.Roots, path)
 	}
-	return nil
+	if len(typed) > 0 {
+		want.Around = want.Roots
+		return want, nil
+	}
+	want.Around = []string{cwd}
+	if len(want.Rules) == 0 {
+		return want, nil
+	}
+	top := checkoutAround(c, cwd)
+	if holdsHome(c, top) && !c.Roots.Holds(top) {
+		return want, errors.New(top + " holds the Fornax home, so it is no default for a root: " +
+			"run init in a checkout, or give --root")
+	}
+	want.Roots = []string{top}
+	return want, nil
 }
 
-// An initResult is what `init --json` prints.
-type initResult struct {
-	Path    string `json:"path"`
-	Written bool   `json:"written"`
-	Config  string `json:"config"`
+func holdsHome(c *config.Config, dir string) bool {
+	return roots.Within(roots.Real(string(c.Home)), dir)
 }
 
-func (a *app) initialize(want config.Wanted) error {
-	c, err := loadConfig()
-	if err != nil {
-		return err
-	}
-	if err := chooseRoots(c, &want); err != nil {
-		return err
-	}
-	text, err := c.Grant(want)
-	if err != nil {
-		return invalid("%w", err)
-	}
-	result := initResult{c.Home.Config(), c.Text == nil, text}
-	old, _ := input.Text(c.Text) // it was loaded
-	switch {
-	case result.Written:
-		if err := errors.Join(os.MkdirAll(string(c.Home), 0o700), home.Create(result.Path, []byte(text))); err != nil {
-			return err
-		}
-		a.say(os.Stderr, "Wrote %s. Fornax shares this file and gate 1.", result.Path)
-		a.describeGrant(want)
-	case string(old) == text:
-		a.say(os.Stderr, "%s already grants this.", result.Path)
-	default:
-		defer a.say(os.Stderr, "%s exists and was NOT changed. The merged file is on stdout:\nsave it under another name, read it, and move it into place.\n"+
-			"Fornax shares that file and gate 1, so [experiment] widens Fornax too.", result.Path)
-	}
-	switch {
-	case a.json:
-		return printJSON(result)
-	case result.Written || string(old) == text && isTerminal(os.Stdout):
-		return nil
-	case isTerminal(os.Stdout):
-		text = termtext.Block(text)
-	}
-	_, err = fmt.Print(text)
-	return err
+// checkoutAround never looks above an allowed root that holds dir, so that it widens none.
+func checkoutAround(c *config.Config, dir string) string {
+	return roots.Checkout(dir, func(above string) bool {
+		return !holdsHome(c, above) && (c.Roots.Holds(above) || !c.Roots.Holds(dir))
+	})
 }
 
-func (a *app) describeGrant(want config.Wanted) {
-	for _, root := range want.Roots {
-		a.field(os.Stderr, "root", "%s", root)
+// proposalsFor looks at the first root, or else at the checkout around us.
+func proposalsFor(c *config.Config, want config.Wanted) []prepare.Proposal {
+	dir := want.Around[0]
+	top := dir
+	if len(want.Roots) == 0 {
+		top = checkoutAround(c, dir)
 	}
-	for _, rule := range want.Rules {
-		a.field(os.Stderr, "command", "%s", termtext.Command(rule.Argv))
-	}
-	for _, repo := range want.CIRepos {
-		a.field(os.Stderr, "ci", "%s", repo)
-	}
-	if len(want.Rules)+len(want.CIRepos) == 0 {
-		a.say(os.Stderr, "It allows nothing yet: see --preset and --ci-repo in `%s init --help`.", program)
-	}
+	inside, _ := filepath.Rel(top, dir) // both are absolute
+	return prepare.Tree{Root: top, Dir: inside}.Propose()
 }

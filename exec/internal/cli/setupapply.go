@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"fornax-acquire-exec/internal/config"
+	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/prepare"
+	"fornax-acquire-exec/internal/termtext"
+)
+
+// An initResult is what `init --json` prints.
+type initResult struct {
+	Path    string `json:"path"`
+	Written bool   `json:"written"`
+	// Config is the whole file, with the additions.
+	Config   string             `json:"config"`
+	Changes  []config.Change    `json:"changes"`
+	Proposed []prepare.Proposal `json:"proposed"`
+}
+
+func (a *app) initialize(f initFlags) error {
+	c, err := loadConfig()
+	if err != nil {
+		return err
+	}
+	want, granted, err := f.grant(c)
+	if err != nil {
+		return err
+	}
+	result := initResult{Path: c.Home.Config(), Proposed: []prepare.Proposal{}}
+	if len(f.presets) == 0 && !f.hasHosts() {
+		result.Proposed = f.stillToGrant(c, proposalsFor(c, want))
+	}
+	accepted, err := a.propose(f, result.Proposed)
+	if err != nil {
+		return err
+	}
+	if len(accepted) > 0 {
+		f.presets = accepted
+		_, granted, err = f.grant(c)
+		if err != nil {
+			return err
+		}
+	}
+	result.Config = granted.Text
+	result.Changes = append([]config.Change{}, granted.Changes...)
+	result.Written, err = a.apply(c, granted, f.write || len(accepted) > 0)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return printJSON(result)
+	}
+	if !result.Written && !f.write && !isTerminal(os.Stdout) {
+		// For those who keep their config elsewhere, and save the output in its place.
+		return toStdout([]byte(granted.Text))
+	}
+	return nil
+}
+
+func (f initFlags) grant(c *config.Config) (config.Wanted, config.Granted, error) {
+	want, err := f.wanted(c)
+	if err != nil {
+		return want, config.Granted{}, invalid("%w", err)
+	}
+	granted, err := c.Grant(want)
+	if err != nil {
+		return want, granted, invalid("%w", err)
+	}
+	return want, granted, nil
+}
+
+// stillToGrant leaves out the proposals that would add nothing, or cannot be granted here.
+func (f initFlags) stillToGrant(c *config.Config, proposals []prepare.Proposal) []prepare.Proposal {
+	open := []prepare.Proposal{}
+	for _, proposal := range proposals {
+		alone := initFlags{presets: []string{proposal.Preset}, want: config.Wanted{Roots: f.want.Roots}}
+		if _, granted, err := alone.grant(c); err == nil && len(granted.Changes) > 0 {
+			open = append(open, proposal)
+		}
+	}
+	return open
+}
+
+// propose returns the presets to which a person said yes. --write is no yes to what it did not name.
+func (a *app) propose(f initFlags, proposals []prepare.Proposal) ([]string, error) {
+	if len(proposals) == 0 {
+		return nil, nil
+	}
+	var presets []string
+	argv := []string{program, "init"}
+	for _, proposal := range proposals {
+		a.say(os.Stderr, "Found %s, which suits the preset %s.", proposal.Because, proposal.Preset)
+		presets = append(presets, proposal.Preset)
+		argv = append(argv, "--preset", proposal.Preset)
+	}
+	for _, root := range f.want.Roots {
+		argv = append(argv, "--root", root)
+	}
+	if !f.write && !f.want.Network && len(f.want.CIRepos) == 0 {
+		yes, err := a.confirm("Allow the test commands of " + strings.Join(presets, ", ") + " there, with no network")
+		if yes || err != nil {
+			return presets, err
+		}
+	}
+	a.say(os.Stderr, "No preset was granted. To grant: %s --write", termtext.Command(argv))
+	return nil, nil
+}
+
+// confirm is false where there is no person to ask.
+func (a *app) confirm(question string) (bool, error) {
+	if a.wantsJSON() {
+		return false, nil
+	}
+	ask := a.newScreen().console(false).Ask
+	if ask == nil {
+		return false, nil
+	}
+	return ask(context.Background(), question)
+}
+
+// apply saves a new config at once, and changes an existing one only with consent.
+func (a *app) apply(c *config.Config, granted config.Granted, consent bool) (written bool, err error) {
+	path := c.Home.Config()
+	exists := c.Text != nil
+	if exists && len(granted.Changes) == 0 {
+		a.say(os.Stderr, "There is nothing to add: %s already grants this.", path)
+		return false, nil
+	}
+	if exists && !consent {
+		old, _ := input.Text(c.Text) // it was loaded
+		fmt.Fprint(os.Stderr, termtext.Block(changedLines(old, granted.Text)))
+		a.say(os.Stderr, "\nThis would add to %s:", path)
+		a.listChanges(granted.Changes)
+		yes, err := a.confirm("Add it")
+		if !yes {
+			a.say(os.Stderr, "%s was NOT changed. To change it, add --write.", path)
+			return false, err
+		}
+	}
+	if err := c.Save(granted.Text); err != nil {
+		return false, err
+	}
+	a.say(os.Stderr, "Wrote %s. Fornax shares this file and gate 1.", path)
+	if !exists || consent {
+		a.listChanges(granted.Changes)
+	}
+	if len(granted.Changes) == 0 {
+		a.say(os.Stderr, "It allows nothing yet: see --preset and --ci-repo in `%s init --help`.", program)
+	}
+	return true, nil
+}
+
+func (a *app) listChanges(changes []config.Change) {
+	for _, change := range changes {
+		what := change.What
+		if change.Kind == config.AddsEffect {
+			what += ", for Fornax too"
+		}
+		a.field(os.Stderr, string(change.Kind), "%s", what)
+	}
+}
+
+// changedLines is a diff without the lines that stay.
+func changedLines(before []byte, after string) string {
+	const headerLines = 3
+	var shown strings.Builder
+	lines := strings.SplitAfter(string(diff.Diff("", before, "", []byte(after))), "\n")
+	for _, line := range lines[min(headerLines, len(lines)):] {
+		if strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-") {
+			shown.WriteString(line)
+		}
+	}
+	return shown.String()
+}
