@@ -29,42 +29,58 @@ type family struct {
 
 func newFamily() *family { return &family{strangers: children(os.Getpid())} }
 
-func (f *family) members() []int {
-	pids := slices.DeleteFunc(children(os.Getpid()), func(pid int) bool { return slices.Contains(f.strangers, pid) })
-	for i := 0; i < len(pids); i++ {
-		pids = append(pids, children(pids[i])...)
+// members yields each member once. It has found a process's children by then, so the caller may kill it.
+func (f *family) members(yield func(pid int) bool) {
+	seen := map[int]bool{}
+	for _, stranger := range f.strangers {
+		seen[stranger] = true
 	}
-	return pids
-}
-
-func (f *family) count() int { return len(f.members()) }
-
-func (f *family) signal(signal syscall.Signal) {
-	targets := []int{-1}
-	if !f.everyone {
-		targets = f.members()
-		if f.leader > 0 && !sandbox.SeesChildren() {
-			targets = []int{-f.leader} // its process group is all that we can find
+	queue := children(os.Getpid())
+	for i := 0; i < len(queue); i++ {
+		pid := queue[i]
+		if seen[pid] {
+			continue
+		}
+		seen[pid] = true
+		queue = append(queue, children(pid)...)
+		if !yield(pid) {
+			return
 		}
 	}
-	for _, pid := range targets {
-		_ = unix.Kill(pid, signal) // it may have just ended
+}
+
+func (f *family) count() int { return len(slices.Collect(f.members)) }
+
+// signal ignores errors, since a process may have just ended.
+func (f *family) signal(signal syscall.Signal) {
+	switch {
+	case f.everyone:
+		_ = unix.Kill(-1, signal)
+	case f.leader > 0 && !sandbox.SeesChildren():
+		_ = unix.Kill(-f.leader, signal) // its process group is all that we can find
+	default:
+		for pid := range f.members {
+			_ = unix.Kill(pid, signal)
+		}
 	}
 }
 
 // reap collects every child. It closes exited when the leader has ended, and empty when all have.
 func (f *family) reap() (exited, empty <-chan struct{}) {
-	leaderGone, allGone := make(chan struct{}), make(chan struct{})
+	leaderGone := make(chan struct{})
+	allGone := make(chan struct{})
 	go func() {
 		defer close(allGone)
-		for found := false; ; {
+		found := false
+		for {
 			var status unix.WaitStatus
 			pid, err := unix.Wait4(-1, &status, 0, nil)
 			if err != nil && !errors.Is(err, unix.EINTR) {
 				return
 			}
 			if pid == f.leader && !found {
-				f.status, found = status, true
+				f.status = status
+				found = true
 				close(leaderGone)
 			}
 		}
@@ -74,7 +90,8 @@ func (f *family) reap() (exited, empty <-chan struct{}) {
 
 // killUntil kills again and again, since a process can be born during any one pass.
 func (f *family) killUntil(empty <-chan struct{}) {
-	for deadline := time.Now().Add(unkillable); time.Now().Before(deadline); {
+	deadline := time.Now().Add(unkillable)
+	for time.Now().Before(deadline) {
 		f.signal(unix.SIGKILL)
 		select {
 		case <-empty:
@@ -86,8 +103,9 @@ func (f *family) killUntil(empty <-chan struct{}) {
 
 // kill is killUntil for the executor, which reaps only what it kills.
 func (f *family) kill() {
-	for deadline := time.Now().Add(unkillable); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		pids := f.members()
+	deadline := time.Now().Add(unkillable)
+	for time.Now().Before(deadline) {
+		pids := slices.Collect(f.members)
 		if len(pids) == 0 {
 			return
 		}
@@ -95,16 +113,20 @@ func (f *family) kill() {
 			_ = unix.Kill(pid, unix.SIGKILL)
 			_, _ = unix.Wait4(pid, nil, unix.WNOHANG, nil)
 		}
+		time.Sleep(time.Millisecond)
 	}
 }
 
 // closeOnExec keeps the descriptors that we inherited from every child.
 func closeOnExec() error {
 	entries, err := os.ReadDir("/dev/fd")
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
 		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {
 			unix.CloseOnExec(fd)
 		}
 	}
-	return err
+	return nil
 }

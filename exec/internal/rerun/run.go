@@ -11,6 +11,7 @@ import (
 	"os"
 
 	"fornax-acquire-exec/exec/internal/gate"
+	"fornax-acquire-exec/exec/internal/resources"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/roots"
@@ -36,6 +37,7 @@ func Run(ctx context.Context, plan gate.Plan, clearance gate.Clearance, order Or
 	}
 	host := plan.Host()
 	host.Env["FORNAX_HOME"] = string(terms.Home)
+	resources.MakeRoom()
 	child, err := spawnSupervisor(order.Tier, launch.Network, host.Env, out.Output)
 	if err != nil {
 		return Ending{}, err

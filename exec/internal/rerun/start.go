@@ -5,7 +5,9 @@ import (
 	"syscall"
 	"time"
 
+	"fornax-acquire-exec/exec/internal/resources"
 	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/seccomp"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -13,8 +15,9 @@ import (
 func (s *supervisor) startAndWatch(site *site) (Ending, error) {
 	family := newFamily()
 	family.everyone = s.Tier == record.Namespaces && sandbox.IsInit(s.Executor)
+	s.meter.Begin(s.Tier == record.Namespaces)
 	began := time.Now()
-	leader, err := start(site)
+	leader, err := start(site, s.meter)
 	if err != nil {
 		return Ending{}, err
 	}
@@ -22,35 +25,73 @@ func (s *supervisor) startAndWatch(site *site) (Ending, error) {
 	run := s.watch(family, site)
 	run.DurationMS = time.Since(began).Milliseconds()
 	run.Sandbox = site.box.Sandbox
-	return Ending{Run: run, Program: site.reported(), TreePath: site.box.Checkout}, nil
+
+	failed := run.ExitCode == nil || *run.ExitCode != 0
+	report := s.meter.End(failed)
+	run.Limits = report.Limits
+	run.Usage = report.Usage
+	return Ending{Run: run, Stopped: report.Stopped, Program: site.reported(), TreePath: site.box.Checkout}, nil
 }
 
-// start starts the launch from a thread that restricts itself first, and that then ends.
-func start(site *site) (pid int, err error) {
+// start starts the launch from a thread that confines itself first, and that then ends.
+func start(site *site, meter *resources.Meter) (pid int, err error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		runtime.LockOSThread()
-		pid, err = restrictAndExec(site)
+		pid, err = confineAndExec(site, meter)
 	}()
 	<-done
 	return pid, err
 }
 
-func restrictAndExec(site *site) (int, error) {
-	if err := site.box.Restrict(); err != nil {
+func confineAndExec(site *site, meter *resources.Meter) (int, error) {
+	if err := confine(site.box, site.launch.Network); err != nil {
 		return 0, setUpFailure(err)
 	}
-	pid, err := syscall.ForkExec(site.program.Path, site.executed.Argv, &syscall.ProcAttr{
-		Dir:   site.dir,
-		Env:   site.env.List(),
-		Files: []uintptr{0, 1, 2},
-		Sys:   &syscall.SysProcAttr{Setsid: true},
-	})
+	forkExec := func() (int, error) {
+		return syscall.ForkExec(site.program.Path, site.executed.Argv, &syscall.ProcAttr{
+			Dir:   site.dir,
+			Env:   site.env.List(),
+			Files: []uintptr{0, 1, 2},
+			Sys:   meter.Attr(),
+		})
+	}
+	pid, err := forkExec()
+	if err != nil && meter.DropCgroup() {
+		pid, err = forkExec()
+	}
 	if err != nil {
 		return 0, record.Because(record.StartFailed, "%s could not be started: %v", site.reported().Path, err).
 			Try("a script needs a #! line; if its interpreter, or what it links to, lies outside the sandbox's " +
 				"view, list that under readable in the rule")
 	}
 	return pid, nil
+}
+
+// confine restricts this thread, filters its system calls, and adds what then holds to the box's protections.
+func confine(box *sandbox.Box, network bool) error {
+	if err := box.Restrict(); err != nil {
+		return err
+	}
+	held := &box.Protections
+	held.HostLoopback = new(held.Network)
+	held.SystemCalls = new(false)
+	if box.Tier == record.Process || !seccomp.Supported {
+		return nil
+	}
+	wanted := seccomp.AnySocket
+	if box.Tier == record.Landlock && !network {
+		wanted = seccomp.LoopbackOnly
+	}
+	sockets, err := seccomp.Load(rawCalls, wanted)
+	if err != nil {
+		return err
+	}
+	held.SystemCalls = new(true)
+	if sockets != seccomp.AnySocket {
+		held.Network = true
+		held.HostLoopback = new(sockets == seccomp.NoSockets)
+	}
+	return nil
 }

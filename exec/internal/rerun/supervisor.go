@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/exec/internal/gate"
+	"fornax-acquire-exec/exec/internal/resources"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/internal/config"
 	"fornax-acquire-exec/internal/home"
@@ -45,6 +46,7 @@ type supervisor struct {
 	line lifeline
 	// executor is what the executor says after the brief.
 	executor *bufio.Reader
+	meter    *resources.Meter
 }
 
 // Supervise is the supervisor's main. It believes nothing that the gates have not just allowed.
@@ -54,6 +56,7 @@ func Supervise() int {
 		fmt.Fprintln(os.Stderr, "the supervisor takes its orders only from fornax-acquire-exec")
 		return record.ExitRefused
 	}
+	resources.Volunteer()
 	if err := s.shield(); err != nil {
 		return s.fail(setUpFailure(err))
 	}
@@ -68,6 +71,11 @@ func Supervise() int {
 	if err != nil {
 		return s.fail(err)
 	}
+	s.meter, err = resources.Open(terms.Limits, placesWritten(terms, s.Order))
+	if err != nil {
+		return s.fail(setUpFailure(err))
+	}
+	defer s.meter.Close()
 	site, err := build(terms, s.Order)
 	if err != nil {
 		return s.fail(err)
@@ -168,7 +176,7 @@ func (s *supervisor) try() int {
 	if err != nil {
 		return s.fail(setUpFailure(err))
 	}
-	if err := box.Restrict(); err != nil {
+	if err := confine(box, false); err != nil {
 		return s.fail(setUpFailure(err))
 	}
 	s.replyWithoutFiles(reply{Ending: Ending{Run: record.Run{Sandbox: box.Sandbox}}})

@@ -4,9 +4,29 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"fornax-acquire-exec/exec/internal/seccomp"
 )
+
+// rawCalls are made here because no other package may make a raw system call.
+var rawCalls = seccomp.Kernel{
+	Seccomp: func(operation, flags uintptr, argument unsafe.Pointer) (int, error) {
+		result, _, errno := unix.Syscall(unix.SYS_SECCOMP, operation, flags, uintptr(argument))
+		if errno != 0 {
+			return -1, errno
+		}
+		return int(result), nil
+	},
+	Ioctl: func(fd int, request uintptr, argument unsafe.Pointer) error {
+		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), request, uintptr(argument)); errno != 0 {
+			return errno
+		}
+		return nil
+	},
+}
 
 // self names this very binary, even if its file has been replaced.
 func self() string { return "/proc/self/exe" }

@@ -2,7 +2,13 @@
 
 package rerun
 
-import "os"
+import (
+	"os"
+
+	"fornax-acquire-exec/exec/internal/seccomp"
+)
+
+var rawCalls seccomp.Kernel
 
 func self() string {
 	path, _ := os.Executable() // an empty path fails to start

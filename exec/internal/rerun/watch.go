@@ -3,11 +3,14 @@ package rerun
 import (
 	"fmt"
 	"io"
+	"strconv"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"fornax-acquire-exec/exec/internal/gate"
+	"fornax-acquire-exec/exec/internal/resources"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -18,14 +21,25 @@ const (
 	dumpTime = 2 * time.Second
 )
 
+// placesWritten are where a run's files count towards max_disk.
+func placesWritten(terms gate.Terms, order Order) []resources.Place {
+	places := []resources.Place{{Root: order.Dirs.Scratch, Names: []string{strconv.Itoa(order.Dirs.Site)}}}
+	if terms.WriteTree || order.Tier == record.Process {
+		places = append(places, resources.Place{Root: terms.Place.Checkout, Names: []string{"."}})
+	}
+	return places
+}
+
 // watch waits until the launch and all its descendants are gone.
 func (s *supervisor) watch(f *family, site *site) record.Run {
+	exceeded := s.meter.Watch(f.leader, f.members)
 	exited, empty := f.reap()
 	stopped, orphaned := s.listen()
 	allow := func(patience time.Duration) {
 		select {
 		case <-empty:
 		case <-orphaned:
+		case <-exceeded:
 		case <-time.After(patience):
 		}
 	}
@@ -50,6 +64,7 @@ func (s *supervisor) watch(f *family, site *site) record.Run {
 	case <-stopped:
 		askToEnd()
 	case <-orphaned:
+	case <-exceeded:
 	}
 	f.killUntil(empty)
 

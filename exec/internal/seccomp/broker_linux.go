@@ -4,6 +4,7 @@ package seccomp
 
 import (
 	"errors"
+	"net/netip"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -91,13 +92,14 @@ func (b broker) answerSocket(q question) {
 }
 
 // answerConnect is a courtesy and no guard, since the caller can change the address once we have read it.
-// The socket gets nowhere in any case, but it would take minutes to say so.
+// The socket cannot leave the host in any case, but it would take minutes to say so.
 func (b broker) answerConnect(q question) {
 	var address unix.RawSockaddrInet4
 	ours := []unix.Iovec{{Base: (*byte)(unsafe.Pointer(&address)), Len: unix.SizeofSockaddrInet4}}
 	theirs := []unix.RemoteIovec{{Base: uintptr(q.arguments[1]), Len: unix.SizeofSockaddrInet4}}
 	_, err := unix.ProcessVMReadv(int(q.thread), ours, theirs, 0)
-	isLocal := address.Addr[0] == loopbackNet || address.Addr == [4]byte{}
+	target := netip.AddrFrom4(address.Addr)
+	isLocal := target.IsLoopback() || target.IsUnspecified()
 	if err == nil && address.Family == unix.AF_INET && !isLocal {
 		b.refuse(q, unix.ENETUNREACH)
 		return

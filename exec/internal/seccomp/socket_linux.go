@@ -4,17 +4,8 @@ package seccomp
 
 import (
 	"errors"
-	"math"
-	"slices"
 
 	"golang.org/x/sys/unix"
-)
-
-const (
-	// loopbackNet is the first byte of every loopback address.
-	loopbackNet = 127
-	// sourceAddress is where a packet filter finds it: 12 bytes past the kernel's SKF_NET_OFF.
-	sourceAddress field = 1<<32 - 0x100000 + 12
 )
 
 // loopbackSocket makes the IPv4 socket that the command asked for, such that nothing it sends leaves the host.
@@ -40,18 +31,8 @@ func loopbackSocket(kind, protocol int) (int, error) {
 	return fd, nil
 }
 
-// tieToLoopback cannot be undone without CAP_NET_RAW. The host's other addresses answer over the
-// loopback device too, so the socket also ignores them.
-func tieToLoopback(fd int) error {
-	if err := unix.BindToDevice(fd, "lo"); err != nil {
-		return err
-	}
-	return lockFilter(fd, slices.Concat(
-		whenAtLeast(sourceAddress, (loopbackNet+1)<<24, dropPacket),
-		whenAtLeast(sourceAddress, loopbackNet<<24, keepPacket),
-		dropPacket,
-	))
-}
+// tieToLoopback cannot be undone without CAP_NET_RAW.
+func tieToLoopback(fd int) error { return unix.BindToDevice(fd, "lo") }
 
 // silence is for UDP, which cannot be tied down: each datagram may name its own interface. The socket
 // neither sends nor receives. It still serves to list interfaces and to hold a port, as the JVM and Gradle need.
@@ -60,16 +41,8 @@ func silence(fd int) error {
 	if err := unix.Shutdown(fd, unix.SHUT_WR); err != nil && !errors.Is(err, unix.ENOTCONN) {
 		return err
 	}
-	return lockFilter(fd, dropPacket)
-}
-
-var (
-	dropPacket = returns(0)
-	keepPacket = returns(math.MaxUint32)
-)
-
-func lockFilter(fd int, filter code) error {
-	if err := unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, filter.forKernel()); err != nil {
+	keepNothing := returns(0).forKernel()
+	if err := unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, keepNothing); err != nil {
 		return err
 	}
 	return unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_LOCK_FILTER, 1)
