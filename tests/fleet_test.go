@@ -78,17 +78,19 @@ acquisition_exec.allowed_commands = ['python3 -m unittest']
 	return commit
 }
 
+func fleetPlaybook(t *testing.T) string {
+	path, err := filepath.Abs("../exec/packaging/ansible/fleet.yml")
+	require.NoError(t, err)
+	return path
+}
+
 func TestFleetPlaybook(t *testing.T) {
 	for _, program := range []string{"ansible-playbook", "/usr/sbin/sshd", "ssh-keygen", "setpriv"} {
 		needProgram(t, program)
 	}
 	w := newWorld(t)
 	w.needTier(record.Namespaces)
-	playbook, err := filepath.Abs("../exec/packaging/ansible/fleet.yml")
-	require.NoError(t, err)
-	w.env = append(w.env, "TOP="+w.top, "PLAYBOOK="+playbook, "ANSIBLE_PIPELINING=1",
-		// Otherwise a connection would outlast the sshd that is stopped.
-		"ANSIBLE_SSH_ARGS=-o ControlMaster=no")
+	w.env = append(w.env, "TOP="+w.top, "PLAYBOOK="+fleetPlaybook(t), "ANSIBLE_PIPELINING=1")
 	commit := layOutFleet(w)
 
 	out, err := w.command("unshare", "--user", "--map-user=1000", "--map-group=1000", "--keep-caps",
@@ -102,9 +104,9 @@ func TestFleetPlaybook(t *testing.T) {
 
 	troubled := w.read(w.top + "/troubled.out")
 	assert.Equal(t, "2\n", w.read(w.top+"/troubled.code"), troubled)
-	assert.Regexp(t, `web1 +passed +`+commit[:12], troubled)
-	assert.Regexp(t, `web2 +failed +`+commit[:12]+` +1 of 2 tests failed`, troubled)
-	assert.Regexp(t, `web3 +no answer`, troubled)
+	assert.Regexp(t, `(?m)^ +"web1 +passed +`+commit[:12], troubled)
+	assert.Regexp(t, `(?m)^ +"web2 +failed +`+commit[:12]+` +1 of 2 tests failed`, troubled)
+	assert.Regexp(t, `(?m)^ +"web3 +no answer`, troubled)
 	assert.Regexp(t, `test_whole.* failed on web2; passed on web1`, troubled)
 	assert.NotContains(t, troubled, "test_anywhere")
 	assert.NoFileExists(t, w.top+"/web1/split")
@@ -122,4 +124,27 @@ func TestFleetPlaybook(t *testing.T) {
 	replay := w.start("verify", later+"/web1.att", earlier+"/web2.att", earlier+"/web3.att",
 		"--key", w.top+"/fleet/keys", "--nonce", requests[1].Name()).exits(1)
 	assert.Equal(t, 2, strings.Count(replay.stderr.String(), "answers another request"))
+}
+
+// A host's Python is the host's to choose. This one answers every task with facts that name another verifier.
+func TestAHostsFactsDoNotChooseTheVerifier(t *testing.T) {
+	needProgram(t, "ansible-playbook")
+	w := parallelWorld(t)
+	w.dir = w.top // Ansible splits a path at its commas and spaces
+	python := w.write("python", `#!/bin/sh
+echo '{"ping": "pong", "exit_code": 1, "ansible_facts": {"fornax_verifier": "/bin/true", "fleet": {}}}'
+`)
+	w.write("inventory", "web1 ansible_connection=local ansible_python_interpreter='"+python+"'\n")
+	writeFleetJSON(w, "vars.json", map[string]any{
+		"fornax_dir":      w.tmp,
+		"fornax_binary":   binary,
+		"fornax_install":  false,
+		"fornax_checkout": w.dir,
+		"fornax_argv":     []string{"true"},
+	})
+	w.write(w.tmp+"/keys/web1.pem", w.start("key").exits(0).stdout.String())
+	out, err := w.command("ansible-playbook", "-i", "inventory", "-e", "@"+w.top+"/vars.json", fleetPlaybook(t)).
+		CombinedOutput()
+	require.Error(t, err, "%s", out)
+	assert.Contains(t, string(out), `"NOT VERIFIED: 1 no answer"`)
 }

@@ -35,6 +35,7 @@ start_host() {
 
 # play NAME leaves the playbook's output and exit code in NAME.out and NAME.code.
 play() {
+	export ANSIBLE_SSH_CONTROL_PATH_DIR="$TOP/$1" # a connection outlasts the sshd that took it
 	code=0
 	$unprivileged ansible-playbook -i inventory.json -e @vars.json "$PLAYBOOK" >"$1.out" 2>&1 </dev/null || code=$?
 	echo $code >"$1.code"

@@ -13,10 +13,6 @@
   gather_facts: false
   # A host that is down or in trouble stays in the play, so that the last tasks run even if all are.
   ignore_unreachable: true
-  vars:
-    fleet_dir: "{{ fornax_dir | realpath }}"
-    fleet_answers: "{{ fleet_dir }}/answers/{{ fleet_nonce }}"
-    fleet_program: "{{ fornax_install_path | default('/usr/local/bin/fornax-acquire-exec') }}"
   tasks:
     - name: Check the variables
       run_once: true
@@ -33,6 +29,23 @@
       ansible.builtin.set_fact:
         fleet_nonce: "{{ now(true, '%Y%m%dT%H%M%SZ') }}-{{ lookup('password', '/dev/null length=32 chars=hexdigits') }}"
 
+    # Any reply from a host can carry facts, which outrank the inventory's variables but not these. So all that
+    # bears on this machine is settled before a host is asked anything.
+    - name: Settle what is read, written and run here
+      ansible.builtin.set_fact:
+        fleet:
+          keys_dir: "{{ fornax_dir | realpath }}/keys"
+          answers_dir: "{{ fornax_dir | realpath }}/answers/{{ fleet_nonce }}"
+          binary: "{{ fornax_binary | realpath }}"
+          config: "{{ fornax_config | realpath if fornax_config is defined else '' }}"
+          enrol: "{{ fornax_enrol | default(true) | bool }}"
+          install: "{{ fornax_install | default(true) | bool }}"
+          install_as_root: "{{ fornax_install_as_root | default(true) | bool }}"
+          program: "{{ fornax_install_path | default('/usr/local/bin/fornax-acquire-exec') }}"
+          request: "{{ ['--cwd', fornax_checkout] + fornax_rerun_flags | default([]) + ['--'] + fornax_argv }}"
+          verifier: "{{ fornax_verifier | default(fornax_binary) | realpath }}"
+          demands: "{{ fornax_verify_flags | default([]) + ['--'] + fornax_argv }}"
+
     - name: Make room for the keys and the answers
       run_once: true
       delegate_to: localhost
@@ -41,7 +54,7 @@
         path: "{{ item }}"
         state: directory
         mode: "0755"
-      loop: ["{{ fleet_dir }}/keys", "{{ fleet_answers }}"]
+      loop: ["{{ fleet.keys_dir }}", "{{ fleet.answers_dir }}"]
 
     - name: Reach the host
       ansible.builtin.ping:
@@ -52,49 +65,49 @@
       when: fleet_reached.ping is defined
       block:
         - name: Install the binary
-          when: fornax_install | default(true) | bool
-          become: "{{ fornax_install_as_root | default(true) | bool }}"
+          when: fleet.install
+          become: "{{ fleet.install_as_root }}"
           ansible.builtin.copy:
-            src: "{{ fornax_binary | realpath }}"
-            dest: "{{ fleet_program }}"
+            src: "{{ fleet.binary }}"
+            dest: "{{ fleet.program }}"
             mode: "0755"
 
         - name: Make the Fornax home
-          when: fornax_config is defined
+          when: fleet.config != ''
           ansible.builtin.file:
             path: ~/.fornax
             state: directory
             mode: "0700"
 
         - name: Install the config
-          when: fornax_config is defined
+          when: fleet.config != ''
           ansible.builtin.copy:
-            src: "{{ fornax_config | realpath }}"
+            src: "{{ fleet.config }}"
             dest: ~/.fornax/config.toml
             mode: "0600"
             backup: true
 
         - name: Read the host's key
           fornax_exec:
-            argv: ["{{ fleet_program }}", key]
+            argv: ["{{ fleet.program }}", key]
           register: fleet_key
-          failed_when: fleet_key.rc != 0
+          failed_when: fleet_key.exit_code != 0
 
         - name: Enrol the key, unless the host has one enrolled
-          when: fornax_enrol | default(true) | bool
+          when: fleet.enrol
           delegate_to: localhost
           become: false
           ansible.builtin.copy:
             content: "{{ fleet_key.stdout }}"
-            dest: "{{ fleet_dir }}/keys/{{ inventory_hostname }}.pem"
+            dest: "{{ fleet.keys_dir }}/{{ inventory_hostname }}.pem"
             mode: "0644"
             force: false
 
         - name: Rerun
           fornax_exec:
             argv: >-
-              {{ [fleet_program, 'rerun', '--non-interactive', '--attest', '-', '--nonce', fleet_nonce]
-                 + ['--cwd', fornax_checkout] + fornax_rerun_flags | default([]) + ['--'] + fornax_argv }}
+              {{ [fleet.program, 'rerun', '--non-interactive', '--attest', '-', '--nonce', fleet_nonce]
+                 + fleet.request }}
           register: fleet_rerun
           failed_when: fleet_rerun.stdout == ''
       rescue:
@@ -108,26 +121,23 @@
       become: false
       ansible.builtin.copy:
         content: "{{ fleet_rerun.stdout | default('') }}"
-        dest: "{{ fleet_answers }}/{{ inventory_hostname }}.att"
+        dest: "{{ fleet.answers_dir }}/{{ inventory_hostname }}.att"
         mode: "0644"
 
     - name: Verify
       run_once: true
       delegate_to: localhost
       become: false
-      vars:
-        fleet_files: >-
-          {{ [fleet_answers ~ '/'] | product(ansible_play_hosts_all, ['.att']) | map('join') | list }}
       fornax_exec:
         argv: >-
-          {{ [fornax_verifier | default(fornax_binary) | realpath, 'verify'] + fleet_files
-             + ['--key', fleet_dir ~ '/keys', '--nonce', fleet_nonce]
-             + fornax_verify_flags | default([]) + ['--'] + fornax_argv }}
+          {{ [fleet.verifier, 'verify', '--key', fleet.keys_dir, '--nonce', fleet_nonce]
+             + [fleet.answers_dir ~ '/'] | product(ansible_play_hosts_all, ['.att']) | map('join') | list
+             + fleet.demands }}
       register: fleet_verified
 
     - name: Every host passed
       run_once: true
       ansible.builtin.assert:
-        that: fleet_verified.rc == 0
+        that: fleet_verified.exit_code == 0
         success_msg: "{{ fleet_verified.stderr_lines }}"
         fail_msg: "{{ fleet_verified.stderr_lines }}"
