@@ -16,17 +16,25 @@ import (
 	"fornax-acquire-exec/internal/sqlite"
 )
 
-func (w *world) chain(args ...string) (chain ledger.Chain) {
+// logJSON runs a log command that must succeed, and decodes what it prints.
+func logJSON[T any](w *world, args ...string) T {
 	w.Helper()
-	require.NoError(w, json.Unmarshal(w.start(append([]string{"log", "verify"}, args...)...).exits(0).stdout.Bytes(), &chain))
-	return chain
+	var value T
+	printed := w.start(append([]string{"log"}, args...)...).exits(0).stdout.Bytes()
+	require.NoError(w, json.Unmarshal(printed, &value))
+	return value
 }
 
-func (w *world) tamper(query string) {
+func (w *world) chain(args ...string) ledger.Chain {
+	w.Helper()
+	return logJSON[ledger.Chain](w, append([]string{"verify"}, args...)...)
+}
+
+func (w *world) tamper(query string, args ...any) {
 	db, err := sqlite.Open(w.fornax + "/acquire-exec/ledger.db")
 	require.NoError(w, err)
 	defer db.Close()
-	_, err = db.Exec(query)
+	_, err = db.Exec(query, args...)
 	require.NoError(w, err)
 }
 
@@ -50,7 +58,8 @@ func TestKilledAtRandomMoments(t *testing.T) {
 	w.configure("sandbox = 'off'\nallowed_commands = ['true']")
 	began := time.Now()
 	w.attempt(0, "", "rerun", "--", "true")
-	span, random := time.Since(began), rand.New(rand.NewPCG(1, 2))
+	span := time.Since(began)
+	random := rand.New(rand.NewPCG(1, 2))
 	var printed []record.ID
 	for range 200 {
 		executor := w.start("rerun", "--", "true")
@@ -80,7 +89,8 @@ func TestNothingRunsWithoutTheLedger(t *testing.T) {
 		assert.False(t, r.Recorded)
 		assert.NoFileExists(t, w.dir+"/ran")
 	}
-	w.tamper("CREATE TRIGGER full BEFORE INSERT ON entries WHEN new.kind = 'result' BEGIN SELECT raise(FAIL, 'disk full'); END")
+	w.tamper(`CREATE TRIGGER full BEFORE INSERT ON entries WHEN new.kind = 'result'
+		BEGIN SELECT raise(FAIL, 'disk full'); END`)
 	r := w.attempt(4, "", "rerun", "--", "touch", "second")
 	assert.Equal(t, record.Pass, r.Verdict)
 	assert.False(t, r.Recorded)
@@ -97,35 +107,76 @@ func TestNothingRunsWithoutTheLedger(t *testing.T) {
 }
 
 func TestTamperingIsNamed(t *testing.T) {
-	for query, entry := range map[string]string{
-		"UPDATE entries SET verdict = 'pass' WHERE seq = 2":                                                                     "entry 2 ",
-		`UPDATE entries SET record = replace(record, '"fail"', '"pass"') WHERE seq = 4`:                                         "entry 4 ",
-		"UPDATE entries SET output = (SELECT output FROM entries WHERE seq = 4) WHERE seq = 2":                                  "entry 2 ",
-		`UPDATE entries SET output = '["fine"]' WHERE seq = 2`:                                                                  "entry 2: it cannot be read",
-		"DELETE FROM entries WHERE seq = 3":                                                                                     "entry 3:",
-		"UPDATE entries SET seq = -seq; UPDATE entries SET seq = 5 + seq":                                                       "entry 1 ",
-		"CREATE TEMP TABLE t AS SELECT * FROM entries WHERE seq = 4; UPDATE t SET seq = 5; INSERT INTO entries SELECT * FROM t": "entry 5 ",
+	for _, edit := range []struct{ query, named string }{
+		{`UPDATE entries SET verdict = 'pass' WHERE seq = 2`, "entry 2 "},
+		{`UPDATE entries SET record = replace(record, '"fail"', '"pass"') WHERE seq = 4`, "entry 4 "},
+		{`UPDATE entries SET output = (SELECT output FROM entries WHERE seq = 4) WHERE seq = 2`, "entry 2 "},
+		{`UPDATE entries SET output = '["fine"]' WHERE seq = 2`, "entry 2: it cannot be read"},
+		{`DELETE FROM entries WHERE seq = 3`, "entry 3:"},
+		{`UPDATE entries SET seq = -seq; UPDATE entries SET seq = 5 + seq`, "entry 1 "},
+		{`CREATE TEMP TABLE t AS SELECT * FROM entries WHERE seq = 4;
+			UPDATE t SET seq = 5;
+			INSERT INTO entries SELECT * FROM t`, "entry 5 "},
 	} {
 		w := newWorld(t)
 		w.configure("sandbox = 'off'\nallowed_commands = ['ls']")
 		w.attempt(1, record.CommandFailed, "rerun", "--", "ls", "absent")
-		last := w.attempt(1, record.CommandFailed, "rerun", "--", "ls", "missing")
-		w.tamper(query)
-		assert.Contains(t, w.start("log", "verify").exits(1).stderr.String(), entry, query)
-		if entry == "entry 4 " { // even with its digest mended, an edited record is not signed again
-			w.tamper("UPDATE entries SET record_sha256 = '" + string(record.Sum([]byte("{}"))) + "', record = '{}' WHERE seq = 4")
-			w.start("attest", string(last.ID)).exits(1)
-		}
+		w.attempt(1, record.CommandFailed, "rerun", "--", "ls", "missing")
+		w.tamper(edit.query)
+		assert.Contains(t, w.start("log", "verify").exits(1).stderr.String(), edit.named, edit.query)
 	}
+}
+
+func TestAnEditedRecordIsNeitherShownNorSigned(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure("sandbox = 'off'\nallowed_commands = ['false']")
+	r := w.attempt(1, record.CommandFailed, "rerun", "--", "false")
+	r.Conclude(record.Because(record.Passed, "forged"))
+	forged, err := json.Marshal(r)
+	require.NoError(t, err)
+	w.tamper(`UPDATE entries SET record = ?, record_sha256 = ?, verdict = 'pass' WHERE seq = 2`,
+		string(forged), record.Sum(forged))
+	for _, args := range [][]string{
+		{"log", "show", string(r.ID)},
+		{"log", "show", "last", "--format", "markdown"},
+		{"log", "list"},
+		{"attest", string(r.ID)},
+	} {
+		refusal := w.start(args...).exits(1)
+		assert.Contains(t, refusal.stderr.String(), "signature does not hold", args)
+		assert.NotContains(t, refusal.stdout.String(), "pass", args)
+	}
+}
+
+func TestRecordsOfAnOldKeyNeedItsPublicHalf(t *testing.T) {
+	w := parallelWorld(t)
+	w.attempt(5, record.PolicyRefused, "rerun", "--", "true")
+	w.sh("fornax-acquire-exec key > old.pem; rm ~/.fornax/acquire-exec/signing-key.pem; fornax-acquire-exec key")
+	assert.Contains(t, w.start("log", "show", "last").exits(1).stderr.String(), "--key")
+	list := w.start("log", "list").exits(0)
+	assert.Contains(t, list.stderr.String(), "NOT VERIFIED")
+	assert.NotContains(t, list.stdout.String(), "verdict")
+
+	w.attempt(0, record.PolicyRefused, "log", "show", "last", "--key", "old.pem")
+	assert.Contains(t, w.sh("fornax-acquire-exec log list --key old.pem"), `"verdict":"not_run"`)
+}
+
+func TestTheLogIsReadWhenTheConfigIsBroken(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure("no_such_key = 1")
+	w.attempt(2, record.ConfigInvalid, "rerun", "--", "true")
+	w.attempt(0, record.ConfigInvalid, "log", "show", "last")
 }
 
 func TestEntriesOfAnotherChainDoNotFit(t *testing.T) {
 	w := parallelWorld(t)
 	w.sh(`for n in 1 2; do
 		rm -f ~/.fornax/acquire-exec/ledger.db
-		fornax-acquire-exec rerun -- a || fornax-acquire-exec rerun -- b || fornax-acquire-exec log export | sed -n ${n}p >> spliced
+		fornax-acquire-exec rerun -- a || fornax-acquire-exec rerun -- b ||
+			fornax-acquire-exec log export | sed -n ${n}p >> spliced
 	done; fornax-acquire-exec key > key.pem`)
-	assert.Contains(t, w.start("log", "verify", "spliced", "--key", "key.pem").exits(1).stderr.String(), "another chain")
+	refusal := w.start("log", "verify", "spliced", "--key", "key.pem").exits(1)
+	assert.Contains(t, refusal.stderr.String(), "another chain")
 }
 
 func TestConfiguredKeySigns(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 // undo, and how long another process waits.
 const (
 	batchTime    = 500 * time.Millisecond
-	batchEntries = 5000
+	batchEntries = 2000
 	batchTests   = 100_000
 )
 

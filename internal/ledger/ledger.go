@@ -30,14 +30,6 @@ func Create(dir home.Dir) (*Ledger, error) {
 	return l, nil
 }
 
-// Open is Create for a ledger that exists.
-func Open(dir home.Dir) (*Ledger, error) {
-	if _, err := os.Stat(Path(dir)); err != nil {
-		return nil, err
-	}
-	return Create(dir)
-}
-
 func create(dir home.Dir) (*Ledger, error) {
 	if _, err := os.Stat(Path(dir)); errors.Is(err, fs.ErrNotExist) {
 		if err := makeDatabase(Path(dir)); err != nil && !errors.Is(err, fs.ErrExist) {
@@ -77,7 +69,7 @@ func (r Receipt) ID() record.ID { return r.id }
 // Intend makes it durable that an attempt is about to start or send something. Until the Ledger is
 // closed the attempt is listed as running. After that, r stands unless a result has followed.
 func (l *Ledger) Intend(r *record.Record, key attest.Key) (Receipt, error) {
-	if err := l.Append(Intent, r, key); err != nil {
+	if err := l.add(Intent, r, key); err != nil {
 		return Receipt{}, err
 	}
 	return Receipt{id: r.ID}, nil
@@ -85,11 +77,11 @@ func (l *Ledger) Intend(r *record.Record, key attest.Key) (Receipt, error) {
 
 // Conclude makes an attempt's result durable.
 func (l *Ledger) Conclude(r *record.Record, key attest.Key) error {
-	return l.Append(Result, r, key)
+	return l.add(Result, r, key)
 }
 
-// Append adds a record to the chain, and returns once it is on disk.
-func (l *Ledger) Append(kind Kind, r *record.Record, key attest.Key) error {
+// add puts a record at the end of the chain, and returns once it is on disk.
+func (l *Ledger) add(kind Kind, r *record.Record, key attest.Key) error {
 	entry, err := newEntry(kind, r, key.ID())
 	if err != nil {
 		return err
