@@ -32,13 +32,18 @@ func TOML[T any](data []byte, v *T, ours func(toml.Key) bool) error {
 		}
 	}
 	for _, key := range meta.Keys() {
-		named := len(key) > 1 && meta.Type(key...) == "Hash" // a table that the file itself names
 		last := key[len(key)-1]
-		if last != strings.ToLower(last) && !undecoded[key.String()] && !named {
+		if last != strings.ToLower(last) && !undecoded[key.String()] && !isOwnName(meta, key) {
 			return fmt.Errorf("%w: keys are lower case", unknownKey(string(text), key))
 		}
 	}
 	return nil
+}
+
+// isOwnName reports whether the file itself chose a key, as it does for a table such as a sequence
+// and for a variable in an env table.
+func isOwnName(meta toml.MetaData, key toml.Key) bool {
+	return len(key) > 1 && (meta.Type(key...) == "Hash" || key[len(key)-2] == "env")
 }
 
 func unknownKey(text string, key toml.Key) error {
