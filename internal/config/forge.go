@@ -115,7 +115,7 @@ func usualTokenVariable(kind record.Forge) string {
 	return strings.ToUpper(string(kind)) + "_TOKEN"
 }
 
-// A second server's variable begins with the usual name, so that it is known for a token without the config.
+// A second server's variable begins with the usual name, so that it cannot be some other secret, and is masked.
 func isSecondTokenVariable(name, usual string) bool {
 	suffix, found := strings.CutPrefix(name, usual+"_")
 	return found && regexp.MustCompile(`^[A-Z0-9_]+$`).MatchString(suffix)

@@ -198,6 +198,13 @@ type CheckFailureDetail struct {
 	Unavailable []string `json:"unavailable,omitempty"`
 }
 
+// Lacks notes that a part of the explanation could not be had, unless err is nil.
+func (d *CheckFailureDetail) Lacks(part string, err error) {
+	if err != nil {
+		d.Unavailable = append(d.Unavailable, part+": "+err.Error())
+	}
+}
+
 // An Annotation is a message that a check attached to a place in the code.
 type Annotation struct {
 	Path    string `json:"path,omitempty"`

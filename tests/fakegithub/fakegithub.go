@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,14 +21,29 @@ const (
 	SHA  = "9fceb02d0ae598e95dc970b74767f19372d61af8"
 )
 
-// An Item is a check run, a status or a workflow run.
+// maxWorkflowRuns is the most that GitHub lists, whatever its total says.
+const maxWorkflowRuns = 1000
+
+// An Item is a JSON object, such as a check run, a status or a workflow run.
 type Item map[string]any
+
+// With returns a copy of the item with one more field.
+func (item Item) With(key string, value any) Item {
+	changed := maps.Clone(item)
+	changed[key] = value
+	return changed
+}
 
 // A State is what CI says, and how.
 type State struct {
-	Runs, Statuses, Workflows []Item
-	Commit                    string // if not SHA
-	Latency                   time.Duration
+	Runs      []Item
+	Statuses  []Item
+	Workflows []Item
+	// Replies holds any other reply, by its escaped path below the repository's.
+	Replies  map[string]any
+	Commit   string // if not SHA
+	PageSize int    // the most that a page holds, if not 100
+	Latency  time.Duration
 }
 
 // An Interceptor may answer a request itself, and then returns true.
@@ -42,22 +58,33 @@ type Server struct {
 	requests  []*http.Request
 }
 
-func finished(item Item, word string) Item {
-	item["status"], item["conclusion"] = "completed", word
+func withResult(item Item, word string) Item {
 	if word == "queued" || word == "in_progress" {
-		item["status"], item["conclusion"] = word, nil
+		return item.With("status", word).With("conclusion", nil)
 	}
-	return item
+	return item.With("status", "completed").With("conclusion", word)
 }
 
 // Run is a check run. word is its conclusion, or its status if it has not ended.
 func Run(id, suite int, name, word string) Item {
-	return finished(Item{"id": id, "name": name, "check_suite": Item{"id": suite}, "app": Item{"id": 1}, "html_url": fmt.Sprint("https://ci.example/runs/", id)}, word)
+	return withResult(Item{
+		"id":          id,
+		"name":        name,
+		"check_suite": Item{"id": suite},
+		"app":         Item{"id": 1},
+		"html_url":    fmt.Sprint("https://ci.example/runs/", id),
+	}, word)
 }
 
 // Workflow is a run of a workflow, with its suite's ID as its own.
 func Workflow(suite, workflow int, word string) Item {
-	return finished(Item{"id": suite, "check_suite_id": suite, "workflow_id": workflow, "name": fmt.Sprint("workflow-", workflow), "event": "push"}, word)
+	return withResult(Item{
+		"id":             suite,
+		"check_suite_id": suite,
+		"workflow_id":    workflow,
+		"name":           fmt.Sprint("workflow-", workflow),
+		"event":          "push",
+	}, word)
 }
 
 // Status is a commit status.
@@ -81,7 +108,7 @@ func New(state State) *Server {
 	return s
 }
 
-// Set changes what CI says.
+// Set changes what CI says, from the next request on.
 func (s *Server) Set(state State) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -102,19 +129,36 @@ func (s *Server) Requests() []*http.Request {
 	return s.requests
 }
 
+// Forget empties the list of requests.
+func (s *Server) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = nil
+}
+
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
-	state, intercept := s.state, s.intercept
-	state.Commit = cmp.Or(state.Commit, SHA)
+	state := s.state
+	intercept := s.intercept
 	s.requests = append(s.requests, r)
 	s.mu.Unlock()
+
 	time.Sleep(state.Latency)
-	if intercept != nil && intercept(w, r) {
-		return
+	if intercept == nil || !intercept(w, r) {
+		state.ServeHTTP(w, r)
 	}
-	path := strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, "/repos/"+Repo), "/repositories/7")
-	ref, commit := strings.CutPrefix(path, "/commits/")
+}
+
+// ServeHTTP answers one request.
+func (state State) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	state.Commit = cmp.Or(state.Commit, SHA)
+	path := strings.TrimPrefix(r.URL.EscapedPath(), "/repos/"+Repo)
+	path = strings.TrimPrefix(path, "/repositories/7")
+	ref, isCommit := strings.CutPrefix(path, "/commits/")
+	reply, isListed := state.Replies[path]
 	switch {
+	case isListed:
+		_ = json.NewEncoder(w).Encode(reply)
 	case path == "":
 		fmt.Fprint(w, `{"full_name": "new/name"}`)
 	case path == "/actions/runs" && r.URL.Query().Get("head_sha") == state.Commit:
@@ -123,28 +167,41 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		state.page(w, r, "check_runs", state.Runs)
 	case ref == state.Commit+"/status":
 		state.page(w, r, "statuses", state.Statuses)
-	case commit && strings.HasPrefix(state.Commit, ref):
+	case isCommit && strings.HasPrefix(state.Commit, ref):
 		fmt.Fprint(w, state.Commit)
-	case commit:
+	case isCommit:
 		http.Error(w, `{"message": "No commit found for SHA"}`, http.StatusUnprocessableEntity)
 	default:
 		http.Error(w, `{"message": "Not Found"}`, http.StatusNotFound)
 	}
 }
 
+// PageOf returns the page that a request asks for, and whether there is another.
+func PageOf(r *http.Request, items []Item, mostPerPage int) (page []Item, number int, more bool) {
+	number, _ = strconv.Atoi(r.URL.Query().Get("page"))
+	number = max(number, 1)
+	size, _ := strconv.Atoi(r.URL.Query().Get("per_page"))
+	size = min(cmp.Or(size, 30), cmp.Or(mostPerPage, 100))
+	start := min((number-1)*size, len(items))
+	end := min(number*size, len(items))
+	return append([]Item{}, items[start:end]...), number, end < len(items)
+}
+
 func (state State) page(w http.ResponseWriter, r *http.Request, key string, items []Item) {
-	number, _ := strconv.Atoi(r.URL.Query().Get("page"))
-	size, err := strconv.Atoi(r.URL.Query().Get("per_page"))
-	if number, size = max(number, 1), min(size, 100); err != nil {
-		size = 30
+	total := len(items)
+	if key == "workflow_runs" {
+		items = items[:min(total, maxWorkflowRuns)]
 	}
-	if number*size < len(items) && key != "statuses" { // the description lists no Link for statuses
+	page, number, more := PageOf(r, items, state.PageSize)
+	if more && key != "statuses" { // the description lists no Link for statuses
 		w.Header().Set("Link", fmt.Sprintf(`<http://%s%s?page=%d>; rel="next"`, r.Host, r.URL.Path, number+1))
 	}
-	some := []Item{}
-	for _, item := range items[min((number-1)*size, len(items)):min(number*size, len(items))] {
-		item = maps.Clone(item)
-		item["head_sha"], some = state.Commit, append(some, item)
+	for i, item := range page {
+		page[i] = item.With("head_sha", state.Commit)
 	}
-	_ = json.NewEncoder(w).Encode(Item{"total_count": len(items), key: some, "sha": state.Commit, "state": "pending"})
+	combined := "pending"
+	if slices.ContainsFunc(state.Statuses, func(status Item) bool { return status["state"] == "failure" }) {
+		combined = "failure"
+	}
+	_ = json.NewEncoder(w).Encode(Item{"total_count": total, key: page, "sha": state.Commit, "state": combined})
 }

@@ -1,0 +1,95 @@
+package ci
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"fornax-acquire-exec/exec/internal/ci/forge"
+	"fornax-acquire-exec/exec/internal/ci/rest"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/redact"
+)
+
+const (
+	firstInterval = 2 * time.Second
+	lastInterval  = 30 * time.Second
+	// quietSpell gives the checks that one check's end sets off the time to appear.
+	quietSpell = 5 * time.Second
+)
+
+// An inquiry is one Query being asked. It remembers what later polls need not ask again.
+type inquiry struct {
+	*Query
+	client     *rest.Client
+	repository forge.Repository
+	polls      int
+	resolved   map[record.Commit]forge.Resolution
+	rules      map[string][]forge.Requirement // by branch
+}
+
+// Ask asks the forge, for as long as the request waits, and then why the failed checks failed.
+func (q *Query) Ask(ctx context.Context, progress func(string)) (*record.CI, record.Result) {
+	if q.host.open == nil {
+		return q.About(), record.Because(record.PolicyRefused, "the gates were not asked about this query")
+	}
+	client, err := rest.NewClient(q.host.Server)
+	if err != nil {
+		return q.About(), record.ResultOf(err)
+	}
+	in := &inquiry{
+		Query:      q,
+		client:     client,
+		repository: q.host.open(client),
+		resolved:   map[record.Commit]forge.Resolution{},
+		rules:      map[string][]forge.Requirement{},
+	}
+	last := in.wait(ctx, progress)
+
+	cutter := cutter{redact.New(os.Environ())}
+	if last.result.Verdict() == record.Fail {
+		in.explain(ctx, last, cutter)
+	}
+	result := last.result
+	result.Message = cutter.head(result.Message, maxMessage)
+	return last.record(cutter), result
+}
+
+// wait polls until the answer is final or the time is up. A green is believed once two polls in a row agree.
+func (in *inquiry) wait(ctx context.Context, progress func(string)) answer {
+	deadline := time.Now().Add(in.request.Wait)
+	interval := firstInterval
+	var previous answer
+	for {
+		current := in.poll(ctx)
+		left := time.Until(deadline)
+		pause := in.client.EndPoll(min(interval, left), left)
+		status := current.result.Message
+		switch {
+		case ctx.Err() != nil:
+			current.result = record.ResultOf(context.Cause(ctx))
+			return current
+		case in.request.Wait == 0, current.final, current.confirms(previous):
+			return current
+		case current.green() && left <= 0 && previous.green():
+			current.result = record.Because(record.Pending, "new checks were still appearing when the wait ended")
+			return current
+		case current.green():
+			pause = quietSpell
+			status += "; confirming"
+		case left <= 0 || pause > left:
+			return current
+		default:
+			interval = min(interval*3/2, lastInterval)
+		}
+		previous = current
+		progress(fmt.Sprintf("%s (%s left)", status, max(left, 0).Round(time.Second)))
+		select {
+		case <-ctx.Done():
+			current.result = record.ResultOf(context.Cause(ctx))
+			return current
+		case <-time.After(pause):
+		}
+	}
+}

@@ -1,0 +1,105 @@
+// Package forge is what the verdict needs from any forge, in words that belong to none of them.
+package forge
+
+import (
+	"context"
+	"regexp"
+	"time"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+// A Repository is one repository on one forge. It fetches and translates; it judges nothing.
+// Whatever it returns is untrusted, and each of its errors holds a record.Result.
+type Repository interface {
+	// PullRequest names a pull request's head and base.
+	PullRequest(ctx context.Context, number int) (PullRequest, error)
+	// Resolve says which commit the forge takes these hex digits for.
+	Resolve(ctx context.Context, commit record.Commit) (Resolution, error)
+	// Requirements lists the checks that a branch's rules demand. Beside an error, it may list some.
+	Requirements(ctx context.Context, branch string) ([]Requirement, error)
+	// Checks lists all that is attached to a commit.
+	Checks(ctx context.Context, target Target) Listing
+	// Explain says why one of those checks failed, as far as it can find out.
+	Explain(ctx context.Context, failure Failure) record.CheckFailureDetail
+}
+
+// A PullRequest is a pull or merge request, as the forge describes it.
+type PullRequest struct {
+	HeadSHA    string
+	BaseBranch string
+}
+
+// A Resolution is the forge's answer about a commit.
+type Resolution struct {
+	SHA string
+	// AnsweredAs is the repository's present name, if the request was redirected.
+	AnsweredAs string
+}
+
+// A Target is a full SHA, and the pull request whose head it is, if it was asked for as one.
+type Target struct {
+	Commit      record.Commit
+	PullRequest int
+}
+
+// A Failure asks why a check of a commit failed.
+type Failure struct {
+	Commit  record.Commit
+	Check   *Check
+	WithLog bool
+}
+
+// A Requirement is a check that a branch demands.
+type Requirement struct {
+	record.Requirement
+	// Pattern is the compiled name of a record.RequiredPattern.
+	Pattern *regexp.Regexp
+}
+
+// A Listing is the checks of a commit. A source that is in Unread may have given some of its own.
+type Listing struct {
+	Checks []*Check
+	Unread map[record.CISource]error
+}
+
+// A Check is a record.Check with what it takes to tell a rerun from another job.
+type Check struct {
+	record.Check
+	// ID is the forge's own.
+	ID int64
+	// Job is the same for the runs of one job on the same code. With none, the check has no reruns.
+	Job string
+	// Order is greater for the later of two runs of a Job.
+	Order    int64
+	Finished bool
+	Bearing  Bearing
+
+	// Run is the workflow run or pipeline that this job is part of, if it is known.
+	Run *Check
+	// Leftover marks a job from an earlier attempt of its Run.
+	Leftover bool
+	// WorkflowFile is the path of the file that a workflow run came from.
+	WorkflowFile string
+
+	// Two jobs of one name that overlap in time within one Suite are not a job and its rerun.
+	Suite   int64
+	Started time.Time
+	Ended   time.Time
+
+	// Known is the part of a failure's explanation that came with the list.
+	Known record.CheckFailureDetail
+}
+
+// A Bearing is how much a check's result says about the commit's code.
+type Bearing int
+
+// The bearings.
+const (
+	// Proves is a run on this commit's code.
+	Proves Bearing = iota
+	// Warns is a run that may or may not test it: its failure counts, and its success alone is no pass.
+	Warns
+	// Unrelated is a run that is attached to the commit and was set off by something else.
+	Unrelated
+)

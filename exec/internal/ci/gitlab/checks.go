@@ -1,0 +1,140 @@
+package gitlab
+
+import (
+	"cmp"
+	"fmt"
+
+	"fornax-acquire-exec/exec/internal/ci/forge"
+	"fornax-acquire-exec/internal/record"
+)
+
+// states maps the status of a job or a pipeline. Any other word is unknown, which never passes.
+var states = map[string]record.CheckState{
+	"success":              record.CheckSuccess,
+	"skipped":              record.CheckSkipped,
+	"failed":               record.CheckFailure,
+	"canceled":             record.CheckCancelled,
+	"manual":               record.CheckAwaitingApproval,
+	"canceling":            record.CheckPending,
+	"created":              record.CheckPending,
+	"pending":              record.CheckPending,
+	"preparing":            record.CheckPending,
+	"running":              record.CheckPending,
+	"scheduled":            record.CheckPending,
+	"waiting_for_callback": record.CheckPending,
+	"waiting_for_resource": record.CheckPending,
+}
+
+// bearings classes what starts a pipeline. Any other source can neither hide a failure nor make a pass.
+var bearings = map[string]forge.Bearing{
+	"":                            forge.Proves, // an older server does not say
+	"push":                        forge.Proves,
+	"merge_request_event":         forge.Proves,
+	"external_pull_request_event": forge.Proves,
+	"web":                         forge.Proves,
+	"api":                         forge.Proves,
+	"trigger":                     forge.Proves,
+	"pipeline":                    forge.Proves,
+	"external":                    forge.Proves,
+
+	"schedule": forge.Warns,
+
+	"chat":                                  forge.Unrelated,
+	"webide":                                forge.Unrelated,
+	"ondemand_dast_scan":                    forge.Unrelated,
+	"ondemand_dast_validation":              forge.Unrelated,
+	"container_registry_push":               forge.Unrelated,
+	"duo_workflow":                          forge.Unrelated,
+	"dependency_management_security_update": forge.Unrelated,
+}
+
+func newCheck(source record.CISource, id int64, status string) *forge.Check {
+	check := &forge.Check{ID: id, Order: id}
+	check.Source = source
+	check.Reported = status
+	check.State = cmp.Or(states[status], record.CheckUnknown)
+	switch check.State {
+	case record.CheckSuccess, record.CheckSkipped, record.CheckFailure, record.CheckCancelled:
+		check.Finished = true
+	}
+	return check
+}
+
+func newRoot(p pipeline) *node {
+	check := newCheck(record.Pipelines, p.ID, p.Status)
+	check.Name = cmp.Or(p.Name, "pipeline")
+	check.URL = p.WebURL
+	check.Event = p.Source
+	bearing, known := bearings[p.Source]
+	if !known {
+		bearing = forge.Warns
+	}
+	check.Bearing = bearing
+	// What is posted to one external pipeline is no rerun of what was posted to another.
+	if p.Source != "external" {
+		check.Job = fmt.Sprintf("pipeline %d %q %q %q", p.ProjectID, p.Source, p.Ref, p.SHA)
+	}
+	return &node{pipeline: p, check: check}
+}
+
+// child is the pipeline that a trigger job started. It counts even though that job passes without waiting for it.
+func (n *node) child(trigger job) *node {
+	p := *trigger.Downstream
+	child := &node{
+		pipeline: p,
+		check:    newCheck(record.Pipelines, p.ID, p.Status),
+		foreign:  differ(p.ProjectID, n.ProjectID) || p.SHA != n.SHA,
+		mayFail:  n.mayFail || trigger.AllowFailure,
+	}
+	n.adopt(child.check, trigger.Name, "pipeline", child.mayFail)
+	child.check.URL = p.WebURL
+	if child.foreign {
+		child.check.Bearing = max(child.check.Bearing, forge.Warns)
+	}
+	return child
+}
+
+// checks returns the pipeline and its own jobs.
+func (n *node) checks() []*forge.Check {
+	checks := []*forge.Check{n.check}
+	for _, j := range n.jobs {
+		checks = append(checks, n.jobCheck(record.Jobs, j))
+	}
+	for _, j := range n.statuses {
+		checks = append(checks, n.jobCheck(record.Statuses, j))
+	}
+	for _, j := range n.triggers {
+		check := n.jobCheck(record.Jobs, j)
+		// It passes as soon as it has started a pipeline, which proves nothing.
+		check.Bearing = max(check.Bearing, forge.Warns)
+		checks = append(checks, check)
+	}
+	return checks
+}
+
+func (n *node) jobCheck(source record.CISource, j job) *forge.Check {
+	check := newCheck(source, j.ID, j.Status)
+	n.adopt(check, j.Name, "job", n.mayFail || j.AllowFailure)
+	check.URL = cmp.Or(j.WebURL, j.TargetURL)
+	check.Known.Step = j.Stage
+	check.Known.Summary = cmp.Or(j.FailureReason, j.Description)
+	return check
+}
+
+// adopt makes a job or a child pipeline part of this pipeline.
+func (n *node) adopt(check *forge.Check, name, kind string, mayFail bool) {
+	check.Name = name
+	check.Run = n.check
+	check.Event = n.check.Event
+	check.Bearing = n.check.Bearing
+	if n.check.Run != nil || n.Name != "" {
+		check.Workflow = n.check.Name
+	}
+	if n.check.Job != "" {
+		check.Job = fmt.Sprintf("%s %s %q", n.check.Job, kind, name)
+	}
+	switch check.State {
+	case record.CheckFailure, record.CheckCancelled, record.CheckAwaitingApproval:
+		check.Optional = mayFail
+	}
+}

@@ -1,0 +1,217 @@
+package gitlab
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"fornax-acquire-exec/exec/internal/ci/forge"
+	"fornax-acquire-exec/exec/internal/ci/rest"
+	"fornax-acquire-exec/internal/record"
+)
+
+const (
+	maxPipelines = 500 // of one commit, with their children
+	maxJobs      = 20_000
+)
+
+type pipeline struct {
+	ID        int64  `json:"id"`
+	ProjectID int64  `json:"project_id"`
+	SHA       string `json:"sha"`
+	Ref       string `json:"ref"`
+	Status    string `json:"status"`
+	Source    string `json:"source"`
+	Name      string `json:"name"`
+	WebURL    string `json:"web_url"`
+}
+
+// A job is also a trigger job, or a status that another CI has posted.
+type job struct {
+	ID            int64     `json:"id"`
+	Name          string    `json:"name"`
+	Stage         string    `json:"stage"`
+	Status        string    `json:"status"`
+	AllowFailure  bool      `json:"allow_failure"`
+	FailureReason string    `json:"failure_reason"`
+	WebURL        string    `json:"web_url"`
+	Downstream    *pipeline `json:"downstream_pipeline"`
+
+	PipelineID  int64  `json:"pipeline_id"`
+	TargetURL   string `json:"target_url"`
+	Description string `json:"description"`
+}
+
+func (p pipeline) identity() string { return strconv.FormatInt(p.ID, 10) }
+func (j job) identity() string      { return strconv.FormatInt(j.ID, 10) }
+
+// A node is a pipeline, with its place in the tree of pipelines and what was read of it.
+type node struct {
+	pipeline
+	check *forge.Check
+	// foreign marks a pipeline of another project or commit. Only its status is known, and nothing is asked about it.
+	foreign bool
+	// mayFail marks a pipeline below a trigger job that is allowed to fail.
+	mayFail bool
+
+	jobs     []job
+	triggers []job
+	statuses []job
+}
+
+// Checks implements forge.Repository.
+func (r *Repository) Checks(ctx context.Context, target forge.Target) forge.Listing {
+	roots, err := r.roots(ctx, target)
+	listing := forge.Listing{Unread: map[record.CISource]error{}}
+	if err != nil {
+		listing.Unread[record.Pipelines] = err
+		listing.Unread[record.Jobs] = err
+		return listing
+	}
+	listing.Checks, err = r.walk(ctx, roots)
+	if err != nil {
+		listing.Unread[record.Jobs] = err
+	}
+	return listing
+}
+
+// roots lists the pipelines that no trigger job of this commit started.
+func (r *Repository) roots(ctx context.Context, target forge.Target) ([]*node, error) {
+	pipelines, err := list(ctx, r, r.path("/pipelines?sha=%s&", target.Commit), pipeline.identity)
+	if err != nil {
+		return nil, err
+	}
+	var roots []*node
+	for _, p := range pipelines {
+		if p.SHA != string(target.Commit) {
+			return nil, r.client.Fault(errors.New("its reply is not a list for this commit"))
+		}
+		roots = append(roots, newRoot(p))
+	}
+	if target.PullRequest == 0 {
+		return roots, nil
+	}
+	head, err := r.headPipeline(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	if head != nil && !slices.ContainsFunc(roots, func(root *node) bool { return root.ID == head.ID }) {
+		roots = append(roots, head)
+	}
+	return roots, nil
+}
+
+// headPipeline returns a merge request's own pipeline, if that is about the commit. The commit's list
+// lacks it when it ran in a fork, or on the result of the merge.
+func (r *Repository) headPipeline(ctx context.Context, target forge.Target) (*node, error) {
+	request, err := r.mergeRequest(ctx, target.PullRequest)
+	if err != nil || request.HeadPipeline == nil {
+		return nil, err
+	}
+	head := newRoot(*request.HeadPipeline)
+	head.foreign = differ(head.ProjectID, request.ProjectID)
+	if head.SHA == string(target.Commit) {
+		return head, nil
+	}
+	if !strings.HasSuffix(head.Ref, "/merge") && !strings.HasSuffix(head.Ref, "/train") {
+		return nil, nil // of an earlier head
+	}
+	sha, ok := record.ParseCommit(head.SHA)
+	if !ok {
+		return nil, r.client.Fault(errors.New("the merge request's pipeline names no commit"))
+	}
+	merged, _, err := r.commit(ctx, sha)
+	if err != nil || !slices.Contains(merged.Parents, string(target.Commit)) {
+		return nil, err
+	}
+	return head, nil
+}
+
+// differ takes an ID that an older server leaves out for a match.
+func differ(project, other int64) bool { return project != 0 && other != 0 && project != other }
+
+// walk reads the pipelines, then their children, and so on. Beside an error it returns what it has.
+func (r *Repository) walk(ctx context.Context, level []*node) ([]*forge.Check, error) {
+	var checks []*forge.Check
+	var firstErr error
+	seen := map[int64]bool{}
+	for _, root := range level {
+		seen[root.ID] = true
+	}
+	for len(level) > 0 {
+		if len(seen) > maxPipelines || len(checks) > maxJobs {
+			return checks, record.Because(record.Incomplete, "it is past the limit of %d pipelines or %d jobs",
+				maxPipelines, maxJobs)
+		}
+		firstErr = cmp.Or(firstErr, r.readLevel(ctx, level))
+		var next []*node
+		for _, n := range level {
+			checks = append(checks, n.checks()...)
+			for _, trigger := range n.triggers {
+				if trigger.Downstream != nil && !seen[trigger.Downstream.ID] {
+					seen[trigger.Downstream.ID] = true
+					next = append(next, n.child(trigger))
+				}
+			}
+		}
+		level = next
+	}
+	return checks, firstErr
+}
+
+// readLevel fills in each node, and begins no other once one has failed.
+func (r *Repository) readLevel(ctx context.Context, level []*node) error {
+	group, untilFailure := errgroup.WithContext(ctx)
+	group.SetLimit(rest.Concurrency)
+	for _, n := range level {
+		group.Go(func() error {
+			if n.foreign {
+				return nil
+			}
+			if err := untilFailure.Err(); err != nil {
+				return r.client.Fault(err)
+			}
+			return r.read(ctx, n)
+		})
+	}
+	return group.Wait()
+}
+
+func (r *Repository) read(ctx context.Context, n *node) error {
+	if n.Source == "external" {
+		n.statuses = r.externalStatuses(ctx, n)
+		return nil
+	}
+	var err error
+	n.jobs, err = list(ctx, r, r.path("/pipelines/%d/jobs?include_retried=true&", n.ID), job.identity)
+	if err != nil {
+		return err
+	}
+	n.triggers, err = list(ctx, r, r.path("/pipelines/%d/bridges?", n.ID), job.identity)
+	if rest.StatusOf(err) == http.StatusNotFound {
+		// GitLab 19.2 renamed the route.
+		n.triggers, err = list(ctx, r, r.path("/pipelines/%d/trigger_jobs?", n.ID), job.identity)
+	}
+	return err
+}
+
+// externalStatuses names the parts of a pipeline that only holds what another CI has posted. They
+// cannot be read anonymously, and the pipeline's own status then stands for them.
+func (r *Repository) externalStatuses(ctx context.Context, n *node) []job {
+	sha, ok := record.ParseCommit(n.SHA)
+	if !ok {
+		return nil
+	}
+	statuses, err := list(ctx, r, r.path("/repository/commits/%s/statuses?pipeline_id=%d&", sha, n.ID), job.identity)
+	if err != nil {
+		return nil
+	}
+	// A server before 17.8 ignores the filter.
+	return slices.DeleteFunc(statuses, func(status job) bool { return status.PipelineID != n.ID })
+}

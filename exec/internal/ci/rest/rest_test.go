@@ -1,0 +1,110 @@
+package rest
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+func clientOf(t *testing.T, handler http.HandlerFunc) *Client {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	t.Setenv("MADE_UP_TOKEN", "made-up")
+	c, err := NewClient(Server{Kind: record.GitHub, APIURL: server.URL, TokenVariables: []string{"MADE_UP_TOKEN"}})
+	require.NoError(t, err)
+	return c
+}
+
+func TestPollsAreSpreadOverTheRateLimit(t *testing.T) {
+	for _, prefix := range []string{"X-RateLimit-", "RateLimit-"} {
+		c := clientOf(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set(prefix+"Remaining", "30")
+			w.Header().Set(prefix+"Reset", fmt.Sprint(time.Now().Add(time.Hour).Unix()))
+			fmt.Fprint(w, "{}")
+		})
+		for range 3 {
+			_, _, err := Get[struct{}](t.Context(), c, "")
+			require.NoError(t, err)
+		}
+		assert.Equal(t, time.Minute, c.EndPoll(time.Second, 10*time.Minute))
+	}
+}
+
+func TestOnePollReadsOnlySoMuch(t *testing.T) {
+	c := clientOf(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") })
+	c.budget.spend(nil, maxPoll-1)
+	_, _, err := Get[struct{}](t.Context(), c, "")
+	require.NoError(t, err)
+	_, _, err = Get[struct{}](t.Context(), c, "")
+	require.ErrorContains(t, err, "for one poll")
+	c.EndPoll(0, 0)
+	_, _, err = Get[struct{}](t.Context(), c, "")
+	require.NoError(t, err)
+}
+
+func TestALogLeavesTheOriginOnlyOverHTTPSAndWithoutTheToken(t *testing.T) {
+	var mu sync.Mutex
+	var seen []http.Header
+	store := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		seen = append(seen, r.Header)
+		mu.Unlock()
+		switch r.URL.Path {
+		case "/log":
+			fmt.Fprint(w, "the log")
+		case "/endless":
+			for {
+				if _, err := fmt.Fprint(w, strings.Repeat("x", 1<<20)); err != nil {
+					return
+				}
+			}
+		case "/loop":
+			http.Redirect(w, r, "/loop", http.StatusFound)
+		default:
+			http.Redirect(w, r, r.URL.Query().Get("to"), http.StatusFound)
+		}
+	})
+	secure := httptest.NewTLSServer(store)
+	defer secure.Close()
+	plain := httptest.NewServer(store)
+	defer plain.Close()
+	c := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
+		assert.Equal(t, "Bearer made-up", r.Header.Get("Authorization"))
+		http.Redirect(w, r, r.URL.Query().Get("to"), http.StatusFound)
+	})
+
+	_, err := c.Log(t.Context(), "?to="+secure.URL+"/log?signature=hush")
+	require.ErrorContains(t, err, "certificate")
+	assert.NotContains(t, err.Error(), "hush")
+
+	c.withoutToken.(*http.Transport).TLSClientConfig = secure.Client().Transport.(*http.Transport).TLSClientConfig
+	c.withoutToken.(*http.Transport).ForceAttemptHTTP2 = false
+	log, err := c.Log(t.Context(), "?to="+secure.URL+"/log")
+	require.NoError(t, err)
+	assert.Equal(t, "the log", log)
+	for target, want := range map[string]string{
+		plain.URL + "/log":                        "without https",
+		secure.URL + "/?to=" + plain.URL + "/log": "without https",
+		secure.URL + "/?to=" + c.Base.String():    "without https",
+		secure.URL + "/endless":                   "past the limit",
+		secure.URL + "/loop":                      "too often",
+	} {
+		_, err := c.Log(t.Context(), "?to="+target)
+		assert.ErrorContains(t, err, want, target)
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	for _, header := range seen {
+		assert.Empty(t, header.Get("Authorization"))
+		assert.Empty(t, header.Get("Referer"))
+	}
+}
