@@ -66,7 +66,8 @@ func (f *fornax) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, `{"found": false, "reason": "no such claim"}`)
 	case r.Method+r.URL.Path == "POST/api/reverify":
 		f.reverified.Add(1)
-		fmt.Fprint(w, `{"found": true, "fused_before": {"verdict": "unverified"}, "fused_after": {"verdict": "review"}}`)
+		fmt.Fprint(w, `{"found": true, "fused_before": {"verdict": "unverified"},
+			"fused_after": {"verdict": "review"}}`)
 	case r.Method+r.URL.Path == "GET/api/evidence-plan" && r.URL.Query().Get("risk") == "balanced":
 		fmt.Fprint(w, plan)
 	}

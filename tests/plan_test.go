@@ -72,7 +72,8 @@ func TestAForgesTokenIsBarredOnceTheForgeIsConfigured(t *testing.T) {
 	w := parallelWorld(t)
 	w.configure("sandbox = 'off'\npass_env = ['GITLAB_TOKEN']\n" + shellRule)
 	w.passes("true")
-	w.addToConfig("[[acquisition_exec.forge]]\nkind = 'gitlab'\napi_url = 'https://git.example/api/v4'\nrepos = ['a/b']")
+	w.addToConfig("[[acquisition_exec.forge]]\n" +
+		"kind = 'gitlab'\napi_url = 'https://git.example/api/v4'\nrepos = ['a/b']")
 	assert.Contains(t, w.attempt(2, record.ConfigInvalid, "rerun", "--", "true").Message, "GITLAB_TOKEN can never")
 }
 

@@ -21,7 +21,9 @@ func pick(t *testing.T, text string) ([]string, error) {
 }
 
 func TestEveryForm(t *testing.T) {
-	for _, text := range []string{newer, "[" + newer + "," + older + ", 7]", older + "\r\n\r\n" + newer + "\n", `{"command": ["new"]}`} {
+	for _, text := range []string{
+		newer, "[" + newer + "," + older + ", 7]", older + "\r\n\r\n" + newer + "\n", `{"command": ["new"]}`,
+	} {
 		argv, err := pick(t, text)
 		require.NoError(t, err)
 		assert.Equal(t, []string{"new"}, argv)
@@ -29,7 +31,9 @@ func TestEveryForm(t *testing.T) {
 }
 
 func TestAnOlderCommandNeverStandsIn(t *testing.T) {
-	for _, payload := range []string{`{"command": "a b"}`, `{"command": ["a", 1]}`, `{"command": ["a", null]}`, `{"command": null}`, `{}`} {
+	for _, payload := range []string{
+		`{"command": "a b"}`, `{"command": ["a", 1]}`, `{"command": ["a", null]}`, `{"command": null}`, `{}`,
+	} {
 		_, err := pick(t, older+`{"kind": "exit_code", "observed_at": "2026-01-02T00:00:00Z", "payload": `+payload+`}`)
 		assert.Equal(t, record.CommandNotArgv, record.ResultOf(err).Reason, payload)
 	}
@@ -37,14 +41,17 @@ func TestAnOlderCommandNeverStandsIn(t *testing.T) {
 
 func TestAnOddTimeIsNamed(t *testing.T) {
 	p := &Picker{Probe: record.RerunTest}
-	assert.ErrorContains(t, p.Read([]byte(older+`{"kind": "exit_code", "observed_at": "02/01/2026"}`)), "row 2: observed_at")
+	assert.ErrorContains(t, p.Read([]byte(older+`{"kind": "exit_code", "observed_at": "02/01/2026"}`)),
+		"row 2: observed_at")
 }
 
 func FuzzRead(f *testing.F) {
 	f.Add("[" + older + "]")
-	f.Add(`{"commit_sha": "abcdef0"} {"kind": "process_observation", "payload": {"observation": {"observation_kind": "vcs_operation", "commit_sha": "abcdef1"}}}`)
+	f.Add(`{"commit_sha": "abcdef0"} {"kind": "process_observation",
+		"payload": {"observation": {"observation_kind": "vcs_operation", "commit_sha": "abcdef1"}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		rerun, ci := &Picker{Probe: record.RerunTest}, &Picker{Probe: record.QueryCIStatus}
+		rerun := &Picker{Probe: record.RerunTest}
+		ci := &Picker{Probe: record.QueryCIStatus}
 		if rerun.Read([]byte(text)) != nil || ci.Read([]byte(text)) != nil {
 			return
 		}

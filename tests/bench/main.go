@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,16 @@ import (
 	"strings"
 	"time"
 )
+
+// A work is one benchmark. Each file registers its own.
+type work struct {
+	about string
+	run   func(bench)
+}
+
+var works = map[string]work{}
+
+func register(name, about string, run func(bench)) { works[name] = work{about, run} }
 
 // A bench is a temporary home and a checkout.
 type bench struct{ binary, top string }
@@ -28,11 +39,18 @@ func main() {
 	}
 	binary, err := filepath.Abs(os.Args[1])
 	check(err)
-	for _, work := range works {
-		if len(os.Args) == 2 || slices.Contains(os.Args[2:], work.name) {
-			fmt.Printf("\n%s: %s\n", work.name, work.about)
-			newBench(binary, work.run)
+	all := slices.Sorted(maps.Keys(works))
+	names := os.Args[2:]
+	if len(names) == 0 {
+		names = all
+	}
+	for _, name := range names {
+		work, known := works[name]
+		if !known {
+			log.Fatalf("%q is not one of %q", name, all)
 		}
+		fmt.Printf("\n%s: %s\n", name, work.about)
+		newBench(binary, work.run)
 	}
 }
 
@@ -50,12 +68,13 @@ func newBench(binary string, run func(bench)) {
 // home writes a config that leaves the gates, the full sandbox, signing and the ledger on.
 func (b bench) home(name, more string) {
 	check(os.MkdirAll(b.top+"/"+name, 0o700))
-	check(os.WriteFile(b.top+"/"+name+"/config.toml", fmt.Appendf(nil, `experiment.allowed_side_effects = ["process_spawn", "network_call"]
+	text := fmt.Appendf(nil, `experiment.allowed_side_effects = ["process_spawn", "network_call"]
 acquisition.allowed_roots = [%q]
 [acquisition_exec]
 sandbox = "required"
-allowed_commands = ["true", "go test", "cp", "dd"]
-%s`, b.top+"/src", more), 0o600))
+allowed_commands = ["true", "go test", "cp", "dd", "sha512sum", "node_modules/.bin/jest"]
+%s`, b.top+"/src", more)
+	check(os.WriteFile(b.top+"/"+name+"/config.toml", text, 0o600))
 }
 
 func (b bench) sh(script string) {
@@ -107,7 +126,8 @@ func (b bench) race(rounds int, samples ...*sample) {
 		}
 	}
 	for _, s := range samples {
-		if slices.Sort(times[s]); times[s] == nil {
+		slices.Sort(times[s])
+		if times[s] == nil {
 			fmt.Printf("  %-34s missing\n", s.name)
 			continue
 		}
@@ -137,4 +157,9 @@ func (b bench) memory(s *sample) {
 	_, err = fmt.Sscan(string(text), &kib)
 	check(err)
 	fmt.Printf("  %-34s %9.1f MiB at peak\n", s.name, kib/1024)
+}
+
+func init() {
+	register("ledger", "100,000 ledger entries", entries)
+	register("history", "one test's history at 100,000 attempts", testHistory)
 }

@@ -96,7 +96,8 @@ func (a *attempt) intend(so account) func() (ledger.Receipt, error) {
 }
 
 func noLedger(err error) error {
-	return record.Because(record.LedgerUnavailable, "nothing runs without the ledger, which cannot be written: %v", err).
+	return record.Because(record.LedgerUnavailable,
+		"nothing runs without the ledger, which cannot be written: %v", err).
 		Try("free some space or mend the permissions; move a damaged ledger aside, and a new one is started")
 }
 

@@ -93,7 +93,8 @@ func (a *attempt) probeFor(c Claim, asked fornax.Request, store *fornax.Store) (
 		if err := a.config.Policy.Allows(asked.Effects...); err != nil {
 			return nil, ruling{gates: record.HostDenied()}, err
 		}
-		err := record.Because(record.UnsupportedProbe, "this executor does not do %s", asked.Kind).Try(fornax.PickAdvice)
+		err := record.Because(record.UnsupportedProbe, "this executor does not do %s", asked.Kind).
+			Try(fornax.PickAdvice)
 		return nil, ruling{gates: record.StoppedAtGrants(err)}, err
 	}
 	var rows *Evidence

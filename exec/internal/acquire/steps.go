@@ -29,7 +29,9 @@ var barredWords = []struct {
 }{
 	{
 		"it trusts, reads or writes outside the checkout, or softens a verdict",
-		[]string{"--trust-repo-config", "--attest", "--evidence", "--failed", "--logs", "--ignore-check", "--allow-lost"},
+		[]string{
+			"--trust-repo-config", "--attest", "--evidence", "--failed", "--logs", "--ignore-check", "--allow-lost",
+		},
 	},
 	{
 		"it is for the operator to give to `run`",

@@ -106,8 +106,8 @@ func (r repository) admitWithSteps(argv []string) (admission, error) {
 		// A step shares the command's checkout, and must not gain the real one by that.
 		if command.permissions.WriteTree && !step.permissions.WriteTree {
 			return admission{}, record.Because(record.PolicyRefused,
-				"gate 2 (executor grants): the command has write_tree, and the repository's prepare command `%s` has not",
-				termtext.Command(words)).
+				"gate 2 (executor grants): the command has write_tree, "+
+					"and the repository's prepare command `%s` has not", termtext.Command(words)).
 				Try("give that command a rule with write_tree = true, or use copy_tree in place of write_tree")
 		}
 		command.repoSteps = append(command.repoSteps, step)
