@@ -140,8 +140,8 @@ func TestFallsBackToLandlock(t *testing.T) {
 				box := started.record(0, "").Runs[0].Sandbox
 				assert.Equal(w, record.Landlock, box.Tier)
 				assert.Contains(w, box.Fallback, "namespaces: ")
-				assert.Contains(w, started.stderr.String(), "not held: checkout, ")
-				assert.Equal(w, "once\n", w.read(w.dir+"/count"))
+				assert.Contains(w, started.stderr.String(), "not held: host_metadata")
+				assert.NoFileExists(w, w.dir+"/count")
 				assert.Contains(w, w.start("doctor").exits(0).stdout.String(), "the full tier needs")
 
 				w.configure("sandbox = 'required'\n" + shellRule)
@@ -178,7 +178,7 @@ func TestFailureHintsNameTheSetting(t *testing.T) {
 	w.configure(shellRule)
 	w.write("dir/file", "")
 	for script, setting := range map[string]string{
-		`python3 -c 'import os; os.rename("dir", "moved")'`: "write_tree",
+		`python3 -c 'import os; os.rename("dir", "moved")'`: "copy_tree",
 		"cat " + w.write(w.top+"/fixture", ""):              "readable",
 	} {
 		assert.Contains(t, w.attempt(1, record.CommandFailed, "rerun", "--", "sh", "-c", script).Hint, setting)

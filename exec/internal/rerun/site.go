@@ -66,7 +66,7 @@ func build(terms gate.Terms, order Order) (*site, error) {
 	}
 	dir := box.Path(terms.Place.Dir)
 	env := maps.Clone(box.Env)
-	maps.Copy(env, executed.Env)
+	maps.Copy(env, box.Paths(executed.Env))
 	env["PWD"] = dir
 	if len(launch.Path) > 0 {
 		env["PATH"] = prependPath(launch.Path, view, env["PATH"])
@@ -93,9 +93,6 @@ func specOf(terms gate.Terms, launch gate.Launch, order Order) sandbox.Spec {
 		stage = sandbox.Keeping
 	case order.Step > 0:
 		stage = sandbox.Preparing
-	}
-	for _, path := range sandbox.SystemSecrets() {
-		terms.Hidden = append(terms.Hidden, string(path))
 	}
 	return sandbox.Spec{
 		Tier:      order.Tier,

@@ -5,6 +5,9 @@ import (
 	"strconv"
 )
 
+// copiesDir, with a lane's number, holds its private copy. The name is short, as a socket's path must be.
+const copiesDir = "w"
+
 // Dirs locates the directories of one run. They lie in the scratch directory, under their site's.
 type Dirs struct {
 	Scratch string
@@ -18,6 +21,8 @@ type Dirs struct {
 	// the checkout, that it takes from the working tree.
 	Source  string
 	Carried []string
+	// Borrowed are symlinks in Scratch to directories that Source refers to. The command may read through them.
+	Borrowed []string
 	// Kept, if not empty, holds what earlier keep steps added to the caches. It is laid out as Additions is.
 	Kept string
 }
@@ -38,6 +43,19 @@ func (d Dirs) Reports() string { return d.run("reports") }
 // must be left as it is.
 func (d Dirs) Additions() string { return d.site("keep", "caches") }
 
+// Writable lists the directories, relative to Scratch, that can take a run's writes. They need not exist.
+func (d Dirs) Writable(stage Stage) []string {
+	lane := strconv.Itoa(d.Lane)
+	names := []string{strconv.Itoa(d.Run), laneLayer, laneLayer + lane, copiesDir + lane}
+	if stage != Testing {
+		names = append(names, keepLayer, stepsLayer)
+	}
+	for i, name := range names {
+		names[i] = filepath.Join(strconv.Itoa(d.Site), name)
+	}
+	return names
+}
+
 // Discard removes one run's directories.
 func (d Dirs) Discard() error { return removePath(d.run()) }
 
@@ -47,5 +65,5 @@ func (d Dirs) DiscardSite() error { return removePath(d.site()) }
 // copyPath is where a tier without mounts shows the private copy of a checkout. It keeps the
 // checkout's name, and is the same for each step and run, because builds remember where they were made.
 func (d Dirs) copyPath(checkout string) string {
-	return d.site("w"+strconv.Itoa(d.Lane), filepath.Base(checkout))
+	return d.site(copiesDir+strconv.Itoa(d.Lane), filepath.Base(checkout))
 }

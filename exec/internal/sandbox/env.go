@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"fornax-acquire-exec/internal/runner"
 )
 
 // An Env is a set of environment variables.
@@ -28,22 +30,31 @@ func (e Env) List() []string {
 	return list
 }
 
-// plainVariables say who and where the user is, or tune a toolchain without naming code to run.
-// GOFLAGS, NODE_OPTIONS, PYTHONPATH and their kin are left out because they do name code.
-const plainVariables = `PATH HOME USER LOGNAME LANG LANGUAGE LC_ALL LC_CTYPE LC_COLLATE LC_MESSAGES TZ TMPDIR
-	XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME GOPATH GOTOOLCHAIN GOPROXY GOSUMDB GOPRIVATE GONOPROXY GONOSUMDB CGO_ENABLED
-	RUSTUP_TOOLCHAIN RUSTUP_AUTO_INSTALL PYENV_VERSION`
+// plainVariables say who and where the user is. GOFLAGS, NODE_OPTIONS, PYTHONPATH and their kin are
+// neither here nor among the toolchains' variables, because they name code to run.
+var plainVariables = []string{
+	"PATH", "HOME", "USER", "LOGNAME", "TZ", "TMPDIR",
+	"LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LC_COLLATE", "LC_MESSAGES",
+	"SUDO_UID", // git trusts that user's checkouts
+}
 
 // Allowed returns what a child gets of e: what toolchains need to find themselves, and the named variables.
 func (e Env) Allowed(pass []string) Env {
-	names := strings.Fields(plainVariables)
-	for _, tool := range toolchains {
-		names = append(names, tool.variable)
+	names := slices.Clone(plainVariables)
+	for _, toolchain := range runner.Toolchains {
+		names = append(names, toolchain.Variables...)
+		for _, install := range toolchain.Installs {
+			names = append(names, install.Variable)
+		}
+		for _, c := range toolchain.Caches {
+			names = append(names, c.Variable)
+		}
 	}
 	allowed := Env{}
 	for name, value := range e {
 		withLogin := strings.Contains(value, "://") && strings.Contains(value, "@")
-		if slices.Contains(pass, name) || name != "" && slices.Contains(names, name) && !withLogin {
+		harmless := name != "" && slices.Contains(names, name) && !withLogin
+		if harmless || slices.Contains(pass, name) {
 			allowed[name] = value
 		}
 	}

@@ -7,11 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
+	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/roots"
 )
 
@@ -26,10 +26,22 @@ const (
 
 const (
 	readRights = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSReadDir
-	fileRights = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSIoctlDev
+	fileRights = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate |
+		ll.AccessFSIoctlDev
 	// Connecting to a socket from outside the sandbox is granted nowhere.
-	writeRights = (ll.AccessFSResolveUnix - 1) &^ (ll.AccessFSMakeChar | ll.AccessFSMakeBlock)
+	writeRights = allRights &^ (ll.AccessFSResolveUnix | ll.AccessFSMakeChar | ll.AccessFSMakeBlock)
+	allRights   = ll.AccessFSResolveUnix<<1 - 1
 )
+
+// laterRights are those that the first Landlock did not know, by the version that brought each.
+var laterRights = map[int]uint64{
+	abiRefer:    ll.AccessFSRefer,
+	abiTruncate: ll.AccessFSTruncate,
+	abiIoctl:    ll.AccessFSIoctlDev,
+	abiSockets:  ll.AccessFSResolveUnix,
+}
+
+const sharedMemory = "/dev/shm"
 
 // landlockABI is zero or less without Landlock.
 func landlockABI() int {
@@ -41,7 +53,10 @@ func landlockABI() int {
 type rules struct {
 	fd      int
 	handled uint64
+	// secrets are denied, with all that they hold.
 	secrets []string
+	// holes get nothing from a grant above them, but may have grants of their own.
+	holes []string
 }
 
 // newRules denies the rights that this kernel knows, and signals and abstract sockets that lead out.
@@ -50,9 +65,7 @@ func (b *Box) newRules(denied uint64) (*rules, error) {
 	if err != nil {
 		return nil, hostsAnswer(fmt.Errorf("landlock: %w", err))
 	}
-	for since, right := range map[int]uint64{
-		abiRefer: ll.AccessFSRefer, abiTruncate: ll.AccessFSTruncate, abiIoctl: ll.AccessFSIoctlDev, abiSockets: ll.AccessFSResolveUnix,
-	} {
+	for since, right := range laterRights {
 		if abi < since {
 			denied &^= right
 		}
@@ -65,104 +78,171 @@ func (b *Box) newRules(denied uint64) (*rules, error) {
 	if err != nil {
 		return nil, fmt.Errorf("landlock: %w", err)
 	}
-	b.LandlockABI, b.ruleset = abi, os.NewFile(uintptr(fd), "landlock")
+	b.LandlockABI = abi
+	b.ruleset = os.NewFile(uintptr(fd), "landlock")
 	return &rules{fd: fd, handled: denied}, nil
 }
 
-func (r *rules) add(path string, rights uint64) error {
+// add grants rights on all that is under each path.
+func (r *rules) add(rights uint64, paths ...string) error {
+	for _, path := range paths {
+		if err := r.addOne(rights, path); err != nil {
+			return fmt.Errorf("landlock: %s: %w", path, err)
+		}
+	}
+	return nil
+}
+
+func (r *rules) addOne(rights uint64, path string) error {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.EACCES) { // then the command cannot reach it either
+		return nil
+	}
 	if err != nil {
-		return nil //nolint:nilerr // what we cannot open stays denied
+		return err
 	}
 	defer unix.Close(fd)
 	if !isDir(fd) {
 		rights &= fileRights
 	}
-	if err := ll.LandlockAddPathBeneathRule(r.fd, &ll.PathBeneathAttr{AllowedAccess: rights & r.handled, ParentFd: fd}, 0); err != nil {
-		return fmt.Errorf("landlock: %s: %w", path, err)
+	if rights&r.handled == 0 {
+		return nil
+	}
+	return ll.LandlockAddPathBeneathRule(r.fd, &ll.PathBeneathAttr{AllowedAccess: rights & r.handled, ParentFd: fd}, 0)
+}
+
+// allow is add, short of the secrets and holes. Landlock has no exceptions, so it grants each
+// sibling on the way to one.
+func (r *rules) allow(rights uint64, paths ...string) error {
+	for _, path := range paths {
+		if slices.ContainsFunc(r.secrets, func(secret string) bool { return roots.Within(path, secret) }) {
+			continue
+		}
+		if err := r.allowAround(rights, path, slices.Concat(r.secrets, r.holes)); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// allow grants rights under path, but not on the secrets there. Landlock has no exceptions, so it
-// grants each sibling on the way to a secret.
-func (r *rules) allow(path string, rights uint64) error {
-	if slices.ContainsFunc(r.secrets, func(secret string) bool { return roots.Within(path, secret) }) {
-		return nil
-	}
-	if !slices.ContainsFunc(r.secrets, func(secret string) bool { return roots.Within(secret, path) }) {
-		return r.add(path, rights)
-	}
-	err := r.add(path, ll.AccessFSReadDir)
-	entries, _ := os.ReadDir(path)
-	for _, entry := range entries {
-		if entry.Type() != fs.ModeSymlink {
-			err = errors.Join(err, r.allow(filepath.Join(path, entry.Name()), rights))
+func (r *rules) allowAround(rights uint64, path string, exceptions []string) error {
+	var below []string
+	for _, exception := range exceptions {
+		if exception != path && roots.Within(exception, path) {
+			below = append(below, exception)
 		}
 	}
-	return err
+	if len(below) == 0 {
+		return r.add(rights, path)
+	}
+	if err := r.add(ll.AccessFSReadDir, path); err != nil {
+		return err
+	}
+	entries, _ := os.ReadDir(path) // what we cannot list stays denied
+	for _, entry := range entries {
+		sibling := filepath.Join(path, entry.Name())
+		if entry.Type() == fs.ModeSymlink || slices.Contains(below, sibling) {
+			continue
+		}
+		if err := r.allowAround(rights, sibling, below); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // scope adds to the namespaces what they leave open, where Landlock can: signals to the supervisor,
-// and the host's sockets that lie in a visible directory or in a shared network.
-func (b *Box) scope() error {
+// the host's sockets that lie in a visible directory or in a shared network, and FIFOs in the system's.
+func (b *Box) scope(writable []string) error {
 	if landlockABI() < abiScopes {
 		return nil
 	}
-	r, err := b.newRules(ll.AccessFSResolveUnix | ll.AccessFSRefer)
+	r, err := b.newRules(ll.AccessFSResolveUnix | ll.AccessFSRefer | ll.AccessFSWriteFile)
 	if err != nil {
 		return err
 	}
-	return r.add("/", ll.AccessFSRefer)
+	if err := r.add(ll.AccessFSRefer, "/"); err != nil {
+		return err
+	}
+	return r.add(ll.AccessFSWriteFile, writable...)
 }
 
-// fence confines the command to the view with Landlock alone. Nothing can be overlaid, so the
-// checkout is writable and the caches are not.
-func (b *Box) fence(v *view) error {
-	r, err := b.newRules(ll.AccessFSResolveUnix<<1 - 1)
+// prepareLandlock confines the command to the view with Landlock alone.
+func prepareLandlock(spec Spec) (*Box, error) {
+	b := newBox(spec)
+	r, err := b.newRules(allRights)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	v.paths["/dev/shm"] = cache // the host's own, so any secret in it must be fenced off
-	r.secrets = slices.DeleteFunc(v.secrets(), func(secret string) bool { return roots.Within(v.spec.Dirs.Scratch, secret) })
-	home, tmp := filepath.Join(v.spec.Dirs.Scratch, "home"), v.spec.Dirs.run("t")
-	err = errors.Join(os.MkdirAll(home, 0o700), os.Mkdir(tmp, 0o700), r.add("/proc", readRights))
-	for _, path := range slices.Concat(devices, []string{"/dev/shm", home, tmp, v.spec.Dirs.Reports(), v.spec.Place.Checkout}) {
-		err = errors.Join(err, r.allow(path, writeRights))
+	secrets := make(chan []string, 1)
+	go func() { secrets <- systemSecrets(spec, etc, localEtc) }()
+	h := thisHost()
+	v := planView(spec, h)
+	reach, err := b.arrange(spec, v, h)
+	if err != nil {
+		return nil, err
 	}
-	for path, k := range v.paths {
-		if k == readOnly || k == cache {
-			err = errors.Join(err, r.allow(path, readRights))
-		}
+	tmp := spec.Dirs.run("t")
+	if err := os.Mkdir(tmp, 0o700); err != nil {
+		return nil, err
 	}
-	b.moveHome(v, home)
 	b.Env["TMPDIR"] = tmp
-	b.Env["JAVA_TOOL_OPTIONS"] = strings.TrimSpace(b.Env["JAVA_TOOL_OPTIONS"] + ` -Djava.io.tmpdir="` + tmp + `"`)
-	held := &b.Protections
-	held.HostReads, held.HostWrites = true, b.LandlockABI >= abiTruncate
-	held.Signals, held.HostSockets = b.LandlockABI >= abiScopes, b.LandlockABI >= abiSockets
-	return err
+	b.addJavaProperty("java.io.tmpdir", tmp)
+	reach.writable = append(reach.writable, tmp)
+
+	r.secrets = slices.Concat(v.hidden, <-secrets)
+	if err := r.fence(spec, v, reach); err != nil {
+		return nil, err
+	}
+	b.Protections = record.Protections{
+		ProcessTree: SeesChildren(),
+		Checkout:    b.LandlockABI >= abiTruncate && !spec.writesInPlace(),
+		HostWrites:  b.LandlockABI >= abiTruncate,
+		HostReads:   true,
+		HostSockets: b.LandlockABI >= abiSockets,
+		Signals:     b.LandlockABI >= abiScopes,
+	}
+	b.trustCheckout(spec)
+	return b, nil
 }
 
-// moveHome gives the command a new HOME in which links stand for the toolchains of the old one.
-func (b *Box) moveHome(v *view, home string) {
-	root, err := os.OpenRoot(home)
-	if err != nil {
-		return
-	}
-	defer root.Close()
-	for _, tool := range toolchains {
-		path := tool.locate(b.Env)
-		name, inHome := strings.CutPrefix(path, filepath.Clean(b.Env["HOME"])+"/")
-		switch {
-		case tool.kind == buildCache:
-			relocate(b.Env, tool, home)
-		case inHome && v.follow(path).found && v.shows(v.follow(path).real):
-			_ = errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.Symlink(path, name)) // an earlier repeat may have
+// fence grants the view, and what was arranged in place of mounts.
+func (r *rules) fence(spec Spec, v view, reach access) error {
+	r.holes = []string{spec.Dirs.Scratch}
+	var shown []string
+	for path, k := range v.paths {
+		if k == readOnly {
+			shown = append(shown, path)
+		} else if k != cache {
+			r.holes = append(r.holes, path)
 		}
 	}
-	delete(b.Env, "XDG_CACHE_HOME")
-	b.Env["HOME"] = home
+	// The host's /dev/shm is open because process pools need it, so what is not the command's must be cut out.
+	for _, path := range spec.Hidden {
+		if real := roots.Real(path); roots.Within(real, sharedMemory) && !roots.Within(spec.Place.Checkout, real) {
+			r.secrets = append(r.secrets, real)
+		}
+	}
+	// The Fornax home is a secret, yet it holds the kept caches and may hold the scratch space.
+	ours := func(path string) bool {
+		return roots.Within(path, spec.Dirs.Scratch) || spec.Dirs.Kept != "" && roots.Within(path, spec.Dirs.Kept)
+	}
+	for rights, paths := range map[uint64][]string{
+		readRights:         slices.Concat(shown, reach.readable),
+		writeRights:        slices.Concat(devices, []string{sharedMemory}, reach.writable),
+		ll.AccessFSReadDir: v.partial,
+	} {
+		for _, path := range paths {
+			grant := r.allow
+			if ours(path) {
+				grant = r.add
+			}
+			if err := grant(rights, path); err != nil {
+				return err
+			}
+		}
+	}
+	return r.add(readRights, "/proc")
 }
 
 func (b *Box) enforce() error {

@@ -10,7 +10,7 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-var errLinuxOnly = errors.New("only Linux has this tier")
+var errLinuxOnly = error(refusal{errors.New("only Linux has this tier")})
 
 // Guard has nothing to set on this system.
 func Guard() error { return nil }
@@ -31,7 +31,10 @@ func Prepare(spec Spec) (*Box, error) {
 	if spec.Tier != record.Process {
 		return nil, errLinuxOnly
 	}
-	return newBox(spec), os.MkdirAll(spec.Dirs.Reports(), 0o700)
+	if err := os.MkdirAll(spec.Dirs.Reports(), 0o700); err != nil {
+		return nil, err
+	}
+	return prepareProcess(spec)
 }
 
 // Dismantle has no mounts to take away on this system.

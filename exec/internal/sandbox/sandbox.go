@@ -3,7 +3,6 @@
 package sandbox
 
 import (
-	"errors"
 	"os"
 	"runtime"
 	"strings"
@@ -72,10 +71,6 @@ func Tiers(mode policy.SandboxMode) []record.Tier {
 	return []record.Tier{record.Namespaces, record.Landlock}
 }
 
-// ErrContent marks a set-up that the host allowed and that failed on what the files hold. The
-// checkout can cause that, so it must never lead to a weaker tier.
-var ErrContent = errors.New("the sandbox's files cannot be put together")
-
 // A Box is a confinement that is ready for its command.
 type Box struct {
 	record.Sandbox
@@ -90,11 +85,23 @@ type Box struct {
 }
 
 // Path is where the command sees a path of the host. It differs only for one in the checkout.
-func (b *Box) Path(path string) string {
-	if !roots.Within(path, b.known) {
-		return path
+func (b *Box) Path(path string) string { return moved(path, b.known, b.Checkout) }
+
+// Paths is Path for the values of variables, and for each entry of those that are lists.
+func (b *Box) Paths(env Env) Env {
+	after := Env{}
+	for name, value := range env {
+		if strings.Contains(b.known, ":") { // then no list can hold it
+			after[name] = b.Path(value)
+			continue
+		}
+		entries := strings.Split(value, ":")
+		for i, entry := range entries {
+			entries[i] = b.Path(entry)
+		}
+		after[name] = strings.Join(entries, ":")
 	}
-	return b.Checkout + strings.TrimPrefix(path, b.known)
+	return after
 }
 
 func newBox(spec Spec) *Box {

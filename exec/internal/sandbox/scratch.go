@@ -16,10 +16,7 @@ import (
 	"fornax-acquire-exec/internal/roots"
 )
 
-const (
-	scratchPrefix = "fornax-acquire-exec-run-"
-	maxWrites     = 200
-)
+const scratchPrefix = "fornax-acquire-exec-run-"
 
 // A Scratch is the directory that takes all that one invocation's runs write. It is on disk, so
 // that a large build does not fill memory.
@@ -30,46 +27,75 @@ type Scratch struct {
 
 // NewScratch makes one outside the checkout, in the usual places or else in spare.
 func NewScratch(place roots.Place, spare string) (*Scratch, error) {
-	parents := slices.DeleteFunc([]string{os.Getenv("TMPDIR"), "/var/tmp", "/tmp", spare}, func(dir string) bool {
-		return !filepath.IsAbs(dir) || place.Controls(dir)
-	})
-	err := errors.New("every temporary directory is inside the checkout")
-	for _, parent := range slices.Concat(slices.DeleteFunc(slices.Clone(parents), unfitForBuilds), parents) {
-		s := &Scratch{}
-		if s.Path, err = os.MkdirTemp(roots.Real(parent), scratchPrefix); err != nil {
-			continue
-		}
-		if s.lock, err = lock(s.Path); err == nil {
-			return s, nil
+	var fit, unfit []string
+	for _, dir := range []string{os.Getenv("TMPDIR"), "/var/tmp", "/tmp", spare} {
+		switch {
+		case !filepath.IsAbs(dir) || place.Controls(dir):
+		case unfitForBuilds(dir):
+			unfit = append(unfit, dir)
+		default:
+			fit = append(fit, dir)
 		}
 	}
-	return nil, fmt.Errorf("no place for the sandbox's files: %w", err)
+	failure := errors.New("every temporary directory is inside the checkout")
+	for _, parent := range slices.Concat(fit, unfit) {
+		scratch, err := scratchIn(roots.Real(parent), place.Checkout)
+		if err == nil {
+			return scratch, nil
+		}
+		failure = err
+	}
+	return nil, fmt.Errorf("no place for the sandbox's files: %w", failure)
 }
 
-func lock(dir string) (*os.File, error) {
-	f, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+// scratchIn gives a checkout the same name each time, if that is free. The paths of a private copy
+// then stay the same, and Go's build cache goes by them.
+func scratchIn(parent, checkout string) (*Scratch, error) {
+	sum := record.Sum(fmt.Appendf(nil, "%d %s", os.Geteuid(), checkout))
+	path := filepath.Join(parent, scratchPrefix+string(sum[:8]))
+	err := os.Mkdir(path, 0o700)
+	if errors.Is(err, fs.ErrExist) {
+		path, err = os.MkdirTemp(parent, scratchPrefix)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		f.Close()
+	return lockScratch(path)
+}
+
+func lockScratch(path string) (*Scratch, error) {
+	dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+	if err != nil {
 		return nil, err
 	}
-	return f, nil
+	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		dir.Close()
+		return nil, err
+	}
+	// Its last holder may have removed it, and another run taken the name.
+	locked, _ := dir.Stat()
+	named, _ := os.Lstat(path)
+	if !os.SameFile(locked, named) {
+		dir.Close()
+		return nil, fs.ErrNotExist
+	}
+	return &Scratch{Path: path, lock: dir}, nil
 }
 
 // Sweep removes this user's scratch directories that a power cut left beside this one.
 func (s *Scratch) Sweep() {
-	entries, _ := os.ReadDir(filepath.Dir(s.Path))
+	parent := filepath.Dir(s.Path)
+	entries, _ := os.ReadDir(parent) // the next sweep tries again
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), scratchPrefix) {
 			continue
 		}
-		path := filepath.Join(filepath.Dir(s.Path), entry.Name())
-		if info, err := entry.Info(); err == nil && home.Owner(info) == os.Geteuid() && time.Since(info.ModTime()) > time.Minute {
-			if f, err := lock(path); err == nil {
-				_ = (&Scratch{path, f}).Close() // the next sweep tries again
-			}
+		info, err := entry.Info()
+		if err != nil || home.Owner(info) != os.Geteuid() || time.Since(info.ModTime()) < time.Minute {
+			continue
+		}
+		if left, err := lockScratch(filepath.Join(parent, entry.Name())); err == nil {
+			_ = left.Close() // likewise
 		}
 	}
 }
@@ -78,58 +104,4 @@ func (s *Scratch) Sweep() {
 func (s *Scratch) Close() error {
 	defer s.lock.Close()
 	return removePath(s.Path)
-}
-
-func removePath(path string) error {
-	parent, err := os.OpenRoot(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer parent.Close()
-	return Remove(parent, filepath.Base(path))
-}
-
-// Remove is RemoveAll for a tree in which some directories are read-only, as Go's module cache is.
-func Remove(parent *os.Root, name string) error {
-	if parent.RemoveAll(name) == nil {
-		return nil
-	}
-	unlock(parent, name)
-	return parent.RemoveAll(name)
-}
-
-func unlock(parent *os.Root, name string) {
-	_ = parent.Chmod(name, 0o700) // what stays locked fails the removal
-	dir, err := parent.OpenRoot(name)
-	if err != nil {
-		return
-	}
-	defer dir.Close()
-	entries, _ := fs.ReadDir(dir.FS(), ".")
-	for _, entry := range entries {
-		if entry.IsDir() {
-			unlock(dir, entry.Name())
-		}
-	}
-}
-
-// Writes lists what a run left in the checkout's overlay.
-func (d Dirs) Writes() *record.Writes {
-	w, upper := &record.Writes{Paths: []string{}}, d.run("upper")
-	_ = filepath.WalkDir(upper, func(path string, entry fs.DirEntry, err error) error {
-		name, _ := filepath.Rel(upper, path)
-		switch {
-		case len(w.Paths)+len(w.Deleted) == maxWrites:
-			w.Truncated = true
-			return fs.SkipAll
-		case err != nil:
-			w.Truncated = true
-		case entry.Type()&fs.ModeCharDevice != 0: // how an overlay notes a deletion
-			w.Deleted = append(w.Deleted, name)
-		case !entry.IsDir():
-			w.Paths = append(w.Paths, name)
-		}
-		return nil
-	})
-	return w
 }

@@ -1,0 +1,50 @@
+package sandbox
+
+import (
+	"path/filepath"
+
+	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/internal/runner"
+)
+
+// A placedCache is a cache with the place at which the command looks for it.
+type placedCache struct {
+	runner.Cache
+	real string
+	// onHost is set if the user has one there. Only then is it among the view's paths.
+	onHost bool
+}
+
+func (p *planner) placeCaches() {
+	placed := map[string]bool{}
+	for _, toolchain := range runner.Toolchains {
+		for _, c := range toolchain.Caches {
+			if spot, ok := p.placeCache(c); ok && !placed[spot.real] {
+				placed[spot.real] = true
+				p.caches = append(p.caches, spot)
+			}
+		}
+	}
+}
+
+func (p *planner) placeCache(c runner.Cache) (placedCache, bool) {
+	path := locate(p.env, c.Variable, c.Path)
+	r := p.follow(path)
+	switch {
+	case !filepath.IsAbs(path), roots.Within(r.real, p.spec.Place.Checkout):
+		return placedCache{}, false
+	case p.mayOffer(r) && r.found && p.host.node(r.real).mode.IsDir():
+		p.show(r, cache)
+		return placedCache{Cache: c, real: r.real, onHost: true}, p.paths[r.real] == cache
+	case p.mayOffer(r) && !r.found && p.inPrivate(r.real):
+		p.keepLinks(r)
+		return placedCache{Cache: c, real: r.real}, true
+	case c.Variable == "":
+		return placedCache{}, false
+	}
+	// It cannot be made where it is meant to be.
+	p.env[c.Variable] = spareCache(p.home, c)
+	return placedCache{Cache: c, real: p.env[c.Variable]}, true
+}
+
+func spareCache(home string, c runner.Cache) string { return filepath.Join(home, ".caches", c.Name) }

@@ -1,0 +1,77 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"fornax-acquire-exec/internal/roots"
+)
+
+// stranger is a user and group ID that is given to no account.
+const stranger = 1<<31 - 2
+
+// mountSystemSettings sees to it that the command reads no more of the system's configuration than
+// any user can. It sends what must be masked for that.
+func (r *newRoot) mountSystemSettings() <-chan []string {
+	toSearch := []string{localEtc, etc}
+	holdsAnother := slices.ContainsFunc(r.view.sorted(), func(path string) bool {
+		return path != etc && roots.Within(path, etc)
+	})
+	if os.Geteuid() == 0 && !holdsAnother && r.add(etc, false, r.showAsStranger) == nil {
+		toSearch = []string{localEtc}
+	}
+	secrets := make(chan []string, 1)
+	go func() { secrets <- systemSecrets(r.spec, toSearch...) }()
+	return secrets
+}
+
+// showAsStranger overlays a directory so that the kernel itself refuses what is not for everyone: an
+// overlay reads with the rights of the thread that made it. That spares a search, and cannot be raced.
+func (r *newRoot) showAsStranger(path string) (int, error) {
+	type result struct {
+		fd  int
+		err error
+	}
+	// A read-only overlay needs two layers. The stranger could not reach this one by its path.
+	blank, err := find(r.staging + blankDir)
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(blank)
+	lowers := fmt.Sprintf("lowerdir=/proc/self/fd/%d:%s", blank, path)
+	done := make(chan result)
+	go func() {
+		runtime.LockOSThread() // for good, so that the thread ends with us
+		if err := becomeStranger(); err != nil {
+			done <- result{-1, err}
+			return
+		}
+		fd, err := create("overlay", readOnlyMount, "userxattr", lowers)
+		done <- result{fd, err}
+	}()
+	mounted := <-done
+	return mounted.fd, mounted.err
+}
+
+// becomeStranger takes from the calling thread every right over files that root has.
+func becomeStranger() error {
+	if err := unix.Setgroups(nil); err != nil {
+		return err
+	}
+	// These calls report no failure, only what was in force before them.
+	_, _ = unix.SetfsgidRetGid(stranger)
+	_, _ = unix.SetfsuidRetUid(stranger)
+	gid, _ := unix.SetfsgidRetGid(stranger)
+	uid, _ := unix.SetfsuidRetUid(stranger)
+	if uid != stranger || gid != stranger {
+		return errors.New("this namespace does not have every ID")
+	}
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	onlyMounting := [2]unix.CapUserData{{Effective: 1 << unix.CAP_SYS_ADMIN, Permitted: 1 << unix.CAP_SYS_ADMIN}}
+	return unix.Capset(&header, &onlyMounting[0])
+}

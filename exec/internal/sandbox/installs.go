@@ -1,0 +1,239 @@
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"fornax-acquire-exec/internal/runner"
+)
+
+// systemPrograms are the PATH entries that only root can fill, and that are too long to read each time.
+var systemPrograms = []string{"/usr/bin", "/usr/sbin", "/bin", "/sbin"}
+
+var installs = sync.OnceValue(func() []runner.Install {
+	var all []runner.Install
+	for _, toolchain := range runner.Toolchains {
+		all = append(all, toolchain.Installs...)
+	}
+	return all
+})
+
+// locate returns where an install or a cache is for the user of env, or "" if nowhere.
+func locate(env Env, variable, path string) string {
+	value := env[variable]
+	if variable == "GOPATH" {
+		value, _, _ = strings.Cut(value, ":") // a list, of which the first entry is written
+	}
+	if value != "" || path == "" {
+		return value
+	}
+	first, rest, _ := strings.Cut(path, "/")
+	for _, base := range installs() {
+		if first == "$"+base.Variable {
+			return filepath.Join(locate(env, base.Variable, base.Path), rest)
+		}
+	}
+	return filepath.Join(env["HOME"], path)
+}
+
+// readGoSettings adds to the environment the places that `go env -w` has set.
+func (p *planner) readGoSettings() {
+	text, _ := p.host.read(locate(p.env, runner.GoSettings.Variable, runner.GoSettings.Path)) // most have none
+	saved := ParseEnv(strings.Split(string(text), "\n"))
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPATH"} {
+		if filepath.IsAbs(saved[name]) {
+			p.env[name] = cmp.Or(p.env[name], saved[name])
+		}
+	}
+}
+
+func (p *planner) placeToolHomes() {
+	for _, install := range installs() {
+		if !install.Writable {
+			continue
+		}
+		r := p.follow(locate(p.env, install.Variable, install.Path))
+		if r.steered {
+			continue
+		}
+		p.toolHomes = append(p.toolHomes, toolHome{Install: install, real: r.real, onHost: r.found})
+		canBeMounted := p.mayOffer(r) && !slices.Contains(systemPaths, r.real) && (r.found || !p.shows(r.real))
+		if !canBeMounted {
+			continue
+		}
+		p.keepLinks(r)
+		if !p.inPrivate(r.real) {
+			p.paths[r.real] = private
+		}
+	}
+}
+
+// inPrivate reports whether a real path lies in a directory that the command finds empty and can write.
+func (v view) inPrivate(path string) bool { return v.around(path) != "" && !v.shows(path) }
+
+func (p *planner) showInstalls() {
+	for _, install := range installs() {
+		r := p.follow(locate(p.env, install.Variable, install.Path))
+		if !r.found || !p.mayOffer(r) {
+			continue
+		}
+		if install.Whole {
+			p.show(r, readOnly)
+			continue
+		}
+		patterns := slices.Clone(install.Parts)
+		for _, prefix := range install.Prefixes {
+			for _, part := range slices.Concat(runner.PrefixParts, runner.PrefixSettings) {
+				patterns = append(patterns, path.Join(prefix, part))
+			}
+		}
+		if len(patterns)+len(install.Settings) > 0 {
+			p.keepLinks(r)
+		}
+		p.showParts(r.real, patterns, !install.Writable)
+		for _, name := range install.Settings {
+			if file := filepath.Join(r.real, name); p.holdsSecret(file) {
+				p.hide(file)
+			} else {
+				p.offer(file)
+			}
+		}
+		for _, name := range install.Credentials {
+			p.hide(filepath.Join(r.real, name))
+		}
+	}
+}
+
+// showParts shows the entries of dir that the patterns match. If they are all that it holds, and
+// mayBeWhole is set, it shows dir instead.
+func (p *planner) showParts(dir string, patterns []string, mayBeWhole bool) {
+	if len(patterns) == 0 || p.shows(dir) {
+		return
+	}
+	parts, whole := p.matching(dir, patterns)
+	if whole && mayBeWhole && p.offer(dir) {
+		return
+	}
+	p.partial = append(p.partial, dir)
+	for _, part := range parts {
+		p.offer(part)
+	}
+}
+
+// matching lists the paths under dir that the patterns match, and reports whether nothing else is there.
+func (p *planner) matching(dir string, patterns []string) (parts []string, whole bool) {
+	entries, err := p.host.list(dir)
+	whole = err == nil
+	for _, entry := range entries {
+		part := filepath.Join(dir, entry.Name())
+		matched, deeper := match(patterns, entry.Name())
+		if matched && isPrefixSetting(part) && p.holdsSecret(part) {
+			matched = false
+		}
+		var inner []string
+		if !matched && len(deeper) > 0 {
+			inner, matched = p.matching(part, deeper)
+		}
+		if matched {
+			parts = append(parts, part)
+			continue
+		}
+		parts = append(parts, inner...)
+		whole = false
+	}
+	return parts, whole
+}
+
+// match reports whether a pattern ends at name, and returns the rest of those that go through it.
+func match(patterns []string, name string) (matched bool, deeper []string) {
+	for _, pattern := range patterns {
+		first, rest, goesOn := strings.Cut(pattern, "/")
+		if ok, _ := path.Match(first, name); !ok {
+			continue
+		}
+		if !goesOn {
+			return true, nil
+		}
+		deeper = append(deeper, rest)
+	}
+	return false, deeper
+}
+
+func isPrefixSetting(file string) bool {
+	return slices.ContainsFunc(runner.PrefixSettings, func(name string) bool { return strings.HasSuffix(file, "/"+name) })
+}
+
+var (
+	secretWords = []string{"token", "pass", "secret", "key", "authorization", "@"}
+	xmlComment  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<!--.*?-->`) })
+)
+
+// holdsSecret reports whether a settings file mentions a secret, or cannot be read to find out.
+func (p *planner) holdsSecret(file string) bool {
+	if !p.follow(file).found {
+		return false
+	}
+	text, err := p.host.read(file)
+	if err != nil {
+		return true
+	}
+	if isPrefixSetting(file) { // as shipped, its comments explain passwords
+		text = xmlComment().ReplaceAll(text, nil)
+	}
+	text = bytes.ToLower(text)
+	return slices.ContainsFunc(secretWords, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+}
+
+// showPrograms shows the PATH entries and the command's program, with what they link to and need.
+func (p *planner) showPrograms() {
+	for _, dir := range filepath.SplitList(p.env["PATH"]) {
+		if slices.Contains(systemPrograms, dir) || !p.follow(dir).found || !p.mayOffer(p.follow(dir)) {
+			continue
+		}
+		p.showPrefixOf(p.follow(dir).real)
+		p.offer(dir)
+		entries, _ := p.host.list(dir) // its programs may run all the same
+		for _, entry := range entries {
+			switch file := filepath.Join(dir, entry.Name()); entry.Type() {
+			case fs.ModeSymlink:
+				p.showProgram(file)
+			case fs.ModeNamedPipe, fs.ModeSocket: // being read-only does not stop these from carrying data
+				p.hide(file)
+			}
+		}
+	}
+	p.showProgram(p.spec.Program)
+}
+
+func (p *planner) showProgram(file string) {
+	r := p.follow(file)
+	mode := p.host.node(r.real).mode
+	if r.found && !r.steered && mode.IsRegular() && mode&0o111 != 0 {
+		p.showPrefixOf(filepath.Dir(r.real))
+		p.show(r, readOnly)
+	}
+}
+
+// showPrefixOf shows what the programs in a directory need besides themselves.
+func (p *planner) showPrefixOf(bin string) {
+	prefix := filepath.Dir(bin)
+	isBin := filepath.Base(bin) == "bin" || filepath.Base(bin) == "sbin"
+	if !isBin || p.shows(prefix) || slices.Contains(p.partial, prefix) {
+		return
+	}
+	has := func(mark string) bool { return p.host.node(filepath.Join(prefix, mark)).found }
+	if slices.ContainsFunc(runner.PrefixMarks, has) && p.mayOffer(p.follow(prefix)) {
+		p.showParts(prefix, slices.Concat(runner.PrefixParts, runner.PrefixSettings), true)
+		return
+	}
+	for _, part := range []string{"lib", "lib64", "libexec", "include"} {
+		p.offer(filepath.Join(prefix, part))
+	}
+}

@@ -1,0 +1,167 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	plainMount    = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
+	readOnlyMount = unix.MOUNT_ATTR_RDONLY | plainMount
+	deviceMount   = unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NOEXEC
+)
+
+// bind returns a copy of the mounts at path, attached nowhere.
+func bind(path string, attr uint64) (int, error) {
+	fd, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+	if err != nil {
+		return -1, err
+	}
+	return fd, unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: attr})
+}
+
+// create returns a new file system, attached nowhere.
+func create(kind string, attr int, options ...string) (int, error) {
+	context, err := unix.Fsopen(kind, unix.FSOPEN_CLOEXEC)
+	if err != nil {
+		return -1, fmt.Errorf("%s: %w", kind, err)
+	}
+	defer unix.Close(context)
+	for _, option := range options {
+		if err := configure(context, option); err != nil {
+			return -1, fmt.Errorf("%s: %s: %w", kind, option, err)
+		}
+	}
+	if err := unix.FsconfigCreate(context); err != nil {
+		return -1, fmt.Errorf("%s: %w", kind, err)
+	}
+	return unix.Fsmount(context, unix.FSMOUNT_CLOEXEC, attr)
+}
+
+func configure(context int, option string) error {
+	if key, value, ok := strings.Cut(option, "="); ok {
+		return unix.FsconfigSetString(context, key, value)
+	}
+	return unix.FsconfigSetFlag(context, option)
+}
+
+// overlay mounts a stack. work must be new, and beside the upper directory. Without an upper one the
+// mount is read-only, and needs two lowers.
+func overlay(s stack, work string, options ...string) (int, error) {
+	dirs := map[string][]string{"lowerdir": s.lowers}
+	attr := readOnlyMount
+	if s.upper != "" {
+		if err := makeUpper(s); err != nil {
+			return -1, err
+		}
+		if err := os.Mkdir(work, 0o700); err != nil {
+			return -1, err
+		}
+		dirs["upperdir"] = []string{s.upper}
+		dirs["workdir"] = []string{work}
+		attr = plainMount
+		options = append(options, "volatile") // nothing here outlives the invocation, so nothing needs syncing
+	}
+	for key, paths := range dirs {
+		var names []string
+		for _, path := range paths {
+			// By descriptor, because a comma or a colon in a path would be read as syntax.
+			fd, err := unix.Open(path, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+			if err != nil {
+				return -1, failed("open", path, err)
+			}
+			defer unix.Close(fd)
+			names = append(names, "/proc/self/fd/"+strconv.Itoa(fd))
+		}
+		options = append(options, key+"="+strings.Join(names, ":"))
+	}
+	return create("overlay", attr, append(options, "userxattr")...)
+}
+
+// makeUpper gives the upper directory the mode and owner of the one below, since the top of an overlay shows its.
+func makeUpper(s stack) error {
+	if exists(s.upper) {
+		return nil
+	}
+	below, err := os.Stat(s.lowers[0])
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(s.upper, 0o755); err != nil {
+		return err
+	}
+	owner := below.Sys().(*syscall.Stat_t)
+	_ = os.Chown(s.upper, int(owner.Uid), int(owner.Gid)) // only root can give it to another user
+	return os.Chmod(s.upper, below.Mode())
+}
+
+// pivot makes the mount at path the root, and takes the old one away.
+func pivot(path string) error {
+	if err := unix.Chdir(path); err != nil {
+		return err
+	}
+	if err := unix.PivotRoot(".", "."); err != nil {
+		return err
+	}
+	if err := unix.Unmount(".", unix.MNT_DETACH); err != nil {
+		return err
+	}
+	return unix.Chdir("/")
+}
+
+// find opens a path that has no symlink in it. An earlier run may have planted one in HOME.
+func find(path string) (int, error) {
+	how := &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	return unix.Openat2(unix.AT_FDCWD, path, how)
+}
+
+// reach is find, and makes what is missing.
+func reach(path string, dir bool) (int, error) {
+	if fd, err := find(path); !errors.Is(err, unix.ENOENT) {
+		return fd, err
+	}
+	parent, err := reach(filepath.Dir(path), true)
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(parent)
+	if dir {
+		err = unix.Mkdirat(parent, filepath.Base(path), 0o755)
+	} else {
+		err = unix.Mknodat(parent, filepath.Base(path), unix.S_IFREG|0o444, 0)
+	}
+	if err != nil {
+		return -1, err
+	}
+	return find(path)
+}
+
+func isDir(fd int) bool {
+	var stat unix.Stat_t
+	return unix.Fstat(fd, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFDIR
+}
+
+// attach puts a mount at path, and closes it.
+func attach(mount int, path string) error {
+	defer unix.Close(mount)
+	target, err := reach(path, isDir(mount))
+	if err != nil {
+		return err
+	}
+	defer unix.Close(target)
+	return unix.MoveMount(mount, "", target, "", unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH)
+}
+
+// unfitForBuilds reports whether a directory is in memory, forbids programs or cannot take an overlay's writes.
+func unfitForBuilds(dir string) bool {
+	var fs unix.Statfs_t
+	return unix.Statfs(dir, &fs) != nil || fs.Flags&unix.ST_NOEXEC != 0 ||
+		fs.Type == unix.OVERLAYFS_SUPER_MAGIC || fs.Type == unix.NFS_SUPER_MAGIC || fs.Type == unix.TMPFS_MAGIC
+}

@@ -1,0 +1,52 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"fornax-acquire-exec/internal/roots"
+)
+
+// The directories that hold the system's configuration.
+const (
+	etc      = "/etc"
+	localEtc = "/usr/local/etc"
+)
+
+// systemSecrets lists what is to be hidden in directories of the system's configuration.
+func systemSecrets(spec Spec, dirs ...string) []string {
+	var secrets []string
+	for _, dir := range dirs {
+		secrets = append(secrets, unreadable(roots.Real(dir))...)
+	}
+	return slices.DeleteFunc(secrets, func(path string) bool { return roots.Within(spec.Place.Checkout, path) })
+}
+
+// unreadable lists what a directory keeps from ordinary users. Root's child could read it otherwise,
+// and so could a user in the right group.
+func unreadable(path string) []string {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	dir := os.NewFile(uintptr(fd), path)
+	defer dir.Close()
+	entries, _ := dir.ReadDir(-1)
+	var secrets []string
+	for _, entry := range entries {
+		var stat unix.Stat_t
+		if entry.Type() == fs.ModeSymlink || unix.Fstatat(fd, entry.Name(), &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
+			continue
+		}
+		switch {
+		case stat.Mode&unix.S_IROTH == 0, entry.IsDir() && stat.Mode&unix.S_IXOTH == 0:
+			secrets = append(secrets, path+"/"+entry.Name())
+		case entry.IsDir():
+			secrets = append(secrets, unreadable(path+"/"+entry.Name())...)
+		}
+	}
+	return secrets
+}

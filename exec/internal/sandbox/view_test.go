@@ -1,0 +1,213 @@
+package sandbox
+
+import (
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"fornax-acquire-exec/internal/roots"
+)
+
+var longAgo = time.Unix(1_000_000_000, 0)
+
+// madeUpHost has the given files, by path and text. A text of "-> TARGET" makes a symlink, and "|" a FIFO.
+func madeUpHost(files map[string]string) host {
+	tree := fstest.MapFS{"usr/bin/sh": {}, "etc/passwd": {}, "src/app/code": {}, "home/u/.profile": {}}
+	for path, text := range files {
+		file := &fstest.MapFile{Data: []byte(text), Mode: 0o755}
+		if target, ok := strings.CutPrefix(text, "-> "); ok {
+			file = &fstest.MapFile{Data: []byte(target), Mode: fs.ModeSymlink}
+		} else if text == "|" {
+			file = &fstest.MapFile{Mode: fs.ModeNamedPipe}
+		}
+		tree[path[1:]] = file
+	}
+	h := host{}
+	h.node = func(path string) node {
+		info, err := tree.Lstat(filepath.Join(".", path))
+		if err != nil {
+			return node{}
+		}
+		target, _ := tree.ReadLink(filepath.Join(".", path))
+		return node{found: true, mode: info.Mode(), target: target}
+	}
+	real := func(path string) string { return filepath.Join(".", h.follow(path, "/src/app").real) }
+	h.list = func(dir string) ([]fs.DirEntry, error) { return tree.ReadDir(real(dir)) }
+	h.read = func(path string) ([]byte, error) { return tree.ReadFile(real(path)) }
+	return h
+}
+
+func madeUpSpec(env Env) Spec {
+	spec := Spec{Place: roots.Place{Dir: "/src/app", Checkout: "/src/app"}, Env: Env{"HOME": "/home/u"}}
+	maps.Copy(spec.Env, env)
+	return spec
+}
+
+// sight says how a path appears in a view.
+func sight(v view, path string) string {
+	for _, hidden := range v.hidden {
+		if roots.Within(path, hidden) {
+			return "unseen"
+		}
+	}
+	if !v.shows(path) {
+		return "unseen"
+	}
+	return map[kind]string{readOnly: "read", cache: "cache", checkout: "checkout"}[v.paths[v.around(path)]]
+}
+
+func TestView(t *testing.T) {
+	type files = map[string]string
+	for name, test := range map[string]struct {
+		env      Env
+		readable []string
+		hidden   []string
+		// others are on the host besides the paths of want, which are empty files unless they are here too.
+		others files
+		want   files
+	}{
+		"an ordinary home": {
+			want: files{
+				"/usr/bin/sh": "read", "/src/app/code": "checkout", "/src/other/code": "unseen",
+				"/home/u/.ssh/id": "unseen", "/home/u/.npmrc": "unseen", "/tmp/file": "unseen",
+				"/home/u/.cache/go-build/00/x-a": "cache", "/home/u/.cache/browser/cookies": "unseen",
+				"/home/u/go/pkg/mod/x": "cache", "/home/u/go/src/private": "unseen",
+			},
+		},
+		"only the parts of Gradle's home": {
+			others: files{"/home/u/.gradle/gradle.properties": "org.gradle.daemon=false"},
+			want: files{
+				"/home/u/.gradle/init.d/repo.gradle": "unseen", "/home/u/.gradle/caches/8.5/scripts/init": "unseen",
+				"/home/u/.gradle/caches/modules-2/x.jar": "cache", "/home/u/.gradle/gradle.properties": "read",
+			},
+		},
+		"only the parts of a prefix, however it is reached": {
+			env: Env{"PATH": "/home/u/.nvm/versions/node/v20/bin:/opt/node/bin", "VIRTUAL_ENV": "/opt/venv"},
+			want: files{
+				"/home/u/.nvm/versions/node/v20/bin/node": "read", "/home/u/.nvm/versions/node/v20/include/node/h": "read",
+				"/home/u/.nvm/versions/node/v20/etc/npmrc": "unseen", "/home/u/.nvm/versions/node/v18/lib/x": "read",
+				"/opt/node/bin/node": "read", "/opt/node/include/node/h": "read", "/opt/node/etc/npmrc": "unseen",
+				"/opt/venv/lib/x": "read", "/opt/venv/pip.conf": "unseen",
+				"/home/u/.pyenv/versions/3.12/lib/x": "read", "/home/u/.pyenv/versions/3.12/pip.conf": "unseen",
+				"/home/u/.sdkman/candidates/gradle/8/lib/x": "read", "/home/u/.sdkman/candidates/gradle/8/init.d/x": "unseen",
+			},
+		},
+		"settings that mention a secret": {
+			env: Env{"MAVEN_HOME": "/opt/shipped", "M2_HOME": "/opt/edited"},
+			others: files{
+				"/home/u/.m2/settings.xml": "<Password>", "/home/u/.cargo/config.toml": "[build]",
+				"/opt/shipped/conf/settings.xml": "<!-- a\npassword -->", "/opt/edited/conf/settings.xml": "<password>",
+			},
+			want: files{
+				"/home/u/.m2/settings.xml": "unseen", "/home/u/.cargo/config.toml": "read",
+				"/opt/shipped/conf/settings.xml": "read", "/opt/edited/conf/settings.xml": "unseen",
+			},
+		},
+		"a tool's home under /usr": {
+			env: Env{"CARGO_HOME": "/usr/local/cargo"},
+			want: files{
+				"/usr/local/cargo/bin/cargo": "read", "/usr/local/cargo/registry/x": "cache", "/usr/local/cargo/x": "unseen",
+			},
+		},
+		"readable adds, but not credentials or our own secrets": {
+			readable: []string{"/home/u/.gradle/init.d", "/home/u/.cargo", "/data"},
+			hidden:   []string{"/data/key.pem"},
+			want: files{
+				"/home/u/.gradle/init.d/repo.gradle": "read", "/home/u/.cargo/extra": "read",
+				"/home/u/.cargo/credentials.toml": "unseen", "/data/set": "read", "/data/key.pem": "unseen",
+			},
+		},
+		"variables cannot show what is too wide": {
+			env:  Env{"PATH": "/home/u:/opt:/:bin", "GOCACHE": "/home/u/.config", "SSL_CERT_DIR": "/srv", "GOPATH": "/usr"},
+			want: files{"/home/u/.ssh/id": "unseen", "/opt/x": "unseen", "/home/u/.config/x": "unseen", "/usr/x": "read"},
+		},
+		"the checkout cannot steer": {
+			env:      Env{"PATH": "/src/app/link", "GOCACHE": "/src/app/link", "SSL_CERT_DIR": "/src/app/link"},
+			readable: []string{"/src/app/link"},
+			others:   files{"/src/app/link": "-> /home/u/.ssh"},
+			want:     files{"/home/u/.ssh/id": "unseen"},
+		},
+		"programs bring their libraries, and FIFOs stay behind": {
+			env:    Env{"PATH": "/home/u/.local/bin:/usr/local/bin"},
+			others: files{"/home/u/.local/bin/tool": "-> /opt/tool/bin/tool", "/usr/local/bin/pipe": "|"},
+			want: files{
+				"/opt/tool/bin/tool": "read", "/opt/tool/lib/x": "read", "/opt/tool/data": "unseen",
+				"/home/u/.local/include/node/h": "read", "/home/u/.local/share/key": "unseen",
+				"/usr/local/bin/pipe": "unseen",
+			},
+		},
+		"go env -w moves a cache": {
+			others: files{"/home/u/.config/go/env": "GOMODCACHE=/data/modules\n"},
+			want:   files{"/data/modules/x": "cache", "/home/u/go/pkg/mod/x": "unseen"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onHost := files{}
+			for path := range test.want {
+				onHost[path] = ""
+			}
+			maps.Copy(onHost, test.others)
+			spec := madeUpSpec(test.env)
+			spec.Readable = test.readable
+			spec.Hidden = test.hidden
+			before := maps.Clone(spec.Env)
+			v := planView(spec, madeUpHost(onHost))
+			for path, want := range test.want {
+				assert.Equal(t, want, sight(v, path), path)
+			}
+			assert.Equal(t, before, spec.Env, "planning changes nothing")
+		})
+	}
+}
+
+func TestViewsHome(t *testing.T) {
+	h := madeUpHost(map[string]string{"/home/link": "-> u"})
+	for given, want := range map[string]string{
+		"/home/u": "/home/u", "/home/link": "/home/u", "/nonexistent": "/nonexistent",
+		"/": spareHome, "/usr/bin": spareHome, "": spareHome, "/src/app/home": spareHome,
+	} {
+		v := planView(madeUpSpec(Env{"HOME": given}), h)
+		assert.Equal(t, want, v.home, given)
+		assert.Equal(t, private, v.paths[want], given)
+	}
+}
+
+func TestAPrefixWithNothingElseInItIsOneMount(t *testing.T) {
+	h := madeUpHost(map[string]string{"/opt/go/bin/go": "", "/opt/go/pkg/tool/vet": "", "/opt/go/README.md": ""})
+	v := planView(madeUpSpec(Env{"PATH": "/opt/go/bin"}), h)
+	assert.Equal(t, []string{"/etc", "/home/u", "/opt/go", "/src/app", "/tmp", "/usr", "/var/tmp"}, v.sorted())
+}
+
+func TestACacheThatCannotBeMadeIsMoved(t *testing.T) {
+	for given, want := range map[string]string{
+		"/usr/missing":   "/home/u/.caches/go-build",
+		"/data/missing":  "/home/u/.caches/go-build",
+		"/tmp/missing":   "/tmp/missing",
+		"/src/app/cache": "/src/app/cache",
+		"off":            "off",
+	} {
+		assert.Equal(t, want, planView(madeUpSpec(Env{"GOCACHE": given}), madeUpHost(nil)).env["GOCACHE"], given)
+	}
+}
+
+func TestWhatCanBeCarried(t *testing.T) {
+	h := madeUpHost(map[string]string{
+		"/src/app/a/b/c": "", "/src/app/link": "-> a", "/src/app/clash/x": "", "/source/clash": "-> /etc",
+	})
+	spec := madeUpSpec(nil)
+	spec.Dirs = Dirs{Source: "/source", Carried: []string{"a/b/c", "a/b/", "link"}}
+	carried, err := spec.carried(h)
+	assert.NoError(t, err)
+	assert.Equal(t, []string{"a/b", "link"}, carried)
+	for _, path := range []string{"missing", "link/b", "clash/x", "../app/a", "/etc", "."} {
+		spec.Dirs.Carried = []string{path}
+		_, err := spec.carried(h)
+		assert.ErrorContains(t, err, "cannot be carried", path)
+	}
+}
