@@ -3,7 +3,6 @@ package rerun
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -23,7 +22,7 @@ const (
 
 // placesWritten are where a run's files count towards max_disk.
 func placesWritten(terms gate.Terms, order Order) []resources.Place {
-	places := []resources.Place{{Root: order.Dirs.Scratch, Names: []string{strconv.Itoa(order.Dirs.Site)}}}
+	places := []resources.Place{{Root: order.Dirs.Scratch, Names: order.Dirs.Writable(order.Step > 0)}}
 	if terms.WriteTree || order.Tier == record.Process {
 		places = append(places, resources.Place{Root: terms.Place.Checkout, Names: []string{"."}})
 	}

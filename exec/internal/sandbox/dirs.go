@@ -44,10 +44,10 @@ func (d Dirs) Reports() string { return d.run("reports") }
 func (d Dirs) Additions() string { return d.site("keep", "caches") }
 
 // Writable lists the directories, relative to Scratch, that can take a run's writes. They need not exist.
-func (d Dirs) Writable(stage Stage) []string {
+func (d Dirs) Writable(isStep bool) []string {
 	lane := strconv.Itoa(d.Lane)
 	names := []string{strconv.Itoa(d.Run), laneLayer, laneLayer + lane, copiesDir + lane}
-	if stage != Testing {
+	if isStep {
 		names = append(names, keepLayer, stepsLayer)
 	}
 	for i, name := range names {
