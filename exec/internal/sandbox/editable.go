@@ -36,7 +36,8 @@ func refuseEditableInstalls(spec Spec, v view, carried []string) error {
 		for _, file := range globIn(dir, pointers) {
 			if slices.ContainsFunc(pathsNamedIn(file), inWorkingTree) {
 				return record.Because(record.SandboxUnavailable,
-					"%s would make Python import the working tree instead of the commit, in the %s tier", file, spec.Tier).
+					"%s would make Python import the working tree instead of the commit, in the %s tier",
+					file, spec.Tier).
 					Try("use an environment without that editable install, such as one that prepare steps make; " +
 						"or see `doctor` for the namespaces tier, where the commit is at the checkout's own path")
 			}

@@ -79,7 +79,9 @@ func (h *newHome) make() error {
 			return err
 		}
 	}
-	h.linkToolchains()
+	if err := h.linkToolchains(); err != nil {
+		return err
+	}
 	if err := h.fill(home, inUse(h.fromKeepSteps("home")...), everything); err != nil {
 		return err
 	}
@@ -113,8 +115,7 @@ func (h *newHome) provide(c placedCache) error {
 	switch {
 	case c.onHost && !c.Rebuildable && !(isUsed && h.spec.hasSteps()):
 		h.readable = append(h.readable, c.real)
-		h.point(c, place, locate(h.view.env, c.Variable, c.Path))
-		return nil
+		return h.point(c, place, locate(h.view.env, c.Variable, c.Path))
 	// What keep steps build must be complete by itself, or each run would pay for linking the user's too.
 	case c.onHost && (!c.Rebuildable || isUsed && !isKept):
 		sources = append(sources, c.real)
@@ -137,7 +138,9 @@ func (h *newHome) provide(c placedCache) error {
 	if err := os.Symlink(own, alias); err != nil {
 		return err
 	}
-	h.point(c, place, alias)
+	if err := h.point(c, place, alias); err != nil {
+		return err
+	}
 	h.writable = append(h.writable, own)
 	h.readable = append(h.readable, sources...)
 	if c.onHost {
@@ -160,11 +163,11 @@ func (h *newHome) isMarked(c runner.Cache) bool {
 }
 
 // point makes a cache's variable and its usual place lead to target.
-func (h *newHome) point(c placedCache, place, target string) {
+func (h *newHome) point(c placedCache, place, target string) error {
 	if c.Variable != "" {
 		h.env[c.Variable] = target
 	}
-	h.link(place, target)
+	return h.link(place, target)
 }
 
 func sealedAreLinked(c runner.Cache) func(string) treatment {
@@ -207,7 +210,7 @@ func (h *newHome) fill(dir string, sources []string, treat func(string) treatmen
 }
 
 // linkToolchains links to what is shown in the user's HOME and tool homes, from the same places in the new ones.
-func (h *newHome) linkToolchains() {
+func (h *newHome) linkToolchains() error {
 	home := h.env["HOME"]
 	var shown []string
 	for _, path := range h.view.sorted() {
@@ -223,18 +226,23 @@ func (h *newHome) linkToolchains() {
 			}
 		}
 		covers := func(tool toolHome) bool { return roots.Within(filepath.Join(home, tool.Path), place) }
-		if place != path && !slices.ContainsFunc(h.view.toolHomes, covers) {
-			h.link(place, path)
+		if place == path || slices.ContainsFunc(h.view.toolHomes, covers) {
+			continue
+		}
+		if err := h.link(place, path); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // link makes a symlink at a place in the new HOME, unless an earlier run has left something in the way.
-func (h *newHome) link(place, target string) {
+func (h *newHome) link(place, target string) error {
 	name := strings.TrimPrefix(place, h.env["HOME"]+"/")
-	if h.root.MkdirAll(filepath.Dir(name), 0o700) == nil {
-		_ = h.root.Symlink(target, name)
+	if err := h.root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return ifOutOfSpace(err)
 	}
+	return ifOutOfSpace(h.root.Symlink(target, name))
 }
 
 func (h *newHome) expireGoTests() {

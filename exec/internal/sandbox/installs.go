@@ -167,7 +167,8 @@ func match(patterns []string, name string) (matched bool, deeper []string) {
 }
 
 func isPrefixSetting(file string) bool {
-	return slices.ContainsFunc(runner.PrefixSettings, func(name string) bool { return strings.HasSuffix(file, "/"+name) })
+	isIt := func(name string) bool { return strings.HasSuffix(file, "/"+name) }
+	return slices.ContainsFunc(runner.PrefixSettings, isIt)
 }
 
 var (

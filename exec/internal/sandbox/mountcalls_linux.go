@@ -82,7 +82,17 @@ func overlay(s stack, work string, options ...string) (int, error) {
 		}
 		options = append(options, key+"="+strings.Join(names, ":"))
 	}
-	return create("overlay", attr, append(options, "userxattr")...)
+	fd, err := create("overlay", attr, append(options, "userxattr")...)
+	if err != nil || s.upper == "" {
+		return fd, err
+	}
+	// The kernel mounts it read-only, and says nothing, if it has no room for its own files.
+	var mounted unix.Statfs_t
+	if err := unix.Fstatfs(fd, &mounted); err != nil || mounted.Flags&unix.ST_RDONLY != 0 {
+		unix.Close(fd)
+		return -1, failed("overlay", work, unix.ENOSPC)
+	}
+	return fd, nil
 }
 
 // makeUpper gives the upper directory the mode and owner of the one below, since the top of an overlay shows its.

@@ -46,12 +46,14 @@ func (r *newRoot) mountView() error {
 		}
 	}
 	for _, link := range r.spec.Dirs.Borrowed {
-		if err := r.add(link, false, func(string) (int, error) { return r.showReadOnly(roots.Real(link)) }); err != nil {
+		if err := r.add(link, false, r.showTarget); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+func (r *newRoot) showTarget(link string) (int, error) { return r.showReadOnly(roots.Real(link)) }
 
 func (r *newRoot) bindWritable(path string) (int, error) { return bind(path, plainMount) }
 

@@ -34,6 +34,14 @@ func hostsAnswer(err error) error {
 	return err
 }
 
+// ifOutOfSpace keeps only the error of a full disk. It is for what an earlier run may have made impossible.
+func ifOutOfSpace(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return err
+	}
+	return nil
+}
+
 // StartError classes the error of starting a tier's supervisor: it is ErrRefused if the host gives no namespaces.
 func StartError(tier record.Tier, err error) error {
 	if tier != record.Namespaces {

@@ -127,21 +127,8 @@ func (r *newRoot) furnish(hidden []string) error {
 			return fmt.Errorf("mounting %s: %w", path, err)
 		}
 	}
-	for _, tool := range r.view.toolHomes {
-		if !tool.onHost {
-			continue
-		}
-		if dir, err := reach(tool.real, true); err == nil { // an earlier run may have put something else there
-			unix.Close(dir)
-		}
-	}
-	for path, target := range deviceLinks {
-		makeLink(path, target)
-	}
-	for path, target := range r.view.links {
-		if !r.view.shows(path) {
-			makeLink(path, target)
-		}
+	if err := r.makeDirsAndLinks(); err != nil {
+		return err
 	}
 	for _, path := range hidden {
 		if err := mask(path); err != nil {
@@ -151,12 +138,38 @@ func (r *newRoot) furnish(hidden []string) error {
 	return unix.MountSetattr(unix.AT_FDCWD, "/", 0, &unix.MountAttr{Attr_set: readOnlyMount})
 }
 
-// makeLink makes a symlink, unless an earlier run has left something in the way.
-func makeLink(path, target string) {
-	if dir, err := reach(filepath.Dir(path), true); err == nil {
-		_ = unix.Symlinkat(target, dir, filepath.Base(path))
+// makeDirsAndLinks makes what needs no mount, unless an earlier run has left something in the way.
+func (r *newRoot) makeDirsAndLinks() error {
+	for _, tool := range r.view.toolHomes {
+		if !tool.onHost {
+			continue
+		}
+		dir, err := reach(tool.real, true)
+		if ifOutOfSpace(err) != nil {
+			return err
+		}
 		unix.Close(dir)
 	}
+	links := maps.Clone(deviceLinks)
+	maps.Copy(links, r.view.links)
+	for path, target := range links {
+		if r.view.shows(path) {
+			continue
+		}
+		if err := ifOutOfSpace(makeLink(path, target)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func makeLink(path, target string) error {
+	dir, err := reach(filepath.Dir(path), true)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(dir)
+	return unix.Symlinkat(target, dir, filepath.Base(path))
 }
 
 // mask covers a path with an empty file or directory.

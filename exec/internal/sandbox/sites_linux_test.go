@@ -60,7 +60,8 @@ func TestLanesShareOnlyWhatWasPrepared(t *testing.T) {
 		b.run(Preparing, `echo step > ~/log`)
 		for lane := range 2 {
 			b.spec.Dirs.Lane = lane
-			out := b.run(Testing, `echo run | tee -a ~/log >> ~/.cargo/registry/crate; cat ~/log ~/.cargo/registry/crate`)
+			out := b.run(Testing, `echo run | tee -a ~/log >> ~/.cargo/registry/crate
+				cat ~/log ~/.cargo/registry/crate`)
 			assert.Equal(b, "step run run", out)
 		}
 	})
@@ -74,9 +75,10 @@ func TestOnlyKeepStepsReachWhatIsKept(t *testing.T) {
 		b.write(b.spec.Dirs.Kept+"/go-mod/kept@v1/file", "kept")
 		const look = show + `cd ~/go/pkg/mod; show users@v1/file kept@v1/file new/first new/poison ~/wheel ~/steer; `
 
-		assert.Equal(b, "users kept - - - -", b.run(Keeping, look+`mkdir new; echo first > new/first; echo wheel > ~/wheel
-			echo built > ~/.cache/go-build/entry-a`))
-		assert.Equal(b, "users kept first - wheel -", b.run(Preparing, look+`echo poison | tee new/poison ~/steer > new/first`))
+		assert.Equal(b, "users kept - - - -", b.run(Keeping, look+`mkdir new; echo first > new/first
+			echo wheel > ~/wheel; echo built > ~/.cache/go-build/entry-a`))
+		assert.Equal(b, "users kept first - wheel -",
+			b.run(Preparing, look+`echo poison | tee new/poison ~/steer > new/first`))
 		assert.Equal(b, "users kept first - wheel -", b.run(Keeping, look+`echo second > new/second`))
 		assert.Equal(b, "users kept poison poison wheel poison second built",
 			b.run(Testing, look+`cat new/second ~/.cache/go-build/entry-a; echo x > new/tested`))
@@ -143,8 +145,8 @@ func TestSourceStandsInForTheCheckout(t *testing.T) {
 				before := filesIn(b.checkout)
 
 				b.run(Preparing, `echo step > web/node_modules/made`)
-				out := b.run(Testing, show+`show code untracked web/node_modules/dep/index web/node_modules/made conf/.env `+
-					dirs.Borrowed[0]+`/pack; echo x | tee code conf/.env > web/node_modules/new`)
+				out := b.run(Testing, show+`show code untracked web/node_modules/dep/index web/node_modules/made
+					show conf/.env `+dirs.Borrowed[0]+`/pack; echo x | tee code conf/.env > web/node_modules/new`)
 				assert.Equal(b, "commit - dep step env pack", out)
 				assert.Equal(b, []string{"code", "conf/.env", "web/node_modules/new"}, dirs.Writes().Paths)
 				assert.Equal(b, before, filesIn(b.checkout))

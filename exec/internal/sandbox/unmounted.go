@@ -70,7 +70,8 @@ func (s Spec) referredTo(carried []string) []string {
 
 func (b *Box) moveCheckout(spec Spec, v view, carried []string) error {
 	b.Checkout = spec.Dirs.copyPath(b.known)
-	if err := (treeCopy{spec: spec, carried: carried, hidden: v.hidden, seenAt: b.Checkout}).at(b.Checkout); err != nil {
+	copying := treeCopy{spec: spec, carried: carried, hidden: v.hidden, seenAt: b.Checkout}
+	if err := copying.at(b.Checkout); err != nil {
 		return err
 	}
 	b.Env = b.Paths(b.Env)
@@ -84,8 +85,9 @@ func (b *Box) moveCheckout(spec Spec, v view, carried []string) error {
 func linkSiblings(checkout, duplicate string) {
 	entries, _ := os.ReadDir(filepath.Dir(checkout)) // then the command could not list them either
 	for _, entry := range entries {
+		sibling := filepath.Join(filepath.Dir(checkout), entry.Name())
 		// The copy itself is there, and an earlier run may have made the rest.
-		_ = os.Symlink(filepath.Join(filepath.Dir(checkout), entry.Name()), filepath.Join(filepath.Dir(duplicate), entry.Name()))
+		_ = os.Symlink(sibling, filepath.Join(filepath.Dir(duplicate), entry.Name()))
 	}
 }
 

@@ -90,12 +90,14 @@ func TestView(t *testing.T) {
 		"only the parts of a prefix, however it is reached": {
 			env: Env{"PATH": "/home/u/.nvm/versions/node/v20/bin:/opt/node/bin", "VIRTUAL_ENV": "/opt/venv"},
 			want: files{
-				"/home/u/.nvm/versions/node/v20/bin/node": "read", "/home/u/.nvm/versions/node/v20/include/node/h": "read",
-				"/home/u/.nvm/versions/node/v20/etc/npmrc": "unseen", "/home/u/.nvm/versions/node/v18/lib/x": "read",
+				"/home/u/.nvm/versions/node/v20/bin/node":       "read",
+				"/home/u/.nvm/versions/node/v20/include/node/h": "read",
+				"/home/u/.nvm/versions/node/v20/etc/npmrc":      "unseen", "/home/u/.nvm/versions/node/v18/lib/x": "read",
 				"/opt/node/bin/node": "read", "/opt/node/include/node/h": "read", "/opt/node/etc/npmrc": "unseen",
 				"/opt/venv/lib/x": "read", "/opt/venv/pip.conf": "unseen",
 				"/home/u/.pyenv/versions/3.12/lib/x": "read", "/home/u/.pyenv/versions/3.12/pip.conf": "unseen",
-				"/home/u/.sdkman/candidates/gradle/8/lib/x": "read", "/home/u/.sdkman/candidates/gradle/8/init.d/x": "unseen",
+				"/home/u/.sdkman/candidates/gradle/8/lib/x":    "read",
+				"/home/u/.sdkman/candidates/gradle/8/init.d/x": "unseen",
 			},
 		},
 		"settings that mention a secret": {
@@ -112,7 +114,8 @@ func TestView(t *testing.T) {
 		"a tool's home under /usr": {
 			env: Env{"CARGO_HOME": "/usr/local/cargo"},
 			want: files{
-				"/usr/local/cargo/bin/cargo": "read", "/usr/local/cargo/registry/x": "cache", "/usr/local/cargo/x": "unseen",
+				"/usr/local/cargo/bin/cargo": "read", "/usr/local/cargo/registry/x": "cache",
+				"/usr/local/cargo/x": "unseen",
 			},
 		},
 		"readable adds, but not credentials or our own secrets": {
@@ -124,8 +127,10 @@ func TestView(t *testing.T) {
 			},
 		},
 		"variables cannot show what is too wide": {
-			env:  Env{"PATH": "/home/u:/opt:/:bin", "GOCACHE": "/home/u/.config", "SSL_CERT_DIR": "/srv", "GOPATH": "/usr"},
-			want: files{"/home/u/.ssh/id": "unseen", "/opt/x": "unseen", "/home/u/.config/x": "unseen", "/usr/x": "read"},
+			env: Env{"PATH": "/home/u:/opt:/:bin", "GOCACHE": "/home/u/.config", "GOPATH": "/usr"},
+			want: files{
+				"/home/u/.ssh/id": "unseen", "/opt/x": "unseen", "/home/u/.config/x": "unseen", "/usr/x": "read",
+			},
 		},
 		"the checkout cannot steer": {
 			env:      Env{"PATH": "/src/app/link", "GOCACHE": "/src/app/link", "SSL_CERT_DIR": "/src/app/link"},
