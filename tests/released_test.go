@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -231,7 +232,7 @@ func releasedCommandLinesEndAlike(w *world, released string) {
 		then := w.runWith(released, args...)
 		now := w.runWith(binary, args...)
 		require.Equal(w, attempt.code, now.code, "%s\n%s", attempt.line, now.stdout)
-		assert.Subset(w, jsonFields(w, now.stdout), jsonFields(w, then.stdout), attempt.line)
+		assert.Empty(w, lostFields(w, then.stdout, now.stdout), attempt.line)
 		var before, after record.Record
 		require.NoError(w, json.Unmarshal([]byte(then.stdout), &before))
 		require.NoError(w, json.Unmarshal([]byte(now.stdout), &after))
@@ -249,8 +250,13 @@ func releasedCommandLinesEndAlike(w *world, released string) {
 		then := w.runWith(released, strings.Split(line, " ")...)
 		now := w.runWith(binary, strings.Split(line, " ")...)
 		require.Equal(w, then.code, now.code, line)
-		assert.Subset(w, jsonFields(w, now.stdout), jsonFields(w, then.stdout), line)
+		assert.Empty(w, lostFields(w, then.stdout, now.stdout), line)
 	}
+}
+
+func lostFields(w *world, then, now string) []string {
+	kept := jsonFields(w, now)
+	return slices.DeleteFunc(jsonFields(w, then), func(field string) bool { return slices.Contains(kept, field) })
 }
 
 // jsonFields lists the path of every member of every object, without the indexes of arrays.

@@ -84,7 +84,7 @@ func (h Header) Hash() record.Digest { return record.Sum(h.message()) }
 
 // newEntry returns an entry that lacks only its place in the chain and its signature.
 func newEntry(kind Kind, r *record.Record, key attest.KeyID) (*Entry, error) {
-	blank, texts := splitOutput(r)
+	blank, texts := r.WithoutOutput()
 	text, err := termtext.JSON(blank)
 	if err != nil {
 		return nil, err
@@ -182,11 +182,11 @@ func (e *Entry) open(ring attest.Keyring) (*record.Record, error) {
 	if err := json.Unmarshal(e.Record, &r); err != nil {
 		return nil, e.broken(err)
 	}
-	if err := e.output.fill(outputFields(&r)); err != nil {
+	if err := e.output.fill(r.Outputs()); err != nil {
 		return nil, e.broken(err)
 	}
-	for _, run := range r.AllRuns() {
-		run.OutputPruned = e.pruned()
+	if e.pruned() {
+		r.MarkOutputPruned()
 	}
 	return &r, nil
 }

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"bytes"
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
@@ -14,13 +13,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"fornax-acquire-exec/internal/attest"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/sqlite"
-	"fornax-acquire-exec/internal/termtext"
 )
 
 // A fixture is a home with a key.
@@ -162,21 +159,6 @@ func TestARecordComesBackWhole(t *testing.T) {
 	}
 }
 
-func TestOutputIsTheSameJSONHoweverItIsCut(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"", "\"", "é", "😀", "\u202e", "\xff", "\x80", strings.Repeat("x", 16<<10-1)})
-	rapid.Check(t, func(t *rapid.T) {
-		var texts []record.Masked
-		for _, pieces := range rapid.SliceOfN(rapid.SliceOfN(piece, 0, 8), 1, 3).Draw(t, "texts") {
-			texts = append(texts, record.Masked(strings.Join(pieces, "")))
-		}
-		want, err := termtext.JSON(texts)
-		require.NoError(t, err)
-		var got bytes.Buffer
-		require.NoError(t, writeArray(&got, texts))
-		assert.True(t, bytes.Equal(want, got.Bytes()))
-	})
-}
-
 func TestNothingEditedIsShown(t *testing.T) {
 	const forged = `{"verdict":"pass"}`
 	for edit, complaint := range map[string]string{
@@ -210,7 +192,7 @@ func TestAnOutputLargerThanALineStillOpens(t *testing.T) {
 	f := newFixture(t)
 	r := newRecord("")
 	r.Runs = slices.Repeat([]record.Run{{Output: record.Masked(strings.Repeat("\x00", 1<<20))}}, 43)
-	blank, texts := splitOutput(r)
+	blank, texts := r.WithoutOutput()
 	f.conclude(blank)
 	packed, measured, err := packOutput(texts)
 	require.NoError(t, err)
@@ -330,7 +312,7 @@ func TestPruneGivesSpaceBack(t *testing.T) {
 		attempt, err := f.reader().Attempt(string(old.ID), f.ring)
 		require.NoError(t, err)
 		assert.True(t, attempt.Record.Runs[0].OutputPruned)
-		assert.Empty(t, attempt.Record.Prepared[0].Output)
+		assert.Equal(t, []record.Prepared{{OutputPruned: true}}, attempt.Record.Prepared)
 	}
 }
 

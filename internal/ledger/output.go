@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/termtext"
 )
 
 // maxStoredOutput bounds the work of reading one entry. No release has stored half as much.
@@ -22,42 +21,6 @@ const maxStoredOutput = 16 << 30
 type output struct {
 	packed []byte // gzip, as in the database
 	plain  []byte // as in an export
-}
-
-// outputFields lists the fields that an output holds, in its order.
-func outputFields(r *record.Record) []*record.Masked {
-	var fields []*record.Masked
-	for _, run := range r.AllRuns() {
-		fields = append(fields, &run.Output)
-	}
-	for _, owner := range append([]*record.Record{r}, r.Steps...) {
-		for i := range owner.Prepared {
-			fields = append(fields, &owner.Prepared[i].Output)
-		}
-	}
-	return fields
-}
-
-// splitOutput returns a copy of r with those fields blank, and what they held.
-func splitOutput(r *record.Record) (*record.Record, []record.Masked) {
-	blank := cloneOutputOwners(r)
-	var texts []record.Masked
-	for _, field := range outputFields(blank) {
-		texts = append(texts, *field)
-		*field = ""
-	}
-	return blank, texts
-}
-
-func cloneOutputOwners(r *record.Record) *record.Record {
-	clone := *r
-	clone.Runs = slices.Clone(r.Runs)
-	clone.Prepared = slices.Clone(r.Prepared)
-	clone.Steps = slices.Clone(r.Steps)
-	for i, step := range clone.Steps {
-		clone.Steps[i] = cloneOutputOwners(step)
-	}
-	return &clone
 }
 
 // A measurement is the size and digest of an output's JSON.
@@ -103,23 +66,14 @@ func packOutput(texts []record.Masked) (output, measurement, error) {
 
 // writeArray writes what termtext.JSON gives for texts, a piece at a time.
 func writeArray(w io.Writer, texts []record.Masked) error {
-	const pieceSize = 16 << 10
 	opening := `["`
 	for _, text := range texts {
 		if _, err := io.WriteString(w, opening); err != nil {
 			return err
 		}
 		opening = `","`
-		for text != "" {
-			piece := text.Start(pieceSize)
-			text = text[len(piece):]
-			quoted, err := termtext.JSON(piece)
-			if err != nil {
-				return err
-			}
-			if _, err := w.Write(quoted[1 : len(quoted)-1]); err != nil {
-				return err
-			}
+		if err := text.WriteEscaped(w); err != nil {
+			return err
 		}
 	}
 	_, err := io.WriteString(w, `"]`)

@@ -129,8 +129,8 @@ func jsonSize(text string) int {
 	return size
 }
 
-// Start is at most the first n bytes of m. It splits no character.
-func (m Masked) Start(n int) Masked {
+// start is at most the first n bytes of m. It splits no character.
+func (m Masked) start(n int) Masked {
 	if len(m) <= n {
 		return m
 	}
@@ -147,10 +147,10 @@ func (m Masked) within(n int) Masked {
 	if len(m) <= n {
 		return m
 	}
-	start := m.Start(n / 4)
-	end := m[len(m.Start(len(m)-n*3/4)):]
-	cut := len(m) - len(start) - len(end)
-	return Masked(fmt.Sprintf("%s\n[... %d bytes cut ...]\n%s", start, cut, end))
+	head := m.start(n / 4)
+	tail := m[len(m.start(len(m)-n*3/4)):]
+	cut := len(m) - len(head) - len(tail)
+	return Masked(fmt.Sprintf("%s\n[... %d bytes cut ...]\n%s", head, cut, tail))
 }
 
 // Sum returns the Digest of data.

@@ -60,7 +60,7 @@ func (a *app) show(id string, format showFormat, keyFiles []string) error {
 	case format == showJUnit:
 		return report.JUnit(os.Stdout, r)
 	case format == showJSON || a.wantsJSON():
-		return printJSON(r)
+		return r.WriteLine(os.Stdout)
 	}
 	a.showWhole(r)
 	return nil
