@@ -31,7 +31,8 @@ func reportArgs(failing ...string) []string {
 		}
 		report += "</testcase>"
 	}
-	return []string{"rerun", "--junit", "report.xml", "--", "sh", "-c", "echo '" + report + "</testsuite>' > report.xml"}
+	script := "echo '" + report + "</testsuite>' > report.xml"
+	return []string{"rerun", "--junit", "report.xml", "--", "sh", "-c", script}
 }
 
 func (w *world) reports(code int, reason record.Reason, failing ...string) *record.Record {
@@ -70,7 +71,8 @@ func TestHistoryOfACheckout(t *testing.T) {
 		Commit   record.Commit
 		Tests    record.Counts
 	}
-	assert.Equal(t, []row{{w.dir, head, record.Counts{Passed: 1, Failed: 2}}}, logJSON[[]row](w, "list", "--commit", "HEAD"))
+	atHead := logJSON[[]row](w, "list", "--commit", "HEAD")
+	assert.Equal(t, []row{{w.dir, head, record.Counts{Passed: 1, Failed: 2}}}, atHead)
 	assert.Len(t, logJSON[[]row](w, "list", "--commit", "HEAD~1"), 2)
 	assert.Regexp(t, `fail +1/3 +my repo,v1:é +`+head[:7], w.terminal("log", "list").shows(0))
 	w.start("log", "list", "--commit", "no-such-branch").exits(2)

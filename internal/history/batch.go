@@ -167,8 +167,8 @@ func (b *batch) commit(key commitKey) (*commitSets, error) {
 		return sets, nil
 	}
 	var passed, failed []byte
-	err := b.tx.QueryRow(`SELECT passed, failed FROM commits WHERE scope = ? AND commit_sha = ?`, key.scope, key.commit).
-		Scan(&passed, &failed)
+	const query = `SELECT passed, failed FROM commits WHERE scope = ? AND commit_sha = ?`
+	err := b.tx.QueryRow(query, key.scope, key.commit).Scan(&passed, &failed)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return nil, err
 	}

@@ -55,7 +55,8 @@ func (x *Index) Tests(checkout string, pattern *regexp.Regexp) ([]Test, error) {
 		}
 	}
 	slices.SortFunc(tests, func(a, b Test) int {
-		return cmp.Or(b.LastFailedAt.Compare(a.LastFailedAt), cmp.Compare(a.Suite, b.Suite), cmp.Compare(a.Name, b.Name))
+		newerFirst := b.LastFailedAt.Compare(a.LastFailedAt)
+		return cmp.Or(newerFirst, cmp.Compare(a.Suite, b.Suite), cmp.Compare(a.Name, b.Name))
 	})
 	return tests, rows.Err()
 }

@@ -80,7 +80,8 @@ func Bytes(r io.Reader, limit int64) ([]byte, error) {
 		return nil, tooLarge(limit)
 	}
 	var pieces [][]byte
-	for total, size := int64(0), 4<<10; ; size = min(2*size, pieceSize) {
+	var total int64
+	for size := 4 << 10; ; size = min(2*size, pieceSize) {
 		piece := make([]byte, min(int64(size), limit+1-total))
 		n, err := fill(piece, r)
 		pieces = append(pieces, piece[:n])
@@ -128,7 +129,8 @@ func remaining(r io.Reader) int64 {
 // After the last line the error is io.EOF.
 func Line(r *bufio.Reader, limit int64) ([]byte, error) {
 	var pieces [][]byte
-	for total := int64(0); ; {
+	var total int64
+	for {
 		piece, err := r.ReadSlice('\n')
 		total += int64(len(piece))
 		switch {

@@ -259,7 +259,8 @@ func TestAnExportVerifiesHoweverItWasSaved(t *testing.T) {
 	lines, _ := f.export()
 	want, err := Verify(f.reader().Entries(), f.ring, "")
 	require.NoError(t, err)
-	for _, saved := range []string{lines, "\uFEFF" + strings.ReplaceAll(lines, "\n", "\r\n\r\n"), lines[:len(lines)-1]} {
+	fromWindows := "\uFEFF" + strings.ReplaceAll(lines, "\n", "\r\n\r\n")
+	for _, saved := range []string{lines, fromWindows, strings.TrimSpace(lines)} {
 		chain, err := f.verifyExport(saved)
 		require.NoError(t, err)
 		assert.Equal(t, want, chain)

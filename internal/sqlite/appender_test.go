@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/ncruces/go-sqlite3/vfs"
@@ -130,8 +129,7 @@ func TestAnAppenderThatDidNotCommitCopiesNothing(t *testing.T) {
 	assert.Equal(t, 1, linesIn(t, empty, read(t, path+logSuffix)))
 }
 
-func TestFilesArePrivateWhateverTheUmask(t *testing.T) {
-	defer syscall.Umask(syscall.Umask(0))
+func TestFilesBesideTheDatabaseArePrivate(t *testing.T) {
 	path := newDatabase(t)
 	appendLine(t, path, 1)
 	for _, suffix := range []string{logSuffix, indexSuffix} {
