@@ -21,7 +21,10 @@ import (
 type container struct {
 	seccompUnconfined     bool
 	systempathsUnconfined bool
-	tmpdirOnVolume        bool
+	// noVolume leaves the checkout, the home and TMPDIR in the image.
+	noVolume bool
+	// tmpfs is mounted at /var/tmp, with exec.
+	tmpfs bool
 }
 
 func (c container) spec(w *world, argv []string) specs.Spec {
@@ -31,19 +34,22 @@ func (c container) spec(w *world, argv []string) specs.Spec {
 		capabilities.Effective = dockerCapabilities
 	}
 	env := []string{"HOME=" + w.home, "PATH=" + binDir + ":/usr/bin:/bin", "LANG=C.UTF-8"}
-	if c.tmpdirOnVolume {
-		env = append(env, "TMPDIR="+w.tmp)
-	}
 	mounts := []specs.Mount{
 		{Destination: "/proc", Type: "proc", Source: "proc"},
 		{Destination: "/dev", Type: "tmpfs", Source: "tmpfs", Options: []string{"mode=755"}},
 		{Destination: "/dev/pts", Type: "devpts", Source: "devpts", Options: []string{"newinstance", "ptmxmode=0666"}},
 		{Destination: "/dev/shm", Type: "tmpfs", Source: "shm", Options: []string{"mode=1777", "size=8m"}},
 		{Destination: "/sys", Type: "sysfs", Source: "sysfs", Options: []string{"ro"}},
-		{Destination: w.top, Type: "bind", Source: w.top, Options: []string{"bind"}},
+	}
+	if c.tmpfs {
+		mounts = append(mounts, specs.Mount{Destination: "/var/tmp", Type: "tmpfs", Source: "tmpfs"})
+	}
+	if !c.noVolume {
+		mounts = append(mounts, specs.Mount{Destination: w.top, Type: "bind", Source: w.top, Options: []string{"bind"}})
 	}
 	for _, dir := range []string{"/usr", "/etc", binDir} {
-		mounts = append(mounts, specs.Mount{Destination: dir, Type: "bind", Source: dir, Options: []string{"bind", "ro"}})
+		shown := specs.Mount{Destination: dir, Type: "bind", Source: dir, Options: []string{"bind", "ro"}}
+		mounts = append(mounts, shown)
 	}
 	linux := &specs.Linux{Namespaces: []specs.LinuxNamespace{
 		{Type: specs.PIDNamespace}, {Type: specs.MountNamespace}, {Type: specs.NetworkNamespace},
@@ -70,7 +76,9 @@ func (c container) spec(w *world, argv []string) specs.Spec {
 
 // runContainer runs in a mount namespace of its own. There the machine's cgroups are read-only, so runc,
 // told that it is rootless, does without one.
-const runContainer = `mkdir image changes work root image/tmp image/var image/var/tmp; chmod 1777 image/tmp image/var/tmp
+const runContainer = `mkdir image changes work root image/tmp image/var image/var/tmp
+	chmod 1777 image/tmp image/var/tmp
+	cp -a --parents "$1" image
 	for dir in bin sbin lib lib64; do ln -s usr/$dir image/$dir; done
 	mount -t overlay -o lowerdir=image,upperdir=changes,workdir=work none root
 	for dir in $(findmnt -rn -t cgroup,cgroup2 -o TARGET); do mount -o remount,bind,ro "$dir"; done
@@ -90,7 +98,7 @@ func (c container) start(w *world, args ...string) *running {
 	w.write(bundle+"/config.json", string(config))
 
 	name := fmt.Sprint("fornax-test-", rand.Int())
-	r := &running{Cmd: exec.Command("unshare", "--mount", "sh", "-ec", runContainer, name), w: w}
+	r := &running{Cmd: exec.Command("unshare", "--mount", "sh", "-ec", runContainer, name, w.top), w: w}
 	r.Dir = bundle
 	r.Stdout = &r.stdout
 	r.Stderr = &r.stderr
@@ -125,10 +133,12 @@ func TestWhatDockerNeedsForTheFullTier(t *testing.T) {
 		w.needTier(record.Namespaces)
 		w.configure(shellRule)
 		for options, want := range map[container]record.Tier{
-			{seccompUnconfined: true, systempathsUnconfined: true, tmpdirOnVolume: true}: record.Namespaces,
-			{seccompUnconfined: true, systempathsUnconfined: true}:                       record.Namespaces,
-			{seccompUnconfined: true, tmpdirOnVolume: true}:                              record.Landlock,
-			{systempathsUnconfined: true, tmpdirOnVolume: true}:                          record.Landlock,
+			{seccompUnconfined: true, systempathsUnconfined: true, noVolume: true}:              record.Landlock,
+			{seccompUnconfined: true, systempathsUnconfined: true, noVolume: true, tmpfs: true}: record.Namespaces,
+			{noVolume: true}: record.Landlock,
+			{seccompUnconfined: true, systempathsUnconfined: true}: record.Namespaces,
+			{seccompUnconfined: true}:                              record.Landlock,
+			{systempathsUnconfined: true}:                          record.Landlock,
 		} {
 			box := options.start(w, "rerun", "--", "sh", "-c", "touch made").record(0, "").Runs[0].Sandbox
 			assert.Equal(w, want, box.Tier, "%+v: %s", options, box.Fallback)

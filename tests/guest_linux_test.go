@@ -43,8 +43,8 @@ chown -R user: /home /src
 # scene NAME ARG... runs the product as an ordinary user, alone in the cgroup NAME.
 scene() {
 	name=$1; shift; mkdir -p $name
-	echo "$name $(sh -c 'echo $$ > $0/cgroup.procs; exec su user -c "cd /src; exec fornax-acquire-exec \"\$@\"" -- - "$@"' \
-		$name "$@" 2>/dev/null | tr -d '\n')"
+	enter='echo $$ > $0/cgroup.procs; cd /src; exec su user -c "exec fornax-acquire-exec \"\$@\"" -- - "$@"'
+	echo "$name $(sh -c "$enter" $name "$@" 2>/dev/null | tr -d '\n')"
 }
 delegated() { mkdir $1; chown -R user: $1; probe delegate $1; scene "$@"; }
 

@@ -24,7 +24,8 @@ func TestKillsDuringParallelRepeats(t *testing.T) {
 		w.configure(shellRule)
 		b := w.newBrood()
 		rerun := func(repeat int) *running {
-			return w.start("rerun", "--repeat", strconv.Itoa(repeat), "--jobs", "3", "--", "sh", "-c", ". ./brood; sleep 0.05")
+			const script = ". ./brood; sleep 0.05"
+			return w.start("rerun", "--repeat", strconv.Itoa(repeat), "--jobs", "3", "--", "sh", "-c", script)
 		}
 		type listed struct {
 			ID     record.ID

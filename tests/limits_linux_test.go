@@ -38,7 +38,9 @@ func TestLimitsBoundTheWholeRun(t *testing.T) {
 		w.limit("max_memory = '100MiB'\nmax_processes = 30\nmax_disk = '8MiB'")
 		worker := holdMemory(40, 30)
 		r := w.exceeds("max_memory", fmt.Sprintf("(setsid %[1]s &); %[1]s & %[1]s", worker))
-		want := record.Limits{MemoryBytes: 100 << 20, Processes: 30, DiskBytes: 8 << 20, EnforcedBy: record.BySupervisor}
+		want := record.Limits{
+			MemoryBytes: 100 << 20, Processes: 30, DiskBytes: 8 << 20, EnforcedBy: record.BySupervisor,
+		}
 		assert.Equal(w, &want, r.Runs[0].Limits)
 		assert.Greater(w, r.Runs[0].Usage.PeakMemoryBytes, want.MemoryBytes)
 
@@ -57,9 +59,11 @@ func TestLimitsSeeWhatIsEasyToMiss(t *testing.T) {
 		w.limit("max_memory = '100MiB'\nmax_processes = 30\nmax_disk = '8MiB'")
 		w.exceeds("max_processes", fmt.Sprintf(python,
 			"for i in range(40): threading.Thread(target=time.sleep, args=[30]).start()"))
-		w.exceeds("max_memory", fmt.Sprintf(python, `def hold(): time.sleep(0.2); held = b"x" * (120 << 20); time.sleep(30)
+		w.exceeds("max_memory", fmt.Sprintf(python, `def hold():
+    time.sleep(0.2); held = b"x" * (120 << 20); time.sleep(30)
 threading.Thread(target=hold).start(); ctypes.CDLL(None).pthread_exit(0)`))
-		w.exceeds("max_disk", fmt.Sprintf(python, "f = tempfile.TemporaryFile(); f.write(bytes(9 << 20)); time.sleep(30)"))
+		w.exceeds("max_disk", fmt.Sprintf(python,
+			"f = tempfile.TemporaryFile(); f.write(bytes(9 << 20)); time.sleep(30)"))
 		w.exceeds("max_disk", "head -c 9M /dev/zero > ~/file; sleep 30")
 		w.attempt(3, record.LimitExceeded, "rerun", "--", "sh", "-c", "fallocate -l 9M file")
 	})
@@ -79,7 +83,7 @@ time.sleep(1.5)`)
 		assert.InDelta(w, 70<<20, run.Usage.PeakMemoryBytes, 25<<20, "pages that forks share count once")
 		assert.GreaterOrEqual(w, run.Usage.PeakProcesses, 5)
 		w.attempt(0, "", "rerun", "--repeat", "3", "--", "sh", "-c", "head -c 6M /dev/zero > ~/file-$$-$(date +%N)")
-		w.attempt(1, record.CommandFailed, "rerun", "--", "sh", "-c", "echo > /dev/full; exit 137")
+		w.attempt(1, record.CommandFailed, "rerun", "--", "sh", "-c", "seq 1 > /dev/full; exit 137")
 	})
 }
 
@@ -136,6 +140,7 @@ func TestFullScratchSpaceIsNotTheCodesFailure(t *testing.T) {
 	t.Parallel()
 	for want, test := range map[string]struct{ options, script string }{
 		"ran out of space":  {"size=16m", "head -c 20M /dev/zero > file"},
+		"ran out of room":   {"size=16m", "fallocate -l 20M file"},
 		"ran out of inodes": {"nr_inodes=400", "seq 500 | xargs touch"},
 	} {
 		w := newWorld(t)

@@ -174,3 +174,16 @@ func TestWithAnotherListenerThereAreNoInternetSockets(t *testing.T) {
 	assert.True(t, run.Sandbox.Protections.Network)
 	assert.Equal(t, new(true), run.Sandbox.Protections.HostLoopback)
 }
+
+func TestEverySocketArrivesWhileTheSupervisorIsSignalled(t *testing.T) {
+	needProgram(t, "python3")
+	w := parallelWorld(t)
+	w.host = "docker"
+	w.configure(shellRule)
+	w.needTier(record.Landlock)
+	w.write("many.py", `import socket, stat, os
+for i in range(3000):
+    with socket.socket() as s: assert stat.S_ISSOCK(os.fstat(s.fileno()).st_mode), s.fileno()`)
+	// Each orphan that ends sends the supervisor a SIGCHLD.
+	w.passes("(for i in $(seq 3000); do (true &); done) & python3 many.py")
+}

@@ -11,7 +11,8 @@ import (
 )
 
 func TestCeilingHoldsLimits(t *testing.T) {
-	ceiling, err := parseCeiling([]byte("[acquisition_exec]\nmax_memory = '4GiB'\nmax_processes = 64\nmax_disk = 2097152"))
+	const text = "[acquisition_exec]\nmax_memory = '4GiB'\nmax_processes = 64\nmax_disk = 2097152"
+	ceiling, err := parseCeiling([]byte(text))
 	require.NoError(t, err)
 	want := Ceiling{Present: true, Sandbox: SandboxOff, Limits: Limits{Memory: 4 * GiB, Processes: 64, Disk: 2 * MiB}}
 	assert.Equal(t, want, ceiling)
@@ -68,8 +69,7 @@ func TestAnEffectNeedsTheOperatorAndTheCeiling(t *testing.T) {
 		"writing outside":     {Policy{Allowed: Effects}, WriteOutside, false},
 		"an unknown effect":   {Policy{Allowed: []Effect{"other"}}, "other", false},
 	} {
-		permit, err := test.policy.Check(test.effect)
+		err := test.policy.Allows(test.effect)
 		assert.Equal(t, test.allowed, err == nil, name)
-		assert.Equal(t, test.allowed, permit.Covers(test.effect) == nil, name)
 	}
 }

@@ -38,7 +38,7 @@ const (
 	BySupervisor Enforcer = "supervisor"
 )
 
-// Usage is what a run's processes used together. Each figure is a lower bound.
+// Usage is what a run's processes used together. A brief peak can be missed.
 type Usage struct {
 	PeakMemoryBytes int64 `json:"peak_memory_bytes"`
 	PeakProcesses   int   `json:"peak_processes"`

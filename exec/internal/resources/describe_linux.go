@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 
 	"fornax-acquire-exec/internal/policy"
 )
@@ -28,7 +29,14 @@ func Describe(configured policy.Limits) (summary, advice string) {
 	}
 	summary += "; watched by the supervisor"
 	if errors.Is(err, errNotDelegated) {
-		return summary, "for the kernel to enforce them, start it under `systemd-run --user --scope -p Delegate=yes`"
+		return summary, "for the kernel to enforce them, start it under `" + delegateCommand() + "`"
 	}
 	return summary, fmt.Sprintf("the delegated cgroup cannot be used: %v", err)
+}
+
+func delegateCommand() string {
+	if os.Geteuid() == 0 {
+		return "systemd-run --scope -p Delegate=yes"
+	}
+	return "systemd-run --user --scope -p Delegate=yes"
 }

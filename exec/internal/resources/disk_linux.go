@@ -91,9 +91,9 @@ func (v *volume) full() *record.Result {
 	free := v.room()
 	switch {
 	case free.bytes < v.spare().bytes:
-		return volumeFull(v.Root, "space")
+		return v.outOf("space")
 	case free.inodes < v.spare().inodes:
-		return volumeFull(v.Root, "inodes")
+		return v.outOf("inodes")
 	}
 	return nil
 }

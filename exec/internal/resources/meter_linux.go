@@ -40,8 +40,9 @@ type Meter struct {
 	members  iter.Seq[int]
 	watchers sync.WaitGroup
 	ended    chan struct{}
-	// peak belongs to the watcher of processes until it has returned.
-	peak record.Usage
+	// These two belong to the watcher of processes until it has returned.
+	peak         record.Usage
+	lastQuickSum policy.Bytes
 
 	stopOnce sync.Once
 	exceeded chan struct{}

@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"fornax-acquire-exec/internal/policy"
+	"fornax-acquire-exec/internal/record"
 )
 
 // A Meter only measures on this system.
@@ -40,6 +41,9 @@ func (*Meter) End(bool) Report { return Report{Usage: new(reapedUsage())} }
 
 // Close has nothing to remove on this system.
 func (*Meter) Close() {}
+
+// OutOfRoom is nil: the disk is not watched on this system.
+func OutOfRoom(string, string) *record.Result { return nil }
 
 // Describe says, for doctor, that there are no limits.
 func Describe(configured policy.Limits) (summary, advice string) {

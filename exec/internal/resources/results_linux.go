@@ -11,7 +11,8 @@ func overMemory(limit policy.Bytes, configured bool) *record.Result {
 }
 
 func overProcesses(limit policy.Count, configured bool) *record.Result {
-	result := record.Because(record.LimitExceeded, "the run was stopped at its limit of %d processes and threads", limit)
+	result := record.Because(record.LimitExceeded,
+		"the run was stopped at its limit of %d processes and threads", limit)
 	return new(result.Try("%s", howToRaise("max_processes", configured)))
 }
 
@@ -24,8 +25,8 @@ func howToRaise(key string, configured bool) string {
 	if !configured {
 		return "that is most of what this host has; if the tests really need more, set " + key + " in the rule"
 	}
-	return "if the tests need more, raise " + key + "; the lowest of the rule's, [acquisition_exec]'s and " +
-		policy.CeilingFile + "'s binds"
+	return "if the tests need more, raise " + key + " wherever it is set, since the lowest binds: " +
+		"in the rule, under [acquisition_exec], or in " + policy.CeilingFile
 }
 
 func killedByKernel() *record.Result {
@@ -35,8 +36,8 @@ func killedByKernel() *record.Result {
 		"give it more memory, or run fewer tests at once"))
 }
 
-func volumeFull(path, what string) *record.Result {
-	result := record.Because(record.LimitExceeded, "the file system that holds %s ran out of %s", path, what)
+func (v *volume) outOf(what string) *record.Result {
+	result := record.Because(record.LimitExceeded, "the file system that holds %s ran out of %s", v.Root, what)
 	return new(result.Try("max_disk cannot give more than is free; make room there, or set TMPDIR to a larger one"))
 }
 
@@ -47,5 +48,5 @@ func sharedMemoryFull() *record.Result {
 }
 
 func blinded(err error) *record.Result {
-	return new(record.Because(record.StatusLost, "the run was stopped because its limits could not be watched: %v", err))
+	return new(record.Because(record.StatusLost, "the run was stopped, since its limits could not be watched: %v", err))
 }

@@ -75,8 +75,8 @@ func (m *Meter) watchProcesses() {
 	}
 }
 
-// measure returns a census's memory, and keeps the peaks. The quick sum is too high, and is enough
-// while it is within the limit and near the peak so far.
+// measure returns a census's memory, and keeps the peaks. The quick sum may be too high, and is enough
+// while it is within the limit and has not grown much.
 func (m *Meter) measure(found census) policy.Bytes {
 	m.peak.PeakProcesses = max(m.peak.PeakProcesses, int(found.threads))
 	var sharedFiles policy.Bytes
@@ -84,13 +84,14 @@ func (m *Meter) measure(found census) policy.Bytes {
 		sharedFiles = m.shm.growth()
 	}
 	used := found.resident.total(sharedFiles)
-	peak := policy.Bytes(m.peak.PeakMemoryBytes)
+	hasGrown := used > m.lastQuickSum+m.lastQuickSum/8
 	tooMany := found.threads > m.limits.Processes
-	if tooMany || used <= min(m.limits.Memory, peak+peak/4) {
+	if tooMany || used <= m.limits.Memory && !hasGrown {
 		return used
 	}
+	m.lastQuickSum = used
 	used = found.exactMemory().total(sharedFiles)
-	m.peak.PeakMemoryBytes = int64(max(peak, used))
+	m.peak.PeakMemoryBytes = max(m.peak.PeakMemoryBytes, int64(used))
 	return used
 }
 

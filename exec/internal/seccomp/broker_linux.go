@@ -4,7 +4,9 @@ package seccomp
 
 import (
 	"errors"
+	"math"
 	"net/netip"
+	"runtime"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -45,6 +47,9 @@ type broker struct {
 // serve returns when the last filtered process is gone.
 func (b broker) serve() {
 	defer unix.Close(b.listener)
+	if blockSignals() != nil {
+		return
+	}
 	for b.await() {
 		var q question
 		if b.kernel.Ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&q)) != nil {
@@ -59,6 +64,17 @@ func (b broker) serve() {
 			b.refuse(q, unix.ENOSYS)
 		}
 	}
+}
+
+// blockSignals takes a thread that no signal interrupts. If one cuts a handover short, the kernel tells
+// the caller that its new socket is descriptor 0.
+func blockSignals() error {
+	runtime.LockOSThread()
+	var all unix.Sigset_t
+	for i := range all.Val {
+		all.Val[i] = math.MaxUint64
+	}
+	return unix.PthreadSigmask(unix.SIG_BLOCK, &all, nil)
 }
 
 func (b broker) await() bool {
@@ -116,8 +132,6 @@ func (b broker) refuse(q question, cause error) {
 }
 
 func (b broker) send(a answer) {
-	// Any other failure means that the caller is no longer waiting.
-	for errors.Is(b.kernel.Ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a)), unix.EINTR) {
-		continue
-	}
+	// It fails if the caller is no longer waiting.
+	_ = b.kernel.Ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a))
 }

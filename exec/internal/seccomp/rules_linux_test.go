@@ -18,8 +18,9 @@ import (
 func verdict(t *testing.T, network Network, architecture, call uint32, arguments ...uint32) code {
 	t.Helper()
 	var instructions []bpf.Instruction
-	for _, raw := range program(network) {
-		instructions = append(instructions, bpf.RawInstruction{Op: raw.Code, Jt: raw.Jt, Jf: raw.Jf, K: raw.K}.Disassemble())
+	for _, step := range program(network) {
+		raw := bpf.RawInstruction{Op: step.Code, Jt: step.Jt, Jf: step.Jf, K: step.K}
+		instructions = append(instructions, raw.Disassemble())
 	}
 	machine, err := bpf.NewVM(instructions)
 	require.NoError(t, err)
@@ -79,7 +80,8 @@ func TestRulesOnArguments(t *testing.T) {
 		"a filter":           {LoopbackOnly, unix.SYS_SECCOMP, []uint32{1, 0}, allow},
 		"a listener":         {LoopbackOnly, unix.SYS_SECCOMP, []uint32{1, 9}, fail(unix.EBUSY)},
 		"netfilter": {
-			AnySocket, unix.SYS_SOCKET, []uint32{unix.AF_NETLINK, 0, unix.NETLINK_NETFILTER}, fail(unix.EPROTONOSUPPORT),
+			AnySocket, unix.SYS_SOCKET, []uint32{unix.AF_NETLINK, 0, unix.NETLINK_NETFILTER},
+			fail(unix.EPROTONOSUPPORT),
 		},
 		"joining a group": {
 			LoopbackOnly, unix.SYS_SETSOCKOPT, []uint32{3, unix.SOL_IP, unix.MCAST_JOIN_GROUP}, fail(unix.EPERM),
