@@ -30,27 +30,6 @@ type Policy struct {
 	Ceiling Ceiling
 }
 
-// A Permit proves that gate 1 allowed some effects. Only Check makes one that allows anything.
-type Permit struct {
-	effects []Effect
-}
-
-// Covers fails unless the permit was issued for effect.
-func (p Permit) Covers(effect Effect) error {
-	if !slices.Contains(p.effects, effect) {
-		return record.Because(record.PolicyRefused, "gate 1 (host policy) was not asked about %s", effect)
-	}
-	return nil
-}
-
-// Check returns a Permit for all the effects, or a refusal that names the first one denied.
-func (p Policy) Check(effects ...Effect) (Permit, error) {
-	if err := p.Allows(effects...); err != nil {
-		return Permit{}, err
-	}
-	return Permit{effects: slices.Clone(effects)}, nil
-}
-
 // Allows returns a refusal that names the first effect that is denied.
 func (p Policy) Allows(effects ...Effect) error {
 	for _, effect := range effects {

@@ -6,26 +6,21 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/internal/grants"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 	"fornax-acquire-exec/internal/runner"
 )
 
 // nameCommand lets the record of a refusal name the command, if it is well formed.
 func nameCommand(argv []string) *record.Command {
-	return describeRefused(argv, roots.Place{})
-}
-
-func describeRefused(argv []string, place roots.Place) *record.Command {
 	if grants.CheckArgv(argv) != nil {
 		return nil
 	}
-	return &record.Command{Argv: argv, Cwd: place.Dir, Checkout: place.Checkout}
+	return &record.Command{Argv: argv}
 }
 
 // describe is a Plan for the record. It holds the value of no variable.
 func describe(terms gate.Terms) *record.Command {
 	launch := terms.Command
-	executed, _ := terms.Executed(gate.PlannedReports) // the gates have refused what would fail
+	executed, _ := terms.Executed(gate.PlannedReports) // if it fails, so have the gates
 	command := &record.Command{
 		Argv:         launch.Argv,
 		ExecutedArgv: executed.Argv,

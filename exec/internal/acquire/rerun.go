@@ -40,12 +40,15 @@ func (r Rerun) judge(ctx context.Context, c *config.Config, dryRun bool) (ruling
 
 	decision, err := gate.Decide(c, gate.Host{Env: sandbox.ParseEnv(os.Environ())}, request)
 	said := ruling{gates: decision.Gates, grant: decision.Grant, source: source}
-	if err != nil {
-		said.command = describeRefused(request.Argv, decision.Place)
+	if decision.Terms == nil {
+		said.command = nameCommand(request.Argv)
 		return said, err
 	}
-	terms := decision.Plan.Terms()
+	terms := *decision.Terms
 	said.command = describe(terms)
+	if err != nil {
+		return said, err
+	}
 	if err := r.Question.Check(terms); err != nil {
 		return said, err
 	}

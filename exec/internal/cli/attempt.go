@@ -76,7 +76,7 @@ func (a *app) attempt(flags attemptFlags, perform func(context.Context, *acquire
 	} else {
 		envelopeOnStdout := flags.attest == "-" && sealErr == nil
 		if !envelopeOnStdout {
-			printErr = printJSON(r)
+			printErr = r.WriteLine(os.Stdout)
 		}
 		a.conclusion(os.Stderr, r)
 	}

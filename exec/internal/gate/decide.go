@@ -11,7 +11,6 @@ import (
 	"fornax-acquire-exec/internal/grants"
 	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 	"fornax-acquire-exec/internal/runner"
 )
 
@@ -19,7 +18,8 @@ import (
 type Decision struct {
 	Gates record.Gates
 	Grant *record.Grant
-	Place roots.Place
+	// Terms are nil unless a grant admitted the command. Beside an error, they are what was not allowed.
+	Terms *Terms
 	Plan  Plan
 }
 
@@ -32,17 +32,22 @@ func Decide(c *config.Config, host Host, r Request) (Decision, error) {
 	if err != nil {
 		return Decision{Gates: record.StoppedAtGrants(err)}, err
 	}
+	terms, hashed, unmet := workOutTerms(c, host, r, admitted)
 	if admitted.permissions.NeedsNetwork() {
 		if err := c.Policy.Allows(policy.NetworkCall); err != nil {
 			gates := record.Gates{HostPolicy: record.Deny, ExecutorGrants: record.Allow}
-			return Decision{Gates: gates, Grant: &admitted.grant, Place: admitted.place}, err
+			return Decision{Gates: gates, Grant: &admitted.grant, Terms: &terms}, err
 		}
 	}
-	plan, err := makePlan(c, host, r, admitted)
-	if record.IsRefusal(err) {
-		return Decision{Gates: record.StoppedAtGrants(err), Place: admitted.place}, err
+	if record.IsRefusal(unmet) {
+		return Decision{Gates: record.StoppedAtGrants(unmet), Terms: &terms}, unmet
 	}
-	return Decision{Gates: record.BothAllowed(), Grant: &admitted.grant, Place: admitted.place, Plan: plan}, err
+	allowed := Decision{Gates: record.BothAllowed(), Grant: &admitted.grant, Terms: &terms}
+	if unmet != nil {
+		return allowed, unmet
+	}
+	allowed.Plan, err = newPlan(terms, Host{Env: inherited(c, host, admitted), Hashed: hashed})
+	return allowed, err
 }
 
 // AllowHost is gate 1, for a probe's own effect and any others that were asked for.
@@ -50,7 +55,9 @@ func AllowHost(c *config.Config, own policy.Effect, others []policy.Effect) erro
 	return c.Policy.Allows(append(slices.Clone(others), own)...)
 }
 
-func makePlan(c *config.Config, host Host, r Request, admitted admission) (Plan, error) {
+// workOutTerms also returns the fingerprint of the command's program, and why the terms cannot be met,
+// if they cannot.
+func workOutTerms(c *config.Config, host Host, r Request, admitted admission) (Terms, Fingerprint, error) {
 	terms := Terms{
 		Request:       restrict(r, admitted),
 		Home:          c.Home,
@@ -73,14 +80,6 @@ func makePlan(c *config.Config, host Host, r Request, admitted admission) (Plan,
 		terms.WriteTree = false
 		terms.CopyTree = true
 	}
-	if r.JUnit != "" {
-		glob, err := runner.ParseGlob(r.JUnit, admitted.place)
-		if err != nil {
-			return Plan{}, err
-		}
-		terms.Reports = glob
-	}
-
 	launcher := newLauncher(c, host, terms)
 	terms.Prepare = launcher.ruleSteps(admitted)
 	for _, step := range admitted.repoSteps {
@@ -90,19 +89,23 @@ func makePlan(c *config.Config, host Host, r Request, admitted admission) (Plan,
 	}
 	builtLater := r.OfCommits || len(terms.Prepare) > 0
 	command, hashed, err := launcher.command(admitted, builtLater)
-	if err != nil {
-		return Plan{}, err
-	}
 	terms.Command = command
-	if _, err := terms.Executed(PlannedReports); err != nil {
-		return Plan{}, err
+	if err != nil {
+		return terms, hashed, err
+	}
+	if r.JUnit != "" {
+		terms.Reports, err = runner.ParseGlob(r.JUnit, admitted.place)
+		if err != nil {
+			return terms, hashed, err
+		}
 	}
 	if r.Preview && mayRunInPreview(terms) {
 		terms.RunsInPreview = true
 		terms.Tiers = []record.Tier{record.Namespaces}
 		terms.Request.Repeat = 1
 	}
-	return newPlan(terms, Host{Env: inherited(c, host, admitted), Hashed: hashed})
+	_, err = terms.Executed(PlannedReports)
+	return terms, hashed, err
 }
 
 // restrict fills in the request's defaults, and holds it to what the rules demand.

@@ -39,7 +39,7 @@ func (p Program) identify(path string, known Fingerprint) (Fingerprint, error) {
 	}
 	for _, pin := range p.Pins {
 		if pin != hashed.SHA256 {
-			return Fingerprint{}, record.Because(record.PolicyRefused,
+			return hashed, record.Because(record.PolicyRefused,
 				"gate 2 (executor grants): %s is not the program that a rule's sha256 pins", path).
 				Try("if you changed it on purpose, set sha256 = %q", hashed.SHA256)
 		}

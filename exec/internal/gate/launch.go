@@ -48,14 +48,11 @@ func (l launcher) command(admitted admission, builtLater bool) (Launch, Fingerpr
 		return launch, Fingerprint{}, nil
 	}
 	if missing != nil {
-		return Launch{}, Fingerprint{}, missing
+		return launch, Fingerprint{}, missing
 	}
 	hashed, err := launch.Program.identify(launch.Program.Path, l.host.Hashed)
-	if err != nil {
-		return Launch{}, Fingerprint{}, err
-	}
 	launch.Program.SHA256 = hashed.SHA256
-	return launch, hashed, nil
+	return launch, hashed, err
 }
 
 // ruleSteps are the operator's own. A step whose program is missing fails only if it comes to run.
