@@ -1,10 +1,11 @@
 # The test runners, and the wrappers that start them.
-debian cmake ruby-rspec ruby-bundler phpunit bats tox python3-poetry python3-pytest-xdist
+debian cmake ruby-rspec ruby-bundler phpunit ruby-rspec-retry bats python3-poetry python3-pytest-xdist
 debian junit4 libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java
 debian_unless javac default-jdk-headless
 debian_unless mvn maven
-debian_unless gradle gradle
+conda gradle gradle
 conda uv uv
+conda tox tox
 mkdir -p "$tools/node"
 npm install --prefix "$tools/node" --no-audit --no-fund --no-package-lock --loglevel=error \
 	jest@30 vitest@3 vite@6 mocha@11 tape@5 pnpm@10 yarn@1

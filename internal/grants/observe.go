@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/runner"
 )
 
 // Observe marks a rule whose commands change nothing that a user would notice, and so may really
@@ -16,41 +17,44 @@ type Observe string
 
 var observeKinds = []Observe{"local_read", "remote_read", "cache_write", "scratch_write"}
 
-// notObserves are commands known to change something or print a credential, by program. An entry
-// that ends in * does so whatever follows.
+// notObserves are commands known to change something or print a credential, by program. An entry that ends in *
+// does so whatever follows. Those of the test runners' programs are in the runners' own files.
 var notObserves = map[string][]string{
 	"git": {
 		"add *", "am *", "apply *", "checkout *", "cherry-pick *", "clean *", "clone *", "commit *", "credential *",
 		"fetch *", "gc *", "init *", "maintenance *", "merge *", "mv *", "prune *", "pull *", "push *", "rebase *",
 		"repack *", "reset *", "restore *", "revert *", "rm *", "switch *", "update-index *", "update-ref *",
-		"branch topic", "branch -d *", "branch -D *", "branch -f *", "branch -m *", "branch --delete *",
-		"tag v1", "tag -d *", "stash", "stash push *", "stash pop *", "stash drop *", "stash clear",
-		"config user.name x", "config --list *", "config -l *", "config --get-regexp http", "remote -v", "remote get-url *",
-		"remote add *", "remote remove *", "remote prune *", "remote set-url *", "remote update *",
-		"worktree add *", "worktree prune *", "worktree remove *", "submodule update *", "reflog expire *", "reflog delete *",
+		"branch topic", "branch -d *", "branch -D *", "branch -f *", "branch -m *", "branch --delete *", "tag v1",
+		"tag -d *", "stash", "stash push *", "stash pop *", "stash drop *", "stash clear", "config user.name x",
+		"config --list *", "config -l *", "config --get-regexp http", "remote -v", "remote get-url *",
+		"remote add *", "remote remove *", "remote prune *", "remote set-url *", "remote update *", "worktree add *",
+		"worktree prune *", "worktree remove *", "submodule update *", "reflog expire *", "reflog delete *",
 		"symbolic-ref HEAD refs/heads/topic", "diff --output=file *", "log --output=file *", "show --output=file *",
 	},
-	"go": {
-		"clean *", "fix *", "fmt *", "generate *", "get *", "install *", "run *", "mod edit *", "mod init *", "mod tidy",
-		"mod vendor *", "work init *", "work sync *", "work use *", "list -mod=mod *",
-		"vet -mod=mod *", "vet -fix *", "test -mod=mod *", "env -w *", "env -u *",
-	},
 	"gh": {
-		"auth token *", "auth login *", "auth logout *", "auth refresh *", "auth git-credential *", "auth status -t *",
-		"auth status --show-token *", "config get oauth_token", "api -X POST *", "api -X DELETE *", "api --method POST *",
-		"api -f name=x *", "pr checkout *", "pr close *", "pr comment *", "pr create *", "pr edit *", "pr merge *",
-		"issue close *", "issue create *", "release create *", "repo delete *", "run cancel *", "run rerun *",
-		"secret set *", "workflow run *",
+		"auth token *", "auth login *", "auth logout *", "auth refresh *", "auth git-credential *",
+		"auth status -t *", "auth status --show-token *", "config get oauth_token", "api -X POST *",
+		"api -X DELETE *", "api --method POST *", "api -f name=x *", "pr checkout *", "pr close *", "pr comment *",
+		"pr create *", "pr edit *", "pr merge *", "issue close *", "issue create *", "release create *",
+		"repo delete *", "run cancel *", "run rerun *", "secret set *", "workflow run *",
 	},
-	"cargo":     {"add *", "clean *", "fix *", "fmt", "install *", "login *", "publish *", "remove *", "update *", "clippy --fix *"},
-	"npm":       {"ci *", "exec *", "i *", "install *", "publish *", "token *", "uninstall *", "update *", "audit fix *", "config set *"},
-	"pip":       {"install *", "uninstall *", "config list"},
-	"kubectl":   {"apply *", "create *", "delete *", "exec *", "patch *", "get secret *", "get secrets *", "config view --raw *"},
-	"docker":    {"exec *", "login *", "push *", "rm *", "run *"},
-	"aws":       {"configure get *", "configure export-credentials *", "ecr get-login-password *", "sts get-session-token *"},
+	"kubectl": {
+		"apply *", "create *", "delete *", "exec *", "patch *", "get secret *", "get secrets *",
+		"config view --raw *",
+	},
+	"docker": {"exec *", "login *", "push *", "rm *", "run *"},
+	"aws": {
+		"configure get *", "configure export-credentials *", "ecr get-login-password *", "sts get-session-token *",
+	},
 	"gcloud":    {"auth print-access-token *", "auth print-identity-token *"},
 	"terraform": {"apply *", "destroy *", "init *"},
-	"rm":        {"*"}, "mv": {"*"}, "cp": {"*"}, "touch": {"*"}, "tee": {"*"}, "chmod": {"*"}, "printenv": {"*"},
+	"rm":        {"*"},
+	"mv":        {"*"},
+	"cp":        {"*"},
+	"touch":     {"*"},
+	"tee":       {"*"},
+	"chmod":     {"*"},
+	"printenv":  {"*"},
 }
 
 func (r Rule) validateObserve() error {
@@ -70,29 +74,34 @@ func (r Rule) validateObserve() error {
 		return fmt.Errorf("an observe cannot leave open what %s runs", program)
 	}
 	// Judge the rule as if it named the bare program, with no global flags before the verb.
-	verb := r.Argv[1:]
-	for len(verb) > 0 && strings.HasPrefix(verb[0], "-") {
-		if listed("-C -c -R --git-dir --work-tree", verb[0]) && len(verb) > 1 {
-			verb = verb[1:]
-		}
-		verb = verb[1:]
-	}
-	r.Argv = slices.Concat([]string{program}, verb)
-	for _, entry := range notObserves[program] {
-		known := strings.Fields(program + " " + entry)
-		if r.admitsLike(known) {
-			return fmt.Errorf("it admits `%s`, which changes something or prints a credential, so it cannot be an observe", strings.Join(known, " "))
+	r.Argv = slices.Concat([]string{program}, withoutGlobalFlags(r.Argv[1:]))
+	for _, entry := range slices.Concat(notObserves[program], runner.Changes(program)) {
+		known := program + " " + entry
+		if r.admitsLike(strings.Split(known, " ")) {
+			const fault = "it admits `%s`, which changes something or prints a credential, so it cannot be an observe"
+			return fmt.Errorf(fault, known)
 		}
 	}
 	return nil
 }
 
-// admitsLike reports whether the rule admits a known command, or one whose * stands for anything.
+func withoutGlobalFlags(words []string) []string {
+	valued := []string{"-C", "-c", "-R", "--git-dir", "--work-tree"}
+	for len(words) > 0 && strings.HasPrefix(words[0], "-") {
+		if slices.Contains(valued, words[0]) && len(words) > 1 {
+			words = words[1:]
+		}
+		words = words[1:]
+	}
+	return words
+}
+
+// admitsLike reports whether the rule admits a known command, or one whose last word * stands for anything.
 func (r Rule) admitsLike(known []string) bool {
-	known, anyTail := slices.DeleteFunc(slices.Clone(known), func(word string) bool { return word == "*" }), slices.Contains(known, "*")
-	if !anyTail {
+	if known[len(known)-1] != "*" {
 		return r.miss(known) == nil
 	}
+	known = known[:len(known)-1]
 	// The harmful words may stand anywhere after the verb, so they are also tried after the rule's own.
 	rest := slices.DeleteFunc(slices.Clone(known), func(word string) bool { return slices.Contains(r.Argv, word) })
 	sameVerb := len(known) == 1 || len(r.Argv) == 1 || r.Argv[1] == known[1]

@@ -22,10 +22,7 @@ var launchers = []string{
 // launches reports whether a command that starts with these words can still choose what to run.
 func launches(words []string) bool {
 	program := strings.TrimRight(filepath.Base(words[0]), "0123456789.")
-	operands := slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool {
-		// Flags, VAR=value and a number, as in `timeout 10`, do not choose a program.
-		return strings.HasPrefix(word, "-") || strings.Contains(word, "=") || strings.Trim(word, "0123456789smh") == "" && word != "sh"
-	})
+	operands := slices.DeleteFunc(slices.Clone(words[1:]), choosesNoProgram)
 	if slices.Contains(shells, program) {
 		return len(operands) == 0
 	}
@@ -44,6 +41,12 @@ func launches(words []string) bool {
 	return false
 }
 
+// choosesNoProgram reports whether a word is a flag, a VAR=value, or a time as in `timeout 10s`.
+func choosesNoProgram(word string) bool {
+	isTime := strings.Trim(word, "0123456789smh") == "" && word != "sh"
+	return strings.HasPrefix(word, "-") || strings.Contains(word, "=") || isTime
+}
+
 // OpenEnded reports whether the rule lets the command choose any program or script to run.
 func (r Rule) OpenEnded() bool {
 	if !launches(r.Argv) {
@@ -59,17 +62,18 @@ func (r Rule) OpenEnded() bool {
 // Risks describes the grants that allow far more than they seem to.
 func (g Grants) Risks() []string {
 	var risks []string
+	note := func(format string, args ...any) { risks = append(risks, fmt.Sprintf(format, args...)) }
 	for _, prefix := range g.Prefixes {
 		if launches(prefix) {
-			risks = append(risks, fmt.Sprintf("the prefix %q is open-ended: the rest of the command can run anything", strings.Join(prefix, " ")))
+			note("the prefix %q is open-ended: the rest of the command can run anything", strings.Join(prefix, " "))
 		}
 	}
 	for _, rule := range g.Rules {
 		if rule.OpenEnded() {
-			risks = append(risks, fmt.Sprintf("rule %q is open-ended: its patterns let %s run anything", rule.Name, rule.Argv[0]))
+			note("rule %q is open-ended: its patterns let %s run anything", rule.Name, rule.Argv[0])
 		}
 		if rule.WriteTree {
-			risks = append(risks, fmt.Sprintf("rule %q has write_tree: its commands can change the checkout", rule.Name))
+			note("rule %q has write_tree: its commands can change the checkout", rule.Name)
 		}
 	}
 	return risks

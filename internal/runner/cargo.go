@@ -1,7 +1,7 @@
 package runner
 
 import (
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -9,103 +9,272 @@ import (
 	"fornax-acquire-exec/internal/redact"
 )
 
-// cargoParser reads libtest's text. Each test binary opens with "running N tests" and closes with
-// totals, which also cover the tests that -q or --nocapture left without a clean line.
-type cargoParser struct {
-	run             *Run
-	running, totals *regexp.Regexp
+const cargoName record.Runner = "cargo"
 
-	suite  string
-	inside bool          // between a binary's opening and its totals
-	before record.Counts // as the binary opened
+var cargoRunner = runner{
+	name: cargoName,
+	at:   cargoTest,
+	steering: []string{
+		"RUSTFLAGS", "RUSTDOCFLAGS", "RUSTC", "RUSTC_WRAPPER", "RUST_TEST_THREADS", "RUST_MIN_STACK",
+		"CARGO_ENCODED_RUSTFLAGS", "CARGO_BUILD_RUSTFLAGS", "CARGO_BUILD_TARGET",
+	},
+
+	alwaysReports: true,
+	newParser:     func(r *Run) parser { return &cargoParser{run: r} },
+	openers:       []string{"running ", "     Running ", "   Doc-tests ", cargoCompileError, cargoScriptError},
+	signs: []sign{
+		cannotFetch("error: failed to get `", "as a dependency of package", "Could", "resolve"),
+		cannotFetch("error: failed to get `", "failed to download"),
+		cannotFetch("error: failed to get `", "Permission denied"),
+		cannotFetch("error: failed to download"),
+		cannotFetch("error: no matching package named", "offline mode"),
+		cannotFetch("error: could not download file from"),
+		misused("error: unexpected argument '", "Usage: cargo"),
+		misused("error: Unrecognized option: '"),
+		misused("error: no test target named"),
+		misused("error: package ID specification"),
+		misused("error: could not find `Cargo.toml`"),
+	},
+
+	only: cargoOnly,
+
+	presets: cargoPresets,
+	guard: &Guard{
+		Programs: []string{"cargo"},
+		Verbs:    []string{"test", "t", "nextest"},
+		Long:     []string{"config", "config-file", "tool-config-file", "manifest-path", "lockfile-path", "directory"},
+		Short:    "CZm",
+		Valued:   "pjF",
+		Sigils:   "+",
+	},
+	changes: map[string][]string{"cargo": {
+		"add *", "clean *", "fix *", "fmt", "install *", "login *", "publish *", "remove *", "update *",
+		"clippy --fix *",
+	}},
+}
+
+func cargoPresets() []Preset {
+	const features = `[\w,/\x20-]+`
+	words := admitted{
+		flags: []string{
+			"-q", "-v", "-r", "--quiet", "--verbose", "--release", "--workspace", "--all", "--all-features",
+			"--no-default-features", "--all-targets", "--lib", "--bins", "--tests", "--examples", "--doc", "--locked",
+			"--frozen", "--offline", "--no-fail-fast", "--", "--nocapture", "--no-capture", "--show-output", "--exact",
+			"--ignored", "--include-ignored", "-p=" + plainName, "--package=" + plainName, "--exclude=" + plainName,
+			"--test=" + plainName, "--bin=" + plainName, "--profile=" + plainName, "--skip=" + plainName,
+			"--features=" + features, "-F=" + features, "-j=" + number, "--jobs=" + number,
+			"--test-threads=" + number, `--color=\w+`,
+		},
+		args: []string{`[\pL\w][\pL\w.:#-]*`},
+	}
+	return onePreset("cargo", words.runnerRule("cargo-test", "cargo", "test"))
+}
+
+func cargoTest(argv []string) int {
+	if program(argv) != "cargo" {
+		return 0
+	}
+	for at := 1; at < len(argv); at++ {
+		switch word := argv[at]; {
+		case word == "test" || word == "t":
+			return len(argv)
+		case slices.Contains([]string{"--color", "--config", "-C", "-Z"}, word):
+			at++
+		case !hasAnyPrefix(word, "-", "+"):
+			return 0
+		}
+	}
+	return 0
+}
+
+func cargoOnly(tests []record.Case) []string {
+	names := operands(tests)
+	// The name of a documentation test has spaces, at which rustdoc splits it.
+	if names == nil || strings.Contains(strings.Join(names, ""), " ") {
+		return nil
+	}
+	return slices.Concat([]string{"--", "--exact"}, names)
+}
+
+// withoutLine is a test's name, but for the line in that of a documentation test, which any edit can move.
+func withoutLine(id test) string {
+	if !strings.HasPrefix(id.suite, "Doc-tests ") {
+		return id.name
+	}
+	name, _, _ := strings.Cut(id.name, "(line ")
+	return name
+}
+
+const (
+	cargoCompileError = "error: could not compile"
+	cargoScriptError  = "error: failed to run custom build command"
+)
+
+var (
+	cargoOpening = pattern(`^running \d+ tests?$`)
+	cargoTotals  = pattern(`^test result: \w+\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored;`)
+	cargoPanic   = pattern(`(?s)panicked at ([^\n]+?:\d+):\d+:\n(.*?)(?:\nnote: |\nstack backtrace:|$)`)
+	cargoHash    = pattern(`-[0-9a-f]{16}(\.exe)?$`)
+
+	cargoStatuses = map[string]record.Status{
+		"ok":      record.CasePassed,
+		"FAILED":  record.CaseFailed,
+		"ignored": record.CaseSkipped,
+	}
+)
+
+// A cargoParser reads libtest's text. Each test binary opens with "running N tests" and closes with totals,
+// which also cover the tests that -q or --nocapture left without a clean line.
+type cargoParser struct {
+	run *Run
+
+	suite string
+	// binaries tells apart those of one name, in different packages.
+	binaries map[string][]string
+	inside   bool // between a binary's opening and its totals
+	// named has the status of each of its tests that had a line.
+	named map[string]record.Status
 	// pending is a test whose status follows its output.
-	pending test
+	pending string
+	// slow are the tests that libtest has said are taking long.
+	slow []string
 
 	listing string // the heading of the section that follows the progress lines
-	failure test
+	failed  string
 	excerpt *redact.Clip
 }
 
-func newCargoParser(r *Run, _ []string) parser {
-	return &cargoParser{
-		run:     r,
-		running: regexp.MustCompile(`^running \d+ tests?$`),
-		totals:  regexp.MustCompile(`^test result: \w+\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored;`),
-	}
-}
-
-func (c *cargoParser) line(text []byte) []byte {
-	line := plain(text)
-	if c.inside && c.listing == "" && c.running.MatchString(line) {
+func (c *cargoParser) read(l *line) tenure {
+	startsBinary := hasAnyPrefix(l.text, "     Running ", "   Doc-tests ")
+	if c.inside && c.listing == "" && (startsBinary || cargoOpening().MatchString(l.text)) {
 		c.end() // the binary before this one left early
 	}
-	if !c.inside || strings.HasPrefix(line, "     Running ") || strings.HasPrefix(line, "   Doc-tests ") {
-		c.between(strings.TrimSpace(line))
-		return text
+	if !c.inside {
+		return c.readBetween(strings.TrimSpace(l.text))
 	}
-	name, failed := strings.CutSuffix(line, " stdout ----")
-	switch m := c.totals.FindStringSubmatch(line); {
-	case m != nil:
-		c.reconcile(m[1:])
-	case failed && strings.HasPrefix(name, "---- ") && c.listing == "failures:":
-		c.run.explain(c.failure, c.excerpt)
-		c.failure, c.excerpt = test{c.suite, name[len("---- "):]}, c.run.newExcerpt()
-		c.run.fail(c.failure)
-	case line == "failures:" || line == "successes:":
-		c.run.explain(c.failure, c.excerpt)
-		c.excerpt, c.listing = nil, line
-	case c.excerpt != nil:
-		_, _ = c.excerpt.Write(text) // a Clip takes everything
-	case c.listing == "":
-		c.progress(line)
+	if totals := cargoTotals().FindStringSubmatch(l.text); totals != nil {
+		c.reconcile(totals[1:])
+		return released
 	}
-	return text
-}
-
-func (c *cargoParser) between(line string) {
+	heading, isHeading := strings.CutSuffix(l.text, " stdout ----")
 	switch {
-	case c.running.MatchString(line):
-		c.inside, c.before, c.listing, c.pending = true, c.run.counts, "", test{}
-	case strings.HasPrefix(line, "Running "):
-		// "Running tests/api.rs (target/debug/deps/api-HASH)": two crates differ only in the binary.
-		source, binary, _ := strings.Cut(strings.TrimSuffix(line[len("Running "):], ")"), " (")
-		c.suite = source + " " + binary[strings.LastIndex(binary, "/")+1:]
-	case strings.HasPrefix(line, "Doc-tests "):
-		c.suite = line
-	case strings.HasPrefix(line, "error: could not compile"), strings.HasPrefix(line, "error: failed to run custom build command"):
+	case isHeading && strings.HasPrefix(heading, "---- ") && c.listing == "failures:":
+		c.closeFailure()
+		c.failed = strings.TrimPrefix(heading, "---- ")
+		c.excerpt = c.run.newExcerpt()
+	case l.text == "failures:" || l.text == "successes:":
+		c.closeFailure()
+		c.listing = l.text
+	case c.excerpt != nil:
+		keep(c.excerpt, l.text+"\n")
+	case c.listing == "":
+		c.readProgress(l.text)
+	}
+	return held
+}
+
+func (c *cargoParser) readBetween(text string) tenure {
+	switch {
+	case cargoOpening().MatchString(text):
+		c.run.claim(cargoName)
+		*c = cargoParser{run: c.run, suite: c.suite, binaries: c.binaries, inside: true}
+		c.named = map[string]record.Status{}
+		return held
+	case strings.HasPrefix(text, "Running "):
+		c.nameSuite(strings.TrimPrefix(text, "Running "))
+	case strings.HasPrefix(text, "Doc-tests "):
+		c.suite = text
+	case hasAnyPrefix(text, cargoCompileError, cargoScriptError):
 		c.run.buildFailed = true
+	default:
+		return declined
+	}
+	return released
+}
+
+// nameSuite reads "tests/api.rs (target/debug/deps/api-HASH)". The hash changes with the commit and the path.
+func (c *cargoParser) nameSuite(text string) {
+	source, path, _ := strings.Cut(strings.TrimSuffix(text, ")"), " (")
+	binary := path[strings.LastIndex(path, "/")+1:]
+	c.suite = source + " " + cargoHash().ReplaceAllString(binary, "")
+	if c.binaries == nil || len(c.binaries) > maxSittings {
+		c.binaries = map[string][]string{}
+	}
+	known := c.binaries[c.suite]
+	if !slices.Contains(known, binary) && len(known) < maxTalkers {
+		c.binaries[c.suite] = append(known, binary)
+	}
+	if earlier := slices.Index(c.binaries[c.suite], binary); earlier != 0 {
+		c.suite += " #" + strconv.Itoa(earlier+1)
 	}
 }
 
-func (c *cargoParser) progress(line string) {
-	if rest, ok := strings.CutPrefix(line, "test "); ok {
-		if name, word, ok := strings.Cut(rest, " ... "); ok {
-			c.pending, line = test{c.suite, strings.TrimSuffix(name, " - should panic")}, word
+func (c *cargoParser) readProgress(text string) {
+	if rest, isTest := strings.CutPrefix(text, "test "); isTest {
+		if name, isSlow := strings.CutSuffix(rest, " has been running for over 60 seconds"); isSlow {
+			c.slow = append(c.slow[:min(len(c.slow), maxRunningNames)], name)
+		}
+		if name, after, found := strings.Cut(rest, " ... "); found {
+			c.pending = strings.TrimSuffix(name, " - should panic")
+			text = after
 		}
 	}
-	word, _, _ := strings.Cut(line, ", ")
-	s, known := map[string]record.Status{"ok": record.CasePassed, "FAILED": record.CaseFailed, "ignored": record.CaseSkipped}[word]
-	if known && c.pending.name != "" {
-		c.run.add(c.pending, s, nil)
-		c.pending = test{}
+	word, _, _ := strings.Cut(text, ", ")
+	if s := cargoStatuses[word]; s != "" && c.pending != "" {
+		c.add(c.pending, s)
+		c.pending = ""
 	}
+}
+
+func (c *cargoParser) add(name string, s record.Status) {
+	if c.named[name] == s || len(c.named) >= maxNamed {
+		return
+	}
+	c.named[name] = s
+	c.run.add(test{suite: c.suite, name: name}, s, nil)
+}
+
+func (c *cargoParser) closeFailure() {
+	if c.excerpt == nil {
+		return
+	}
+	c.add(c.failed, record.CaseFailed)
+	f := failure{runner: cargoName, excerpt: c.run.excerptText(c.excerpt)}
+	f.message = c.run.oneLine(lastLine(f.excerpt))
+	if match := cargoPanic().FindStringSubmatch(f.excerpt); match != nil {
+		f.place = match[1]
+		f.message = c.run.oneLine(match[2])
+	}
+	c.run.explain(test{suite: c.suite, name: c.failed}, f)
+	c.excerpt = nil
 }
 
 func (c *cargoParser) reconcile(totals []string) {
-	r := c.run
-	r.explain(c.failure, c.excerpt)
-	passed, _ := strconv.Atoi(totals[0])
-	failed, _ := strconv.Atoi(totals[1])
-	ignored, _ := strconv.Atoi(totals[2])
-	r.namesOnlyFailures = c.suite == ""
-	r.addUnnamed(record.CasePassed, passed-(r.counts.Passed-c.before.Passed))
-	r.addUnnamed(record.CaseFailed, failed-(r.counts.Failed-c.before.Failed))
-	r.addUnnamed(record.CaseSkipped, ignored-(r.counts.Skipped-c.before.Skipped))
-	c.inside, c.excerpt = false, nil
+	c.closeFailure()
+	var named record.Counts
+	for name, s := range c.named {
+		count(&named, s, 1)
+		if s == record.CaseFailed { // with --nocapture it had no section
+			c.run.explain(test{suite: c.suite, name: name}, failure{runner: cargoName})
+		}
+	}
+	c.run.namesOnlyFailures = c.suite == ""
+	c.run.addUnnamed(record.CasePassed, atoi(totals[0])-named.Passed)
+	c.run.addUnnamed(record.CaseFailed, atoi(totals[1])-named.Failed)
+	c.run.addUnnamed(record.CaseSkipped, atoi(totals[2])-named.Skipped)
+	c.inside = false
 }
 
-func (c *cargoParser) end() {
-	if c.inside {
-		c.run.incomplete = "a test binary ended without its totals"
+func (c *cargoParser) end() string {
+	if !c.inside {
+		return ""
 	}
+	c.inside = false
+	c.run.cutShort("a test binary ended without its totals")
+	for _, name := range append(c.slow, c.pending) {
+		if name != "" && c.named[name] == "" && len(c.run.running) < maxRunning {
+			c.run.running = append(c.run.running, test{suite: c.suite, name: name})
+		}
+	}
+	return ""
 }

@@ -1,14 +1,22 @@
 package runner
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"fornax-acquire-exec/internal/record"
 )
 
-// ReportName is the JUnit file that a runner is asked to write in the reports directory.
-const ReportName = "junit.xml"
+const (
+	// reportName is the JUnit file that a runner is asked to write in the reports directory.
+	reportName = "junit.xml"
+	// reportGrace is for a process that is still writing a report when the command exits.
+	reportGrace = 3 * time.Second
+)
 
 // A Command is what the gates allowed, in the words that they judged.
 type Command struct {
@@ -34,10 +42,80 @@ type Launch struct {
 }
 
 // Instrument adds what makes a runner report each test and ignore its cache of results. It depends on
-// nothing but its argument.
+// nothing but its argument. Its only error is that the command cannot be narrowed to c.Only.
 func Instrument(c Command) (Launch, error) {
-	if c.OwnReports {
-		return Launch{Argv: Executed(c.Argv, "")}, nil
+	in := recognise(c.Argv)
+	chosen, err := in.choose(c.Only)
+	if err != nil {
+		return Launch{}, err
 	}
-	return Launch{Argv: Executed(c.Argv, c.Reports+"/"+ReportName)}, nil
+	env := &environment{given: c.Env, added: map[string]string{}, reports: c.Reports, chosen: chosen.byHook}
+	for _, h := range in.hooks() {
+		h.point(env)
+	}
+	launch := Launch{Argv: slices.Clone(c.Argv), Env: env.added}
+	if r := cmp.Or(in.direct, in.wrapper); r != nil {
+		launch.DumpSignal = r.dumpSignal
+		launch.Linger = r.linger
+	}
+	if c.OwnReports {
+		launch.Linger = reportGrace
+	}
+	if in.direct == nil {
+		return launch, nil
+	}
+	onlyAt := in.flagsAt
+	if in.direct.onlyAt != nil {
+		onlyAt = in.start + in.direct.onlyAt(c.Argv[in.start:])
+	}
+	flags := in.direct.flags
+	if in.direct.reportFlag != "" && !c.OwnReports {
+		flags = []string{in.direct.reportFlag + c.Reports + "/" + reportName}
+	}
+	words := chosen.byFlags
+	if len(words) > 0 && words[0] == "--" && slices.Contains(c.Argv[in.start:onlyAt], "--") {
+		words = words[1:]
+	}
+	launch.Argv = slices.Concat(c.Argv[:in.flagsAt], flags, c.Argv[in.flagsAt:onlyAt], words, c.Argv[onlyAt:])
+	return launch, nil
+}
+
+// An environment gathers the variables that hooks add.
+type environment struct {
+	given, added map[string]string
+	reports      string
+	chosen       map[record.Runner][]string
+}
+
+// path is where the command finds one of the hooks' files.
+func (e *environment) path(name string) string { return e.reports + "/" + name }
+
+// extend adds a value to a variable that holds a list.
+func (e *environment) extend(name, separator, value string) {
+	if before := cmp.Or(e.added[name], e.given[name]); before != "" {
+		value = before + separator + value
+	}
+	e.added[name] = value
+}
+
+// offer sets a variable unless the operator has.
+func (e *environment) offer(name, value string) {
+	if e.given[name] == "" {
+		e.added[name] = value
+	}
+}
+
+// Dropped names the variables of environ that select tests or change the build, and that are not among
+// those passed on to the command.
+func Dropped(environ []string, passed map[string]string) []string {
+	dropped := map[string]bool{}
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		_, isPassed := passed[name]
+		steers := func(r *runner) bool { return slices.Contains(r.steering, name) }
+		if value != "" && !isPassed && slices.ContainsFunc(runners, steers) {
+			dropped[name] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(dropped))
 }

@@ -1,59 +1,73 @@
 package runner
 
 import (
-	"bufio"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/net/html/charset"
-	"golang.org/x/text/transform"
-
-	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/redact"
 )
 
-const maxXMLDepth = 256
+const (
+	junitName   record.Runner = "junit"
+	maxXMLDepth               = 256
+)
 
-// A junitCase is a <testcase> as far as it has been read.
-type junitCase struct {
-	id      test
-	seconds *float64
-	status  record.Status
-	retries int
-	todo    bool
-	excerpt *redact.Clip
-}
-
-// junitReader reads one report. It counts cases and ignores the totals in headers.
+// A junitReader reads the reports of one run. It counts cases, and believes a suite's totals only where they
+// tell of something worse.
 type junitReader struct {
-	run     *Run
-	stack   []string
-	suites  []string
-	current *junitCase
-	held    *junitCase // the previous case, until it is clear that it was not retried
+	run    *Run
+	runner record.Runner
+	names  namesakes
+
+	elements []string
+	suites   []*junitSuite
+	current  *junitCase
+	previous *junitCase // kept until it is clear that it was not retried
 	// explaining is the depth of the failure whose text is being read, or zero.
 	explaining int
 }
 
-func (r *Run) readXML(file io.Reader) error {
-	dec := xml.NewDecoder(&controlFilter{from: bufio.NewReader(transform.NewReader(file, input.Decoder()))})
-	dec.CharsetReader = func(label string, text io.Reader) (io.Reader, error) {
-		if strings.HasPrefix(strings.ToLower(label), "utf") { // input.Decoder has dealt with it
-			return text, nil
-		}
-		return charset.NewReaderLabel(label, text)
-	}
-	j, rooted := junitReader{run: r}, false
-	defer func() { j.release(nil) }()
+// A junitSuite is a <testsuite> or <testsuites> that is being read.
+type junitSuite struct {
+	// path is its name after those of the suites around it.
+	path                          string
+	declaresTests, declaresFailed bool
+	hasCase, hasFailure           bool
+	// failedSoFar are its cases that have not passed. A case that comes again is another try of such a one.
+	failedSoFar map[test]bool
+}
+
+// A junitCase is a <testcase> as far as it has been read.
+type junitCase struct {
+	id          test
+	suite       *junitSuite
+	class, name string
+	seconds     *float64
+	status      record.Status
+	retries     int
+	todo        bool
+	message     string
+	excerpt     *redact.Clip
+}
+
+func newJUnitReader(r *Run, runner record.Runner) *junitReader {
+	return &junitReader{run: r, runner: runner, names: namesakes{}}
+}
+
+func (j *junitReader) read(file io.Reader) error {
+	*j = junitReader{run: j.run, runner: j.runner, names: j.names}
+	defer j.release(nil)
+	decoder := newXMLDecoder(file)
+	hasRoot := false
 	for {
-		token, err := dec.Token()
-		if errors.Is(err, io.EOF) && rooted {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) && hasRoot {
 			return nil
 		}
 		if err != nil {
@@ -61,17 +75,17 @@ func (r *Run) readXML(file io.Reader) error {
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
-			if name := t.Name.Local; len(j.stack) == 0 && name != "testsuites" && name != "testsuite" {
+			if len(j.elements) == 0 && !isSuite(t.Name.Local) {
 				return errors.New("its root is neither <testsuites> nor <testsuite>")
 			}
-			if len(j.stack) == maxXMLDepth {
+			if len(j.elements) == maxXMLDepth {
 				return fmt.Errorf("nested deeper than the limit of %d", maxXMLDepth)
 			}
-			rooted = true
+			hasRoot = true
 			j.start(t)
 		case xml.CharData:
 			if j.explaining > 0 {
-				_, _ = j.current.excerpt.Write(t) // a Clip takes everything
+				keep(j.current.excerpt, string(t))
 			}
 		case xml.EndElement:
 			j.finish()
@@ -79,50 +93,98 @@ func (r *Run) readXML(file io.Reader) error {
 	}
 }
 
-func attribute(e xml.StartElement, name string) string {
-	if i := slices.IndexFunc(e.Attr, func(a xml.Attr) bool { return a.Name.Local == name }); i >= 0 {
-		return e.Attr[i].Value
-	}
-	return ""
-}
+func isSuite(element string) bool { return element == "testsuite" || element == "testsuites" }
+
+func (j *junitReader) suite() *junitSuite { return j.suites[len(j.suites)-1] }
 
 func (j *junitReader) start(e xml.StartElement) {
-	j.stack = append(j.stack, e.Name.Local)
-	c := j.current
-	switch name := e.Name.Local; {
-	case name == "testsuite":
-		j.suites = append(j.suites, attribute(e, "name"))
-	case name == "testcase":
-		if c != nil { // a case inside a case
-			j.release(c)
+	j.elements = append(j.elements, e.Name.Local)
+	switch e.Name.Local {
+	case "testsuite", "testsuites":
+		j.startSuite(e)
+	case "testcase":
+		if j.current != nil { // a case inside a case
+			j.release(j.current)
 		}
-		j.current, j.explaining = j.newCase(e), 0
-	case c == nil && (name == "failure" || name == "error"): // of a suite or an enclosing case
-		j.run.fail(test{name: strings.Join(j.suites, " > ")})
-	case c == nil:
-	case name == "skipped":
-		if c.todo = attribute(e, "type") == "todo"; c.status == record.CasePassed {
-			c.status = record.CaseSkipped
+		j.current = j.newCase(e)
+		j.explaining = 0
+	case "skipped":
+		if c := j.current; c != nil {
+			c.todo = attribute(e, "type") == "todo"
+			if c.status == record.CasePassed {
+				c.status = record.CaseSkipped
+			}
 		}
-	case slices.Contains([]string{"failure", "error", "flakyFailure", "flakyError", "rerunFailure", "rerunError", "rerun"}, name):
-		if name == "failure" || name == "error" {
-			c.status = record.CaseFailed
-		} else {
-			c.retries++
+	case "failure", "error":
+		j.suite().hasFailure = true
+		if j.current == nil { // of a suite, or of an enclosing case
+			j.failSuite(attribute(e, "message"))
+			return
 		}
-		message := attribute(e, "message")
-		j.run.buildFailed = j.run.buildFailed || message == "collection failure"
-		if c.excerpt == nil {
-			c.excerpt, j.explaining = j.run.newExcerpt(), len(j.stack)
-			_, _ = io.WriteString(c.excerpt, message+"\n") // a Clip takes everything
+		j.current.status = record.CaseFailed
+		j.startExcerpt(e)
+	case "flakyFailure", "flakyError", "rerunFailure", "rerunError", "rerun":
+		j.suite().hasFailure = true
+		if j.current != nil {
+			j.current.retries++
+			j.startExcerpt(e)
 		}
 	}
+}
+
+func (j *junitReader) startSuite(e xml.StartElement) {
+	declared := func(name string) int {
+		n, _ := strconv.Atoi(strings.TrimSpace(attribute(e, name))) // what is no number declares nothing
+		return n
+	}
+	s := &junitSuite{
+		declaresTests:  declared("tests") > declared("skipped")+declared("disabled"),
+		declaresFailed: declared("failures") > 0 || declared("errors") > 0,
+		failedSoFar:    map[test]bool{},
+	}
+	if len(j.suites) > 0 {
+		s.path = j.suite().path
+	}
+	if e.Name.Local == "testsuite" && len(s.path) < maxLine {
+		if s.path != "" {
+			s.path += " > "
+		}
+		s.path += attribute(e, "name")
+	}
+	j.suites = append(j.suites, s)
+}
+
+func (j *junitReader) failSuite(message string) {
+	id := test{name: j.suite().path}
+	j.run.fail(id)
+	j.run.explain(id, failure{runner: j.runner, whole: true, message: j.run.oneLine(message)})
+}
+
+func (j *junitReader) startExcerpt(e xml.StartElement) {
+	c := j.current
+	if c.excerpt != nil {
+		return
+	}
+	c.message = cmp.Or(attribute(e, "message"), attribute(e, "type"))
+	c.excerpt = j.run.newExcerpt()
+	keep(c.excerpt, attribute(e, "message")+"\n")
+	j.explaining = len(j.elements)
 }
 
 func (j *junitReader) newCase(e xml.StartElement) *junitCase {
-	c := &junitCase{id: test{strings.Join(j.suites, " > "), attribute(e, "name")}, status: record.CasePassed}
-	if class := attribute(e, "classname"); class != "" && class != c.id.name {
-		c.id.name = class + "." + c.id.name
+	c := &junitCase{
+		suite:  j.suite(),
+		class:  attribute(e, "classname"),
+		name:   attribute(e, "name"),
+		status: record.CasePassed,
+	}
+	c.suite.hasCase = true
+	c.id = test{suite: c.suite.path, name: c.name}
+	if c.class != "" && c.class != c.name {
+		c.id.name = c.class + "." + c.name
+	}
+	if file := attribute(e, "file"); file != "" && file != c.id.suite {
+		c.id.suite = strings.TrimSpace(c.id.suite + " " + file)
 	}
 	if seconds, err := strconv.ParseFloat(attribute(e, "time"), 64); err == nil {
 		c.seconds = &seconds
@@ -132,6 +194,7 @@ func (j *junitReader) newCase(e xml.StartElement) *junitCase {
 		switch strings.ToLower(word) {
 		case "fail", "failed", "failure", "error":
 			c.status = record.CaseFailed
+			c.suite.hasFailure = true
 		case "notrun", "disabled", "skipped", "suppressed", "ignored", "pending":
 			c.status = record.CaseSkipped
 		}
@@ -140,87 +203,104 @@ func (j *junitReader) newCase(e xml.StartElement) *junitCase {
 }
 
 func (j *junitReader) finish() {
-	if j.explaining == len(j.stack) {
+	if j.explaining == len(j.elements) {
 		j.explaining = 0
 	}
-	switch j.stack[len(j.stack)-1] {
-	case "testsuite":
-		j.suites = j.suites[:len(j.suites)-1]
-	case "testcase":
-		if j.current != nil {
-			j.release(j.current)
-		}
-		j.current, j.explaining = nil, 0
+	element := j.elements[len(j.elements)-1]
+	j.elements = j.elements[:len(j.elements)-1]
+	if isSuite(element) {
+		j.finishSuite()
 	}
-	j.stack = j.stack[:len(j.stack)-1]
+	if element == "testcase" && j.current != nil {
+		j.release(j.current)
+		j.current = nil
+		j.explaining = 0
+	}
 }
 
-// release counts the held case, and holds next in its place.
+func (j *junitReader) finishSuite() {
+	s := j.suite()
+	switch {
+	case s.declaresFailed && !s.hasFailure:
+		j.failSuite("the report declares a failure in this suite, and lists none")
+		s.hasFailure = true
+	case s.declaresTests && !s.hasCase:
+		j.run.cutShort(fmt.Sprintf("the report declares tests in the suite %q, and lists none", s.path))
+	}
+	j.suites = j.suites[:len(j.suites)-1]
+	if len(j.suites) > 0 {
+		outer := j.suite()
+		outer.hasCase = outer.hasCase || s.hasCase
+		outer.hasFailure = outer.hasFailure || s.hasFailure
+	}
+}
+
+// release counts the previous case, and keeps next in its place.
 func (j *junitReader) release(next *junitCase) {
-	r, c := j.run, j.held
-	if j.held = next; c == nil {
+	c := j.previous
+	j.previous = next
+	if c == nil {
 		return
 	}
-	if c.todo || c.id.name == "" && c.status == record.CasePassed { // pytest writes a bare case for a test that was cut short
+	if c.todo {
 		c.status = record.CaseSkipped
 	}
-	// pytest's names are unique, and it writes each failed try as a bare case before the last.
-	if next != nil && next.id == c.id && r.runner.name == "pytest" && c.status == record.CasePassed {
-		c.status = record.CaseFailed
+	if c.suite.path == string(pytestName) && c.status == record.CasePassed {
+		// pytest writes a bare case for a test that was cut short, and for each failed try before the last.
+		if c.id.name == "" {
+			j.run.cutShort("pytest ended in the middle of a test")
+			return
+		}
+		if next != nil && next.id == c.id {
+			c.status = record.CaseFailed
+		}
 	}
-	// Elsewhere a name that comes again is a retry if it has only failed so far, and else another test.
-	if h, seen := r.seen(c.id); seen && (h.passed || !h.failed) {
-		r.namesakes++
-		c.id.suite += " #" + strconv.Itoa(r.namesakes+1)
+	j.count(c)
+}
+
+func (j *junitReader) count(c *junitCase) {
+	r := j.run
+	id := j.names.last(c.id)
+	if !c.suite.failedSoFar[c.id] {
+		id = j.names.next(c.id)
+	}
+	delete(c.suite.failedSoFar, c.id)
+	if c.status == record.CaseFailed && len(c.suite.failedSoFar) < MaxFailures {
+		c.suite.failedSoFar[c.id] = true
 	}
 	for range c.retries {
-		r.add(c.id, record.CaseFailed, nil)
+		r.add(id, record.CaseFailed, nil)
 	}
-	r.add(c.id, c.status, c.seconds)
-	r.explain(c.id, c.excerpt)
+	r.add(id, c.status, c.seconds)
+	if c.status != record.CaseFailed && c.retries == 0 {
+		return
+	}
+	f := failure{runner: j.runner, whole: j.runner == junitName, excerpt: r.excerptText(c.excerpt)}
+	f.message = r.oneLine(cmp.Or(c.message, f.excerpt))
+	if c.message == "collection failure" { // as pytest says
+		f.message = r.oneLine(lastLine(f.excerpt))
+		r.failToLoad(id, f)
+		return
+	}
+	if j.runner != junitName {
+		f.selector, f.place = javaTest(c.class, c.name, f.excerpt)
+	}
+	r.explain(id, f)
 }
 
-// controlFilter drops the colour codes and control characters that runners write although XML forbids them.
-type controlFilter struct {
-	from     *bufio.Reader
-	inColour bool
+// javaTest returns a test's Class#method, and its own line in a stack trace.
+func javaTest(class, name, trace string) (selector, place string) {
+	method := name
+	if parameters := strings.IndexAny(name, "([ "); parameters >= 0 {
+		method = name[:parameters]
+	}
+	if _, frame, found := strings.Cut(trace, class+"."+method+"("); found {
+		place, _, _ = strings.Cut(frame, ")")
+	}
+	return class + "#" + method, place
 }
 
-func (f *controlFilter) Read(p []byte) (int, error) {
-	for n := 0; n < len(p); {
-		c, err := f.from.ReadByte()
-		if err != nil {
-			return n, err
-		}
-		if c == '&' {
-			c = f.control()
-		}
-		switch {
-		case c == 0x1b:
-			f.inColour = true
-		case f.inColour && strings.IndexByte("[0123456789;", c) >= 0:
-		case f.inColour && (c == 'm' || c == 'K'):
-			f.inColour = false
-		case c >= ' ' || c == '\t' || c == '\n' || c == '\r':
-			p[n], n, f.inColour = c, n+1, false
-		}
-	}
-	return len(p), nil
-}
-
-// control consumes a reference to a forbidden character and returns that character, or else returns '&'.
-func (f *controlFilter) control() byte {
-	ahead, _ := f.from.Peek(len("#x0000001b;"))
-	digits, _, closed := strings.Cut(string(ahead), ";")
-	number, numeric := strings.CutPrefix(digits, "#")
-	base := 10
-	if hex, ok := strings.CutPrefix(number, "x"); ok {
-		number, base = hex, 16
-	}
-	c, err := strconv.ParseUint(number, base, 5)
-	if !closed || !numeric || err != nil || c == '\t' || c == '\n' || c == '\r' {
-		return '&'
-	}
-	_, _ = f.from.Discard(len(digits) + 1) // it was peeked
-	return byte(c)
+func lastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return text[strings.LastIndexByte(text, '\n')+1:]
 }

@@ -8,7 +8,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -20,6 +22,7 @@ import (
 	"fornax-acquire-exec/internal/roots"
 )
 
+// The limits of finding and reading reports.
 const (
 	maxReport  = 128 << 20
 	maxReports = 20_000
@@ -27,19 +30,22 @@ const (
 	patience   = time.Minute
 )
 
+var errTooSlow = fmt.Errorf("finding and reading the reports took more than %s", patience)
+
 // A Glob matches JUnit files from the top of a directory tree, and never outside it.
 type Glob string
 
 // ParseGlob reads a pattern as typed in the working directory.
-func ParseGlob(pattern string, place roots.Place) (Glob, error) {
+func ParseGlob(typed string, place roots.Place) (Glob, error) {
 	literal := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
-	glob := filepath.Join(literal.Replace(place.Relative()), pattern)
-	if filepath.IsAbs(pattern) {
-		glob, _ = filepath.Rel(place.Checkout, roots.Real(pattern))
+	glob := filepath.Join(literal.Replace(place.Relative()), typed)
+	if filepath.IsAbs(typed) {
+		glob, _ = filepath.Rel(place.Checkout, roots.Real(typed))
 	}
 	// Each pair of braces, and each **, multiplies the work of matching.
-	if !filepath.IsLocal(glob) || !doublestar.ValidatePattern(glob) || len(pattern) > maxGlob || strings.Count(pattern, "{") > 4 || strings.Count(pattern, "**") > 2 {
-		return "", record.Because(record.BadReportPath, "--junit %q is not a valid pattern inside the checkout", pattern).
+	isCostly := len(typed) > maxGlob || strings.Count(typed, "{") > 4 || strings.Count(typed, "**") > 2
+	if isCostly || !filepath.IsLocal(glob) || !doublestar.ValidatePattern(glob) {
+		return "", record.Because(record.BadReportPath, "--junit %q is not a valid pattern inside the checkout", typed).
 			Try("give it relative to the working directory, such as 'target/surefire-reports/*.xml'")
 	}
 	return Glob(glob), nil
@@ -59,11 +65,15 @@ func (t tree) Open(name string) (fs.File, error) {
 }
 
 func (g Glob) walk(ctx context.Context, root *os.Root, visit func(path string)) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("finding and reading the reports took more than %s", patience))
+	if root == nil {
+		return errors.New("the checkout cannot be read after the run")
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errTooSlow)
 	defer cancel()
-	n := 0
+	found := 0
 	err := doublestar.GlobWalk(tree{root, ctx}, string(g), func(path string, _ fs.DirEntry) error {
-		if n++; n > maxReports {
+		found++
+		if found > maxReports {
 			return fmt.Errorf("more than the limit of %d files match", maxReports)
 		}
 		visit(path)
@@ -85,40 +95,82 @@ func (g Glob) Stamp(ctx context.Context, root *os.Root) (Stamps, error) {
 	})
 }
 
-// ReadJUnit adds the results in the reports under dir. One that is missing, unreadable or left
-// from before makes the run incomplete.
-func (r *Run) ReadJUnit(ctx context.Context, dir string, g Glob, before Stamps) {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		r.incomplete = err.Error()
-		return
-	}
-	defer root.Close()
+// readJUnit adds the results in the reports that match. One that is missing, unreadable or left from before
+// makes the run incomplete.
+func (r *Run) readJUnit(ctx context.Context, root *os.Root, g Glob, before Stamps) {
 	found := false
-	err = g.walk(ctx, root, func(path string) {
+	reader := newJUnitReader(r, junitName)
+	err := g.walk(ctx, root, func(path string) {
 		found = true
-		if err := r.readReport(root, path, before); err != nil {
-			r.incomplete = fmt.Sprintf("the report %s cannot be used: %v", path, err)
-		}
+		r.readReport(root, path, func(file io.Reader, info fs.FileInfo) error {
+			stamp, existed := before[path]
+			if existed && stamp == info.ModTime().UnixNano() || info.ModTime().Before(r.began.Add(-clockSlack)) {
+				return errors.New("it is left from before the run")
+			}
+			return reader.read(file)
+		})
 	})
 	if err != nil {
-		r.incomplete = err.Error()
+		r.cutShort(err.Error())
 	} else if !found {
-		r.incomplete = "the run wrote no report that matches " + string(g)
+		r.cutShort("the run wrote no report that matches " + string(g))
 	}
 }
 
-func (r *Run) readReport(root *os.Root, path string, before Stamps) error {
-	f, info, err := input.Open(root.OpenFile, path)
+// clockSlack allows for a file system that keeps only whole or even seconds.
+const clockSlack = 2 * time.Second
+
+func (r *Run) readReport(root *os.Root, path string, read func(io.Reader, fs.FileInfo) error) {
+	unusable := func(err error) { r.cutShort(fmt.Sprintf("the report %s cannot be used: %v", path, err)) }
+	file, info, err := input.Open(root.OpenFile, path)
 	if err != nil {
-		return err
+		unusable(err)
+		return
 	}
-	defer f.Close()
-	if stamp, existed := before[path]; existed && stamp == info.ModTime().UnixNano() {
-		return errors.New("it is left from before the run")
-	}
+	defer file.Close()
 	if info.Size() > maxReport {
-		return fmt.Errorf("it is larger than the limit of %s", input.Size(maxReport))
+		unusable(fmt.Errorf("it is larger than the limit of %s", input.Size(maxReport)))
+		return
 	}
-	return r.readXML(io.LimitReader(f, maxReport))
+	if err := read(io.LimitReader(file, maxReport), info); err != nil {
+		unusable(err)
+	}
+}
+
+// notModules are directories in which no build tool leaves its reports, and which can be large.
+var notModules = []string{".git", ".gradle", "node_modules", "src", "classes", "test-classes", "intermediates"}
+
+// readBuildReports reads the TEST-*.xml files that this run wrote in or below directories of these names. Those
+// of other modules and earlier runs are none of its business.
+func (r *Run) readBuildReports(end Ending, runner record.Runner, dirs ...string) {
+	if end.Tree.Root == nil || end.JUnit != "" {
+		return
+	}
+	ctx, cancel := context.WithTimeoutCause(end.Context, patience, errTooSlow)
+	defer cancel()
+	reader := newJUnitReader(r, runner)
+	isReportsDir := func(name string) bool { return slices.Contains(dirs, name) }
+	err := fs.WalkDir(tree{end.Tree.Root, ctx}, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return context.Cause(ctx)
+		}
+		if entry.IsDir() && slices.Contains(notModules, entry.Name()) {
+			return fs.SkipDir
+		}
+		isReport, _ := path.Match("TEST-*.xml", entry.Name())
+		if !isReport || !slices.ContainsFunc(strings.Split(name, "/"), isReportsDir) {
+			return nil
+		}
+		r.readReport(end.Tree.Root, name, func(file io.Reader, info fs.FileInfo) error {
+			if info.ModTime().Before(r.began) || info.ModTime().After(time.Now()) {
+				return nil
+			}
+			r.claim(runner)
+			return reader.read(file)
+		})
+		return context.Cause(ctx)
+	})
+	if err != nil {
+		r.cutShort(err.Error())
+	}
 }

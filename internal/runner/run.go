@@ -1,200 +1,193 @@
 package runner
 
 import (
-	"bytes"
-	"io"
+	"context"
+	"os"
 	"path/filepath"
-	"slices"
-	"strings"
+	"sync"
+	"time"
 
 	"fornax-acquire-exec/internal/record"
 )
 
-// maxLine is the longest line that is parsed. A longer one is only passed on.
-const maxLine = 64 << 10
+// maxRunning bounds the tests that one runner is known to have started and not ended.
+const maxRunning = 100_000
 
-// A parser reads one run's output, line by line.
-type parser interface {
-	// line takes a line with its ending, and returns the text to show for it.
-	line(text []byte) []byte
-	end()
-}
-
-// A runner is a test runner whose results we can read.
-type runner struct {
-	name record.Runner
-	// at returns where in argv our flags go, or 0 if argv is another program.
-	at    func(argv []string) int
-	flags []string
-	// reportFlag, if set, takes the path of a JUnit file that we read afterwards.
-	reportFlag string
-	parser     func(r *Run, argv []string) parser
-	// noTests is the exit code, if any, that means that nothing was collected.
-	noTests int
-}
-
-var runners = []runner{
-	{name: "go", at: goTest, flags: []string{"-json", "-count=1"}, parser: newGoParser},
-	{name: "pytest", at: python("pytest", "pytest", "py.test", "pytest-3"), reportFlag: "--junitxml=", parser: newPytestParser, noTests: 5},
-	{name: "unittest", at: python("unittest"), flags: []string{"-v"}, parser: newUnittestParser, noTests: 5},
-	{name: "cargo", at: cargoTest, parser: newCargoParser},
-}
-
-func goTest(argv []string) int {
-	pastChdir := func(at int) int { // go wants -C before every other flag
-		switch {
-		case at+1 < len(argv) && argv[at] == "-C":
-			return at + 2
-		case at < len(argv) && strings.HasPrefix(argv[at], "-C="):
-			return at + 1
-		}
-		return at
-	}
-	if verb := pastChdir(1); filepath.Base(argv[0]) == "go" && verb < len(argv) && argv[verb] == "test" {
-		return pastChdir(verb + 1)
-	}
-	return 0
-}
-
-func cargoTest(argv []string) int {
-	verb := slices.IndexFunc(argv[1:], func(word string) bool { return strings.IndexAny(word, "+-") != 0 })
-	if filepath.Base(argv[0]) == "cargo" && verb >= 0 && (argv[verb+1] == "test" || argv[verb+1] == "t") {
-		return len(argv)
-	}
-	return 0
-}
-
-// python matches `python -m module` and the module's own programs, also behind `uv run` and its kin.
-func python(module string, programs ...string) func([]string) int {
-	return func(argv []string) int {
-		words := argv
-		if len(words) > 2 && words[1] == "run" && slices.Contains([]string{"uv", "poetry", "pipenv", "pdm"}, filepath.Base(words[0])) {
-			words = words[2:]
-		}
-		program := filepath.Base(words[0])
-		m := slices.Index(words, "-m")
-		script := m > 0 && slices.ContainsFunc(words[1:m], func(word string) bool { return word == "-c" || strings.HasSuffix(word, ".py") })
-		asModule := slices.Contains([]string{"python", "pypy"}, strings.TrimRight(program, "0123456789.")) &&
-			m > 0 && m+1 < len(words) && words[m+1] == module && !script
-		if !asModule && !slices.Contains(programs, program) {
-			return 0
-		}
-		if dashes := slices.Index(argv, "--"); dashes > 0 {
-			return dashes
-		}
-		return len(argv)
-	}
-}
-
-func find(argv []string) (runner, int) {
-	for _, r := range runners {
-		if at := r.at(argv); at > 0 {
-			return r, at
-		}
-	}
-	return runner{}, len(argv)
-}
-
-// Executed is argv with our fixed reporting and no-cache flags added. A runner that reports to a
-// file is given report, unless that is empty.
-func Executed(argv []string, report string) []string {
-	r, at := find(argv)
-	flags := r.flags
-	if r.reportFlag != "" && report != "" {
-		flags = []string{r.reportFlag + report}
-	}
-	return slices.Concat(argv[:at], flags, argv[at:])
-}
-
-// A Run reads the results of one execution. Write the command's output to it.
+// A Run reads the results of one execution. Write the command's output to it, Close it, and then Finish it.
 type Run struct {
+	mu      sync.Mutex
 	tally   *Tally
-	number  uint16
-	runner  runner
-	parser  parser
-	out     io.Writer
-	partial []byte
-	tooLong bool   // the rest of this line is not parsed
-	recent  []byte // the end of the previous write
+	command Command
+	invocation
+	stream  stream
+	journal *journal
+	// began is by the file system's clock, which lags the system's.
+	began time.Time
 
-	counts, unnamed   record.Counts
-	namesakes         int
-	namesOnlyFailures bool
-	buildFailed       bool
-	cached            bool
-	retried           bool
-	// incomplete says why the results are not whole.
-	incomplete string
+	results
+	findings
+	// unsettled counts results that a parser has seen and not yet added.
+	unsettled record.Counts
+	explained int
 }
 
-// Start begins a run of argv. What is written to the Run goes on to out, in readable form.
-// With junit, the results come from ReadJUnit and not from the output.
-func (t *Tally) Start(argv []string, junit bool, out io.Writer) *Run {
-	r := &Run{tally: t, number: uint16(len(t.runs) + 1), out: out}
-	t.runs = append(t.runs, r)
-	r.runner, _ = find(argv)
-	t.runner = r.runner.name
-	reader := r
-	if junit {
-		t.runner, reader = "junit", &Run{tally: NewTally(t.redactor), number: 1}
+// findings are what a run showed beside its tests' results.
+type findings struct {
+	// runner is the first that was heard.
+	runner record.Runner
+	// incomplete says why the results are not whole, and cure what to do about that.
+	incomplete, cure string
+	// unreached says that tests did not run because of a failure.
+	unreached   string
+	buildFailed bool
+	// retried is set if some test was retried, and it is not known which.
+	retried bool
+	// uncounted is set if tests ran that could not be counted.
+	uncounted bool
+	// namesOnlyFailures is set if a test that was not named has passed.
+	namesOnlyFailures bool
+	running           []test
+}
+
+// An Ending is how a run ended, and where it left its files.
+type Ending struct {
+	Context context.Context
+	// Run has the output, and the exit code or signal unless the command was stopped.
+	Run record.Run
+	// Stopped is set if we ended the command.
+	Stopped bool
+	Tree    Checkout
+	// JUnit is the user's own reports, and Before those of them that were there before the run.
+	JUnit    Glob
+	Before   Stamps
+	MinTests int
+}
+
+// Begin starts a run, and puts the hooks' files in the command's reports directory. The Tally has no part of
+// the run until it is finished.
+func (t *Tally) Begin(c Command, to Output) (*Run, error) {
+	r := t.newRun(c, to)
+	if len(r.hooks()) == 0 && r.direct == nil {
+		return r, nil
 	}
-	if r.runner.parser != nil {
-		r.parser = r.runner.parser(reader, argv)
+	if err := os.MkdirAll(c.Reports, 0o700); err != nil {
+		return nil, err
+	}
+	if err := furnish(c, r.invocation); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(c.Reports, journalName)
+	journal, err := openJournal(r, path)
+	if err != nil {
+		return nil, err
+	}
+	r.journal = journal
+	if info, err := os.Stat(path); err == nil {
+		r.began = info.ModTime()
+	}
+	return r, nil
+}
+
+func (t *Tally) newRun(c Command, to Output) *Run {
+	r := &Run{tally: t, command: c, invocation: recognise(c.Argv), began: time.Now()}
+	r.stream = stream{run: r, to: to, parsers: map[*runner]parser{}}
+	if r.direct == nil {
+		return r
+	}
+	if r.direct.alwaysReports {
+		r.claim(r.direct.name)
+	}
+	if r.direct.newParser != nil {
+		r.stream.holder = r.stream.parser(r.direct)
+		r.stream.pinned = true
 	}
 	return r
 }
 
-// WantsReport reports whether the runner writes a JUnit file of our choosing.
-func (r *Run) WantsReport() bool { return r.runner.reportFlag != "" }
+// claim notes that a runner was heard, so that its tests, or the lack of them, decide the verdict.
+func (r *Run) claim(name record.Runner) {
+	if r.runner == "" {
+		r.runner = name
+	}
+}
+
+// cutShort notes why the results are not whole. The first reason stands.
+func (r *Run) cutShort(why string) {
+	if r.incomplete == "" {
+		r.incomplete = why
+	}
+}
 
 func (r *Run) Write(p []byte) (int, error) {
-	if r.parser == nil {
-		r.noticeCached(p)
-		return r.out.Write(p)
-	}
-	var shown []byte
-	for piece := range bytes.Lines(p) {
-		r.partial = append(r.partial, piece...)
-		whole := piece[len(piece)-1] == '\n'
-		if r.tooLong = r.tooLong || len(r.partial) > maxLine; r.tooLong {
-			shown, r.partial, r.tooLong = append(shown, r.partial...), r.partial[:0], !whole
-		} else if whole {
-			shown, r.partial = append(shown, r.parser.line(r.partial)...), r.partial[:0]
-		}
-	}
-	_, err := r.out.Write(shown)
-	return len(p), err
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(p), r.stream.write(p)
 }
 
-// noticeCached finds go's mark of a replayed result behind a wrapper such as make.
-func (r *Run) noticeCached(p []byte) {
-	mark := []byte(goCacheMark)
-	r.recent = append(r.recent, p[:min(len(p), len(mark))]...)
-	r.cached = r.cached || bytes.Contains(r.recent, mark) || bytes.Contains(p, mark)
-	r.recent = append(r.recent, p[max(len(p)-len(mark), min(len(p), len(mark))):]...)
-	r.recent = slices.Delete(r.recent, 0, max(len(r.recent)-len(mark), 0))
+// Progress counts the results so far. It may be called while the output is written.
+func (r *Run) Progress() record.Counts {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.journal.catchUp()
+	counts := r.counts
+	counts.Passed += r.unsettled.Passed
+	counts.Failed += r.unsettled.Failed
+	counts.Skipped += r.unsettled.Skipped
+	return counts
 }
 
-// Close ends the output.
+// Close ends the output and the journal.
 func (r *Run) Close() error {
-	if r.parser == nil {
-		return nil
-	}
-	_, err := r.out.Write(r.parser.line(r.partial))
-	r.parser.end()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err := r.stream.close()
+	r.journal.close()
 	return err
 }
 
-// plain is a line without its ending and its colour codes.
-func plain(line []byte) string {
-	text := strings.TrimRight(string(line), "\r\n")
-	if !strings.Contains(text, "\x1b") {
-		return text
+// Finish reads the run's reports, adds its tests to the Tally, and judges it as if it had ended by itself.
+func (r *Run) Finish(end Ending) record.Result {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, candidate := range runners {
+		if candidate.collect != nil && (r.direct == nil || r.direct == candidate) {
+			candidate.collect(r, end)
+		}
 	}
-	parts := strings.Split(text, "\x1b")
-	for i, part := range parts[1:] {
-		part = strings.TrimLeft(part, "[(0123456789;")
-		parts[i+1] = part[min(1, len(part)):]
+	switch {
+	case end.JUnit != "":
+		r.preferReports(end.Context, end.Tree.Root, end.JUnit, end.Before)
+		r.runner = junitName
+	case r.direct != nil && r.direct.reportFlag != "" && !r.journal.hasHeard(r.direct.name):
+		r.preferOurReport(end.Context)
 	}
-	return strings.Join(parts, "")
+	if r.uncounted && r.ran() == 0 {
+		r.runner = ""
+	}
+	r.tally.absorb(r, end)
+	return r.judge(end)
+}
+
+func (r *Run) preferOurReport(ctx context.Context) {
+	root, err := os.OpenRoot(r.command.Reports)
+	if err != nil {
+		r.cutShort(err.Error())
+		return
+	}
+	defer root.Close()
+	r.preferReports(ctx, root, reportName, nil)
+}
+
+// preferReports takes the tests from JUnit files, unless those hide a failure or a retry that was heard.
+func (r *Run) preferReports(ctx context.Context, root *os.Root, g Glob, before Stamps) {
+	heard := r.results
+	r.results = results{}
+	r.explained = 0
+	r.uncounted = false
+	r.readJUnit(ctx, root, g, before)
+	hidesFailure := heard.counts.Failed > 0 && r.counts.Failed == 0
+	hidesRetry := heard.counts.Flaky > 0 && r.counts.Failed+r.counts.Flaky == 0
+	if hidesFailure || hidesRetry {
+		r.results = heard
+	}
 }

@@ -1,12 +1,11 @@
-// Package runner turns a runner's output or JUnit files into per-test results and a verdict.
-// It reads the whole stream in bounded memory. All of it is the checkout's word about itself.
 package runner
 
 import (
 	"cmp"
-	"hash/maphash"
+	"crypto/sha256"
 	"slices"
 	"strings"
+	"sync"
 
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/redact"
@@ -14,180 +13,181 @@ import (
 
 // The limits of what a record keeps. Counts are exact beyond them.
 const (
-	MaxCases    = 2000   // after these, only failures are kept
-	MaxFailures = 20_000 // in all
-	maxExcerpts = 200
-	maxTracked  = 1_000_000 // tests that are matched up between runs
-	maxName     = 512
-	excerptHead = 512
-	excerptTail = 1024
+	MaxCases        = 2000   // after these, only failures are kept
+	MaxFailures     = 20_000 // in all
+	maxRunningNames = 100
 )
 
-// A test is one test's identity.
-type test struct{ suite, name string }
-
-// A history is what became of one test. It holds no text, so a million fit in memory.
-type history struct {
-	passes, failures uint32
-	run              uint16 // the last in which it appeared
-	passed, failed   bool   // in that run
-}
-
-func status(passed, failed bool) record.Status {
-	switch {
-	case passed && failed:
-		return record.CaseFlaky
-	case failed:
-		return record.CaseFailed
-	case passed:
-		return record.CasePassed
-	}
-	return record.CaseSkipped
-}
-
-func count(c *record.Counts, s record.Status, n int) {
-	switch s {
-	case record.CasePassed:
-		c.Passed += n
-	case record.CaseFailed:
-		c.Failed += n
-	case record.CaseSkipped:
-		c.Skipped += n
-	case record.CaseFlaky:
-		c.Flaky += n
-	}
-}
-
-// A Tally gathers the results of every run of one command.
+// A Tally gathers the results of every run of one command. Its runs may go on at once.
 type Tally struct {
-	redactor  *redact.Redactor
-	seed      maphash.Seed
-	runner    record.Runner
-	runs      []*Run
-	histories map[uint64]history
-	kept      map[uint64]*record.Case
-	order     []uint64
-	excerpts  int
-	named     []test
+	redactor *redact.Redactor
+
+	mu     sync.Mutex
+	runner record.Runner
+	tests  results
+	// unnamed is the most tests of each status that any run gave only as a count.
+	unnamed record.Counts
+	// largest is the most tests in any run that gave passes only as a count.
+	largest int
+	// quietRuns named only their failures.
+	quietRuns int
+	partial   bool
+	running   []record.Masked
 }
 
 // NewTally returns an empty Tally that masks all text with redactor.
-func NewTally(redactor *redact.Redactor) *Tally {
-	return &Tally{redactor: redactor, seed: maphash.MakeSeed(), histories: map[uint64]history{}, kept: map[uint64]*record.Case{}}
-}
-
-func (t *Tally) key(id test) uint64 { return maphash.Comparable(t.seed, id) }
+func NewTally(redactor *redact.Redactor) *Tally { return &Tally{redactor: redactor} }
 
 func (t *Tally) mask(text string) record.Masked {
 	return record.Masked(strings.ToValidUTF8(t.redactor.Head(text, maxName), "\uFFFD"))
 }
 
-// seen returns a test's history, and whether it has appeared in this run.
-func (r *Run) seen(id test) (history, bool) {
-	h := r.tally.histories[r.tally.key(id)]
-	return h, h.run == r.number
-}
-
-// add notes one result of a test.
-func (r *Run) add(id test, s record.Status, seconds *float64) {
-	t, key := r.tally, r.tally.key(id)
-	h, known := t.histories[key]
-	if !known && len(t.histories) >= maxTracked && (s != record.CaseFailed || len(t.order) >= MaxFailures) {
-		r.addUnnamed(s, 1)
-		return
+// absorb adds a finished run, with its paths as the user knows them.
+func (t *Tally) absorb(r *Run, end Ending) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.runner = cmp.Or(t.runner, r.runner)
+	t.partial = t.partial || end.Stopped || r.buildFailed || r.incomplete != "" || r.unreached != ""
+	for _, h := range r.order {
+		t.tests.merge(located(*h, end.Tree))
 	}
-	if !known {
-		t.named = append(t.named, id)
+	t.unnamed.Failed = max(t.unnamed.Failed, r.unnamed.Failed)
+	t.unnamed.Skipped = max(t.unnamed.Skipped, r.unnamed.Skipped)
+	if r.unnamed.Passed > 0 {
+		t.largest = max(t.largest, r.counts.Total())
+		if r.namesOnlyFailures {
+			t.quietRuns++
+		}
 	}
-	if h.run == r.number {
-		count(&r.counts, status(h.passed, h.failed), -1)
-	} else {
-		h.run, h.passed, h.failed = r.number, false, false
-	}
-	if s == record.CasePassed {
-		h.passed, h.passes = true, h.passes+1
-	}
-	if s == record.CaseFailed {
-		h.failed, h.failures = true, h.failures+1
-	}
-	count(&r.counts, status(h.passed, h.failed), 1)
-	t.histories[key] = h
-	if t.kept[key] == nil && (len(t.order) < MaxCases || h.failed && len(t.order) < MaxFailures) {
-		t.kept[key], t.order = &record.Case{Name: t.mask(id.name), Suite: t.mask(id.suite)}, append(t.order, key)
-	}
-	if c := t.kept[key]; c != nil && seconds != nil && *seconds >= 0 && *seconds < 1e9 {
-		c.DurationMS = new(float64(int64(*seconds*1e6)) / 1e3)
+	if end.Stopped {
+		for _, id := range r.running {
+			t.running = append(t.running, t.mask(end.Tree.relative(cmp.Or(id.name, id.suite))))
+		}
+		slices.Sort(t.running)
+		t.running = slices.Compact(t.running)
+		t.running = t.running[:min(len(t.running), maxRunningNames)]
 	}
 }
 
-// addUnnamed counts tests that are known only from a summary.
-func (r *Run) addUnnamed(s record.Status, n int) {
-	count(&r.counts, s, max(n, 0))
-	count(&r.unnamed, s, max(n, 0))
-}
-
-// fail marks a test as failed in this run, unless it already is.
-func (r *Run) fail(id test) {
-	if h, seen := r.seen(id); !seen || !h.failed {
-		r.add(id, record.CaseFailed, nil)
+func located(h history, tree Checkout) history {
+	if h.name == h.suite {
+		h.name = tree.relative(h.name)
 	}
-}
-
-// retract turns a test's pass in this run into a skip.
-func (r *Run) retract(id test) {
-	if h, seen := r.seen(id); seen && h.passed && !h.failed {
-		h.passed, h.passes = false, 0
-		r.counts.Passed, r.counts.Skipped = r.counts.Passed-1, r.counts.Skipped+1
-		r.tally.histories[r.tally.key(id)] = h
+	h.name = tree.asKnown(h.name)
+	h.suite = tree.relative(h.suite)
+	if h.failure != nil {
+		f := *h.failure
+		f.place = cmp.Or(tree.relative(f.place), placeIn(tree.relative(f.excerpt)))
+		f.message = tree.relative(f.message)
+		f.excerpt = tree.asKnown(f.excerpt)
+		h.failure = &f
 	}
+	return h
 }
 
-// newExcerpt returns a place for a test's output, which is masked before it is cut.
-func (r *Run) newExcerpt() *redact.Clip { return r.tally.redactor.Clip(excerptHead, excerptTail) }
+// passes counts a test's passes. It passed in each quiet run that did not name it.
+func (t *Tally) passes(h *history) int { return max(h.passes, t.quietRuns-h.failures) }
 
-// explain gives a failed test its excerpt. The first one stands.
-func (r *Run) explain(id test, excerpt *redact.Clip) {
-	t := r.tally
-	if c := t.kept[t.key(id)]; c != nil && c.Excerpt == "" && excerpt != nil && t.excerpts < maxExcerpts {
-		text, _ := excerpt.Text()
-		c.Excerpt = record.Masked(strings.ToValidUTF8(strings.TrimSpace(text), "\uFFFD"))
-		t.excerpts++
-	}
-}
-
-// Tests is the result of all runs so far, with failures first. It is nil for an unknown runner.
+// Tests is the result of all finished runs, with failures first. It is nil if no runner was heard.
 func (t *Tally) Tests() *record.Tests {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if t.runner == "" {
 		return nil
 	}
-	tests := &record.Tests{Runner: t.runner, Cases: make([]record.Case, 0, len(t.order))}
-	var unnamed record.Counts
-	quiet, largest := uint32(0), 0
-	for _, run := range t.runs {
-		unnamed.Skipped, unnamed.Failed = max(unnamed.Skipped, run.unnamed.Skipped), max(unnamed.Failed, run.unnamed.Failed)
-		if run.unnamed.Passed > 0 {
-			largest = max(largest, run.counts.Total())
-			if run.namesOnlyFailures {
-				quiet++
-			}
+	tests := &record.Tests{Runner: t.runner, Counts: t.tests.unnamed, Cases: []record.Case{}, Running: t.running}
+	tests.Failed += t.unnamed.Failed
+	tests.Skipped += t.unnamed.Skipped
+	excerpts := 0
+	for _, h := range t.tests.order {
+		count(&tests.Counts, status(t.passes(h), h.failures), 1)
+		isKept := len(tests.Cases) < MaxCases || h.failures > 0 && len(tests.Cases) < MaxFailures
+		if !isKept {
+			continue
 		}
-	}
-	// A quiet runner names only failures, so a test passed in each quiet run that did not name it.
-	passes := func(h history) uint32 { return max(h.passes, quiet-min(h.failures, quiet)) }
-	tests.Counts = unnamed
-	for _, h := range t.histories {
-		count(&tests.Counts, status(passes(h) > 0, h.failures > 0), 1)
-	}
-	tests.Passed += max(largest-tests.Total(), 0)
-	for _, key := range t.order {
-		c, h := *t.kept[key], t.histories[key]
-		if c.Status = status(passes(h) > 0, h.failures > 0); c.Status == record.CaseFlaky || h.passes+h.failures > 1 {
-			c.Passes, c.Failures = int(passes(h)), int(h.failures)
+		c := t.describe(h)
+		if c.Excerpt != "" {
+			excerpts++
+		}
+		if excerpts > maxExcerpts {
+			c.Excerpt = ""
 		}
 		tests.Cases = append(tests.Cases, c)
 	}
+	tests.Passed += max(t.largest-tests.Total(), 0)
 	rank := map[record.Status]int{record.CaseFailed: -2, record.CaseFlaky: -1}
 	slices.SortStableFunc(tests.Cases, func(a, b record.Case) int { return cmp.Compare(rank[a.Status], rank[b.Status]) })
 	tests.CasesTruncated = len(tests.Cases) < tests.Total()
 	return tests
+}
+
+func (t *Tally) describe(h *history) record.Case {
+	c := record.Case{Name: t.mask(h.name), Suite: t.mask(h.suite), Status: status(t.passes(h), h.failures)}
+	if c.Status == record.CaseFlaky || h.passes+h.failures > 1 {
+		c.Passes = t.passes(h)
+		c.Failures = h.failures
+	}
+	if h.seconds != nil && *h.seconds >= 0 && *h.seconds < 1e9 {
+		c.DurationMS = new(float64(int64(*h.seconds*1e6)) / 1e3)
+	}
+	if f := h.failure; f != nil {
+		c.Excerpt = record.Masked(f.excerpt)
+		c.Place = record.Masked(f.place)
+		c.Message = record.Masked(f.message)
+		c.Runner = f.runner
+		if f.selector != string(c.Name) {
+			c.Selector = record.Masked(f.selector)
+		}
+		if !f.whole {
+			c.RerunArgs = rerunArgs(c)
+		}
+	}
+	return c
+}
+
+// Partial reports whether some run left tests unrun or unknown, even if its result is that tests failed.
+func (t *Tally) Partial() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.partial
+}
+
+// An Identity is the same for one test in every run, checkout and commit.
+type Identity [16]byte
+
+// An Outcome is what became of one test over all the runs of a Tally.
+type Outcome struct {
+	ID Identity
+	// Name and Suite are those of the test's record.Case.
+	Name, Suite      record.Masked
+	Status           record.Status
+	Passes, Failures int
+	// Unloaded is set if this is no test, but a file whose tests could not be loaded.
+	Unloaded bool
+}
+
+// Outcomes lists every test that has a name, in the order of their first results. If it has fewer than
+// Tests().Total(), the runner gave the others only as a count.
+func (t *Tally) Outcomes() []Outcome {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	outcomes := make([]Outcome, 0, len(t.tests.order))
+	moved := namesakes{}
+	for _, h := range t.tests.order {
+		id := h.test
+		if name := withoutLine(id); name != id.name {
+			id = moved.next(test{suite: id.suite, name: name})
+		}
+		sum := sha256.Sum256([]byte(id.suite + "\x00" + id.name))
+		outcomes = append(outcomes, Outcome{
+			ID:       Identity(sum[:]),
+			Name:     t.mask(h.name),
+			Suite:    t.mask(h.suite),
+			Status:   status(t.passes(h), h.failures),
+			Passes:   t.passes(h),
+			Failures: h.failures,
+			Unloaded: h.failure != nil && h.failure.unloaded,
+		})
+	}
+	return outcomes
 }

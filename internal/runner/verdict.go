@@ -1,83 +1,191 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/termtext"
 )
 
-// fetchFailures are the signs that a tool could not get a dependency: all the phrases of one row.
-var fetchFailures = [][]string{
-	{"go: downloading ", "dial tcp"},
-	{"go: download go1", "toolchain not available"},
-	{"module lookup disabled by GOPROXY=off"},
-	{"go: writing go.mod cache: "}, {"go: writing stat cache: "}, {"go: could not create module cache: "},
-	{"go: downloading ", "/cache/download", "permission denied"},
-	{"error: failed to get `", "as a dependency of package", "Could", "resolve"},
-	{"error: failed to download"}, {"error: failed to get `", "failed to download"}, {"error: failed to get `", "Permission denied"},
-	{"error: no matching package named", "offline mode"},
-	{"error: could not download file from"},
-	{"npm ", "request to http", "EAI_AGAIN"}, {"npm ", "request to http", "ENOTFOUND"}, {"npm ", "request to http", "ENETUNREACH"},
-	{"npm ", "code ENOTCACHED"},
-	{"Failed to establish a new connection", "No matching distribution found"},
-	{"error: Failed to fetch: `http"}, {"Failed to download `", "dns error"},
-	{": No module named pytest"},
-	{"[ERROR]", "Could not transfer artifact"}, {"[ERROR]", "in offline mode and the artifact"},
-	{"[ERROR] No plugin found for prefix", "Could not transfer metadata"},
-	{"Could not resolve all ", "Could not GET '"},
-}
+const fetchAdvice = "install the dependencies first (go mod download, cargo fetch, npm ci), or let the preset's " +
+	"prepare steps fetch them with `fornax-acquire-exec init --preset NAME --fetch-host HOST --write`"
 
-func fetchFailed(output string) bool {
-	return slices.ContainsFunc(fetchFailures, func(phrases []string) bool {
-		return !slices.ContainsFunc(phrases, func(phrase string) bool { return !strings.Contains(output, phrase) })
-	})
-}
-
-func (r *Run) ran() int { return r.counts.Total() - r.counts.Skipped }
-
-// Judge gives the result of a run that ended by itself. The run has an exit code or a signal.
-func (r *Run) Judge(run record.Run) record.Result {
-	code, ending := -1, ""
-	if run.ExitCode != nil {
-		code, ending = *run.ExitCode, fmt.Sprintf("exited with code %d", *run.ExitCode)
-	} else if run.Signal != nil {
-		ending = "was killed by " + string(*run.Signal)
+// judge gives the result of a run that ended by itself. docs/tests.md has these rules as a table.
+func (r *Run) judge(end Ending) record.Result {
+	exitedZero := end.Run.ExitCode != nil && *end.Run.ExitCode == 0
+	if result, isTrouble := r.notTheCodesFailure(end, exitedZero); isTrouble {
+		return result
 	}
-	c, known := r.counts, r.tally.runner != ""
+	c := r.counts
 	switch {
 	case c.Failed > 0 && (!r.buildFailed || c.Passed > 0):
-		return record.Because(record.TestsFailed, "%d of %s failed", c.Failed, record.Plural(c.Total(), "test"))
-	case code != 0 && c.Failed+c.Flaky == 0 && fetchFailed(string(run.Output)):
-		return record.Because(record.DependenciesMissing, "a dependency is missing and could not be fetched, so the tests did not all run").
-			Try("fetch the dependencies first (go mod download, cargo fetch, npm ci), or open the network with `fornax-acquire-exec init --network`")
+		result := record.Because(record.TestsFailed, "%d of %s failed", c.Failed, record.Plural(c.Total(), "test"))
+		if r.unreached != "" {
+			result.Message += "; " + r.unreached
+		}
+		return result
 	case r.buildFailed:
 		return record.Because(record.BuildFailed, "the code or its tests do not build or load")
 	case c.Flaky > 0:
-		return record.Because(record.FlakyTests, "%d of %s both passed and failed", c.Flaky, record.Plural(c.Total(), "test"))
-	case code != 0 && (code != r.runner.noTests || r.ran() > 0):
-		return record.Because(record.CommandFailed, "the command %s", ending)
+		return flaky(c)
+	case !exitedZero:
+		return record.Because(record.CommandFailed, "the command %s", howItEnded(end.Run))
 	case r.retried:
 		return record.Because(record.FlakyTests, "some tests passed only when the runner retried them")
-	case r.cached:
-		return record.Because(record.Incomplete, "some results came from go's test cache, so those tests did not run").
-			Try("add -count=1 to the go test command, or run go test directly")
 	case r.incomplete != "":
-		return record.Because(record.Incomplete, "%s", r.incomplete)
-	case known && r.ran() == 0:
-		return record.Because(record.NoTests, "no test ran (%d skipped)", c.Skipped).Try("check the paths and filters in the command")
-	case known && c.Skipped > 0:
-		return record.Because(record.Passed, "%s passed, %d skipped", record.Plural(c.Passed, "test"), c.Skipped)
-	case known:
-		return record.Because(record.Passed, "%s passed", record.Plural(c.Passed, "test"))
+		return record.Result{Reason: record.Incomplete, Message: r.mask(r.incomplete), Hint: r.cure}
 	}
-	return record.Because(record.Passed, "the command %s", ending)
+	return r.judgeSuccess(end)
+}
+
+func flaky(c record.Counts) record.Result {
+	return record.Because(record.FlakyTests, "%d of %s both passed and failed", c.Flaky, record.Plural(c.Total(), "test"))
+}
+
+func howItEnded(run record.Run) string {
+	switch {
+	case run.ExitCode != nil:
+		return fmt.Sprintf("exited with code %d", *run.ExitCode)
+	case run.Signal != nil:
+		return "was killed by " + string(*run.Signal)
+	}
+	return "ended"
+}
+
+// notTheCodesFailure looks for trouble with the host or the command line in a run that went wrong.
+func (r *Run) notTheCodesFailure(end Ending, exitedZero bool) (record.Result, bool) {
+	if r.counts.Failed > 0 {
+		name := r.failedForLackOf(end.Tree)
+		return lacks(name), name != ""
+	}
+	if r.counts.Flaky > 0 || exitedZero && !r.buildFailed {
+		return record.Result{}, false
+	}
+	output := uncoloured(string(end.Run.Output))
+	if signOf(record.DependenciesMissing, output) != "" {
+		const message = "a dependency is missing and could not be fetched, so the tests did not all run"
+		return record.Result{Reason: record.DependenciesMissing, Message: message, Hint: fetchAdvice}, true
+	}
+	if name := missingIn(output, end.Tree); name != "" {
+		return lacks(name), true
+	}
+	if r.ran() > 0 {
+		return record.Result{}, false
+	}
+	if signOf(record.BuildFailed, output) != "" {
+		r.buildFailed = true
+		return record.Result{}, false
+	}
+	var byExitCode record.Reason
+	if r.direct != nil && end.Run.ExitCode != nil {
+		byExitCode = r.direct.exitCodes[*end.Run.ExitCode]
+	}
+	if said := signOf(record.UsageError, output); said != "" || byExitCode == record.UsageError {
+		said = cmp.Or(r.mask(said), "it "+howItEnded(end.Run))
+		return record.Because(record.UsageError, "the runner refused its command line, so no test ran: %s", said).
+			Try("check the flags and paths in the command"), true
+	}
+	if !r.buildFailed && (signOf(record.NoTests, output) != "" || byExitCode == record.NoTests) {
+		return r.noTests(), true
+	}
+	return record.Result{}, false
+}
+
+func lacks(name string) record.Result {
+	const message = "the dependency %s is missing, so the tests did not all run"
+	return record.Because(record.DependenciesMissing, message, termtext.Word(name)).Try("%s", fetchAdvice)
+}
+
+func (r *Run) noTests() record.Result {
+	return record.Because(record.NoTests, "no test ran (%d skipped)", r.counts.Skipped).
+		Try("check the paths and filters in the command")
+}
+
+// judgeSuccess judges a run that exited 0 and in which nothing went wrong.
+func (r *Run) judgeSuccess(end Ending) record.Result {
+	c := r.counts
+	if r.runner == "" {
+		return r.judgeExitCode(end)
+	}
+	if r.ran() == 0 {
+		return r.noTests()
+	}
+	if name := r.chosenAndNotRun(end.Tree); name != "" {
+		return record.Because(record.Incomplete, "%s failed before, and this time it did not run", termtext.Word(name))
+	}
+	if c.Passed < end.MinTests {
+		const message = "only %s passed, and at least %d must"
+		return record.Because(record.TooFewTests, message, record.Plural(c.Passed, "test"), end.MinTests).
+			Try("check the paths and filters in the command; --min-tests or the rule's min_tests sets the number")
+	}
+	if c.Skipped > 0 {
+		return record.Because(record.Passed, "%s passed, %d skipped", record.Plural(c.Passed, "test"), c.Skipped)
+	}
+	return record.Because(record.Passed, "%s passed", record.Plural(c.Passed, "test"))
+}
+
+// judgeExitCode judges a run of which nothing is known but that it exited 0.
+func (r *Run) judgeExitCode(end Ending) record.Result {
+	if r.makeDidNothing(end) {
+		return record.Because(record.NoTests, "make had nothing to do, so no test ran").
+			Try("if a file or directory has the target's name, list the target under .PHONY in the Makefile")
+	}
+	if len(r.command.Only) > 0 {
+		return record.Because(record.Incomplete, "no test could be counted, so the chosen ones may not have run")
+	}
+	if end.MinTests > 0 {
+		const message = "the command exited with code 0, but no test could be counted, and at least %d must pass"
+		return record.Because(record.TooFewTests, message, end.MinTests).
+			Try("let the runner's usual output through, or name its JUnit reports with --junit")
+	}
+	return record.Because(record.Passed, "the command exited with code 0; no test could be counted, so that is all the proof")
+}
+
+// chosenAndNotRun names a test that the run was narrowed to and that did not pass in it, or is "".
+func (r *Run) chosenAndNotRun(tree Checkout) string {
+	if len(r.command.Only) == 0 || r.unnamed.Passed >= len(r.command.Only) {
+		return ""
+	}
+	passed := map[test]bool{}
+	for _, h := range r.order {
+		if h.passes > 0 {
+			id := located(*h, tree).test
+			passed[test{suite: fileOf(r.mask(id.suite)), name: r.mask(id.name)}] = true
+			passed[test{name: r.mask(id.name)}] = true
+		}
+	}
+	for _, c := range r.command.Only {
+		id := test{suite: fileOf(string(c.Suite)), name: string(c.Name)}
+		if c.Runner == "" { // suites were named otherwise then
+			id.suite = ""
+		}
+		if !passed[id] {
+			return id.name
+		}
+	}
+	return ""
+}
+
+// fileOf is a suite without the number that tells namesakes apart, which a narrower run may count otherwise.
+func fileOf(suite string) string {
+	file, _, _ := strings.Cut(suite, " #")
+	return file
+}
+
+// Basis says what stands behind a result. tests may be nil.
+func Basis(result record.Result, tests *record.Tests) record.Basis {
+	if tests == nil || tests.Total() == 0 || result.Reason == record.CommandFailed {
+		return record.BasisExitCode
+	}
+	return record.BasisTests
 }
 
 // Combine gives the result of several runs that each ended by themselves. tests may be nil.
 func Combine(results []record.Result, tests *record.Tests) record.Result {
-	worst, passes := results[0], 0
+	worst := results[0]
+	passes := 0
 	for _, result := range results {
 		if result.Verdict().Worse(worst.Verdict()) {
 			worst = result
@@ -90,13 +198,13 @@ func Combine(results []record.Result, tests *record.Tests) record.Result {
 		return worst
 	}
 	// Every run can fail and yet no test fail every time.
-	onlyFlakes := tests != nil && tests.Flaky > 0 && tests.Failed == 0 && (worst.Reason == record.TestsFailed || worst.Reason == record.FlakyTests)
+	testsDecided := tests != nil && (worst.Reason == record.TestsFailed || worst.Reason == record.FlakyTests)
 	switch {
-	case onlyFlakes:
-		worst = record.Because(record.FlakyTests, "%d of %s both passed and failed", tests.Flaky, record.Plural(tests.Total(), "test"))
+	case testsDecided && tests.Flaky > 0 && tests.Failed == 0:
+		worst = flaky(tests.Counts)
 	case passes > 0 && worst.Verdict() == record.Fail:
 		worst = record.Because(record.FlakyTests, "the results are mixed: once, %s", worst.Message)
-	case worst.Reason == record.TestsFailed && tests != nil:
+	case testsDecided && worst.Reason == record.TestsFailed:
 		worst.Message = fmt.Sprintf("%d of %s failed", tests.Failed, record.Plural(tests.Total(), "test"))
 	}
 	worst.Message += fmt.Sprintf("; %d of %d runs passed", passes, len(results))

@@ -1,0 +1,151 @@
+package runner
+
+import (
+	"strconv"
+	"strings"
+
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/redact"
+)
+
+const ctestName record.Runner = "ctest"
+
+var ctestRunner = runner{
+	name:     ctestName,
+	at:       afterProgram("ctest"),
+	hook:     &hook{point: func(env *environment) { env.offer("CTEST_OUTPUT_ON_FAILURE", "1") }},
+	steering: []string{"CMAKE_BUILD_TYPE", "CMAKE_TOOLCHAIN_FILE", "CMAKE_PREFIX_PATH", "GTEST_FILTER"},
+
+	newParser: func(r *Run) parser { return &ctestParser{run: r} },
+	openers:   []string{"Test project ", ctestFoundNone, ctestUnconfigured},
+	signs: []sign{
+		cannotFetch("Unable to find executable: ", "***Not Run"),
+		misused("Failed to change working directory to "),
+		misused("CMake Error: Unknown argument"),
+		foundNoTests(ctestFoundNone),
+	},
+
+	only:   func(tests []record.Case) []string { return []string{"-R", "^" + anyOf(tests) + "$"} },
+	onlyAt: beforeDashes,
+
+	presets: func() []Preset {
+		words := admitted{flags: []string{
+			"-V", "-j1", "-j2", "-j4", "-j8", "-j16", "--verbose", "--output-on-failure", "--stop-on-failure",
+			"--schedule-random", "--test-dir=" + localDir, "-R=.+", "-E=.+", "-L=.+", "-LE=.+", `-C=\w+`,
+			"-j=" + number, "--parallel=" + number, "--timeout=" + number, `--repeat=[a-z-]+:\d+`, "--no-tests=error",
+		}}
+		return onePreset("cmake", words.runnerRule("ctest", "ctest"))
+	},
+}
+
+const (
+	ctestFoundNone    = "No tests were found!!!"
+	ctestUnconfigured = "No test configuration file found!"
+)
+
+var (
+	ctestStart  = pattern(`^\s+Start +(\d+): (.*)$`)
+	ctestResult = pattern(`^\s*(?:\d+/\d+ )?Test +#(\d+): (.*?) \.*(?: {3}|\*\*\*)([A-Z].*?) +([\d.]+) sec$`)
+	ctestTotals = pattern(`^\d+% tests passed`)
+)
+
+// A ctestParser reads ctest's line for each test, and the output that follows a failure.
+type ctestParser struct {
+	run    *Run
+	inside bool
+	names  namesakes
+	// tests and running have tests by their numbers, which a retry keeps.
+	tests, running map[string]test
+
+	failed  test
+	status  string
+	excerpt *redact.Clip
+}
+
+func (c *ctestParser) read(l *line) tenure {
+	switch {
+	case strings.HasPrefix(l.text, "Test project ") && c.excerpt == nil:
+		c.end() // the one before it left early
+		c.run.claim(ctestName)
+		*c = ctestParser{run: c.run, inside: true, names: namesakes{}}
+		c.tests = map[string]test{}
+		c.running = map[string]test{}
+	case hasAnyPrefix(l.text, ctestFoundNone, ctestUnconfigured, "Total Tests: "), ctestTotals().MatchString(l.text):
+		c.closeFailure()
+		c.run.claim(ctestName)
+		c.inside = false
+		return released
+	case !c.inside:
+		return declined
+	default:
+		c.readTest(l.text)
+	}
+	return held
+}
+
+func (c *ctestParser) readTest(text string) {
+	if start := ctestStart().FindStringSubmatch(text); start != nil && len(c.running) < maxRunning {
+		c.closeFailure()
+		c.running[start[1]] = test{name: start[2]}
+		return
+	}
+	result := ctestResult().FindStringSubmatch(text)
+	if result == nil {
+		keep(c.excerpt, text+"\n")
+		return
+	}
+	c.closeFailure()
+	number, name, word := result[1], result[2], result[3]
+	delete(c.running, number)
+	id, isRetry := c.tests[number]
+	if !isRetry {
+		id = c.names.next(test{name: name})
+	}
+	if len(c.tests) < maxNamed {
+		c.tests[number] = id
+	}
+	seconds, _ := strconv.ParseFloat(result[4], 64) // at worst it is zero
+	switch word {
+	case "Passed":
+		c.run.add(id, record.CasePassed, &seconds)
+	case "Skipped", "Not Run (Disabled)":
+		c.run.add(id, record.CaseSkipped, &seconds)
+	case "Not Run":
+		c.run.add(id, record.CaseSkipped, &seconds)
+		c.run.cutShort("ctest could not run " + name)
+	default:
+		c.run.add(id, record.CaseFailed, &seconds)
+		c.failed = id
+		c.status = word
+		c.excerpt = c.run.newExcerpt()
+	}
+}
+
+func (c *ctestParser) closeFailure() {
+	if c.excerpt == nil {
+		return
+	}
+	f := failure{runner: ctestName, excerpt: c.run.excerptText(c.excerpt)}
+	said := lastLine(f.excerpt)
+	if at := placePattern().FindStringIndex(f.excerpt); at != nil {
+		said = lineAt(f.excerpt, at[0])
+	}
+	if c.status != "Failed" || said == "" {
+		said = c.status
+	}
+	f.message = c.run.oneLine(said)
+	c.run.explain(c.failed, f)
+	c.excerpt = nil
+}
+
+func (c *ctestParser) end() string {
+	c.closeFailure()
+	if !c.inside {
+		return ""
+	}
+	c.run.cutShort("ctest ended without its summary")
+	for _, id := range c.running {
+		c.run.running = append(c.run.running[:min(len(c.run.running), maxRunning)], id)
+	}
+	return ""
+}

@@ -1,0 +1,206 @@
+package runner
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/record"
+)
+
+const goName record.Runner = "go"
+
+// Its parser is in goevents.go, and in gotext.go for the output of `go test -v`.
+var goRunner = runner{
+	name:                   goName,
+	at:                     goTest,
+	flags:                  []string{"-json", "-count=1"},
+	hook:                   &hook{point: pointGo, files: goSettings},
+	hookOnlyBehindWrappers: true,
+	dumpSignal:             syscall.SIGQUIT,
+	steering: []string{
+		"GOFLAGS", "GOEXPERIMENT", "GODEBUG", "GOOS", "GOARCH", "GOAMD64", "GOARM", "GOARM64", "GOWORK", "GO111MODULE",
+		"GOFIPS140", "GORACE", "GOMAXPROCS", "CGO_CFLAGS", "CGO_CPPFLAGS", "CGO_CXXFLAGS", "CGO_LDFLAGS",
+	},
+
+	alwaysReports: true,
+	newParser:     newGoParser,
+	openers:       []string{goEventStart, goRunLine, "--- FAIL: ", "ok  \t", "FAIL\t", "?   \t"},
+	collect:       judgeSilentPackages,
+	signs: []sign{
+		cannotFetch("go: downloading ", "dial tcp"),
+		cannotFetch("go: downloading ", "/cache/download", "permission denied"),
+		cannotFetch(`.mod": dial tcp`),
+		cannotFetch(`.mod": proxyconnect`),
+		cannotFetch("go: download go1", "toolchain not available"),
+		cannotFetch("module lookup disabled by GOPROXY=off"),
+		cannotFetch("missing go.sum entry"),
+		cannotFetch("go: writing go.mod cache: "),
+		cannotFetch("go: writing stat cache: "),
+		cannotFetch("go: could not create module cache: "),
+		misused("flag provided but not defined: ", "-test.run regexp"),
+		misused("usage: go test ["),
+		misused(": directory not found", "[setup failed]"),
+		misused("does not contain main module or its selected dependencies"),
+		misused("go.mod file not found in current directory"),
+		foundNoTests("no packages to test"),
+	},
+
+	only:        goOnly,
+	onlyAt:      beforeGoArgs,
+	hookNarrows: true,
+
+	presets: goPresets,
+	guard: &Guard{
+		Programs: []string{"go"},
+		Verbs:    []string{"test"},
+		Long: []string{
+			"C", "exec", "toolexec", "vettool", "overlay", "modfile", "pkgdir", "compiler", "ldflags", "gcflags",
+			"asmflags", "gccgoflags", "pgo",
+		},
+		Patterns: []string{"run", "skip", "bench", "fuzz", "list"},
+	},
+	changes: map[string][]string{"go": {
+		"clean *", "fix *", "fmt *", "generate *", "get *", "install *", "run *", "mod edit *", "mod init *",
+		"mod tidy", "mod vendor *", "work init *", "work sync *", "work use *", "list -mod=mod *", "vet -mod=mod *",
+		"vet -fix *", "test -mod=mod *", "env -w *", "env -u *",
+	}},
+}
+
+func goPresets() []Preset {
+	const (
+		directory  = `\.(/\.?[^./][^/]*)*(/|/\.\.\.)?`
+		importPath = `\w[\w.~-]*(/\w[\w.~-]*)*(/\.\.\.)?`
+	)
+	words := admitted{
+		flags: []string{
+			"-v", "-race", "-short", "-failfast", "-cover", "-json", "-trimpath", "-fullpath", "-benchmem",
+			"-run=.+", "-skip=.+", "-bench=.+", `-benchtime=[\w.]+`, `-count=[1-9]\d*`, "-p=" + number,
+			"-parallel=" + number, `-cpu=[\d,]+`, `-timeout=[\w.]+`, `-shuffle=\w+`, `-tags=[\w,.]+`, `-vet=[\w,]+`,
+			"-mod=readonly|vendor", `-covermode=\w+`, `-coverpkg=\./\.\.\.`, "-coverprofile=" + localPath,
+		},
+		args: []string{directory, importPath},
+	}
+	return onePreset("go", words.runnerRule("go-test", "go", "test"))
+}
+
+func goTest(argv []string) int {
+	verb := pastGoChdir(argv, 1)
+	if program(argv) == "go" && verb < len(argv) && argv[verb] == "test" {
+		return pastGoChdir(argv, verb+1)
+	}
+	return 0
+}
+
+// pastGoChdir skips -C, which go wants before every other flag.
+func pastGoChdir(argv []string, at int) int {
+	switch {
+	case at+1 < len(argv) && argv[at] == "-C":
+		return at + 2
+	case at < len(argv) && strings.HasPrefix(argv[at], "-C="):
+		return at + 1
+	}
+	return at
+}
+
+// beforeGoArgs is the last place for a flag of go's own, where it overrides the user's.
+func beforeGoArgs(argv []string) int {
+	end := slices.IndexFunc(argv, func(word string) bool { return word == "-args" || word == "--args" || word == "--" })
+	if end < 0 {
+		return len(argv)
+	}
+	return end
+}
+
+// goTestName finds the test in "import/path.TestName/subtest". go has replaced the spaces in it.
+var goTestName = pattern(`\.((?:Test|Example|Fuzz)[\pL\pN_]*(?:/[^\s]*)?)$`)
+
+func goOnly(tests []record.Case) []string {
+	var alternatives []string
+	for _, c := range tests {
+		failsThroughSubtest := slices.ContainsFunc(tests, func(other record.Case) bool {
+			return strings.HasPrefix(string(other.Name), string(c.Name)+"/")
+		})
+		if failsThroughSubtest {
+			continue
+		}
+		match := goTestName().FindStringSubmatch(string(c.Name))
+		if match == nil {
+			return nil
+		}
+		levels := strings.Split(regexp.QuoteMeta(match[1]), "/")
+		alternatives = append(alternatives, "^"+strings.Join(levels, "$/^")+"$")
+	}
+	return []string{"-run=" + strings.Join(alternatives, "|")}
+}
+
+// goFlags are for a go that a wrapper starts. With their prefix, no other verb than test takes them.
+func goFlags(env *environment) string {
+	flags := "-test.v=true -test.count=1"
+	for _, word := range env.chosen[goName] {
+		flags += " -test." + strings.TrimPrefix(word, "-")
+	}
+	return flags
+}
+
+// pointGo gives go its flags in a file of settings. Many a Makefile has a variable GOFLAGS of its own, which one
+// in the environment would change.
+func pointGo(env *environment) {
+	if env.given["GOFLAGS"] != "" {
+		env.extend("GOFLAGS", " ", goFlags(env))
+		return
+	}
+	env.added["GOENV"] = env.path("go.env")
+}
+
+// goSettings is what the user has set with `go env -w`, but for what may be a secret, and then our flags.
+func goSettings(env *environment) map[string]string {
+	configHome := cmp.Or(env.given["XDG_CONFIG_HOME"], filepath.Join(env.given["HOME"], ".config"))
+	path := cmp.Or(env.given["GOENV"], filepath.Join(configHome, "go", "env"))
+	var saved []byte
+	if filepath.IsAbs(path) {
+		saved, _ = input.File(os.OpenFile, path, maxPeek) // most users have none
+	}
+	var settings strings.Builder
+	flags := goFlags(env)
+	for setting := range strings.Lines(string(saved)) {
+		setting = strings.TrimSpace(setting)
+		usersFlags, isFlags := strings.CutPrefix(setting, "GOFLAGS=")
+		switch {
+		case secretWord().MatchString(setting):
+		case isFlags:
+			flags = usersFlags + " " + flags
+		default:
+			settings.WriteString(setting + "\n")
+		}
+	}
+	return map[string]string{"go.env": settings.String() + "GOFLAGS=" + flags + "\n"}
+}
+
+var secretWord = pattern(`(?i)token|pass|secret|key|auth|@`)
+
+// judgeSilentPackages deals with packages that go called ok and that said nothing, not even PASS. Either they
+// left before their tests ran, or the wrapper has GOFLAGS of its own, which take the place of ours.
+func judgeSilentPackages(r *Run, end Ending) {
+	var g *goParser
+	for _, p := range r.stream.order {
+		if found, isGo := p.(*goParser); isGo {
+			g = found
+		}
+	}
+	if g == nil || g.silent == "" {
+		return
+	}
+	wasVerbose := g.heardTests || r.isMake() && !r.makeMentions("GOFLAGS", end.Tree)
+	switch {
+	case !wasVerbose:
+		r.uncounted = true
+	case r.ran() > 0:
+		r.cutShort("the package " + g.silent + " ended before its tests had run")
+	}
+}

@@ -1,0 +1,135 @@
+package runner
+
+import (
+	"slices"
+	"strings"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+const gradleName record.Runner = "gradle"
+
+// Its results are the reports that its test tasks write.
+var gradleRunner = runner{
+	name: gradleName,
+	at:   gradleTest,
+	// A daemon that is already running would run the tests outside our reach.
+	flags:    []string{"--rerun-tasks", "--no-daemon", "--console=plain"},
+	wraps:    []string{"gradle", "gradlew"},
+	steering: []string{"GRADLE_OPTS", "JAVA_OPTS"},
+
+	alwaysReports: true,
+	newParser:     func(r *Run) parser { return &gradleParser{run: r} },
+	openers:       []string{"> Task :"},
+	collect: func(r *Run, end Ending) {
+		buildFiles := []string{"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"}
+		if r.runner == gradleName || r.wrapper != nil && end.Tree.has(buildFiles...) {
+			r.readBuildReports(end, gradleName, "test-results")
+		}
+	},
+	signs: []sign{
+		cannotFetch("Could not resolve all ", "Could not GET '"),
+		cannotFetch("Could not resolve all ", "Could not HEAD '"),
+		cannotFetch("Could not resolve all ", "available for offline mode"),
+		cannotFetch("Plugin [id: ", "was not found in any of the following sources"),
+		cannotFetch("org.gradle.wrapper.", "java.net."),
+		misused("Unknown command-line option"),
+		misused("Task '", "' not found in "),
+		foundNoTests("No tests found for given includes"),
+		foundNoTests("did not discover any tests to execute"),
+	},
+
+	only:   gradleOnly,
+	onlyAt: afterGradleTask,
+
+	presets: gradlePresets,
+}
+
+const gradleTask = `(:?[\w.-]+:)*:?(test|check|\w+Test)`
+
+func gradlePresets() []Preset {
+	words := admitted{
+		flags: []string{
+			"-q", "-i", "--quiet", "--info", "--offline", "--continue", "--no-daemon", "--stacktrace", "--fail-fast",
+			"--parallel", "--rerun-tasks", "--tests=.+", "--console=plain",
+		},
+		args: []string{"clean", gradleTask},
+	}
+	return onePreset("gradle", words.runnerRule("gradle", "gradle"), words.runnerRule("gradlew", "./gradlew"))
+}
+
+var gradleTestTask = pattern(`^` + gradleTask + `$`)
+
+func gradleTest(argv []string) int {
+	if slices.Contains([]string{"gradle", "gradlew"}, program(argv)) && afterGradleTask(argv) > 0 {
+		return 1
+	}
+	return 0
+}
+
+// afterGradleTask is where the options of the first task that runs tests go, or 0.
+func afterGradleTask(argv []string) int {
+	for at := 1; at < len(argv); at++ {
+		isValue := slices.Contains([]string{"-x", "--exclude-task", "--tests"}, argv[at-1])
+		if !isValue && gradleTestTask().MatchString(argv[at]) {
+			return at + 1
+		}
+	}
+	return 0
+}
+
+func gradleOnly(tests []record.Case) []string {
+	var words []string
+	for _, name := range selectors(tests) {
+		if !javaMethod().MatchString(name) {
+			return nil
+		}
+		words = append(words, "--tests="+strings.Replace(name, "#", ".", 1))
+	}
+	return words
+}
+
+var gradleTaskLine = pattern(`^> Task (?::[^:\s]+)*:(\w+)(?: ([A-Z-]+))?$`)
+
+// A gradleParser follows the build, for what the reports cannot tell.
+type gradleParser struct {
+	run *Run
+	// testing is the line of a test task that may still be running.
+	testing string
+}
+
+func (g *gradleParser) read(l *line) tenure {
+	r := g.run
+	if hasAnyPrefix(l.text, "BUILD SUCCESSFUL", "BUILD FAILED") {
+		if strings.HasPrefix(l.text, "BUILD FAILED") {
+			r.cutShort("the Gradle build failed") // matters only if the command still exits 0
+		}
+		g.testing = ""
+		return released
+	}
+	match := gradleTaskLine().FindStringSubmatch(l.text)
+	if match == nil {
+		return held
+	}
+	task, outcome := match[1], match[2]
+	if strings.HasPrefix(task, "compile") && outcome == "FAILED" {
+		r.buildFailed = true
+	}
+	if task != "test" && !strings.HasSuffix(task, "Test") || hasAnyPrefix(task, "clean", "compile", "checkstyle", "pmd") {
+		return held
+	}
+	r.claim(gradleName)
+	g.testing = strings.TrimPrefix(l.text, "> Task ")
+	if task == "test" && (outcome == "UP-TO-DATE" || outcome == "FROM-CACHE") {
+		r.cutShort("Gradle took a test task for up to date, so those tests did not run")
+		r.cure = "add --rerun-tasks to the gradle command, or run gradle directly"
+	}
+	return held
+}
+
+func (g *gradleParser) end() string {
+	if g.testing != "" {
+		g.run.running = append(g.run.running, test{name: g.testing})
+	}
+	return ""
+}

@@ -1,0 +1,131 @@
+"""A pytest plugin that copies each result to the journal, which journal.go describes."""
+import os
+import sys
+from json import dumps, load
+from os import write
+from time import time
+
+import pytest
+from _pytest.junitxml import bin_xml_escape, mangle_test_address
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+INSIDE = "FORNAX_TEST_RUNNER"
+KEPT = 32768
+# The flag that makes pytest name its tests in its output, for when this plugin is out of its reach.
+FALLBACK_FLAG = "-rpfE"
+# Taken before pytest begins to capture.
+STDOUT = os.dup(1)
+
+
+def clip(text):
+    return text if len(text) <= 2 * KEPT else text[:KEPT] + "\n" + text[-KEPT:]
+
+
+def mark(word):
+    sys.__stdout__.flush()
+    write(STDOUT, b"# fornax-acquire-exec: " + word + b"\n")
+
+
+def chosen_tests():
+    try:
+        with open(os.path.join(HERE, "settings.json")) as settings:
+            return load(settings)["only"].get("pytest")
+    except IOError:
+        return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config, args):
+    if FALLBACK_FLAG in args:
+        args.remove(FALLBACK_FLAG)
+    # A runner that a test starts is that test's business.
+    if any(os.environ.get(name) for name in (INSIDE, "CARGO_MANIFEST_DIR", "CTEST_INTERACTIVE_DEBUG_MODE")):
+        return
+    options = early_config.known_args_namespace
+    if not (options.version or options.help or options.collectonly):
+        early_config.pluginmanager.register(Sitting(early_config))
+
+
+class Sitting(object):
+    """One pytest session, from its beginning to its end."""
+
+    def __init__(self, config):
+        self.config = config
+        self.id = "%d-%r" % (os.getpid(), time())
+        self.journal = os.open(os.path.join(HERE, "journal"), os.O_WRONLY | os.O_APPEND)
+        self.statuses = {}  # of the tests that are running
+        self.seconds = {}
+        self.retried = set()
+        self.finished = 0
+        os.environ[INSIDE] = "pytest"
+        self.note("begin", runner="pytest")
+        mark(b"begin")
+        config.add_cleanup(self.leave)
+
+    def leave(self):
+        os.environ.pop(INSIDE, None)
+        mark(b"end")
+
+    def note(self, event, **fields):
+        write(self.journal, (dumps(dict(fields, sitting=self.id, event=event)) + "\n").encode())
+
+    def identify(self, nodeid):
+        """The name is the one that pytest's JUnit report gives."""
+        return {
+            "suite": os.path.join(str(self.config.rootdir), nodeid.split("::")[0]),
+            "name": str(bin_xml_escape(".".join(mangle_test_address(nodeid)))),
+            "selector": self.config.cwd_relative_nodeid(nodeid),
+        }
+
+    def explain(self, report):
+        fields = dict(self.identify(report.nodeid), status="failed", text=clip(report.longreprtext))
+        crash = getattr(report.longrepr, "reprcrash", None)
+        errors = [line[1:] for line in report.longreprtext.splitlines() if line.startswith("E ")]
+        fields["message"] = clip(crash.message if crash else "".join(errors[-1:]))
+        if crash and "site-packages" not in crash.path and crash.path.startswith(str(self.config.rootdir)):
+            fields["place"] = "%s:%d" % (crash.path, crash.lineno)
+        return fields
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items):
+        chosen = chosen_tests()
+        if chosen:
+            items[:] = [item for item in items if self.config.cwd_relative_nodeid(item.nodeid) in chosen]
+
+    def pytest_collectreport(self, report):
+        if report.failed:
+            self.note("broken", **self.explain(report))
+        elif report.skipped:
+            self.note("result", status="skipped", **self.identify(report.nodeid))
+
+    def pytest_runtest_logstart(self, nodeid):
+        self.statuses[nodeid] = "skipped"
+        self.note("start", **self.identify(nodeid))
+
+    def pytest_runtest_logreport(self, report):
+        nodeid = report.nodeid
+        status = self.statuses.get(nodeid)
+        seconds = getattr(report, "duration", 0)
+        again = nodeid in self.retried
+        if report.outcome == "rerun" or report.failed and status != "failed":
+            self.note("result", again=again, seconds=seconds, **self.explain(report))
+            self.statuses[nodeid] = "failed"
+        if report.outcome == "rerun":
+            self.retried.add(nodeid)
+        elif report.when == "call" and status != "failed":
+            self.statuses[nodeid] = report.outcome
+            self.seconds[nodeid] = seconds
+        elif report.when == "teardown":
+            self.finish(nodeid, again)
+
+    def finish(self, nodeid, again):
+        self.finished += 1
+        status = self.statuses.pop(nodeid, "skipped")
+        seconds = self.seconds.pop(nodeid, None)
+        if status != "failed":
+            self.note("result", again=again, status=status, seconds=seconds, **self.identify(nodeid))
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session):
+        if self.finished >= session.testscollected and not self.statuses:
+            self.note("end")

@@ -1,0 +1,87 @@
+
+// node --test: it runs each file in a process of its own, which sends its events to the parent through a
+// serializer. They are copied there, because a reporter cannot be added to those that the user named.
+
+function nodeErrorTrace(details) {
+  let error = details.error;
+  try {
+    // An error is sent as one byte for its kind, and then its properties.
+    while (error instanceof Uint8Array) {
+      const { properties } = require('v8').deserialize(error.subarray(1));
+      const valueOf = (name) => properties[name] && properties[name].value;
+      const cause = valueOf('cause');
+      error = cause instanceof Uint8Array && cause[0] === 0 ? cause : { message: valueOf('message'), stack: valueOf('stack') };
+    }
+  } catch (unknownForm) {
+    return 'see the output';
+  }
+  return traceOf(error);
+}
+
+function followNodeTests(file) {
+  const sitting = new Sitting('node', { marked: false });
+  const reporting = []; // the names of the tests around the one that is being reported
+  const running = [];
+  const allSkipped = []; // at each depth: undefined with no subtest so far, else whether each was skipped
+  let planned = false;
+  let failed = false;
+  let crash;
+
+  const finish = (type, data) => {
+    const { nesting, details = {} } = data;
+    const name = reporting.slice(0, nesting).concat(data.name).join(' ');
+    const idle = allSkipped[nesting + 1] === true;
+    const skipped = data.skip !== undefined || data.todo !== undefined || (type === 'test:pass' && idle);
+    allSkipped.length = nesting + 1;
+    allSkipped[nesting] = allSkipped[nesting] !== false && skipped;
+    const fields = { suite: file, name, selector: data.name, status: skipped ? 'skipped' : 'passed' };
+    fields.seconds = details.duration_ms / 1000;
+    if (type === 'test:fail' && !skipped) {
+      failed = true;
+      Object.assign(fields, failure(nodeErrorTrace(details), file));
+      fields.place = fields.place || (data.line ? file + ':' + data.line : '');
+    }
+    const ownFailure = fields.status === 'failed' && !/^\d+ subtests? failed/.test(fields.message.replace(/^Error\S*( \S+:)? /, ''));
+    sitting.note(details.type !== 'suite' || ownFailure ? 'result' : 'stop', fields);
+  };
+
+  const copy = ({ type, data }) => {
+    if (type === 'test:dequeue') {
+      running.splice(data.nesting, Infinity, data.name);
+      sitting.note('start', { suite: file, name: running.join(' ') });
+    }
+    if (type === 'test:start') reporting.splice(data.nesting, Infinity, data.name);
+    if (type === 'test:pass' || type === 'test:fail') finish(type, data);
+    if (type === 'test:plan' && data.nesting === 0) planned = true;
+  };
+
+  const { prototype } = require('v8').DefaultSerializer;
+  const { writeValue } = prototype;
+  prototype.writeValue = function (value) {
+    if (value && typeof value.type === 'string' && value.type.startsWith('test:') && value.data) copy(value);
+    return writeValue.apply(this, arguments);
+  };
+
+  sitting.note('start', { suite: file });
+  process.on('uncaughtExceptionMonitor', (error) => {
+    crash = crash || error;
+  });
+  process.on('exit', (code) => {
+    const usesTheRunner = process.moduleLoadList.includes('NativeModule test');
+    if (code !== 0 && !failed) {
+      const trace = crash ? traceOf(crash) : 'the file exited with code ' + code;
+      sitting.note(crash ? 'broken' : 'result', Object.assign({ suite: file, whole: true }, failure(trace, file)));
+    } else if (!usesTheRunner) {
+      sitting.note('result', { suite: file, status: 'passed' }); // node takes a plain script as one test
+    }
+    if (planned || !usesTheRunner || (running.length === 0 && drained)) sitting.end();
+  });
+  let drained = false;
+  process.on('beforeExit', () => {
+    drained = true;
+  });
+}
+
+if (!startedByATest() && process.env.NODE_TEST_CONTEXT === 'child-v8' && require('worker_threads').isMainThread) {
+  followNodeTests(process.argv[1]);
+}

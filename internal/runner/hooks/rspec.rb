@@ -1,0 +1,104 @@
+# Loaded by RSpec before the specs. It copies each result to the journal, which journal.go describes.
+require 'json'
+
+module FornaxAcquireExec
+  INSIDE = 'FORNAX_TEST_RUNNER'.freeze
+  KEPT = 32_768
+
+  # One RSpec process, from its beginning to its end.
+  class Sitting
+    def initialize
+      @id = "#{Process.pid}-#{Time.now.to_f}"
+      @journal = File.open(File.join(__dir__, 'journal'), 'a')
+      @finished = 0
+      ENV[INSIDE] = 'rspec'
+      note('begin', runner: 'rspec')
+      mark('begin')
+      pid = Process.pid
+      at_exit { mark('end') if Process.pid == pid }
+    end
+
+    def mark(word)
+      STDOUT.flush
+      STDERR.syswrite("# fornax-acquire-exec: #{word}\n")
+    end
+
+    def note(event, fields = {})
+      @journal.syswrite("#{JSON.generate(fields.merge(sitting: @id, event: event))}\n")
+    end
+
+    def clip(text)
+      text = text.to_s.dup.force_encoding('UTF-8').scrub
+      text.size <= 2 * KEPT ? text : "#{text[0, KEPT]}\n#{text[-KEPT, KEPT]}"
+    end
+
+    def identify(example)
+      file = File.expand_path(example.metadata[:rerun_file_path])
+      # An example with no description of its own gets one only when it has run.
+      described = !example.metadata[:description_args].to_a.empty?
+      name = described ? example.full_description : "#{example.example_group.metadata[:full_description]} (unnamed)"
+      { suite: file, name: clip(name), selector: example.id }
+    end
+
+    def explain(error, file = nil)
+      frames = error.backtrace.to_a
+      frame = file && frames.find { |line| line.start_with?("#{file}:") }
+      message = clip("#{error.class}: #{error.message}".sub(/\ARSpec::Expectations::\w+: /, ''))
+      text = [message, *frames.grep_v(%r{/(gems|rspec)/|bin/}).first(10)].join("\n")
+      { status: 'failed', message: message, text: clip(text), place: frame.to_s[/\A.*?:\d+/] }
+    end
+
+    def finish(event, example)
+      @finished += 1
+      test = identify(example)
+      retries = example.metadata[:retry_attempts].to_i
+      retries -= 1 if event == :example_failed && retries > 0
+      earlier = example.metadata[:retry_exceptions].to_a.first || RuntimeError.new('it failed and was retried')
+      retries.times { |tried| note('result', test.merge(explain(earlier, test[:suite]), again: tried > 0)) }
+      ran = event == :example_passed && !RSpec.configuration.dry_run?
+      result = { status: ran ? 'passed' : 'skipped', again: retries > 0, seconds: example.execution_result.run_time }
+      result.merge!(explain(example.exception, test[:suite])) if event == :example_failed
+      note('result', test.merge(result))
+    end
+
+    def copy(reporter, event, notification)
+      return unless reporter.equal?(@outermost ||= reporter) # a spec may make a reporter of its own
+
+      case event
+      when :start then @expected = notification.count
+      when :example_started then note('start', identify(notification.example))
+      when :example_passed, :example_failed, :example_pending then finish(event, notification.example)
+      when :close then note('end') if @expected && @finished >= @expected
+      end
+    end
+  end
+
+  # Stands in front of RSpec's reporter.
+  module Reporter
+    def notify(event, notification)
+      SITTING.copy(self, event, notification)
+      super
+    end
+
+    def notify_non_example_exception(error, context)
+      SITTING.note('broken', SITTING.explain(error).merge(name: SITTING.clip(context.to_s.lines.first).strip))
+      super
+    end
+  end
+
+  def self.narrow
+    settings = File.join(__dir__, 'settings.json')
+    chosen = File.exist?(settings) && JSON.parse(File.read(settings))['only']['rspec']
+    return unless chosen
+
+    is_chosen = ->(id, metadata) { chosen.include?("#{metadata[:rerun_file_path]}[#{id}]") }
+    RSpec.configuration.filter_manager.include_only(scoped_id: is_chosen)
+  end
+
+  # A runner that a test starts is that test's business.
+  if [INSIDE, 'CARGO_MANIFEST_DIR', 'CTEST_INTERACTIVE_DEBUG_MODE'].none? { |name| ENV[name] }
+    SITTING = Sitting.new
+    RSpec::Core::Reporter.prepend(Reporter)
+    narrow
+  end
+end

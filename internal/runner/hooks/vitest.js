@@ -1,0 +1,95 @@
+
+// vitest: a reporter is added to its command line.
+
+class VitestReporter {
+  onInit(vitest) {
+    this.state = vitest.state;
+    this.sitting = new Sitting('vitest');
+    this.started = new Set();
+    this.reported = new Set();
+  }
+
+  onTaskUpdate(packs) {
+    for (const [id] of packs) {
+      const task = this.state.idMap.get(id);
+      if (!task || task.type === 'suite' || !task.result) continue;
+      if (task.result.duration !== undefined) {
+        this.report(task);
+      } else if (task.result.state === 'run' && !this.started.has(id)) {
+        this.started.add(id);
+        this.sitting.note('start', this.identify(task));
+      }
+    }
+  }
+
+  identify(task) {
+    const names = [];
+    for (let at = task; at && !at.filepath; at = at.suite) names.unshift(at.name);
+    const file = task.file || task;
+    const project = file.projectName ? ' [' + file.projectName + ']' : '';
+    return { suite: file.filepath + project, name: names.join(' ') };
+  }
+
+  explain(task) {
+    return failure((task.result.errors || []).map(traceOf).join('\n'), (task.file || task).filepath);
+  }
+
+  report(task) {
+    if (this.reported.has(task.id)) return;
+    this.reported.add(task.id);
+    const test = this.identify(task);
+    const result = task.result || {};
+    const retries = result.retryCount || 0;
+    for (let tried = 0; tried < retries; tried++) {
+      this.sitting.note('result', Object.assign({ again: tried > 0 }, test, this.explain(task)));
+    }
+    const fields = { again: retries > 0, status: result.state === 'pass' ? 'passed' : 'skipped' };
+    if (result.duration !== undefined) fields.seconds = result.duration / 1000;
+    if (result.state === 'fail') Object.assign(fields, this.explain(task));
+    this.sitting.note('result', Object.assign(test, fields));
+  }
+
+  // Reports what is left of a file, a suite or a test, and returns whether all of it ended.
+  finish(task) {
+    const state = task.result ? task.result.state : task.mode;
+    if (task.type !== 'suite') {
+      if (state === 'run' || state === 'queued') return false;
+      this.report(task);
+      return true;
+    }
+    if (state === 'fail' && task.result.errors && task.result.errors.length > 0) {
+      this.sitting.note(task.filepath ? 'broken' : 'result', Object.assign(this.identify(task), this.explain(task)));
+    }
+    return task.tasks.map((child) => this.finish(child)).every(Boolean) || state === 'skip' || state === 'todo';
+  }
+
+  onTestRunEnd(modules, errors) {
+    if (this.ended) return;
+    this.ended = true;
+    const whole = this.state.getFiles().map((file) => this.finish(file)).every(Boolean);
+    for (const error of errors || []) {
+      this.sitting.note('broken', Object.assign({ name: 'an error outside any test' }, failure(traceOf(error))));
+    }
+    if (whole) this.sitting.end();
+  }
+
+  onFinished(files, errors) {
+    this.onTestRunEnd(files, errors);
+  }
+}
+
+function addVitestReporter() {
+  const words = process.argv.slice(2);
+  const runsNoTests = ['list', 'bench', 'init'].includes(words[0]) || words.includes('--version');
+  const { only, ownReports } = settings();
+  const named = words.some((word) => word.startsWith('--reporter'));
+  // A reporter on the command line replaces those of the configuration, which may write the user's report.
+  if (runsNoTests || (ownReports && !named)) return;
+  globalThis[Symbol.for('fornax.vitest')] = VitestReporter;
+  const added = ['--reporter=' + path.join(__dirname, 'vitest.mjs')].concat(only.vitest || []);
+  if (!named) added.unshift('--reporter=default');
+  const dashes = process.argv.indexOf('--');
+  process.argv.splice(dashes < 0 ? process.argv.length : dashes, 0, ...added);
+}
+
+if (!startedByATest() && /\/vitest(\.mjs)?$/.test(process.argv[1] || '')) addVitestReporter();

@@ -1,0 +1,123 @@
+package runner
+
+import (
+	"slices"
+	"strings"
+)
+
+// npmWrappers is what node's runners share, and the tools that start them.
+var npmWrappers = runner{
+	wraps:    []string{"npm", "npx", "pnpm", "yarn", "yarnpkg", "corepack", "node", "bun", "nyc"},
+	steering: []string{"NODE_OPTIONS", "NODE_ENV", "NODE_PATH", "BABEL_ENV", "MOCHA_OPTIONS"},
+	signs: []sign{
+		cannotFetch("npm ", "request to http", "EAI_AGAIN"),
+		cannotFetch("npm ", "request to http", "ENOTFOUND"),
+		cannotFetch("npm ", "request to http", "ENETUNREACH"),
+		cannotFetch("npm ", "code ENOTCACHED"),
+		cannotFetch("npx canceled due to missing packages"),
+		cannotFetch("but node_modules missing"),
+		cannotFetch("Couldn't find the node_modules state file"),
+		misused("Missing script: "),
+		misused(`error Command "`, `" not found.`),
+		misused("Could not read package.json"),
+		foundNoTests("Error: no test specified"),
+	},
+	missing: missingNodeModule,
+
+	presets: npmPresets,
+	guard: &Guard{
+		Programs: []string{"npm"},
+		Verbs:    []string{"test", "t", "tst", "run", "run-script"},
+		Own:      []string{"s", "silent", "q", "quiet", "color", "no-color", "loglevel"},
+		Long: []string{
+			"config", "require", "import", "loader", "experimental-loader", "env-file", "env-file-if-exists",
+			"experimental-config-file", "eval", "root", "rootDir", "roots", "dir", "projects", "package", "preset",
+			"runner", "testRunner", "resolver", "transform", "globalSetup", "globalTeardown", "setupFiles",
+			"setupFilesAfterEnv", "env", "testEnvironment", "test-global-setup", "node-option",
+		},
+		Short:    "cren",
+		Valued:   "tg",
+		Patterns: []string{"t", "g", "grep", "testNamePattern", "test-name-pattern"},
+	},
+	changes: map[string][]string{"npm": {
+		"ci *", "exec *", "i *", "install *", "publish *", "token *", "uninstall *", "update *", "audit fix *",
+		"config set *",
+	}},
+}
+
+// nodeHook is one script for jest, vitest, mocha and node's own runner.
+var nodeHook = hook{
+	point: func(env *environment) {
+		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(env.path("hook.cjs"))
+		env.extend("NODE_OPTIONS", " ", `--require "`+quoted+`"`)
+	},
+	files: func(*environment) map[string]string {
+		return map[string]string{
+			"hook.cjs":   source("node.js", "jest.js", "vitest.js", "mocha.js", "nodetest.js"),
+			"vitest.mjs": source("vitest.mjs"),
+		}
+	},
+}
+
+func npmPresets() []Preset {
+	const testScript = `test(:[\w.:-]+)?`
+	quiet := admitted{flags: []string{"-s", "--silent"}}
+	script := admitted{flags: quiet.flags, args: []string{testScript}}
+	forRunner := admitted{
+		flags: []string{
+			"--ci", "--bail", "--verbose", "--coverage", "--runInBand", "--run", "--watchAll=false", "-t=.+",
+			"--grep=.+", "--testNamePattern=.+", "--test-name-pattern=.+",
+		},
+		args: []string{localPath},
+	}
+	presets := onePreset("npm",
+		quiet.wrapperRule("npm-test", "npm", "test"),
+		quiet.wrapperRule("npm-run-test", "npm", "run", "test"),
+		forRunner.wrapperRule("npm-test-args", "npm", "test", "--"),
+		script.wrapperRule("npm-run-test-script", "npm", "run"))
+	// These two pass the words after a script's name on to it.
+	passedOn := admitted{flags: slices.Concat(quiet.flags, forRunner.flags), args: forRunner.args}
+	for _, tool := range []string{"pnpm", "yarn"} {
+		presets = append(presets, onePreset(tool,
+			passedOn.wrapperRule(tool+"-test", tool, "test"),
+			script.wrapperRule(tool+"-run-test-script", tool, "run"))...)
+	}
+	return presets
+}
+
+// nodeRules admit a runner from npm, in the ways that it is started.
+func nodeRules(name string, words admitted) []Preset {
+	return onePreset(name,
+		words.runnerRule("npx-"+name, "npx", name),
+		words.runnerRule("pnpm-exec-"+name, "pnpm", "exec", name),
+		words.runnerRule("yarn-"+name, "yarn", name),
+		words.runnerRule(name, name))
+}
+
+var (
+	noNodeModule = pattern(`(?:Cannot find (?:module|package) ['"]|Failed to (?:load url |resolve import "))([^'"\s]+)`)
+	noProgram    = pattern(`(?m)^\S*sh: (?:\d+: |line \d+: )?(\S+): (?:command )?not found$`)
+)
+
+// missingNodeModule names a package, or a package's program, that is not installed.
+func missingNodeModule(text string, tree Checkout) string {
+	if match := noProgram().FindStringSubmatch(text); match != nil && !tree.has("node_modules") {
+		if strings.Contains(tree.text("package.json"), `ependencies"`) {
+			return match[1]
+		}
+	}
+	match := noNodeModule().FindStringSubmatch(text)
+	if match == nil {
+		return ""
+	}
+	name := match[1]
+	if _, installed, found := strings.Cut(name, "node_modules/"); found {
+		return installed
+	}
+	top, _, _ := strings.Cut(name, "/")
+	isOwn := hasAnyPrefix(name, ".", "/", "@/", "~", "#", "$", "file:") || tree.has(top, "src/"+top)
+	if isOwn {
+		return ""
+	}
+	return name
+}

@@ -1,0 +1,184 @@
+package runner
+
+import (
+	"bufio"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+const phpunitName record.Runner = "phpunit"
+
+// Its hook is hooks/phpunit.php, and its results are the log in TeamCity's format that that asks for.
+var phpunitRunner = runner{
+	name: phpunitName,
+	at:   afterProgram("phpunit", "phpunit.phar"),
+	hook: &hook{
+		point: func(env *environment) {
+			// An empty entry stands for the installation's own directory.
+			env.added["PHP_INI_SCAN_DIR"] = env.given["PHP_INI_SCAN_DIR"] + ":" + env.reports
+		},
+		files: func(env *environment) map[string]string {
+			quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`).Replace(env.path("phpunit.php"))
+			return map[string]string{
+				"phpunit.ini": `auto_prepend_file = "` + quoted + "\"\n",
+				"phpunit.php": source("phpunit.php"),
+			}
+		},
+	},
+	wraps: []string{"composer", "php"},
+
+	collect: readPHPUnitLogs,
+	signs: []sign{
+		cannotFetch("vendor/autoload.php", "Failed opening required"),
+		cannotFetch("vendor/autoload.php", "Cannot open "),
+		cannotFetch("Could not open input file: vendor/"),
+		cannotBuild("PHP Parse error: "),
+		cannotBuild("ParseError: "),
+		misused(`Unknown option "`, "PHPUnit "),
+		misused(`Cannot open file "`, "PHPUnit "),
+		misused(`Test file "`, `" not found`, "PHPUnit "),
+		foundNoTests("No tests executed!"),
+	},
+
+	only:        phpunitOnly,
+	hookNarrows: true,
+
+	presets: func() []Preset {
+		words := admitted{
+			flags: []string{
+				"-v", "--verbose", "--testdox", "--no-coverage", "--stop-on-failure", "--fail-on-risky", "--filter=.+",
+				`--testsuite=[\w\x20,.-]+`, `--group=[\w,.-]+`, `--exclude-group=[\w,.-]+`, `--colors=\w+`,
+			},
+			args: []string{`\./?`, localPath},
+		}
+		return onePreset("phpunit",
+			words.runnerRule("phpunit", "phpunit"),
+			words.runnerRule("vendor-phpunit", "vendor/bin/phpunit"),
+			words.runnerRule("dot-vendor-phpunit", "./vendor/bin/phpunit"))
+	},
+}
+
+func phpunitOnly(tests []record.Case) []string {
+	names := selectors(tests)
+	for i, name := range names {
+		names[i] = strings.ReplaceAll(regexp.QuoteMeta(name), "/", `\/`)
+	}
+	return []string{"--filter=/^(" + strings.Join(names, "|") + ")$/"}
+}
+
+func readPHPUnitLogs(r *Run, end Ending) {
+	if r.journal == nil {
+		return
+	}
+	root, err := os.OpenRoot(r.command.Reports)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	err = Glob("phpunit-*.log").walk(end.Context, root, func(path string) {
+		r.claim(phpunitName)
+		r.readReport(root, path, func(file io.Reader, _ fs.FileInfo) error { return r.readTeamCity(file) })
+	})
+	if err != nil {
+		r.cutShort(err.Error())
+	}
+}
+
+var (
+	teamCityField     = pattern(`(\w+)='((?:[^'|]|\|.)*)'`)
+	teamCityUnescaper = strings.NewReplacer("|n", "\n", "|r", "\r", "|'", "'", "|[", "[", "|]", "]", "||", "|")
+)
+
+// A phpunitLog is one log as far as it has been read.
+type phpunitLog struct {
+	run     *Run
+	names   namesakes
+	counted bool
+	suites  []string
+	// current has started, and has no result yet.
+	current test
+}
+
+func (r *Run) readTeamCity(file io.Reader) error {
+	log := phpunitLog{run: r, names: namesakes{}}
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, maxReport)
+	for lines.Scan() {
+		message, isMessage := strings.CutPrefix(lines.Text(), "##teamcity[")
+		if !isMessage {
+			continue
+		}
+		fields := map[string]string{}
+		for _, field := range teamCityField().FindAllStringSubmatch(message, 16) {
+			fields[field[1]] = teamCityUnescaper.Replace(field[2])
+		}
+		event, _, _ := strings.Cut(message, " ")
+		log.read(event, fields)
+	}
+	if !log.counted || len(log.suites) > 0 {
+		r.cutShort("PHPUnit ended before it had run every test")
+	}
+	if log.current.name != "" {
+		r.running = append(r.running, log.current)
+	}
+	return lines.Err()
+}
+
+func (l *phpunitLog) read(event string, fields map[string]string) {
+	switch event {
+	case "testCount":
+		l.counted = true
+	case "testSuiteStarted":
+		l.suites = append(l.suites[:min(len(l.suites), maxXMLDepth)], fields["name"])
+	case "testSuiteFinished":
+		l.suites = l.suites[:max(len(l.suites)-1, 0)]
+	case "testStarted":
+		// php_qn://FILE::\Class::method
+		file, name, found := strings.Cut(strings.TrimPrefix(fields["locationHint"], "php_qn://"), `::\`)
+		if !found {
+			name = fields["name"]
+		}
+		l.current = l.names.next(test{suite: file, name: name})
+	case "testFinished":
+		if l.current.name != "" {
+			l.finish(record.CasePassed, fields)
+		}
+	case "testIgnored":
+		l.finish(record.CaseSkipped, fields)
+	case "testFailed":
+		// PHPUnit 9 logs a risky test so, with no trace, although it passes.
+		isRisky := strings.TrimSpace(fields["details"]) == "" && hasAnyPrefix(fields["message"], "This test ", "Test code ")
+		if !isRisky {
+			l.finish(record.CaseFailed, fields)
+		}
+	}
+}
+
+func (l *phpunitLog) finish(s record.Status, fields map[string]string) {
+	r := l.run
+	id := l.current
+	l.current = test{}
+	isWhole := id.name == ""
+	if isWhole { // it never started, as when its class could not be set up
+		id = test{name: fields["name"]}
+	}
+	r.add(id, s, new(float64(atoi(fields["duration"]))/1000))
+	if s != record.CaseFailed {
+		return
+	}
+	text := fields["message"] + "\n"
+	if expected, found := fields["expected"]; found {
+		text += "expected: " + expected + "\nactual: " + fields["actual"] + "\n"
+	}
+	r.explain(id, failure{
+		runner:  phpunitName,
+		whole:   isWhole,
+		message: r.oneLine(text),
+		excerpt: r.excerptOf(text + fields["details"]),
+	})
+}

@@ -1,0 +1,181 @@
+package runner
+
+import (
+	"slices"
+	"strings"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+const pytestName record.Runner = "pytest"
+
+// Its hook is hooks/fornax_pytest.py.
+var pytestRunner = runner{
+	name:       pytestName,
+	at:         pythonModule("pytest", "pytest", "py.test", "pytest-3"),
+	reportFlag: "--junitxml=",
+	hook:       &pythonHook,
+	steering:   []string{"PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "DJANGO_SETTINGS_MODULE"},
+
+	alwaysReports: true,
+	newParser:     func(r *Run) parser { return &pytestParser{run: r} },
+	// With -q, the last line starts with a count, and is seen only after one of these.
+	openers:   []string{"==", "!!", "no tests ran in "},
+	exitCodes: map[int]record.Reason{4: record.UsageError, 5: record.NoTests},
+	signs: []sign{
+		cannotBuild("ImportError while loading conftest"),
+		misused("error: unrecognized arguments: ", "ERROR: usage: "),
+		misused("ERROR: file or directory not found: "),
+		misused("ERROR: not found: "),
+		foundNoTests("no tests ran in "),
+		foundNoTests(" deselected in "),
+	},
+
+	only:        pytestOnly,
+	hookNarrows: true,
+
+	presets: func() []Preset {
+		return onePreset("pytest",
+			pytestWords.runnerRule("pytest", "pytest"),
+			pytestWords.runnerRule("python-pytest", "python", "-m", "pytest"),
+			pytestWords.runnerRule("python3-pytest", "python3", "-m", "pytest"),
+			pytestWords.runnerRule("pytest-3", "pytest-3"))
+	},
+	guard: &Guard{
+		Programs: []string{"pytest", "py.test", "pytest-3", "-mpytest"},
+		Long: []string{
+			"config-file", "override-ini", "rootdir", "confcutdir", "noconftest", "basetemp", "pyargs", "pdbcls",
+			"pythonwarnings", "tx", "px", "rsyncdir", "cov-config", "ds", "dc",
+		},
+		Short:    "pcoW",
+		Valued:   "kmrn",
+		Patterns: []string{"k", "m"},
+		Sigils:   "@",
+	},
+}
+
+var pytestWords = admitted{
+	flags: []string{
+		"-v", "-vv", "-vvv", "-q", "-qq", "-x", "-s", "-l", "-ra", "-rA", "-rf", "-rs", "-rfE", "-rxs", "--verbose",
+		"--quiet", "--exitfirst", "--showlocals", "--no-header", "--strict-markers", "--strict-config",
+		"--disable-warnings", "--doctest-modules", "--ff", "--cov", "--no-cov", "--cov-branch",
+		"-k=.+", "-m=.+", "-r=[a-zA-Z]+", `-n=\d+|auto|logical`, "-p=no:cacheprovider", "-W=error|ignore", `--tb=\w+`,
+		`--color=\w+`, `--capture=[\w-]+`, "--maxfail=" + number, "--durations=" + number, "--timeout=" + number,
+		"--reruns=" + number, "--cov=" + localDir, "--cov-report=term(-missing)?|xml|html", "--ignore=" + localPath,
+		"--deselect=" + localPath, "--junitxml=" + localPath, "--junit-xml=" + localPath,
+	},
+	// What follows the file in a test's name is no path.
+	args: []string{`\./?`, localPath, localPath + `\.py::.+`},
+}
+
+func pytestOnly(tests []record.Case) []string {
+	if slices.ContainsFunc(tests, func(c record.Case) bool { return c.Selector == "" }) {
+		return nil
+	}
+	return operands(tests)
+}
+
+var (
+	pytestBanner  = pattern(`^=+ (test session starts|short test summary info|FAILURES|ERRORS) =+$`)
+	pytestTotals  = pattern(`^(?:=+ )?((?:\d{1,9} [a-z ]+, )*\d{1,9} [a-z ]+|no tests ran) in [\d.]+(?:s| seconds)`)
+	pytestOutcome = pattern(`^(PASSED|FAILED|ERROR) ([^\s\[]+(?:\[.*?\])?)(?: - (.*))?$`)
+)
+
+// A pytestParser reads the output of a pytest that our plugin did not reach: the names in its short summary,
+// and its totals.
+type pytestParser struct {
+	run *Run
+	// sessions counts the banners without totals. A test can print a session of its own.
+	sessions  int
+	inside    bool
+	inSummary bool
+	named     record.Counts
+}
+
+func (p *pytestParser) read(l *line) tenure {
+	if totals := pytestTotals().FindStringSubmatch(l.text); totals != nil {
+		if p.sessions > 1 {
+			p.sessions--
+			return held
+		}
+		p.conclude(totals[1])
+		return released
+	}
+	if banner := pytestBanner().FindStringSubmatch(l.text); banner != nil {
+		p.inside = true
+		p.inSummary = banner[1] == "short test summary info" && p.sessions <= 1
+		if banner[1] == "test session starts" {
+			p.sessions++
+		}
+	}
+	switch {
+	case strings.HasPrefix(l.text, "!") && strings.Contains(l.text, " _pytest.outcomes.Exit"):
+		p.run.cutShort("pytest was told to exit before it had run every test")
+	case !p.inside:
+		return declined
+	case strings.Contains(l.text, " collected in ") && strings.Contains(l.text, " test"): // it only listed them
+		*p = pytestParser{run: p.run}
+		return released
+	case p.inSummary:
+		p.readOutcome(l)
+	}
+	return held
+}
+
+func (p *pytestParser) readOutcome(l *line) {
+	match := pytestOutcome().FindStringSubmatch(l.text)
+	if match == nil {
+		return
+	}
+	r := p.run
+	word, node, message := match[1], match[2], match[3]
+	file, rest, isTest := strings.Cut(node, "::")
+	module := strings.ReplaceAll(strings.TrimSuffix(file, ".py"), "/", ".")
+	function, parameters, _ := strings.Cut(rest, "[")
+	id := test{suite: file, name: module + "." + strings.ReplaceAll(function, "::", ".")}
+	if parameters != "" {
+		id.name += "[" + parameters
+	}
+	f := failure{runner: pytestName, selector: node, message: r.oneLine(message), excerpt: r.excerptOf(message)}
+	switch {
+	case word == "PASSED":
+		r.add(id, record.CasePassed, nil)
+		p.named.Passed++
+		l.show = nil
+	case isTest:
+		r.retractPass(id) // its teardown failed
+		r.fail(id)
+		r.explain(id, f)
+		p.named.Failed++
+	default:
+		r.failToLoad(test{suite: file, name: module}, f)
+		p.named.Failed++
+	}
+}
+
+// conclude squares what was named with totals such as "1 failed, 2 passed".
+func (p *pytestParser) conclude(totals string) {
+	r := p.run
+	r.claim(pytestName)
+	said := map[string]int{}
+	for part := range strings.SplitSeq(totals, ", ") {
+		digits, word, _ := strings.Cut(part, " ")
+		said[strings.TrimSuffix(word, "s")] += atoi(digits)
+	}
+	r.addUnnamed(record.CasePassed, said["passed"]+said["xpassed"]-p.named.Passed)
+	r.addUnnamed(record.CaseFailed, said["failed"]+said["error"]-p.named.Failed)
+	r.addUnnamed(record.CaseSkipped, said["skipped"]+said["xfailed"])
+	r.retried = r.retried || said["rerun"] > 0
+	*p = pytestParser{run: r}
+}
+
+func (p *pytestParser) end() string {
+	// With -qq there are no totals, and no banner either.
+	if p.sessions > 0 {
+		p.run.cutShort("pytest ended without its summary")
+	}
+	if p.inside {
+		p.run.claim(pytestName)
+	}
+	return ""
+}

@@ -1,0 +1,21 @@
+package runner
+
+// shellWrappers are the programs, beside any script, that may start a runner of any language.
+var shellWrappers = runner{
+	wraps: []string{
+		"sh", "bash", "dash", "zsh", "ksh", "env", "timeout", "just", "task", "mise", "ninja", "cmake", "xvfb-run",
+	},
+	missing: missingRunner,
+}
+
+var noRunner = pattern(`(?m)^\S*(?:sh|make|make\[\d+\]|env): (?:\d+: |line \d+: )?['‘]?(?:\S*/)?` +
+	`(go|cargo|pytest|pytest-3|python3?|tox|uv|poetry|node|npm|npx|pnpm|yarn|jest|vitest|mocha|tape|mvn|gradle|ctest|` +
+	`bundle|rspec|php|phpunit|bats|prove)['’]?: (?:(?:[Cc]ommand )?not found|No such file or directory)$`)
+
+// missingRunner names a runner that a wrapper could not find.
+func missingRunner(text string, _ Checkout) string {
+	if match := noRunner().FindStringSubmatch(text); match != nil {
+		return match[1]
+	}
+	return ""
+}
