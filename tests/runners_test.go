@@ -66,8 +66,11 @@ func TestGoCacheNeverCountsBehindMake(t *testing.T) {
 	w := project(t, "go", "make", "make")
 	require.Contains(t, w.sh("make test; make test"), "(cached)")
 	r := w.rerun(0, "", "--repeat 2 -- make test")
-	assert.Nil(t, r.Tests)
+	assert.Equal(t, 2, r.Tests.Cases[0].Passes)
 	w.configure("sandbox = 'off'\nallowed_commands = ['make test']")
+	assert.NotContains(t, w.rerun(0, "", "-- make test").Runs[0].Output, "(cached)")
+	w.write("Makefile", "export GOFLAGS = -mod=mod\ntest:\n\tgo test ./plain")
+	require.Contains(t, w.sh("make test; make test"), "(cached)")
 	w.rerun(3, record.Incomplete, "-- make test")
 }
 
@@ -126,7 +129,7 @@ func TestNodeThroughJUnit(t *testing.T) {
 	r := w.rerun(1, record.TestsFailed, "--junit **/report.xml -- npm test")
 	assert.Equal(t, "1 passed 1 failed 1 skipped 0 flaky", counts(r))
 	assert.NoFileExists(t, w.dir+"/report.xml")
-	assert.Nil(t, w.rerun(0, "", "-- npm test").Tests)
+	assert.Equal(t, "1 passed 1 failed 1 skipped 0 flaky", counts(w.rerun(1, record.TestsFailed, "-- npm test")))
 }
 
 func TestReportsThatCannotBeBelieved(t *testing.T) {

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -49,8 +50,12 @@ func (w *world) grantPresets(settings string) {
 			}
 		}
 	}
-	w.configure("%s\n%s", settings, rules)
+	readable := "[[acquisition_exec.rule]]\nreadable = " + input.TOMLList([]string{testTools()}) + "\n"
+	w.configure("%s\n%s", settings, strings.ReplaceAll(rules, "[[acquisition_exec.rule]]\n", readable))
 }
+
+// testTools is where .ci/install puts what does not come from Debian.
+func testTools() string { return cmp.Or(os.Getenv("FORNAX_TEST_TOOLS"), "/usr") }
 
 // behindMake reruns a recipe through `make test`.
 func (w *world) behindMake(code int, reason record.Reason, recipe string) *record.Record {
@@ -167,7 +172,7 @@ func (s suite) checkTimeout(w *world) {
 
 // javascriptWorld has the packages that .ci/needs/runners.sh installs.
 func javascriptWorld(t *testing.T, programs ...string) *world {
-	installed := filepath.Join(os.Getenv("FORNAX_TEST_TOOLS"), "node", "node_modules")
+	installed := filepath.Join(testTools(), "node", "node_modules")
 	if _, err := os.Stat(installed); err != nil {
 		lacking(t, "jest, vitest, mocha and tape under $FORNAX_TEST_TOOLS")
 	}
@@ -387,7 +392,7 @@ func TestMaven(t *testing.T) {
 	assert.Equal(t, "0 passed 2 failed 0 skipped 0 flaky", counts(w.rerun(1, record.TestsFailed, "--failed last")))
 	w.rerun(3, record.NoTests, "-- mvn test -Dtest=SkippedTest")
 	w.behindMake(3, record.NoTests, "mvn test -DskipTests")
-	w.behindMake(3, record.Incomplete, "mvn test -Dtest=GoodTest,QuitsTest -Dmaven.test.failure.ignore || true")
+	w.behindMake(3, record.Incomplete, "mvn test -Dtest=GoodTest,QuitsTest || true")
 	w.rerun(1, record.FlakyTests, "-- mvn test -Dtest=RetriedTest -Dsurefire.rerunFailingTestsCount=1")
 	w.write("src/test/java/Broken.java", "class (")
 	w.rerun(1, record.BuildFailed, "-- mvn test")

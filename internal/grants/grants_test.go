@@ -54,7 +54,7 @@ func TestPresets(t *testing.T) {
 	assert.Empty(t, presetGrants().Risks())
 	judge(t, presetGrants(), `go test | go test -v -race -count 3 -run=A/b ./... | go test . ./a/b | cargo test --workspace --features a,b name -- --exact |
 		pytest -q -k a tests/test_a.py::T::x | python -m unittest discover -s tests -v | npm test | make test -j4`,
-		`go test -exec true | go test -count=0 | go test -run -exec | go test -run | go test ./../x | go test -v=x | go test example.com/x | cargo test --config=x |
+		`go test -exec true | go test -count=0 | go test -run -exec | go test -run | go test ./../x | go test -v=x | cargo test --config=x |
 		pytest -pevil | pytest ../x | pytest /x | pytest @x | pytest a/../../x | python -c x | npm test --prefix=x | make test CC=x | make test -f x | make install`)
 }
 

@@ -50,7 +50,8 @@ type Case struct {
 	// Place is the failure's file and line, and Message the one line that says what went wrong.
 	Place   Masked `json:"place,omitempty"`
 	Message Masked `json:"message,omitempty"`
-	Runner  Runner `json:"runner,omitempty"`
+	// Runner is absent for a failure that is no single test's, such as a file that did not load.
+	Runner Runner `json:"runner,omitempty"`
 	// Selector is the runner's own name for the test, where that is not Name.
 	Selector Masked `json:"selector,omitempty"`
 	// RerunArgs are words that make the runner run just this test. They are for people, and are never run.

@@ -53,7 +53,7 @@ func furnish(c Command, in invocation) error {
 			return err
 		}
 	}
-	env := &environment{given: c.Env, reports: c.Reports, chosen: chosen.byHook}
+	env := newEnvironment(c, chosen)
 	for _, h := range in.hooks() {
 		if h.files == nil {
 			continue

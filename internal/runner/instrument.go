@@ -26,6 +26,8 @@ type Command struct {
 	Reports string
 	// OwnReports is set when the user named the report files, with --junit.
 	OwnReports bool
+	// Offline is set when the command is meant to have no network.
+	Offline bool
 	// Only, if not empty, narrows the run to these tests.
 	Only []record.Case
 }
@@ -49,7 +51,7 @@ func Instrument(c Command) (Launch, error) {
 	if err != nil {
 		return Launch{}, err
 	}
-	env := &environment{given: c.Env, added: map[string]string{}, reports: c.Reports, chosen: chosen.byHook}
+	env := newEnvironment(c, chosen)
 	for _, h := range in.hooks() {
 		h.point(env)
 	}
@@ -84,7 +86,18 @@ func Instrument(c Command) (Launch, error) {
 type environment struct {
 	given, added map[string]string
 	reports      string
+	offline      bool
 	chosen       map[record.Runner][]string
+}
+
+func newEnvironment(c Command, chosen choice) *environment {
+	return &environment{
+		given:   c.Env,
+		added:   map[string]string{},
+		reports: c.Reports,
+		offline: c.Offline,
+		chosen:  chosen.byHook,
+	}
 }
 
 // path is where the command finds one of the hooks' files.

@@ -50,6 +50,9 @@ var nodeHook = hook{
 	point: func(env *environment) {
 		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(env.path("hook.cjs"))
 		env.extend("NODE_OPTIONS", " ", `--require "`+quoted+`"`)
+		if env.offline { // or npx would try for over a minute to fetch a runner that is not installed
+			env.offer("npm_config_fetch_retries", "0")
+		}
 	},
 	files: func(*environment) map[string]string {
 		return map[string]string{

@@ -33,11 +33,11 @@ func (in invocation) choose(tests []record.Case) (choice, error) {
 	byRunner := map[*runner][]record.Case{}
 	for _, c := range tests {
 		r := named(c.Runner)
-		if c.Runner == "" { // a record from before cases named their runner
+		// Released records name no runner for a case. For these runners, a name is all that it takes.
+		if c.Runner == "" && slices.Contains([]*runner{&goRunner, &cargoRunner, &unittestRunner}, in.direct) {
 			r = in.direct
 		}
-		canBeNamed := r != nil && r.only != nil && (c.Runner == "" || len(c.RerunArgs) > 0)
-		if !canBeNamed || strings.ContainsRune(string(c.Name+c.Selector), 0) {
+		if r == nil || r.only == nil || strings.ContainsRune(string(c.Name+c.Selector), 0) {
 			return choice{}, cannotChoose("%s is not a test that its runner can select", termtext.Word(string(c.Name)))
 		}
 		byRunner[r] = append(byRunner[r], c)

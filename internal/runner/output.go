@@ -68,7 +68,9 @@ var openers = sync.OnceValue(func() *[256][]opener {
 		}
 	}
 	table['#'] = append(table['#'], opener{start: []byte(markPrefix)})
-	table[0x1b] = append(table[0x1b], opener{start: []byte{0x1b}}) // a colour can precede any of them
+	// A colour can precede any of them, and Maven has one inside its first bracket.
+	table[0x1b] = append(table[0x1b], opener{start: []byte("\x1b")})
+	table['['] = append(table['['], opener{start: []byte("[\x1b")})
 	return &table
 })
 

@@ -130,18 +130,21 @@ func (t *Tally) describe(h *history) record.Case {
 	if h.seconds != nil && *h.seconds >= 0 && *h.seconds < 1e9 {
 		c.DurationMS = new(float64(int64(*h.seconds*1e6)) / 1e3)
 	}
-	if f := h.failure; f != nil {
-		c.Excerpt = record.Masked(f.excerpt)
-		c.Place = record.Masked(f.place)
-		c.Message = record.Masked(f.message)
-		c.Runner = f.runner
-		if f.selector != string(c.Name) {
-			c.Selector = record.Masked(f.selector)
-		}
-		if !f.whole {
-			c.RerunArgs = rerunArgs(c)
-		}
+	f := h.failure
+	if f == nil {
+		return c
 	}
+	c.Excerpt = record.Masked(f.excerpt)
+	c.Place = record.Masked(f.place)
+	c.Message = record.Masked(f.message)
+	if f.whole {
+		return c
+	}
+	c.Runner = f.runner
+	if f.selector != string(c.Name) {
+		c.Selector = record.Masked(f.selector)
+	}
+	c.RerunArgs = rerunArgs(c)
 	return c
 }
 

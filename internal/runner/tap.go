@@ -52,7 +52,7 @@ func missingPerlModule(text string, tree Checkout) string {
 
 var (
 	tapPlan      = pattern(`^1\.\.(\d{1,9})(?:\s*#.*)?$`)
-	tapResult    = pattern(`^( *)(not )?ok(?: (\d{1,9}))?(?: (?:- ?)?(.*))?$`)
+	tapResult    = pattern(`^( *)(not )?ok(?: (\d{1,9}))?(?: (?:- |-$)?(.*))?$`)
 	tapDirective = pattern(`(?i)(?:^| )# *(skip\w*|todo)\b.*$`)
 	tapTime      = pattern(` # time=[\d.]+m?s$| in \d+ms$`)
 	proveFile    = pattern(`^(\S+) \.\.+ ?(ok|skipped: .*)?(?: +\d+ ms.*)?$`)

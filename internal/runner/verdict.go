@@ -60,7 +60,10 @@ func (r *Run) notTheCodesFailure(end Ending, exitedZero bool) (record.Result, bo
 		name := r.failedForLackOf(end.Tree)
 		return lacks(name), name != ""
 	}
-	if r.counts.Flaky > 0 || exitedZero && !r.buildFailed {
+	wentWrong := !exitedZero || r.buildFailed
+	// A wrapper can hide the exit code of a runner that never got to its tests.
+	mayBeHidden := r.wrapper != nil && r.ran() == 0
+	if r.counts.Flaky > 0 || !wentWrong && !mayBeHidden {
 		return record.Result{}, false
 	}
 	output := uncoloured(string(end.Run.Output))
@@ -68,8 +71,12 @@ func (r *Run) notTheCodesFailure(end Ending, exitedZero bool) (record.Result, bo
 		const message = "a dependency is missing and could not be fetched, so the tests did not all run"
 		return record.Result{Reason: record.DependenciesMissing, Message: message, Hint: fetchAdvice}, true
 	}
-	if name := missingIn(output, end.Tree); name != "" {
-		return lacks(name), true
+	missing := missingRunner(output, end.Tree)
+	if wentWrong || r.runner != "" {
+		missing = missingIn(output, end.Tree)
+	}
+	if missing != "" {
+		return lacks(missing), true
 	}
 	if r.ran() > 0 {
 		return record.Result{}, false

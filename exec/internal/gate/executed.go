@@ -12,6 +12,7 @@ func (t Terms) RunnerCommand(reports string) runner.Command {
 		Env:        t.Command.Env,
 		Reports:    reports,
 		OwnReports: t.Reports != "",
+		Offline:    !t.Command.Network,
 		Only:       t.Request.Only,
 	}
 }

@@ -4,11 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
+	"time"
 
 	"fornax-acquire-exec/exec/internal/rerun"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/runner"
+)
+
+const (
+	countEvery     = 250 * time.Millisecond
+	namesInMessage = 3
 )
 
 // repeats is the runs of one Try, which several lanes may be making at once.
@@ -102,6 +109,33 @@ func (r *repeats) status() string {
 	return fmt.Sprintf("run %d of %d, %d passed so far", r.begun, r.wanted, r.passed)
 }
 
+// showCount keeps a run's count of tests on the status line, until the function that it returns is called.
+func (r *repeats) showCount(report *runner.Run) (stop func()) {
+	status := r.status()
+	done := make(chan struct{})
+	var counting sync.WaitGroup
+	counting.Go(func() {
+		ticker := time.NewTicker(countEvery)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-done:
+				return
+			case <-ticker.C:
+			}
+			if c := report.Progress(); c.Total() > 0 {
+				const line = "%s: %s passed, %d failed, %d skipped"
+				passed := record.Plural(c.Passed, "test")
+				r.site.watcher.Progress(fmt.Sprintf(line, status, passed, c.Failed+c.Flaky, c.Skipped))
+			}
+		}
+	})
+	return func() {
+		close(done)
+		counting.Wait()
+	}
+}
+
 func (r *repeats) add(o outcome) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -129,12 +163,26 @@ func (r *repeats) conclude() Side {
 	}
 	side.Tally = r.tally
 	tests := r.tally.Tests()
-	side.Basis = record.BasisExitCode
-	if tests != nil && tests.Total() > 0 {
-		side.Basis = record.BasisTests
-	}
-	if !side.CutShort {
+	if side.CutShort {
+		side.Result.Message += stillRunning(tests)
+	} else {
 		side.Result = r.site.explain(runner.Combine(r.results, tests))
 	}
+	side.Basis = runner.Basis(side.Result, tests)
 	return side
+}
+
+// stillRunning names, for a message, the first few tests that were running when the command was stopped.
+func stillRunning(tests *record.Tests) string {
+	if tests == nil || len(tests.Running) == 0 {
+		return ""
+	}
+	var names []string
+	for _, name := range tests.Running[:min(len(tests.Running), namesInMessage)] {
+		names = append(names, string(name))
+	}
+	if more := len(tests.Running) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	return "; still running: " + strings.Join(names, ", ")
 }

@@ -58,24 +58,15 @@ func (r *repeats) once(ctx context.Context, lane int) outcome {
 		return notStarted(cmp.Or[error](context.Cause(ctx), record.Because(record.BadReportPath, "--junit: %v", err)))
 	}
 
-	clip := site.watcher.Redactor.Clip(outputHead, outputTail)
-	var out io.Writer = clip
-	if site.watcher.Live != nil && r.lanes == 1 {
-		live := site.watcher.Redactor.Stream(site.watcher.Live)
-		defer live.Close()
-		out = io.MultiWriter(clip, live)
-	}
-	report := r.tally.Start(site.terms.Command.Argv, site.terms.Reports != "", out)
-	ending, err := site.launchCommand(ctx, dirs, report)
 	if r.wanted > 1 || dirs.Source != "" {
 		defer dirs.Discard() //nolint:errcheck // closing the session tries again
 	}
+	clip := site.watcher.Redactor.Clip(outputHead, outputTail)
+	report, ending, err := r.follow(ctx, dirs, clip)
 	if err != nil {
 		return notStarted(err)
 	}
 	defer ending.Tree.Close()
-	_ = report.Close() // only the terminal can fail to take output
-	site.readReports(ctx, report, ending.Tree, dirs, before)
 
 	run := ending.Run
 	run.OutputBytes = clip.Total()
@@ -83,14 +74,55 @@ func (r *repeats) once(ctx context.Context, lane int) outcome {
 	if run.Sandbox.Protections.Checkout {
 		run.Writes = dirs.Writes()
 	}
-	o := outcome{run: run, output: clip, started: Started{Argv: executed.Argv, Program: ending.Program}}
-	if err := whyCutShort(ctx, ending, site.terms.Command.Timeout); err != nil {
-		o.result = record.ResultOf(err)
-		o.cutShort = true
-		return o
+	cutShort := whyCutShort(ctx, ending, site.terms.Command.Timeout)
+	tree := site.treeAfter(ending)
+	if tree.Root != nil {
+		defer tree.Root.Close()
 	}
-	o.result = site.judge(report, run)
-	return o
+	result := report.Finish(runner.Ending{
+		Context:  ctx,
+		Run:      run,
+		Stopped:  cutShort != nil,
+		Tree:     tree,
+		JUnit:    site.terms.Reports,
+		Before:   before,
+		MinTests: site.terms.Request.MinTests,
+	})
+	if cutShort != nil {
+		result = record.ResultOf(cutShort)
+	}
+	return outcome{
+		result:   site.withHint(result, run),
+		cutShort: cutShort != nil,
+		run:      run,
+		started:  Started{Argv: executed.Argv, Program: ending.Program},
+		output:   clip,
+	}
+}
+
+// follow launches the command, and reads its output into clip and onto the terminal until it ends.
+func (r *repeats) follow(ctx context.Context, dirs sandbox.Dirs, clip *redact.Clip) (*runner.Run, rerun.Ending, error) {
+	site := r.site
+	output := runner.Output{Record: clip, Verbose: site.watcher.Verbose}
+	if site.watcher.Live != nil && r.lanes == 1 {
+		live := site.watcher.Redactor.Stream(site.watcher.Live)
+		defer live.Close()
+		output.Screen = live
+	}
+	report, err := r.tally.Begin(site.terms.RunnerCommand(dirs.Reports()), output)
+	if err != nil {
+		const message = "the files that make a runner report its tests cannot be written: %v"
+		return nil, rerun.Ending{}, record.Because(record.SandboxUnavailable, message, err)
+	}
+	defer report.Close() // only the terminal can fail to take output
+	if r.lanes == 1 {
+		stopCounting := r.showCount(report)
+		defer stopCounting()
+	}
+	asKnown := dirs.AsKnownWriter(site.terms.Place.Checkout, report)
+	defer asKnown.Close()
+	ending, err := site.launchCommand(ctx, dirs, asKnown)
+	return report, ending, err
 }
 
 // launchCommand answers the command's host ports for as long as it runs.
@@ -142,29 +174,29 @@ func (site *Site) stamps(ctx context.Context) (runner.Stamps, error) {
 	return site.terms.Reports.Stamp(ctx, root)
 }
 
-// readReports reads JUnit files. tree, if not nil, is the checkout as the command left it.
-func (site *Site) readReports(
-	ctx context.Context, report *runner.Run, tree *os.File, dirs sandbox.Dirs, before runner.Stamps,
-) {
-	switch {
-	case site.terms.Reports != "" && tree != nil:
-		report.ReadJUnit(ctx, fmt.Sprintf("/dev/fd/%d", tree.Fd()), site.terms.Reports, before)
-	case report.WantsReport():
-		report.ReadJUnit(ctx, dirs.Reports(), runner.ReportName, nil)
+// treeAfter opens the checkout as the command left it. Its Root is nil if that cannot be done.
+func (site *Site) treeAfter(ending rerun.Ending) runner.Checkout {
+	place := site.terms.Place
+	tree := runner.Checkout{Dir: place.Relative(), Seen: ending.TreePath, Known: place.Checkout}
+	if ending.Tree != nil {
+		tree.Root, _ = os.OpenRoot(fmt.Sprintf("/dev/fd/%d", ending.Tree.Fd())) // reports then count as missing
 	}
+	return tree
 }
 
-func (site *Site) judge(report *runner.Run, run record.Run) record.Result {
-	result := report.Judge(run)
-	if result.Verdict() != record.Fail || result.Hint != "" {
-		return result
-	}
+// withHint says what of the sandbox may have caused a failure.
+func (site *Site) withHint(result record.Result, run record.Run) record.Result {
+	isUnexplained := result.Verdict() == record.Fail && result.Hint == ""
 	pathChanged := site.terms.Command.Env["PATH"] != os.Getenv("PATH")
-	if pathChanged && site.terms.Place.Controls(os.Getenv("VIRTUAL_ENV")) {
+	lostVirtualenv := pathChanged && site.terms.Place.Controls(os.Getenv("VIRTUAL_ENV"))
+	switch {
+	case lostVirtualenv && (isUnexplained || result.Reason == record.DependenciesMissing):
 		return result.Try(`the checkout's virtualenv was left off the command's PATH; ` +
 			`pass_env = ["PATH"] in the rule keeps it`)
+	case isUnexplained:
+		return result.Try("%s", sandbox.Hint(run))
 	}
-	return result.Try("%s", sandbox.Hint(run))
+	return result
 }
 
 // whyCutShort is nil if a launch ended by itself and we know how.
