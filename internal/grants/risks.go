@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"fornax-acquire-exec/internal/runner"
 )
 
 var shells = []string{"sh", "bash", "dash", "zsh", "ksh", "ash", "fish", "csh", "tcsh", "pwsh"}
@@ -52,7 +54,10 @@ func (r Rule) OpenEnded() bool {
 	if !launches(r.Argv) {
 		return false
 	}
-	patterns := slices.Clone(r.Args)
+	var patterns []string
+	if !runner.Starts(r.Argv) { // the other words of `node --test` are the tests
+		patterns = slices.Clone(r.Args)
+	}
 	for _, flag := range []string{"-c", "-lc", "-e", "-m"} {
 		patterns = append(patterns, r.valuesOf(flag)...)
 	}

@@ -55,6 +55,9 @@ func recognise(argv []string) invocation {
 	return invocation{}
 }
 
+// Starts reports whether the words name a test runner.
+func Starts(argv []string) bool { return recognise(argv).direct != nil }
+
 // launcherWords counts the words before the command that argv launches. It is 0 if argv launches none.
 func launcherWords(argv []string) int {
 	for _, launcher := range launchers {

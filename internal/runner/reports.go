@@ -104,7 +104,7 @@ func (r *Run) readJUnit(ctx context.Context, root *os.Root, g Glob, before Stamp
 		found = true
 		r.readReport(root, path, func(file io.Reader, info fs.FileInfo) error {
 			stamp, existed := before[path]
-			if existed && stamp == info.ModTime().UnixNano() || info.ModTime().Before(r.began.Add(-clockSlack)) {
+			if existed && stamp == info.ModTime().UnixNano() || r.predates(info) {
 				return errors.New("it is left from before the run")
 			}
 			return reader.read(file)
@@ -117,8 +117,14 @@ func (r *Run) readJUnit(ctx context.Context, root *os.Root, g Glob, before Stamp
 	}
 }
 
-// clockSlack allows for a file system that keeps only whole or even seconds.
-const clockSlack = 2 * time.Second
+// predates reports whether a file was last written before the run began, as by a prepare step.
+func (r *Run) predates(info fs.FileInfo) bool {
+	written := info.ModTime()
+	if written.Nanosecond() == 0 { // its file system may keep only whole, or even, seconds
+		written = written.Add(2 * time.Second)
+	}
+	return written.Before(r.began)
+}
 
 func (r *Run) readReport(root *os.Root, path string, read func(io.Reader, fs.FileInfo) error) {
 	unusable := func(err error) { r.cutShort(fmt.Sprintf("the report %s cannot be used: %v", path, err)) }
@@ -162,7 +168,7 @@ func (r *Run) readBuildReports(end Ending, runner record.Runner, dirs ...string)
 			return nil
 		}
 		r.readReport(end.Tree.Root, name, func(file io.Reader, info fs.FileInfo) error {
-			if info.ModTime().Before(r.began) || info.ModTime().After(time.Now()) {
+			if r.predates(info) || info.ModTime().After(time.Now()) {
 				return nil
 			}
 			r.claim(runner)

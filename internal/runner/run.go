@@ -10,8 +10,12 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// maxRunning bounds the tests that one runner is known to have started and not ended.
-const maxRunning = 100_000
+const (
+	// maxRunning bounds the tests that one runner is known to have started and not ended.
+	maxRunning = 100_000
+	// clockTick is the longest step of the clock that stamps files.
+	clockTick = 10 * time.Millisecond
+)
 
 // A Run reads the results of one execution. Write the command's output to it, Close it, and then Finish it.
 type Run struct {
@@ -67,8 +71,11 @@ type Ending struct {
 // the run until it is finished.
 func (t *Tally) Begin(c Command, to Output) (*Run, error) {
 	r := t.newRun(c, to)
-	if len(r.hooks()) == 0 && r.direct == nil {
+	if r.wrapper == nil && r.direct == nil && !c.OwnReports {
 		return r, nil
+	}
+	if c.OwnReports {
+		time.Sleep(clockTick) // so that a report from just before the run is older than the journal
 	}
 	if err := os.MkdirAll(c.Reports, 0o700); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/egress"
 	"fornax-acquire-exec/exec/internal/rerun"
+	"fornax-acquire-exec/exec/internal/resources"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/redact"
@@ -92,7 +93,7 @@ func (r *repeats) once(ctx context.Context, lane int) outcome {
 		result = record.ResultOf(cutShort)
 	}
 	return outcome{
-		result:   site.withHint(result, run),
+		result:   site.blameSandbox(result, run),
 		cutShort: cutShort != nil,
 		run:      run,
 		started:  Started{Argv: executed.Argv, Program: ending.Program},
@@ -184,8 +185,13 @@ func (site *Site) treeAfter(ending rerun.Ending) runner.Checkout {
 	return tree
 }
 
-// withHint says what of the sandbox may have caused a failure.
-func (site *Site) withHint(result record.Result, run record.Run) record.Result {
+// blameSandbox says what of the sandbox caused a failure, or may have.
+func (site *Site) blameSandbox(result record.Result, run record.Run) record.Result {
+	if result.Verdict() == record.Fail {
+		if full := resources.OutOfRoom(site.dirs.Scratch, string(run.Output)); full != nil {
+			return *full
+		}
+	}
 	isUnexplained := result.Verdict() == record.Fail && result.Hint == ""
 	pathChanged := site.terms.Command.Env["PATH"] != os.Getenv("PATH")
 	lostVirtualenv := pathChanged && site.terms.Place.Controls(os.Getenv("VIRTUAL_ENV"))
