@@ -182,7 +182,8 @@ func (d Demands) checkCommand(r *record.Record) error {
 		return fmt.Errorf("the command ran in %s, not %s: `--dir %s` would match",
 			describeDir(dir), describeDir(demanded), termtext.Word(dir))
 	case d.Argv != nil && narrowed(r):
-		return fmt.Errorf("it ran only %s of the command, chosen by --failed", record.Plural(len(r.Command.Only), "test"))
+		chosen := record.Plural(len(r.Command.Only), "test")
+		return fmt.Errorf("it ran only %s of the command, chosen by --failed", chosen)
 	}
 	return nil
 }

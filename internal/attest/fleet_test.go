@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,14 +14,14 @@ import (
 
 // A testFleet is a directory of enrolled keys, and the files that hosts have answered with.
 type testFleet struct {
-	testing.TB
+	*testing.T
 	keyDir, answerDir string
 	keys              map[Host]Key
 	files             []string
 }
 
-func newFleet(t testing.TB, hosts ...Host) *testFleet {
-	f := &testFleet{TB: t, keyDir: t.TempDir(), answerDir: t.TempDir(), keys: map[Host]Key{}}
+func newFleet(t *testing.T, hosts ...Host) *testFleet {
+	f := &testFleet{T: t, keyDir: t.TempDir(), answerDir: t.TempDir(), keys: map[Host]Key{}}
 	for _, host := range hosts {
 		f.keys[host] = newKey(t)
 		f.enrol(string(host)+".pem", f.keys[host].PEM())
@@ -142,10 +141,11 @@ func TestDifferences(t *testing.T) {
 }
 
 func TestARosterNeedsOneKeyForEachHost(t *testing.T) {
+	twoKeys := append(newKey(t).PEM(), newKey(t).PEM()...)
 	for want, spoil := range map[string]func(*testFleet){
 		"a and twin have the same key": func(f *testFleet) { f.enrol("twin.pem", f.keys["a"].PEM()) },
 		"second key file":              func(f *testFleet) { f.enrol("a.pub", newKey(t).PEM()) },
-		"has 2 keys":                   func(f *testFleet) { f.enrol("b.pem", append(newKey(t).PEM(), newKey(t).PEM()...)) },
+		"has 2 keys":                   func(f *testFleet) { f.enrol("b.pem", twoKeys) },
 		"is not Ed25519 public keys":   func(f *testFleet) { f.enrol("b.pem", nil) },
 		"has no keys":                  func(f *testFleet) { require.NoError(t, os.Remove(f.keyDir+"/a.pem")) },
 	} {
@@ -153,27 +153,5 @@ func TestARosterNeedsOneKeyForEachHost(t *testing.T) {
 		spoil(f)
 		_, err := LoadRoster([]string{f.keyDir})
 		assert.ErrorContains(t, err, want)
-	}
-}
-
-// BenchmarkFleet verifies 1,000 hosts' records of 200 tests and 16 KiB of output, their keys' loading included.
-func BenchmarkFleet(b *testing.B) {
-	var hosts []Host
-	for i := range 1000 {
-		hosts = append(hosts, Host(fmt.Sprint("host", i)))
-	}
-	f := newFleet(b, hosts...)
-	r := passing()
-	r.Runs[0].Output = record.Masked(strings.Repeat("a line of output\n", 1000))
-	for i := range 198 {
-		name := record.Masked(fmt.Sprint("example.com/api/server.TestCase", i))
-		r.Tests.Cases = append(r.Tests.Cases, record.Case{Name: name, Status: record.CasePassed, DurationMS: new(1.5)})
-		r.Tests.Passed++
-	}
-	for _, host := range hosts {
-		f.answer(string(host)+".att", host, r)
-	}
-	for b.Loop() {
-		require.True(b, f.verify().Verified)
 	}
 }

@@ -95,22 +95,32 @@ func describePlanned(step record.PrepareStep) string {
 func prepareFacts(steps []record.Prepared) []fact {
 	var facts []fact
 	for _, step := range steps {
-		text := termtext.Command(step.Argv)
-		switch {
-		case step.ExitCode == nil:
-			text += ": did not finish"
-		case *step.ExitCode != 0:
-			text += fmt.Sprintf(": FAILED with exit code %d", *step.ExitCode)
-		}
-		facts = append(facts, fact{"prepare", text})
+		facts = append(facts, fact{"prepare", describePrepared(step)})
 		if len(step.HostsReached) > 0 {
 			facts = append(facts, fact{"reached", some(step.HostsReached)})
 		}
 		if len(step.HostsRefused) > 0 {
 			facts = append(facts, fact{"refused", some(step.HostsRefused)})
 		}
+		if step.NotKept != "" {
+			facts = append(facts, fact{"not kept", step.NotKept})
+		}
 	}
 	return facts
+}
+
+// describePrepared shortens the step's words, which may be a whole script. A dry run shows them all.
+func describePrepared(step record.Prepared) string {
+	text := termtext.Shorten(termtext.Command(step.Argv), 80)
+	switch {
+	case step.ExitCode == nil:
+		return text + ": did not finish"
+	case *step.ExitCode == 0:
+		return text
+	case step.Optional:
+		return text + ": failed, but is optional"
+	}
+	return fmt.Sprintf("%s: FAILED with exit code %d", text, *step.ExitCode)
 }
 
 func subjectFacts(subject *record.Subject) []fact {

@@ -80,7 +80,9 @@ func lastWords(r *record.Record) []string {
 			continue
 		}
 		for _, step := range part.Prepared {
-			if step.ExitCode == nil || *step.ExitCode != 0 {
+			failed := step.ExitCode == nil || *step.ExitCode != 0
+			mattered := !step.Optional || part.Reason == record.DependenciesMissing
+			if failed && mattered {
 				return lastLines(string(step.Output), most)
 			}
 		}

@@ -18,8 +18,12 @@ func Fleet(w io.Writer, fleet attest.Fleet) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "HOST\tRESULT\tCOMMIT\tDETAIL")
 	for _, answer := range fleet.Answers {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n",
-			cell(string(answer.Host)), standingWords(answer.Standing), cell(answer.Commit.Short()), cell(answer.Message))
+		fmt.Fprintln(table, strings.Join([]string{
+			cell(string(answer.Host)),
+			standingWords(answer.Standing),
+			cell(answer.Commit.Short()),
+			cell(answer.Message),
+		}, "\t"))
 	}
 	if fleet.Differing > 0 {
 		fmt.Fprintln(table, "\nTEST THAT DIFFERS\tHOSTS")

@@ -95,7 +95,8 @@ func factList(budget int, facts []fact) string {
 func stepList(steps []*record.Record) string {
 	var items []string
 	for i, step := range steps {
-		items = append(items, fmt.Sprintf("%d. **%s** %s: %s\n", i+1, title(step), span(step.Summary()), span(step.Message)))
+		item := fmt.Sprintf("%d. **%s** %s: %s\n", i+1, title(step), span(step.Summary()), span(step.Message))
+		items = append(items, item)
 	}
 	return within(stepsBudget, items, len(items))
 }

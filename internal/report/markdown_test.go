@@ -56,8 +56,8 @@ func TestMarkdownOfAFailure(t *testing.T) {
 		"<strong>flaky</strong> <code>api.TestClock</code> (2 passed, 1 failed)",
 		"<strong>held</strong> <code>process_tree, checkout, host_writes, host_reads, network, signals</code>",
 		"<strong>not held</strong> <code>host_metadata, host_sockets</code>",
-		"verify record.att --key host.pem --verdict fail --commit " + string(headSHA) + " --against " + string(baseSHA) +
-			" --dir cmd -- go test ./...\n",
+		"verify record.att --key host.pem --verdict fail --commit " + string(headSHA) +
+			" --against " + string(baseSHA) + " --dir cmd -- go test ./...\n",
 	} {
 		assert.Contains(t, page, want)
 	}

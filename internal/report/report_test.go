@@ -143,9 +143,11 @@ FAIL: 1 of 4 tests failed
 
 func TestTextShowsEachPart(t *testing.T) {
 	for want, change := range map[string]func(*record.Record){
-		"  prepare   go mod download: FAILED with exit code 1\n  refused   modules.example:443\n": func(r *record.Record) {
+		"  prepare   go mod download: FAILED with exit code 1\n" +
+			"  refused   modules.example:443\n": func(r *record.Record) {
 			r.Prepared = []record.Prepared{{
-				Argv: []string{"go", "mod", "download"}, ExitCode: new(1), HostsRefused: []string{"modules.example:443"},
+				Argv: []string{"go", "mod", "download"}, ExitCode: new(1),
+				HostsRefused: []string{"modules.example:443"},
 			}}
 		},
 		"as committed\n  carried   vendor, from the working tree\n": func(r *record.Record) {
@@ -165,7 +167,8 @@ func TestTextShowsEachPart(t *testing.T) {
 		"confidence 99.9%\n  author    A <a@example.com>\n  date      2026-01-31T12:00:00Z\n  subject   Cache it\n" +
 			"  before it 9 passed, 0 failed\n  since     4 passed, 5 failed\nFAIL": func(r *record.Record) {
 			r.Bisect = &record.Bisection{
-				Culprit: headSHA, Confidence: 0.99999, Author: "A <a@example.com>", Date: r.StartedAt, Subject: "Cache it",
+				Culprit: headSHA, Confidence: 0.99999,
+				Author: "A <a@example.com>", Date: r.StartedAt, Subject: "Cache it",
 				Before: &record.RunCounts{Passes: 9}, After: &record.RunCounts{Passes: 4, Failures: 5},
 			}
 		},
@@ -176,7 +179,8 @@ func TestTextShowsEachPart(t *testing.T) {
 		"  failure   test, on push\n              step: Run\n              a.go:3: broke\n              | the end\n" +
 			"  failure   label (not about this commit's code)\n": func(r *record.Record) {
 			failure := &record.CheckFailureDetail{
-				Step: "Run", Annotations: []record.Annotation{{Path: "a.go", Line: 3, Message: "broke"}}, Log: "the end\n",
+				Step: "Run", Log: "the end\n",
+				Annotations: []record.Annotation{{Path: "a.go", Line: 3, Message: "broke"}},
 			}
 			r.CI = &record.CI{Checks: []record.Check{
 				{Name: "test", Event: "push", Reported: "failure", State: record.CheckFailure, Failure: failure},
