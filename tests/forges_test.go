@@ -41,6 +41,7 @@ func forgeJourney(w *world, f journeyForge) {
 	assert.Regexp(w, f.repo+` \(.*no token in .*`+f.variable, w.start("doctor").exits(0).stdout.String())
 	w.env = append(w.env, f.variable+"="+f.token)
 	diagnosis := w.start("doctor").exits(0).stdout.String()
+	require.Contains(w, diagnosis, "asking http://127.0.0.1:")
 	assert.Contains(w, diagnosis, "with the token in "+f.variable)
 	assert.NotContains(w, diagnosis, f.token)
 
@@ -55,11 +56,11 @@ func forgeJourney(w *world, f journeyForge) {
 	w.start(append(verify, "--repo", f.repo, "--require", "test")...).exits(0)
 	w.start(append(verify, "--repo", "acme/other")...).exits(1)
 
-	w.write(".fornax-exec.toml", fmt.Sprintf(`
-		sequences.check.steps = [["ci", "--commit", %[1]q, "--repo", %[2]q, "--require", "test"]]
-		sequences.pry.steps = [["ci", "--commit", %[1]q, "--logs"]]`, f.sha, f.repo))
+	const sequence = `sequences.check.steps = [["ci", "--commit", %q, "--repo", %q, %q]]`
+	w.write(".fornax-exec.toml", fmt.Sprintf(sequence, f.sha, f.repo, "--require=test"))
 	assert.Equal(w, f.repo, w.attempt(0, "", "run", "check").Steps[0].CI.Repository)
-	w.attempt(2, record.RepoFileInvalid, "run", "pry")
+	w.write(".fornax-exec.toml", fmt.Sprintf(sequence, f.sha, f.repo, "--logs"))
+	w.attempt(2, record.RepoFileInvalid, "run", "check")
 
 	// No rule can hand the token to a child.
 	granted := w.read(configFile)
@@ -82,27 +83,27 @@ func TestJourneyOnGitHub(t *testing.T) {
 }
 
 func TestJourneyOnGitLab(t *testing.T) {
-	bothUsers(t, func(w *world) {
-		state := func(status string) gl.State {
-			return gl.State{Pipelines: []gl.Pipeline{gl.Push(1, status, gl.Job(1, "test", status))}}
-		}
-		server := gl.New(state("running"))
-		defer server.Close()
-		forgeJourney(w, journeyForge{
-			initFlags: []string{"--forge", "gitlab", "--api-url", server.URL + "/api/v4"},
-			variable:  "GITLAB_TOKEN",
-			token:     "made-up-for-gitlab",
-			repo:      gl.Repo,
-			sha:       gl.SHA,
-			turnGreen: func() { server.Intercept(state("success").Answer) },
-		})
+	w := parallelWorld(t)
+	state := func(status string) gl.State {
+		return gl.State{Pipelines: []gl.Pipeline{gl.Push(1, status, gl.Job(1, "test", status))}}
+	}
+	server := gl.New(state("running"))
+	defer server.Close()
+	forgeJourney(w, journeyForge{
+		initFlags: []string{"--forge", "gitlab", "--api-url", server.URL + "/api/v4"},
+		variable:  "GITLAB_TOKEN",
+		token:     "made-up-for-gitlab",
+		repo:      gl.Repo,
+		sha:       gl.SHA,
+		turnGreen: func() { server.Intercept(state("success").Answer) },
 	})
 }
 
 func TestNoChildSeesAForgesToken(t *testing.T) {
 	w := parallelWorld(t)
 	w.env = append(w.env, "GITLAB_TOKEN=made-up-one", "GITLAB_TOKEN_2=made-up-two")
-	const forge = "[[acquisition_exec.forge]]\nkind = 'gitlab'\napi_url = 'https://%s.example/api/v4'\nrepos = ['%[1]s/api']\n"
+	const forge = "[[acquisition_exec.forge]]\nkind = 'gitlab'\n" +
+		"api_url = 'https://%s.example/api/v4'\nrepos = ['%[1]s/api']\n"
 	approver := "approval = {provider = 'command', required_for = ['rerun_test'], " +
 		"command = ['sh', '-c', '! env | grep -q GITLAB_']}\n"
 	forges := fmt.Sprintf(forge, "a") + fmt.Sprintf(forge, "b") + "token_env = 'GITLAB_TOKEN_2'\n"

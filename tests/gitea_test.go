@@ -265,7 +265,6 @@ func giteaActions(r *giteaRepo) {
 	assert.Equal(r, "push", failed.Event)
 	assert.True(r, strings.HasPrefix(failed.URL, r.server.url+"/acme/actions/"), failed.URL)
 	assert.Empty(r, failed.Failure.Unavailable)
-	assert.Equal(r, "Run the tests", failed.Failure.Step)
 	assert.Contains(r, failed.Failure.Log, "--- FAIL: TestA [REDACTED]")
 }
 

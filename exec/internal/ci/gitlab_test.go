@@ -186,6 +186,27 @@ func TestGitLabSaysWhyAJobFailed(t *testing.T) {
 	assert.Equal(t, "push", found.Checks[1].Event)
 }
 
+func TestGitLabsLimits(t *testing.T) {
+	var many, large gl.State
+	for id := 1; id <= 501; id++ {
+		many.Pipelines = append(many.Pipelines, gl.Push(id, "success"))
+	}
+	large.Replies = map[string]any{}
+	var jobs items
+	for id := range 7000 {
+		jobs = append(jobs, gh.Item{"id": id, "status": "success"})
+	}
+	for id := 1; id <= 3; id++ {
+		large.Pipelines = append(large.Pipelines, gl.Push(id, "success"))
+		large.Replies[fmt.Sprintf("/pipelines/%d/jobs", id)] = jobs
+	}
+	for _, state := range []gl.State{many, large} {
+		result, _ := askGitLab(t, state, Request{})
+		assert.Equal(t, record.Incomplete, result.Reason)
+		assert.Contains(t, result.Message, "past the limit of 500 pipelines or 20000 jobs")
+	}
+}
+
 func TestGitLabFaults(t *testing.T) {
 	state := pipelines(gl.Push(1, "success", gl.Job(1, "test", "success")))
 	const other = `[{"id": 1, "sha": "abc", "status": "success"}]`

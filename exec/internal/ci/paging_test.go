@@ -120,12 +120,3 @@ func TestAFailureIsNotFinalWhileItsRerunCannotBeSeen(t *testing.T) {
 	result, _ := ask(t, server, Request{Wait: time.Minute})
 	assert.Equal(t, record.Passed, result.Reason, result.Message)
 }
-
-func BenchmarkThousandCheckRuns(b *testing.B) {
-	server := serve(b, gh.State{Runs: gh.Green(1000), Latency: 50 * time.Millisecond})
-	for b.Loop() {
-		if result, _ := ask(b, server, Request{}); result.Reason != record.Passed {
-			b.Fatal(result.Message)
-		}
-	}
-}

@@ -47,8 +47,8 @@ func markReruns(checks []*forge.Check) {
 	}
 }
 
-func historiesOf(checks []*forge.Check) map[string]jobHistory {
-	histories := map[string]jobHistory{}
+func historiesOf(checks []*forge.Check) map[forge.JobKey]jobHistory {
+	histories := map[forge.JobKey]jobHistory{}
 	for _, c := range checks {
 		if c.Job == "" {
 			continue

@@ -3,6 +3,7 @@ package forge
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"time"
 
@@ -68,8 +69,8 @@ type Check struct {
 	record.Check
 	// ID is the forge's own.
 	ID int64
-	// Job is the same for the runs of one job on the same code. With none, the check has no reruns.
-	Job string
+	// Job is the same for the runs of one job on the same code. With the zero key, the check has no reruns.
+	Job JobKey
 	// Order is greater for the later of two runs of a Job.
 	Order    int64
 	Finished bool
@@ -89,6 +90,14 @@ type Check struct {
 
 	// Known is the part of a failure's explanation that came with the list.
 	Known record.CheckFailureDetail
+}
+
+// A JobKey identifies a job and the code that it ran on. It is short, however long the forge's names are.
+type JobKey string
+
+// NewJobKey makes a key from all that must be equal between a job and its rerun.
+func NewJobKey(parts ...any) JobKey {
+	return JobKey(record.Sum(fmt.Appendf(nil, "%#v", parts)))
 }
 
 // A Bearing is how much a check's result says about the commit's code.

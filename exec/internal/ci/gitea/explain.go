@@ -29,8 +29,6 @@ type step struct {
 	Conclusion string `json:"conclusion"`
 }
 
-func (s step) failed() bool { return s.Conclusion == "failure" }
-
 // Explain implements forge.Repository. Only a status of Actions has more to it than a description.
 func (r *Repository) Explain(ctx context.Context, failure forge.Failure) record.CheckFailureDetail {
 	check := failure.Check
@@ -95,12 +93,12 @@ func (r *Repository) actionsItems(ctx context.Context, path string) ([]actionsIt
 	return rest.List[actionsItem]{Get: get, ID: id}.Read(ctx, r.client)
 }
 
-// failedStep names none if all of several have failed: Gitea 1.25 gives each step its job's conclusion.
+// failedStep finds none on Gitea 1.25, whose API lists no steps.
 func failedStep(steps []step) string {
-	first := slices.IndexFunc(steps, step.failed)
-	allFailed := !slices.ContainsFunc(steps, func(s step) bool { return !s.failed() })
-	if first < 0 || allFailed && len(steps) > 1 {
-		return ""
+	for _, s := range steps {
+		if s.Conclusion == "failure" {
+			return s.Name
+		}
 	}
-	return steps[first].Name
+	return ""
 }

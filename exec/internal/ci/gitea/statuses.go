@@ -73,8 +73,9 @@ func (r *Repository) statuses(ctx context.Context, commit record.Commit) ([]stat
 	}
 	all := slices.Clone(latest)
 	for _, s := range latest {
-		if s.skipped() && lastResult[s.Context].failed() {
-			all = append(all, lastResult[s.Context])
+		hidden := lastResult[s.Context]
+		if s.skipped() && hidden.failed() && !slices.Contains(all, hidden) {
+			all = append(all, hidden)
 		}
 	}
 	return all, nil

@@ -150,7 +150,7 @@ func fromWorkflowRun(run *workflowRun) *forge.Check {
 		check.Bearing, _ = forge.BearingOfActionsEvent(check.Event)
 	}
 	if run.GetWorkflowID() != 0 {
-		check.Job = fmt.Sprintf("workflow %d %q %s", run.GetWorkflowID(), check.Event, codeUnderTest(run))
+		check.Job = forge.NewJobKey("workflow", run.GetWorkflowID(), check.Event, codeUnderTest(run))
 	}
 	return check
 }
@@ -159,13 +159,12 @@ func fromWorkflowRun(run *workflowRun) *forge.Check {
 // run tests the merge of its own branch, in its own fork, with its own base.
 func codeUnderTest(run *workflowRun) string {
 	var bases []string
-	for _, pull := range run.PullRequests {
-		bases = append(bases, pull.GetBase().GetRef())
+	if strings.HasPrefix(run.GetEvent(), "pull_request") {
+		for _, pull := range run.PullRequests {
+			bases = append(bases, pull.GetBase().GetRef())
+		}
 	}
 	slices.Sort(bases)
-	if !strings.HasPrefix(run.GetEvent(), "pull_request") {
-		bases = nil
-	}
 	fork := run.GetHeadRepository()
 	return fmt.Sprintf("%d %q %q %q", fork.GetID(), fork.GetFullName(), run.GetHeadBranch(), bases)
 }
@@ -184,7 +183,7 @@ func fromCheckRun(run *api.CheckRun, workflow *forge.Check) *forge.Check {
 		return check
 	}
 	// Without its workflow, only the suite shows that two jobs of one name are the same job.
-	scope := fmt.Sprint("suite ", check.Suite)
+	scope := forge.NewJobKey("suite", check.Suite)
 	if workflow != nil {
 		scope = cmp.Or(workflow.Job, scope)
 		check.Run = workflow
@@ -192,7 +191,7 @@ func fromCheckRun(run *api.CheckRun, workflow *forge.Check) *forge.Check {
 		check.Event = workflow.Event
 		check.Bearing = workflow.Bearing
 	}
-	check.Job = fmt.Sprintf("job %d %s %q", check.App, scope, check.Name)
+	check.Job = forge.NewJobKey("job", scope, check.App, check.Name)
 	return check
 }
 
@@ -218,7 +217,7 @@ func fromStatus(status *api.RepoStatus) *forge.Check {
 	check := newCheck(record.Statuses, status.GetID(), "completed", status.GetState())
 	check.Name = status.GetContext()
 	check.URL = status.GetTargetURL()
-	check.Job = "status " + strings.ToLower(check.Name)
+	check.Job = forge.NewJobKey("status", strings.ToLower(check.Name))
 	check.Finished = check.State != record.CheckPending
 	check.Known.Summary = status.GetDescription()
 	return check

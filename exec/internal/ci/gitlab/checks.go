@@ -2,7 +2,6 @@ package gitlab
 
 import (
 	"cmp"
-	"fmt"
 
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/internal/record"
@@ -72,7 +71,7 @@ func newRoot(p pipeline) *node {
 	check.Bearing = bearing
 	// What is posted to one external pipeline is no rerun of what was posted to another.
 	if p.Source != "external" {
-		check.Job = fmt.Sprintf("pipeline %d %q %q %q", p.ProjectID, p.Source, p.Ref, p.SHA)
+		check.Job = forge.NewJobKey("pipeline", p.ProjectID, p.Source, p.Ref, p.SHA)
 	}
 	return &node{pipeline: p, check: check}
 }
@@ -86,7 +85,7 @@ func (n *node) child(trigger job) *node {
 		foreign:  differ(p.ProjectID, n.ProjectID) || p.SHA != n.SHA,
 		mayFail:  n.mayFail || trigger.AllowFailure,
 	}
-	n.adopt(child.check, trigger.Name, "pipeline", child.mayFail)
+	n.adopt(child.check, trigger.Name, child.mayFail)
 	child.check.URL = p.WebURL
 	if child.foreign {
 		child.check.Bearing = max(child.check.Bearing, forge.Warns)
@@ -114,7 +113,7 @@ func (n *node) checks() []*forge.Check {
 
 func (n *node) jobCheck(source record.CISource, j job) *forge.Check {
 	check := newCheck(source, j.ID, j.Status)
-	n.adopt(check, j.Name, "job", n.mayFail || j.AllowFailure)
+	n.adopt(check, j.Name, n.mayFail || j.AllowFailure)
 	check.URL = cmp.Or(j.WebURL, j.TargetURL)
 	check.Known.Step = j.Stage
 	check.Known.Summary = cmp.Or(j.FailureReason, j.Description)
@@ -122,7 +121,7 @@ func (n *node) jobCheck(source record.CISource, j job) *forge.Check {
 }
 
 // adopt makes a job or a child pipeline part of this pipeline.
-func (n *node) adopt(check *forge.Check, name, kind string, mayFail bool) {
+func (n *node) adopt(check *forge.Check, name string, mayFail bool) {
 	check.Name = name
 	check.Run = n.check
 	check.Event = n.check.Event
@@ -131,7 +130,7 @@ func (n *node) adopt(check *forge.Check, name, kind string, mayFail bool) {
 		check.Workflow = n.check.Name
 	}
 	if n.check.Job != "" {
-		check.Job = fmt.Sprintf("%s %s %q", n.check.Job, kind, name)
+		check.Job = forge.NewJobKey(n.check.Job, check.Source, name)
 	}
 	switch check.State {
 	case record.CheckFailure, record.CheckCancelled, record.CheckAwaitingApproval:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -140,16 +141,16 @@ func differ(project, other int64) bool { return project != 0 && other != 0 && pr
 func (r *Repository) walk(ctx context.Context, level []*node) ([]*forge.Check, error) {
 	var checks []*forge.Check
 	var firstErr error
+	var jobCount atomic.Int64
 	seen := map[int64]bool{}
 	for _, root := range level {
 		seen[root.ID] = true
 	}
 	for len(level) > 0 {
-		if len(seen) > maxPipelines || len(checks) > maxJobs {
-			return checks, record.Because(record.Incomplete, "it is past the limit of %d pipelines or %d jobs",
-				maxPipelines, maxJobs)
+		if len(seen) > maxPipelines {
+			return checks, tooLarge()
 		}
-		firstErr = cmp.Or(firstErr, r.readLevel(ctx, level))
+		firstErr = cmp.Or(firstErr, r.readLevel(ctx, level, &jobCount))
 		var next []*node
 		for _, n := range level {
 			checks = append(checks, n.checks()...)
@@ -165,8 +166,12 @@ func (r *Repository) walk(ctx context.Context, level []*node) ([]*forge.Check, e
 	return checks, firstErr
 }
 
+func tooLarge() error {
+	return record.Because(record.Incomplete, "it is past the limit of %d pipelines or %d jobs", maxPipelines, maxJobs)
+}
+
 // readLevel fills in each node, and begins no other once one has failed.
-func (r *Repository) readLevel(ctx context.Context, level []*node) error {
+func (r *Repository) readLevel(ctx context.Context, level []*node, jobCount *atomic.Int64) error {
 	group, untilFailure := errgroup.WithContext(ctx)
 	group.SetLimit(rest.Concurrency)
 	for _, n := range level {
@@ -177,7 +182,11 @@ func (r *Repository) readLevel(ctx context.Context, level []*node) error {
 			if err := untilFailure.Err(); err != nil {
 				return r.client.Fault(err)
 			}
-			return r.read(ctx, n)
+			err := r.read(ctx, n)
+			if jobCount.Add(int64(len(n.jobs)+len(n.triggers)+len(n.statuses))) > maxJobs {
+				return tooLarge()
+			}
+			return err
 		})
 	}
 	return group.Wait()

@@ -26,15 +26,19 @@ const (
 	// UserAgent names us to the forge.
 	UserAgent = "fornax-acquire-exec"
 
+	// maxValues bounds what a reply can grow to once it is decoded. A full page of GitHub's has about a tenth.
+	maxValues = 250_000
+
 	maxTries     = 3
 	retryPause   = 250 * time.Millisecond
 	maxRedirects = 5
 )
 
 var (
-	errOtherOrigin = errors.New("it redirected to another origin, which is never followed")
-	errTooLarge    = fmt.Errorf("its reply is past the limit of %d MiB", MaxReply>>20)
-	errRedirects   = errors.New("it redirected too often")
+	errOtherOrigin   = errors.New("it redirected to another origin, which is never followed")
+	errTooLarge      = fmt.Errorf("its reply is past the limit of %d MiB", MaxReply>>20)
+	errTooManyValues = fmt.Errorf("its reply is past the limit of %d values", maxValues)
+	errRedirects     = errors.New("it redirected too often")
 )
 
 // A Server is where a repository is, and how to be known there.
@@ -92,25 +96,60 @@ func NewClient(server Server) (*Client, error) {
 // HTTP is the Client for a library that wants net/http's.
 func (c *Client) HTTP() *http.Client { return &http.Client{Transport: c} }
 
-// RoundTrip sends a request, and again after a passing fault while its context has time left.
+// RoundTrip is send for a reply that will be decoded.
 func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
+	answer, err := c.send(request)
+	if err != nil {
+		return nil, err
+	}
+	if countValues(answer.body) > maxValues {
+		return nil, c.Fault(errTooManyValues)
+	}
+	return &http.Response{
+		StatusCode:    answer.status,
+		Header:        answer.header,
+		Body:          io.NopCloser(bytes.NewReader(answer.body)),
+		ContentLength: int64(len(answer.body)),
+		Request:       request,
+	}, nil
+}
+
+// countValues is about the number of values in a JSON text: it counts the commas between them.
+func countValues(text []byte) int {
+	count := 0
+	inString := false
+	for i := 0; i < len(text); i++ {
+		switch {
+		case text[i] == '\\':
+			i++
+		case text[i] == '"':
+			inString = !inString
+		case text[i] == ',' && !inString:
+			count++
+		}
+	}
+	return count
+}
+
+// send sends a request, and again after a passing fault while its context has time left.
+func (c *Client) send(request *http.Request) (response, error) {
 	// oauth2 adds the token below the layer at which net/http would strip it from a redirect.
 	if !c.isOwnOrigin(request.URL) {
-		return nil, c.Fault(errOtherOrigin)
+		return response{}, c.Fault(errOtherOrigin)
 	}
 	ctx := request.Context()
 	for try := 1; ; try++ {
 		pause := c.budget.blockedFor()
 		if pause > 0 && !sleepIfTimeAllows(ctx, pause) {
-			return nil, c.rateLimited(pause)
+			return response{}, c.rateLimited(pause)
 		}
-		reply, fault := c.sendOnce(request)
+		answer, fault := c.sendOnce(request)
 		if fault == nil {
-			return reply, nil
+			return answer, nil
 		}
 		pause = max(fault.retryAfter, time.Duration(try)*retryPause)
 		if !fault.passing || try == maxTries || !sleepIfTimeAllows(ctx, pause) {
-			return nil, fault
+			return response{}, fault
 		}
 	}
 }
@@ -119,37 +158,43 @@ func (c *Client) isOwnOrigin(address *url.URL) bool {
 	return address.Scheme == c.Base.Scheme && strings.EqualFold(address.Host, c.Base.Host)
 }
 
-// sendOnce returns a reply whose body is in memory.
-func (c *Client) sendOnce(request *http.Request) (*http.Response, *Fault) {
+func (c *Client) sendOnce(request *http.Request) (response, *Fault) {
 	if c.budget.overdrawn() {
-		return nil, c.fault(errPollTooLarge)
+		return response{}, c.fault(errPollTooLarge)
 	}
-	reply, err := c.withToken.RoundTrip(request)
+	answer, err := exchange(c.withToken, request)
+	c.budget.spend(answer.header, len(answer.body))
 	if err != nil {
-		return nil, c.fault(err)
+		return response{}, c.fault(err)
 	}
-	defer reply.Body.Close()
-	body, err := readBody(reply)
-	c.budget.spend(reply.Header, len(body))
-	if err != nil {
-		return nil, c.fault(err)
+	if answer.status >= http.StatusBadRequest {
+		return response{}, c.refusal(answer)
 	}
-	if reply.StatusCode >= http.StatusBadRequest {
-		return nil, c.refusal(reply, body)
-	}
-	reply.Body = io.NopCloser(bytes.NewReader(body))
-	return reply, nil
+	return answer, nil
 }
 
-func readBody(reply *http.Response) ([]byte, error) {
+// A response has been read whole.
+type response struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+// exchange makes one request, and follows no redirect. Beside an error it returns what it read.
+func exchange(transport http.RoundTripper, request *http.Request) (response, error) {
+	reply, err := transport.RoundTrip(request)
+	if err != nil {
+		return response{}, err
+	}
+	defer reply.Body.Close()
 	if reply.ContentLength > MaxReply {
-		return nil, errTooLarge
+		return response{}, errTooLarge
 	}
 	body, err := io.ReadAll(io.LimitReader(reply.Body, MaxReply+1))
 	if len(body) > MaxReply {
-		return body, errTooLarge
+		err = errTooLarge
 	}
-	return body, err
+	return response{status: reply.StatusCode, header: reply.Header, body: body}, err
 }
 
 // A Reply is what there is to a reply beside its body.

@@ -67,48 +67,48 @@ func withoutURL(err error) error {
 }
 
 // refusal reads a reply that is an error. A rate limit holds back every request of this Client.
-func (c *Client) refusal(reply *http.Response, body []byte) *Fault {
+func (c *Client) refusal(reply response) *Fault {
 	var content struct {
 		Message          string `json:"message"`
 		Error            string `json:"error"`
 		DocumentationURL string `json:"documentation_url"`
 	}
-	_ = json.Unmarshal(body, &content) // a proxy's page says nothing that we need
+	_ = json.Unmarshal(reply.body, &content) // a proxy's page says nothing that we need
 	said := cmp.Or(content.Message, content.Error, "no message")
 
 	if pause, limited := rateLimit(reply, said+" "+content.DocumentationURL); limited {
 		c.budget.block(pause)
 		return c.rateLimited(pause)
 	}
-	fault := &Fault{Status: reply.StatusCode, Said: said}
-	switch reply.StatusCode {
+	fault := &Fault{Status: reply.status, Said: said}
+	switch reply.status {
 	case http.StatusUnauthorized:
 		fault.Result = record.Because(record.BadToken, "%s does not accept %s", c.Kind.Title(), c.asker()).
 			Try("set %s to a token that has not expired", c.variableToSet())
 	case http.StatusForbidden, http.StatusNotFound:
 		fault.Result = record.Because(record.NoAccess, "%s does not exist, or %s may not read this part of it (%d: %s)",
-			c.Repository, c.asker(), reply.StatusCode, said).
+			c.Repository, c.asker(), reply.status, said).
 			Try("check the name, and set %s to %s", c.variableToSet(), c.tokenNeeded())
 	default:
-		fault.Result = c.unavailable("%s answered %d: %s", c.Base.Host, reply.StatusCode, said).
+		fault.Result = c.unavailable("%s answered %d: %s", c.Base.Host, reply.status, said).
 			Try("try again, and check %s", c.urlKey())
-		fault.passing = reply.StatusCode >= http.StatusInternalServerError
-		fault.retryAfter, _ = retryAfter(reply.Header)
+		fault.passing = reply.status >= http.StatusInternalServerError
+		fault.retryAfter, _ = retryAfter(reply.header)
 	}
 	return fault
 }
 
 // rateLimit tells a rate limit from a lack of access, which GitHub answers with the same status.
-func rateLimit(reply *http.Response, text string) (pause time.Duration, limited bool) {
-	tooMany := reply.StatusCode == http.StatusTooManyRequests
-	if !tooMany && reply.StatusCode != http.StatusForbidden {
+func rateLimit(reply response, text string) (pause time.Duration, limited bool) {
+	tooMany := reply.status == http.StatusTooManyRequests
+	if !tooMany && reply.status != http.StatusForbidden {
 		return 0, false
 	}
-	if pause, named := retryAfter(reply.Header); named {
+	if pause, named := retryAfter(reply.header); named {
 		return pause, true
 	}
-	usedUp := rateHeader(reply.Header, "Remaining") == "0"
-	if reset, named := resetTime(reply.Header); usedUp && named {
+	usedUp := rateHeader(reply.header, "Remaining") == "0"
+	if reset, named := resetTime(reply.header); usedUp && named {
 		return time.Until(reset), true
 	}
 	text = strings.ToLower(text)

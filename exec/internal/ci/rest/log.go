@@ -11,51 +11,50 @@ import (
 // Log downloads a job's log from a path below the API's URL. This alone may be redirected to another
 // origin, over https and without the token.
 func (c *Client) Log(ctx context.Context, path string) (string, error) {
-	address, err := url.Parse(c.Base.String() + path)
-	if err != nil {
-		return "", withoutURL(err)
-	}
-	var transport http.RoundTripper = c
-	for range maxRedirects + 1 {
-		text, next, err := download(ctx, transport, address)
-		if err != nil || next == nil {
-			return text, err
-		}
-		address = next
-		// Once the request has left the forge, nothing that it is sent on to gets the token, not even the forge.
-		if transport == c && c.isOwnOrigin(address) {
-			continue
-		}
-		if address.Scheme != "https" {
-			return "", errors.New("it redirected to another origin without https, which is never followed")
-		}
-		transport = c.withoutToken
-	}
-	return "", errRedirects
+	text, err := c.followToLog(ctx, c.Base.String()+path)
+	return string(text), withoutURL(err)
 }
 
-// download returns either the text or where it has moved to.
-func download(ctx context.Context, transport http.RoundTripper, address *url.URL) (string, *url.URL, error) {
-	request, err := newRequest(ctx, address.String())
-	if err != nil {
-		return "", nil, withoutURL(err)
-	}
-	reply, err := transport.RoundTrip(request)
-	if err != nil {
-		return "", nil, withoutURL(err)
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode == http.StatusOK {
-		body, err := readBody(reply)
+func (c *Client) followToLog(ctx context.Context, address string) ([]byte, error) {
+	// Once the request has left the forge, nothing that it is sent on to gets the token, not even the forge.
+	hasLeft := false
+	for range maxRedirects + 1 {
+		request, err := newRequest(ctx, address)
 		if err != nil {
-			return "", nil, err
+			return nil, err
 		}
-		return string(body), nil, nil
+		hasLeft = hasLeft || !c.isOwnOrigin(request.URL)
+		send := c.send
+		if hasLeft {
+			send = c.sendElsewhere
+		}
+		answer, err := send(request)
+		if err != nil {
+			return nil, err
+		}
+		if answer.status == http.StatusOK {
+			return answer.body, nil
+		}
+		next, err := answer.redirect(request.URL)
+		if err != nil {
+			return nil, err
+		}
+		address = next.String()
 	}
-	location := reply.Header.Get("Location")
-	if reply.StatusCode/100 != 3 || location == "" {
-		return "", nil, fmt.Errorf("%s answered %d", address.Host, reply.StatusCode)
+	return nil, errRedirects
+}
+
+func (c *Client) sendElsewhere(request *http.Request) (response, error) {
+	if request.URL.Scheme != "https" {
+		return response{}, errors.New("it redirected to another origin without https, which is never followed")
 	}
-	next, err := address.Parse(location)
-	return "", next, withoutURL(err)
+	return exchange(c.withoutToken, request)
+}
+
+func (r response) redirect(from *url.URL) (*url.URL, error) {
+	location := r.header.Get("Location")
+	if r.status/100 != 3 || location == "" {
+		return nil, fmt.Errorf("%s answered %d", from.Host, r.status)
+	}
+	return from.Parse(location)
 }

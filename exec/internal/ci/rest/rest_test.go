@@ -51,6 +51,22 @@ func TestOnePollReadsOnlySoMuch(t *testing.T) {
 	require.NoError(t, err)
 }
 
+func TestAReplyThatWouldGrowHugeIsNotDecoded(t *testing.T) {
+	c := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/text" {
+			fmt.Fprintf(w, "[%q]", strings.Repeat(`",\`, 2*maxValues))
+		} else {
+			fmt.Fprint(w, "[", strings.Repeat(`"\\",`, maxValues+1), `""]`)
+		}
+	})
+	_, _, err := Get[[]string](t.Context(), c, "text")
+	require.NoError(t, err)
+	_, _, err = Get[[]string](t.Context(), c, "values")
+	require.ErrorContains(t, err, "values")
+	_, err = c.Log(t.Context(), "values")
+	require.NoError(t, err, "a log is not decoded")
+}
+
 func TestALogLeavesTheOriginOnlyOverHTTPSAndWithoutTheToken(t *testing.T) {
 	var mu sync.Mutex
 	var seen []http.Header
