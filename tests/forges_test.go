@@ -122,6 +122,7 @@ func TestCISaysWhyItFailed(t *testing.T) {
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: store.Certificate().Raw})
 	w.env = append(w.env, "GITHUB_TOKEN="+token, "NO_COLOR=1", "SSL_CERT_FILE="+w.write("ca.pem", string(authority)))
 
+	step := gh.Item{"name": "Run tests", "conclusion": "failure"}
 	annotation := gh.Item{"path": "a_test.go", "start_line": 9, "message": "got " + token + "\x1b[2J\nPASS: forged"}
 	server := w.github(gh.State{
 		Runs:      []gh.Item{gh.Run(7, 1, "test", "failure")},
@@ -129,7 +130,7 @@ func TestCISaysWhyItFailed(t *testing.T) {
 		Replies: map[string]any{
 			"/pulls/12":                 gh.Item{"head": gh.Item{"sha": gh.SHA}, "base": gh.Item{"ref": "main"}},
 			"/check-runs/7/annotations": []gh.Item{annotation},
-			"/actions/jobs/7":           gh.Item{"id": 7, "steps": []gh.Item{{"name": "Run tests", "conclusion": "failure"}}},
+			"/actions/jobs/7":           gh.Item{"id": 7, "steps": []gh.Item{step}},
 		},
 	}, "")
 	server.Intercept(func(reply http.ResponseWriter, r *http.Request) bool {

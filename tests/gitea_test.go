@@ -138,7 +138,8 @@ func (r *giteaRepo) commit(branch, path, text string) string {
 }
 
 func (r *giteaRepo) post(sha, context, state string) {
-	r.api(http.MethodPost, "/statuses/"+sha, gh.Item{"context": context, "state": state, "description": "it is " + state})
+	status := gh.Item{"context": context, "state": state, "description": "it is " + state}
+	r.api(http.MethodPost, "/statuses/"+sha, status)
 }
 
 func (r *giteaRepo) ci(code int, reason record.Reason, args ...string) *record.CI {

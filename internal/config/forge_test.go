@@ -14,7 +14,9 @@ func gitLabAt(host string, repos ...string) Forge {
 }
 
 func TestFaultsOfAForgeAreNamed(t *testing.T) {
-	const gitea = "https://a.example/api/v1"
+	giteaWith := func(repo string) Forge {
+		return Forge{Kind: record.Gitea, APIURL: "https://a.example/api/v1", Repos: []string{repo}}
+	}
 	otherSecret := gitLabAt("a.example", "a/b")
 	otherSecret.TokenEnv = "AWS_SECRET_ACCESS_KEY"
 	for want, forges := range map[string][]Forge{
@@ -25,9 +27,9 @@ func TestFaultsOfAForgeAreNamed(t *testing.T) {
 		"ends in /api/v4":      {{Kind: record.GitLab, APIURL: "https://a.example"}},
 		"at least one":         {gitLabAt("a.example")},
 		"not GROUP/NAME":       {gitLabAt("a.example", "a/../b")},
-		"not OWNER/NAME":       {{Kind: record.Gitea, APIURL: gitea, Repos: []string{"a/b/c"}}},
+		"not OWNER/NAME":       {giteaWith("a/b/c")},
 		"token_env: it must":   {otherSecret},
-		"A/B is on both":       {gitLabAt("a.example", "a/b"), {Kind: record.Gitea, APIURL: gitea, Repos: []string{"A/B"}}},
+		"A/B is on both":       {gitLabAt("a.example", "a/b"), giteaWith("A/B")},
 		"would go to both":     {gitLabAt("a.example", "a/b"), gitLabAt("b.example", "c/d")},
 	} {
 		text := ""

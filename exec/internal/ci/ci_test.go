@@ -131,6 +131,9 @@ func TestFaults(t *testing.T) {
 	usedUp := []string{"X-RateLimit-Remaining", "0", "X-RateLimit-Reset", reset}
 	const foreign = `{"total_count": 1, "workflow_runs": [
 		{"head_sha": "abc", "status": "completed", "conclusion": "success"}]}`
+	const secondary = `{"message": "a secondary rate limit"}`
+	const nullItem = `{"total_count": 1, "statuses": [null]}`
+	const short = `{"total_count": 1, "statuses": []}`
 	const endless = `{"total_count": 999999999, "statuses": [{"state": "success"}]}`
 	const hidden = `{"state": "failure", "total_count": 0, "statuses": []}`
 	oversized := strings.Repeat(" ", rest.MaxReply) + `{"total_count": 0}`
@@ -141,7 +144,7 @@ func TestFaults(t *testing.T) {
 		"bad token":           {failing("", always, 401, "{}"), record.BadToken},
 		"no access":           {failing("", always, 404, "{}"), record.NoAccess},
 		"primary limit":       {failing("", always, 403, "{}", usedUp...), record.RateLimited},
-		"secondary limit":     {failing("check-runs", 1, 403, `{"message": "a secondary rate limit"}`), record.RateLimited},
+		"secondary limit":     {failing("check-runs", 1, 403, secondary), record.RateLimited},
 		"long Retry-After":    {failing("", 1, 429, "{}", "Retry-After", "3600"), record.RateLimited},
 		"short Retry-After":   {failing("check-runs", 1, 403, "{}", "Retry-After", "1"), record.Passed},
 		"passing fault":       {failing("page=2", 2, 502, ""), record.Passed},
@@ -150,8 +153,8 @@ func TestFaults(t *testing.T) {
 		"one page lost":       {failing("page=2", always, 500, ""), record.Incomplete},
 		"empty reply":         {failing("/status", always, 200, ""), record.Incomplete},
 		"null reply":          {failing("/actions/", always, 200, "null"), record.Incomplete},
-		"null item":           {failing("/status", always, 200, `{"total_count": 1, "statuses": [null]}`), record.Incomplete},
-		"fewer than promised": {failing("/status", always, 200, `{"total_count": 1, "statuses": []}`), record.Incomplete},
+		"null item":           {failing("/status", always, 200, nullItem), record.Incomplete},
+		"fewer than promised": {failing("/status", always, 200, short), record.Incomplete},
 		"another commit's":    {failing("/actions/", always, 200, foreign), record.Incomplete},
 		"endless":             {failing("/status", always, 200, endless), record.Incomplete},
 		"oversized":           {failing("/status", always, 200, oversized), record.Incomplete},

@@ -59,7 +59,10 @@ func TestGiteaVerdicts(t *testing.T) {
 		"and does not make proof": {items{labeler("success")}, everything, byMain, record.NoChecks},
 		"a branch that is mute":   {green, branch(gh.Item{}), byMain, record.Incomplete},
 		"a broken pattern":        {green, badGlob, byMain, record.Incomplete},
-		"a skip with no history":  {statuses: append(green, giteaStatus(3, "c", "skipped")), want: record.Incomplete},
+		"a skip with no history": {
+			statuses: append(green, giteaStatus(3, "c", "skipped")),
+			want:     record.ForgeUnavailable,
+		},
 		"an unlisted failure": {
 			replies: combined(gh.Item{"state": "failure", "total_count": 0}),
 			want:    record.ForgeUnavailable,

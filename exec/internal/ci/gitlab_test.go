@@ -165,14 +165,14 @@ func TestGitLabMergeRequestsAndRules(t *testing.T) {
 	skipped := gl.Push(3, "skipped")
 	byName := Request{PullRequest: 12, Require: []string{"test"}}
 	playGitLab(t, map[string]gitLabScenario{
-		"green":                      {request(true, green, "", green), pr, record.Passed},
-		"its settings are hidden":    {request(nil, green, "", green), pr, record.Incomplete},
-		"its merged result failed":   {request(true, redMerge, gl.SHA, green, redMerge), pr, record.ChecksFailed},
-		"an earlier head's did":      {request(true, redMerge, "older", green, redMerge), pr, record.Passed},
-		"it failed in the fork":      {request(true, changed(red, "project_id", 99), "", green), pr, record.ChecksFailed},
-		"a pipeline is required":     {request(true, skipped, "", skipped, scheduled), byName, record.Incomplete},
-		"no pipeline is required":    {request(false, skipped, "", skipped, scheduled), byName, record.Passed},
-		"a branch that is not there": {request(true, green, "", green), Request{RequiredBy: "x"}, record.Incomplete},
+		"green":                    {request(true, green, "", green), pr, record.Passed},
+		"its settings are hidden":  {request(nil, green, "", green), pr, record.Incomplete},
+		"its merged result failed": {request(true, redMerge, gl.SHA, green, redMerge), pr, record.ChecksFailed},
+		"an earlier head's did":    {request(true, redMerge, "older", green, redMerge), pr, record.Passed},
+		"it failed in the fork":    {request(true, changed(red, "project_id", 99), "", green), pr, record.ChecksFailed},
+		"a pipeline is required":   {request(true, skipped, "", skipped, scheduled), byName, record.Incomplete},
+		"no pipeline is required":  {request(false, skipped, "", skipped, scheduled), byName, record.Passed},
+		"no such branch":           {request(true, green, "", green), Request{RequiredBy: "x"}, record.Incomplete},
 	})
 }
 

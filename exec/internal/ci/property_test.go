@@ -47,7 +47,11 @@ func newHistory(seed uint64, result string) *history {
 		h.add(victimSuite, fmt.Sprint("filler-", h.nextID), "success", 20)
 	}
 	h.state.PageSize = 1 + h.IntN(8)
-	h.Shuffle(len(h.state.Runs), func(i, j int) { h.state.Runs[i], h.state.Runs[j] = h.state.Runs[j], h.state.Runs[i] })
+	var shuffled items
+	for _, i := range h.Perm(len(h.state.Runs)) {
+		shuffled = append(shuffled, h.state.Runs[i])
+	}
+	h.state.Runs = shuffled
 	return h
 }
 

@@ -84,8 +84,8 @@ func pick(c *config.Config, asked string) (host, error) {
 	}
 	const gate = "gate 2 (executor grants)"
 	if asked == "" && len(allowed) > 0 {
-		return host{}, record.Because(record.PolicyRefused, "%s allows several repositories, so one must be picked", gate).
-			Try("pass --repo with one of: %s", strings.Join(names, ", "))
+		refusal := record.Because(record.PolicyRefused, "%s allows several repositories, so one must be picked", gate)
+		return host{}, refusal.Try("pass --repo with one of: %s", strings.Join(names, ", "))
 	}
 	onGitHub := append(slices.Clone(c.CIRepos), cmp.Or(asked, "OWNER/NAME"))
 	refusal := record.Because(record.PolicyRefused, "%s does not allow asking about %s",

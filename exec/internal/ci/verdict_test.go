@@ -229,6 +229,7 @@ func TestAttempts(t *testing.T) {
 	}
 	untimed := gh.Run(1, 1, "test", "failure")
 	old := during(untimed, 0, 5)
+	between := during(gh.Run(2, 2, "test", "failure"), 6, 8)
 	other := during(gh.Run(2, 1, "test (new name)", "success"), 11, 15)
 	play(t, map[string]scenario{
 		"starting":                {runs: items{old}, workflows: attempt2("queued"), want: record.Pending},
@@ -272,12 +273,12 @@ func TestAttempts(t *testing.T) {
 			want:      record.ChecksFailed,
 		},
 		"an older run, rerun later, is green": {
-			runs:      items{old, during(gh.Run(2, 2, "test", "failure"), 6, 8), during(gh.Run(3, 1, "test", "success"), 11, 12)},
+			runs:      items{old, between, during(gh.Run(3, 1, "test", "success"), 11, 12)},
 			workflows: append(attempt2("success"), gh.Workflow(2, 1, "failure").With("run_started_at", minute(6))),
 			want:      record.Passed,
 		},
 		"a success carried over is older than the failure": {
-			runs:      items{during(gh.Run(2, 2, "test", "failure"), 6, 8), during(gh.Run(3, 1, "test", "success"), 0, 5)},
+			runs:      items{between, during(gh.Run(3, 1, "test", "success"), 0, 5)},
 			workflows: append(attempt2("success"), gh.Workflow(2, 1, "failure").With("run_started_at", minute(6))),
 			want:      record.ChecksFailed,
 		},

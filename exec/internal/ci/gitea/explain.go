@@ -57,7 +57,8 @@ func (r *Repository) jobOf(ctx context.Context, commit record.Commit, check *for
 	if err != nil {
 		return actionsItem{}, err
 	}
-	at := slices.IndexFunc(runs, func(run actionsItem) bool { return strings.HasPrefix(wanted, pageOf(run.HTMLURL)+"/") })
+	hasTheJob := func(run actionsItem) bool { return strings.HasPrefix(wanted, pageOf(run.HTMLURL)+"/") }
+	at := slices.IndexFunc(runs, hasTheJob)
 	if at < 0 {
 		return actionsItem{}, errNoJob
 	}

@@ -43,7 +43,8 @@ func (r *Repository) Explain(ctx context.Context, failure forge.Failure) record.
 
 // annotations returns the first page of them, failures first.
 func (r *Repository) annotations(ctx context.Context, checkRun int64) ([]record.Annotation, error) {
-	found, _, err := r.api().Checks.ListCheckRunAnnotations(ctx, r.owner, r.name, checkRun, &api.ListOptions{PerPage: 100})
+	options := &api.ListOptions{PerPage: 100}
+	found, _, err := r.api().Checks.ListCheckRunAnnotations(ctx, r.owner, r.name, checkRun, options)
 	var failures, others []record.Annotation
 	for _, item := range found {
 		annotation := record.Annotation{

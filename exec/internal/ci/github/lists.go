@@ -143,7 +143,10 @@ func (r *Repository) workflowRuns(ctx context.Context, commit record.Commit) ([]
 // jobs lists the jobs of every attempt of a workflow run.
 func (r *Repository) jobs(ctx context.Context, runID int64) ([]*api.WorkflowJob, error) {
 	get := func(ctx context.Context, number, size int) (rest.Page[*api.WorkflowJob], error) {
-		options := &api.ListWorkflowJobsOptions{Filter: "all", ListOptions: api.ListOptions{Page: number, PerPage: size}}
+		options := &api.ListWorkflowJobsOptions{
+			Filter:      "all",
+			ListOptions: api.ListOptions{Page: number, PerPage: size},
+		}
 		list, reply, err := r.api().Actions.ListWorkflowJobs(ctx, r.owner, r.name, runID, options)
 		if err != nil || list == nil {
 			return rest.Page[*api.WorkflowJob]{}, r.notAList(err)
