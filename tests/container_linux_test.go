@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"strings"
 	"testing"
 
 	"github.com/opencontainers/runtime-spec/specs-go"
@@ -23,8 +22,8 @@ type container struct {
 	systempathsUnconfined bool
 	// noVolume leaves the checkout, the home and TMPDIR in the image.
 	noVolume bool
-	// tmpfs is mounted at /var/tmp, with exec.
-	tmpfs bool
+	// scratchVolume is `-v /var/tmp`.
+	scratchVolume bool
 }
 
 func (c container) spec(w *world, argv []string) specs.Spec {
@@ -41,8 +40,10 @@ func (c container) spec(w *world, argv []string) specs.Spec {
 		{Destination: "/dev/shm", Type: "tmpfs", Source: "shm", Options: []string{"mode=1777", "size=8m"}},
 		{Destination: "/sys", Type: "sysfs", Source: "sysfs", Options: []string{"ro"}},
 	}
-	if c.tmpfs {
-		mounts = append(mounts, specs.Mount{Destination: "/var/tmp", Type: "tmpfs", Source: "tmpfs"})
+	if c.scratchVolume {
+		require.NoError(w, os.Chmod(w.tmp, os.ModeSticky|0o777))
+		volume := specs.Mount{Destination: "/var/tmp", Type: "bind", Source: w.tmp, Options: []string{"bind"}}
+		mounts = append(mounts, volume)
 	}
 	if !c.noVolume {
 		mounts = append(mounts, specs.Mount{Destination: w.top, Type: "bind", Source: w.top, Options: []string{"bind"}})
@@ -133,8 +134,8 @@ func TestWhatDockerNeedsForTheFullTier(t *testing.T) {
 		w.needTier(record.Namespaces)
 		w.configure(shellRule)
 		for options, want := range map[container]record.Tier{
-			{seccompUnconfined: true, systempathsUnconfined: true, noVolume: true}:              record.Landlock,
-			{seccompUnconfined: true, systempathsUnconfined: true, noVolume: true, tmpfs: true}: record.Namespaces,
+			{seccompUnconfined: true, systempathsUnconfined: true, noVolume: true}:                      record.Landlock,
+			{seccompUnconfined: true, systempathsUnconfined: true, noVolume: true, scratchVolume: true}: record.Namespaces,
 			{noVolume: true}: record.Landlock,
 			{seccompUnconfined: true, systempathsUnconfined: true}: record.Namespaces,
 			{seccompUnconfined: true}:                              record.Landlock,
@@ -142,7 +143,6 @@ func TestWhatDockerNeedsForTheFullTier(t *testing.T) {
 		} {
 			box := options.start(w, "rerun", "--", "sh", "-c", "touch made").record(0, "").Runs[0].Sandbox
 			assert.Equal(w, want, box.Tier, "%+v: %s", options, box.Fallback)
-			w.Logf("%+v %s %s", options, box.Tier, strings.TrimSpace(box.Fallback))
 		}
 	})
 }

@@ -146,12 +146,11 @@ func TestFullScratchSpaceIsNotTheCodesFailure(t *testing.T) {
 		w := newWorld(t)
 		w.configure(shellRule)
 		w.needTier(record.Namespaces)
-		// In a mount namespace of our own, where every usual place for scratch space is the small one.
-		const script = `mount -t tmpfs -o "$0" none "$TMPDIR"; mount --bind "$TMPDIR" /var/tmp
-			exec restrict ubuntu fornax-acquire-exec rerun -- sh -c "$1"`
-		out, _ := w.command("unshare", "-rm", "sh", "-ec", script, test.options, test.script).Output()
-		r, err := parseRecord(string(out))
-		require.NoError(t, err)
+		// The other places for scratch space are made read-only or put in memory, so that TMPDIR is the one.
+		r := w.rerunAfterMounts(`cp ~/.fornax/config.toml ~
+			for dir in /tmp /var/tmp; do mount --bind $dir $dir; mount -o remount,bind,ro $dir; done
+			mount -t tmpfs -o mode=700 none ~/.fornax; cp ~/config.toml ~/.fornax
+			mount -t tmpfs -o `+test.options+` none "$TMPDIR"`, test.script)
 		assert.Equal(t, record.LimitExceeded, r.Reason)
 		assert.Contains(t, r.Message, want)
 		assert.Contains(t, r.Hint, "max_disk")
