@@ -75,6 +75,18 @@ func TestACheckoutWithAMountInItKeepsTheFullTier(t *testing.T) {
 	assert.NoFileExists(t, w.dir+"/made")
 }
 
+func TestAToolchainThatCannotBeOverlaidIsStillShownInPart(t *testing.T) {
+	w := parallelWorld(t)
+	w.needTier(record.Namespaces)
+	w.configure(shellRule)
+	w.write(w.home+"/.nvm/versions/node/v20/etc/npmrc", "LEAKED")
+	w.write(w.home+"/.nvm/versions/node/v20/lib/file", "shown")
+	const setUp = "cd ~/.nvm/versions/node/v20; ln -s etc link; mount --bind lib lib; cd -  > /dev/null"
+	r := w.rerunAfterMounts(setUp, "cd ~/.nvm/versions/node/v20; cat */* 2>/dev/null; true")
+	require.Len(t, r.Runs, 1, r.Message)
+	assert.Equal(t, record.Masked("shown"), r.Runs[0].Output)
+}
+
 func TestFullScratchSpaceIsNoReasonToFallBack(t *testing.T) {
 	w := parallelWorld(t)
 	w.needTier(record.Namespaces)
@@ -159,8 +171,10 @@ func TestAFIFOInTheSystemCarriesNothingOut(t *testing.T) {
 	w.needTier(record.Namespaces)
 	w.configure(shellRule)
 	reader := w.listenOnFIFO(w.top + "/src-dir/pipe")
-	r := w.rerunAfterMounts("mount --bind "+w.top+"/src-dir /usr/src", "test -p /usr/src/pipe; echo data 1<> /usr/src/pipe")
+	const script = "test -p /usr/src/pipe && echo there; echo data 1<> /usr/src/pipe"
+	r := w.rerunAfterMounts("mount --bind "+w.top+"/src-dir /usr/src", script)
 	require.Len(t, r.Runs, 1, r.Message)
+	assert.Contains(t, r.Runs[0].Output, "there")
 	const needed = 6
 	if r.Runs[0].Sandbox.LandlockABI < needed {
 		lacking(t, "Landlock ABI "+strconv.Itoa(needed))

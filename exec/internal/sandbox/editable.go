@@ -14,7 +14,7 @@ import (
 
 var (
 	// prefixDepths are where Python's prefixes lie below a path of the view: pyenv's versions, for one.
-	prefixDepths = []string{".", "..", "*", "*/*", "*/envs/*"}
+	prefixDepths = []string{".", "..", "*", "*/*", "*/*/*", "*/*/envs/*"}
 	packageDirs  = []string{"lib/python*/site-packages", "lib/python*/dist-packages", "lib/python/site-packages"}
 	// pointers are the files by which an editable install leads to its source.
 	pointers = []string{"*.pth", "*.egg-link", "__editable__*.py", "_*_editable*.py", "_editable_impl_*.py"}

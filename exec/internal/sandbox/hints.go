@@ -11,7 +11,8 @@ import (
 const FullTierAdvice = "the full tier needs Linux 5.12 or later and user namespaces that may mount: " +
 	"in Docker, run with --security-opt seccomp=unconfined --security-opt apparmor=unconfined " +
 	"--security-opt systempaths=unconfined and TMPDIR on a volume; " +
-	"on Ubuntu 24.04, run as root or give this binary an AppArmor profile with `userns,`"
+	"on Ubuntu 24.04, run as root or give this binary an AppArmor profile with `userns,` " +
+	"(the package's is /usr/share/apparmor/extra-profiles/fornax-acquire-exec)"
 
 // A symptom is what a failure says when the sandbox may be its cause.
 type symptom struct {

@@ -75,9 +75,6 @@ func (p *planner) placeToolHomes() {
 	}
 }
 
-// inPrivate reports whether a real path lies in a directory that the command finds empty and can write.
-func (v view) inPrivate(path string) bool { return v.around(path) != "" && !v.shows(path) }
-
 func (p *planner) showInstalls() {
 	for _, install := range installs() {
 		r := p.follow(locate(p.env, install.Variable, install.Path))
@@ -97,7 +94,11 @@ func (p *planner) showInstalls() {
 		if len(patterns)+len(install.Settings) > 0 {
 			p.keepLinks(r)
 		}
-		p.showParts(r.real, patterns, !install.Writable)
+		if install.Writable {
+			p.offerEach(r.real, patterns)
+		} else {
+			p.showParts(r.real, patterns)
+		}
 		for _, name := range install.Settings {
 			if file := filepath.Join(r.real, name); p.holdsSecret(file) {
 				p.hide(file)
@@ -111,45 +112,68 @@ func (p *planner) showInstalls() {
 	}
 }
 
-// showParts shows the entries of dir that the patterns match. If they are all that it holds, and
-// mayBeWhole is set, it shows dir instead.
-func (p *planner) showParts(dir string, patterns []string, mayBeWhole bool) {
-	if len(patterns) == 0 || p.shows(dir) {
+// offerEach shows, one by one, the entries of a directory that the patterns match.
+func (p *planner) offerEach(dir string, patterns []string) {
+	if len(patterns) == 0 {
 		return
 	}
-	parts, whole := p.matching(dir, patterns)
-	if whole && mayBeWhole && p.offer(dir) {
-		return
-	}
-	p.partial = append(p.partial, dir)
-	for _, part := range parts {
-		p.offer(part)
+	entries, _ := p.host.list(dir) // then nothing is shown
+	for _, entry := range entries {
+		matched, deeper := match(patterns, entry.Name())
+		if part := filepath.Join(dir, entry.Name()); matched {
+			p.offer(part)
+		} else {
+			p.showLinkedParts(part, deeper)
+		}
 	}
 }
 
-// matching lists the paths under dir that the patterns match, and reports whether nothing else is there.
-func (p *planner) matching(dir string, patterns []string) (parts []string, whole bool) {
-	entries, err := p.host.list(dir)
-	whole = err == nil
+// showParts shows a directory, with all omitted that the patterns do not match.
+func (p *planner) showParts(dir string, patterns []string) {
+	if len(patterns) == 0 || p.shows(dir) {
+		return
+	}
+	if entries, err := p.host.list(dir); err == nil {
+		p.paths[dir] = max(readOnly, p.paths[dir])
+		p.omitUnmatched(dir, entries, patterns)
+	}
+}
+
+// showLinkedParts is showParts for a path that may lead anywhere.
+func (p *planner) showLinkedParts(path string, patterns []string) {
+	if r := p.follow(path); len(patterns) > 0 && r.found && p.mayOffer(r) {
+		p.keepLinks(r)
+		p.showParts(r.real, patterns)
+	}
+}
+
+func (p *planner) omitUnmatched(dir string, entries []fs.DirEntry, patterns []string) {
 	for _, entry := range entries {
 		part := filepath.Join(dir, entry.Name())
 		matched, deeper := match(patterns, entry.Name())
-		if matched && isPrefixSetting(part) && p.holdsSecret(part) {
-			matched = false
+		isLink := entry.Type() == fs.ModeSymlink
+		switch {
+		case matched && isPrefixSetting(part) && p.holdsSecret(part):
+			p.omit(part)
+		case matched && isLink:
+			p.offer(part)
+		case matched:
+		case len(deeper) == 0:
+			p.omit(part)
+		case isLink:
+			p.showLinkedParts(part, deeper)
+		default:
+			inner, err := p.host.list(part)
+			if err != nil {
+				p.omit(part)
+			}
+			p.omitUnmatched(part, inner, deeper)
 		}
-		var inner []string
-		if !matched && len(deeper) > 0 {
-			inner, matched = p.matching(part, deeper)
-		}
-		if matched {
-			parts = append(parts, part)
-			continue
-		}
-		parts = append(parts, inner...)
-		whole = false
 	}
-	return parts, whole
 }
+
+// omit leaves out a path, unless it is shown for a reason of its own.
+func (p *planner) omit(path string) { p.paths[path] = max(omitted, p.paths[path]) }
 
 // match reports whether a pattern ends at name, and returns the rest of those that go through it.
 func match(patterns []string, name string) (matched bool, deeper []string) {
@@ -226,12 +250,12 @@ func (p *planner) showProgram(file string) {
 func (p *planner) showPrefixOf(bin string) {
 	prefix := filepath.Dir(bin)
 	isBin := filepath.Base(bin) == "bin" || filepath.Base(bin) == "sbin"
-	if !isBin || p.shows(prefix) || slices.Contains(p.partial, prefix) {
+	if !isBin || p.shows(prefix) {
 		return
 	}
 	has := func(mark string) bool { return p.host.node(filepath.Join(prefix, mark)).found }
 	if slices.ContainsFunc(runner.PrefixMarks, has) && p.mayOffer(p.follow(prefix)) {
-		p.showParts(prefix, slices.Concat(runner.PrefixParts, runner.PrefixSettings), true)
+		p.showParts(prefix, slices.Concat(runner.PrefixParts, runner.PrefixSettings))
 		return
 	}
 	for _, part := range []string{"lib", "lib64", "libexec", "include"} {

@@ -228,9 +228,8 @@ func (r *rules) fence(spec Spec, v view, reach access) error {
 		return roots.Within(path, spec.Dirs.Scratch) || spec.Dirs.Kept != "" && roots.Within(path, spec.Dirs.Kept)
 	}
 	for rights, paths := range map[uint64][]string{
-		readRights:         slices.Concat(shown, reach.readable),
-		writeRights:        slices.Concat(devices, []string{sharedMemory}, reach.writable),
-		ll.AccessFSReadDir: v.partial,
+		readRights:  slices.Concat(shown, reach.readable),
+		writeRights: slices.Concat(devices, []string{sharedMemory}, reach.writable),
 	} {
 		for _, path := range paths {
 			grant := r.allow

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -28,13 +27,16 @@ func (r *newRoot) mountView() error {
 	if err := r.mountCheckout(); err != nil {
 		return err
 	}
+	if err := r.makeStencil(); err != nil {
+		return fmt.Errorf("leaving out what toolchains do not need: %w", err)
+	}
 	for _, c := range r.view.caches {
 		if err := r.mountCache(c); err != nil {
 			return err
 		}
 	}
 	for _, path := range r.view.sorted() {
-		if _, done := r.mounts[path]; done {
+		if _, done := r.mounts[path]; done || r.view.paths[path] == omitted {
 			continue
 		}
 		mount := r.showReadOnly
@@ -83,21 +85,6 @@ func (r *newRoot) emptyDir(path string) (int, error) {
 	return bind(dir, plainMount)
 }
 
-// showReadOnly shows a directory through an overlay where it can. In a read-only bind, a socket or a
-// FIFO still leads to the host.
-func (r *newRoot) showReadOnly(path string) (int, error) {
-	if slices.Contains(systemPaths, path) || r.host.node(path).mode.IsRegular() {
-		return bind(path, readOnlyMount)
-	}
-	if fd, err := r.cutFromHome(path, readOnlyMount); err == nil {
-		return fd, nil
-	}
-	if fd, err := overlay(stack{lowers: []string{r.staging + blankDir, path}}, ""); err == nil {
-		return fd, nil
-	}
-	return bind(path, readOnlyMount) // it has a mount inside it, or a file system that cannot be overlaid
-}
-
 func (r *newRoot) mountCache(c placedCache) error {
 	s := r.spec.Dirs.cacheStack(r.spec.Stage, c.Name)
 	isUntouched := len(s.lowers) == 0 && r.spec.Stage == Testing
@@ -108,8 +95,8 @@ func (r *newRoot) mountCache(c placedCache) error {
 		if !c.onHost {
 			return r.mountStack(s, growingBase)
 		}
-		if isUntouched {
-			if fd, err := r.cutFromHome(path, plainMount); err == nil {
+		if isUntouched && r.ownedUpToHome(path) {
+			if fd, err := r.cut(r.view.home, path, plainMount); err == nil {
 				return fd, nil
 			}
 		}
@@ -128,54 +115,6 @@ func (r *newRoot) mountCache(c placedCache) error {
 // inside it, or whose file system it does not support.
 func cannotBeOverlaid(err error) bool {
 	return errors.Is(err, unix.EINVAL) || errors.Is(err, unix.ELOOP)
-}
-
-var errNotInHome = errors.New("the home's overlay cannot serve it")
-
-// cutFromHome binds a part of an overlay of the user's home, which the command never sees whole.
-// One overlay for all the toolchains is much quicker than one for each.
-func (r *newRoot) cutFromHome(path string, attr uint64) (int, error) {
-	if !r.ownedUpToHome(path) {
-		return -1, errNotInHome
-	}
-	if r.homeOverlay == nil {
-		r.homeOverlay = new(r.overlayHome())
-	}
-	if *r.homeOverlay == "" {
-		return -1, errNotInHome
-	}
-	// An earlier run could write in the caches, and so have put a symlink on the way.
-	part, err := find(*r.homeOverlay + strings.TrimPrefix(path, r.view.home))
-	if err != nil {
-		return -1, err
-	}
-	defer unix.Close(part)
-	return bind("/proc/self/fd/"+strconv.Itoa(part), attr)
-}
-
-// overlayHome returns where the overlay is, or "" if there can be none.
-func (r *newRoot) overlayHome() string {
-	upper := r.spec.Dirs.homeStack(r.spec.Stage, "toolchains").upper
-	fd, err := r.mountStack(stack{upper: upper, lowers: []string{r.view.home}}, growingBase)
-	if err != nil || attach(fd, upper) != nil {
-		return ""
-	}
-	return upper
-}
-
-// ownedUpToHome reports whether the home's overlay can serve a path: a write copies every directory above it.
-func (r *newRoot) ownedUpToHome(path string) bool {
-	if path == r.view.home || !roots.Within(path, r.view.home) {
-		return false
-	}
-	uid := os.Geteuid()
-	for ; uid != 0 && path != r.view.home; path = filepath.Dir(path) {
-		var stat unix.Stat_t
-		if unix.Lstat(path, &stat) != nil || int(stat.Uid) != uid || int(stat.Gid) != os.Getegid() {
-			return false
-		}
-	}
-	return true
 }
 
 func (r *newRoot) mountCheckout() error {

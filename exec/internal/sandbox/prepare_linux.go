@@ -42,7 +42,7 @@ func prepareNamespaces(spec Spec) (*Box, error) {
 			return nil, hostsAnswer(err)
 		}
 	}
-	root := &newRoot{spec: spec, view: v, host: h, mounts: map[string]int{}}
+	root := &newRoot{spec: spec, view: v, host: h, mounts: map[string]int{}, sheets: map[string]string{}}
 	if err := root.enter(); err != nil {
 		return nil, err
 	}

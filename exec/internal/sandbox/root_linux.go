@@ -33,9 +33,11 @@ type newRoot struct {
 	mounts  map[string]int
 	// writable lists the mounts in which the command may open a file for writing.
 	writable []string
-	// homeOverlay is where the user's home is overlaid, once that was tried; see cutFromHome.
-	homeOverlay *string
-	overlays    int
+	// sheets are the overlays from which parts are cut, by the directory that each covers; see cut.
+	sheets map[string]string
+	// unstencilled are the omitted paths that must be masked, since no overlay leaves them out.
+	unstencilled []string
+	overlays     int
 }
 
 // enter replaces this process's root with the view.
@@ -47,7 +49,7 @@ func (r *newRoot) enter() error {
 	if err := r.mountView(); err != nil {
 		return err
 	}
-	hidden := slices.Concat(r.view.hidden, <-secrets)
+	hidden := slices.Concat(r.view.hidden, r.unstencilled, <-secrets)
 	if err := pivot(r.staging); err != nil {
 		return hostsAnswer(fmt.Errorf("changing the root: %w", err))
 	}

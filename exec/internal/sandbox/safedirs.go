@@ -56,7 +56,7 @@ func readSafeDirectories(entries []string, file, userHome string, depth int) []s
 		return entries
 	}
 	settings := config.New()
-	text = bytes.TrimPrefix(text, []byte("\ufeff")) // as git does
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))               // as git does
 	_ = config.NewDecoder(bytes.NewReader(text)).Decode(settings) // what came before a fault still counts
 	for _, section := range settings.Sections {
 		switch {

@@ -14,11 +14,14 @@ type kind int
 
 // Where two kinds meet at one path, the later wins.
 const (
-	readOnly kind = iota
-	cache         // writable, while the host's stays as it is
-	private       // an empty directory stands in its place
+	omitted kind = iota // left out of the read-only directory that holds it
+	readOnly
+	cache   // writable, while the host's stays as it is
+	private // an empty directory stands in its place
 	checkout
 )
+
+func (k kind) showsHost() bool { return k != omitted && k != private }
 
 // spareHome is the home of a user who has none that we can use.
 const spareHome = "/home/sandbox"
@@ -44,9 +47,7 @@ type view struct {
 	// links are the symlinks on the way to those paths, with their targets.
 	links map[string]string
 	// hidden lies in what is visible, and is not to be seen.
-	hidden []string
-	// partial are the directories of which only some entries are shown.
-	partial   []string
+	hidden    []string
 	toolHomes []toolHome
 	caches    []placedCache
 }
@@ -88,6 +89,7 @@ func planView(spec Spec, h host) view {
 	if spec.Dirs.Scratch != "" && p.shows(spec.Dirs.Scratch) {
 		p.paths[spec.Dirs.Scratch] = private
 	}
+	p.makeWayThroughOmissions()
 	p.hide(spec.Hidden...)
 	p.hidden = slices.DeleteFunc(p.hidden, p.needsNoHiding)
 	return p.view
@@ -112,10 +114,15 @@ func (p *planner) showReadable() {
 		r := p.follow(path)
 		isToolHome := slices.ContainsFunc(p.toolHomes, func(t toolHome) bool { return t.real == r.real })
 		switch {
-		case r.steered:
+		case r.steered, !r.found:
 		case isToolHome: // it must stay writable
-			p.showParts(r.real, []string{"*"}, false)
+			p.offerEach(r.real, []string{"*"})
+		case p.paths[r.real] == private, r.real == "/":
+			p.keepLinks(r)
 		default:
+			maps.DeleteFunc(p.paths, func(inner string, k kind) bool {
+				return k == omitted && roots.Within(inner, r.real)
+			})
 			p.show(r, readOnly)
 		}
 	}
@@ -155,6 +162,20 @@ func (p *planner) offer(path string) bool {
 	return true
 }
 
+// makeWayThroughOmissions puts an empty directory in place of an omitted one that holds something of the view.
+func (p *planner) makeWayThroughOmissions() {
+	for link := range p.links {
+		if k, ok := p.paths[link]; ok && k == omitted {
+			delete(p.paths, link)
+		}
+	}
+	for _, path := range slices.Concat(p.sorted(), slices.Collect(maps.Keys(p.links))) {
+		if above := p.around(filepath.Dir(path)); above != "" && p.paths[above] == omitted {
+			p.paths[above] = private
+		}
+	}
+}
+
 func (p *planner) hide(paths ...string) {
 	for _, path := range paths {
 		if r := p.follow(path); r.found {
@@ -169,7 +190,7 @@ func (p *planner) needsNoHiding(path string) bool {
 		return true
 	}
 	for shown, k := range p.paths {
-		if k != private && roots.Within(shown, path) {
+		if k.showsHost() && roots.Within(shown, path) {
 			return false
 		}
 	}
@@ -189,8 +210,11 @@ func (v view) around(path string) string {
 // shows reports whether the host's own content is visible at a real path.
 func (v view) shows(path string) bool {
 	top := v.around(path)
-	return top != "" && v.paths[top] != private
+	return top != "" && v.paths[top].showsHost()
 }
+
+// inPrivate reports whether a real path lies in a directory that the command finds empty and can write.
+func (v view) inPrivate(path string) bool { return v.paths[v.around(path)] == private }
 
 // sorted lists the paths with each directory before what it holds.
 func (v view) sorted() []string { return slices.Sorted(maps.Keys(v.paths)) }

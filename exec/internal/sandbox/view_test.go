@@ -119,10 +119,11 @@ func TestView(t *testing.T) {
 			},
 		},
 		"readable adds, but not credentials or our own secrets": {
-			readable: []string{"/home/u/.gradle/init.d", "/home/u/.cargo", "/data"},
+			readable: []string{"/home/u/.gradle/init.d", "/home/u/.cargo", "/data", "/home/u/.nvm"},
 			hidden:   []string{"/data/key.pem"},
 			want: files{
 				"/home/u/.gradle/init.d/repo.gradle": "read", "/home/u/.cargo/extra": "read",
+				"/home/u/.nvm/versions/node/v20/etc/npmrc": "read", "/home/u/.nvm/.npmrc": "unseen",
 				"/home/u/.cargo/credentials.toml": "unseen", "/data/set": "read", "/data/key.pem": "unseen",
 			},
 		},
@@ -183,10 +184,19 @@ func TestViewsHome(t *testing.T) {
 	}
 }
 
-func TestAPrefixWithNothingElseInItIsOneMount(t *testing.T) {
-	h := madeUpHost(map[string]string{"/opt/go/bin/go": "", "/opt/go/pkg/tool/vet": "", "/opt/go/README.md": ""})
-	v := planView(madeUpSpec(Env{"PATH": "/opt/go/bin"}), h)
-	assert.Equal(t, []string{"/etc", "/home/u", "/opt/go", "/src/app", "/tmp", "/usr", "/var/tmp"}, v.sorted())
+func TestWhatIsNamedInAnOmittedDirectoryCanBeReached(t *testing.T) {
+	h := madeUpHost(map[string]string{
+		"/opt/go/bin/go": "", "/opt/go/pkg/tool/vet": "", "/opt/go/own/ca.pem": "", "/opt/go/own/key": "",
+		"/opt/go/notes": "",
+	})
+	spec := madeUpSpec(Env{"PATH": "/opt/go/bin"})
+	spec.Readable = []string{"/opt/go/own/ca.pem"}
+	want := map[string]kind{
+		"/etc": readOnly, "/usr": readOnly, "/home/u": private, "/tmp": private, "/var/tmp": private,
+		"/src/app": checkout,
+		"/opt/go":  readOnly, "/opt/go/notes": omitted, "/opt/go/own": private, "/opt/go/own/ca.pem": readOnly,
+	}
+	assert.Equal(t, want, planView(spec, h).paths)
 }
 
 func TestACacheThatCannotBeMadeIsMoved(t *testing.T) {
