@@ -280,7 +280,7 @@ func TestGraft(t *testing.T) {
 	globs, err := ParseGlobs([]string{"test_*"})
 	require.NoError(t, err)
 	base := f.mustList("HEAD")
-	graft, err := base.GraftWorktree(t.Context(), globs, []string{f.checkout + "/secret"})
+	graft, err := base.GraftWorktree(t.Context(), globs, []string{f.checkout + "/secret"}, nil)
 	require.NoError(t, err)
 	const show = "grep -r --exclude-dir=.git --exclude=.gitignore . | sort | xargs"
 	f.write(base)

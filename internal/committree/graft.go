@@ -16,7 +16,12 @@ const (
 )
 
 // Globs pick files as the lines of a .gitignore at the top of the checkout would.
-type Globs []gitrules.Pattern
+type Globs []glob
+
+type glob struct {
+	gitrules.Pattern
+	typed string
+}
 
 // ParseGlobs reads the globs of --with-tests.
 func ParseGlobs(typed []string) (Globs, error) {
@@ -28,20 +33,30 @@ func ParseGlobs(typed []string) (Globs, error) {
 		if len(text) > maxGlob {
 			return nil, fmt.Errorf("longer than the limit of %d bytes", maxGlob)
 		}
-		if strings.HasPrefix(text, "./") {
-			text = text[1:]
+		line := text
+		if rest, fromTop := strings.CutPrefix(text, "./"); fromTop {
+			line = "/" + rest
 		}
-		pattern, ok := gitrules.ParsePattern(text)
+		pattern, ok := gitrules.ParsePattern(line)
 		if !ok {
 			return nil, fmt.Errorf("%q is not a glob", text)
 		}
-		globs = append(globs, pattern)
+		globs = append(globs, glob{Pattern: pattern, typed: text})
 	}
 	return globs, nil
 }
 
 func (g Globs) pick(name string) bool {
-	return slices.ContainsFunc(g, func(pattern gitrules.Pattern) bool { return pattern.Covers(name) })
+	return slices.ContainsFunc(g, func(one glob) bool { return one.Covers(name) })
+}
+
+// Typed returns the globs as they were given.
+func (g Globs) Typed() []string {
+	typed := make([]string, len(g))
+	for i, one := range g {
+		typed[i] = one.typed
+	}
+	return typed
 }
 
 // A Graft is one side's copies of the files that some globs pick.

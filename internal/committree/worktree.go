@@ -26,14 +26,15 @@ type gatherer struct {
 	ctx      context.Context
 	checkout *os.Root
 	base     *Listing
-	hidden   []string
+	leftOut  []string
 	graft    Graft
 	bytes    int64
 }
 
-// GraftWorktree takes the files from the working tree, for the base that l lists. It leaves out the
-// hidden paths, which are absolute, and what is ignored unless the base has it too. It follows no link.
-func (l *Listing) GraftWorktree(ctx context.Context, globs Globs, hidden []string) (Graft, error) {
+// GraftWorktree takes the files from the working tree, for the base that l lists. It follows no link.
+// It leaves out the hidden paths, which are absolute, the carried ones, and what is ignored unless the
+// base has it too.
+func (l *Listing) GraftWorktree(ctx context.Context, globs Globs, hidden, carried []string) (Graft, error) {
 	checkout, err := os.OpenRoot(l.repository.checkout)
 	if err != nil {
 		return Graft{}, record.Because(record.TreeUnavailable, "--with-tests: %v", err)
@@ -41,7 +42,10 @@ func (l *Listing) GraftWorktree(ctx context.Context, globs Globs, hidden []strin
 	defer checkout.Close()
 	g := &gatherer{ctx: ctx, checkout: checkout, base: l, graft: Graft{globs: globs}}
 	for _, secret := range hidden {
-		g.hidden = append(g.hidden, roots.Real(secret))
+		g.leftOut = append(g.leftOut, roots.Real(secret))
+	}
+	for _, name := range carried {
+		g.leftOut = append(g.leftOut, checkout.Name()+"/"+name)
 	}
 	if err := g.directory("", nil, false); err != nil {
 		return Graft{}, record.Because(record.TreeUnavailable, "--with-tests: %v", err)
@@ -70,7 +74,7 @@ func (g *gatherer) directory(dir string, ignores *gitrules.Ignores, ignored bool
 		name := join(dir, found.Name())
 		isIgnored := ignored || ignores.Match(name, found.IsDir())
 		switch {
-		case isGitDir(found.Name()) || slices.Contains(g.hidden, g.checkout.Name()+"/"+name):
+		case isGitDir(found.Name()) || slices.Contains(g.leftOut, g.checkout.Name()+"/"+name):
 		case isIgnored && !g.base.hasFile(name) && !slices.Contains(g.base.dirs, name):
 		case found.IsDir():
 			err = g.directory(name, ignores, isIgnored)

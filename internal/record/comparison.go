@@ -24,6 +24,8 @@ type Comparison struct {
 	Truncated bool          `json:"truncated,omitempty"`
 
 	AllowLost []string `json:"allow_lost,omitempty"`
+	// Carried are the paths that the base took from the working tree.
+	Carried []string `json:"carried,omitempty"`
 	// AtBase is how the command ended at the base as it was committed.
 	AtBase *BaseResult `json:"at_base,omitempty"`
 	// WithTests is present when the base was also run with this side's tests.
@@ -47,6 +49,8 @@ type BaseResult struct {
 	Reason  Reason  `json:"reason,omitempty"`
 	Message string  `json:"message"`
 	Tests   *Counts `json:"tests,omitempty"`
+	// Partial is true if some tests were never reached there, so that their loss cannot be seen.
+	Partial bool `json:"partial,omitempty"`
 	// Output is kept only when it has to explain why the tests did not run.
 	Output Masked `json:"output,omitempty"`
 }
