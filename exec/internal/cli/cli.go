@@ -81,6 +81,7 @@ func (a *app) root() *cobra.Command {
 		a.initCommand(),
 		a.doctorCommand(),
 		a.rerunCommand(),
+		a.bisectCommand(),
 		a.ciCommand(),
 		a.runCommand(),
 		a.logCommand(),
