@@ -292,3 +292,10 @@ func TestGraft(t *testing.T) {
 	assert.True(t, base.SameFiles(base.With(base.Graft(globs))))
 	assert.False(t, base.SameFiles(base.With(graft)))
 }
+
+func TestALinkInPlaceOfTheObjectsIsNotBorrowed(t *testing.T) {
+	f := newFixture(t, "save; mv .git/objects ../elsewhere; ln -s ../../elsewhere .git/objects")
+	assert.Empty(t, f.repository.Borrowed())
+	f.write(f.mustList("HEAD"))
+	assert.Equal(t, "more", f.sh(f.dir.Path, "git status --short; git log --format=%s"))
+}

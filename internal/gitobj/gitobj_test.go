@@ -204,3 +204,21 @@ func FuzzObjects(f *testing.F) {
 		_, _ = SubmoduleNames(content)
 	})
 }
+
+func TestModulesNeverLeadOutOfTheRepository(t *testing.T) {
+	top := roots.Real(t.TempDir())
+	gitscript.Run(t, top, "mkdir -p git/modules/lib elsewhere; ln -s ../../elsewhere git/modules/link")
+	repo := Repo{Dir: top + "/git", Common: top + "/git"}
+	assert.NotEmpty(t, repo.Modules("lib"))
+	assert.Empty(t, repo.Modules("../../elsewhere"))
+	assert.Empty(t, repo.Modules("link"))
+}
+
+func TestObjectsAreBorrowedOnlyFromInsideTheRoots(t *testing.T) {
+	top := roots.Real(t.TempDir())
+	gitscript.Run(t, top, "mkdir lender; cd lender; "+history+"git clone -q --shared . ../borrower")
+	_, err := Resolve(top+"/borrower", roots.Roots{top}, "HEAD")
+	assert.NoError(t, err)
+	_, err = Resolve(top+"/borrower", roots.Roots{top + "/borrower"}, "HEAD")
+	assert.ErrorIs(t, err, ErrMissing)
+}
