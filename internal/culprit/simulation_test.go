@@ -158,7 +158,7 @@ func TestNoOneIsBlamed(t *testing.T) {
 }
 
 func TestACommitThatMadeFailuresRarerIsNotBlamed(t *testing.T) {
-	line := []Commit{{Counts: Counts{Failures: 60}}, {Counts: Counts{Passes: 58, Failures: 2}}}
+	line := []Commit{{Counts: Counts{Passes: 2, Failures: 58}}, {Counts: Counts{Passes: 58, Failures: 2}}}
 	state, _ := Weigh(line).Decide(confidence)
 	assert.NotEqual(t, Found, state)
 }

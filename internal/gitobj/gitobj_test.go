@@ -130,7 +130,7 @@ func TestDeltasPastTheLimitsAreRefused(t *testing.T) {
 
 	var hugeResult packBuilder
 	hugeResult.add(KindBlob, 1, 0, []byte("x"))
-	claim := sizes(1, 1<<40)
+	claim := sizes(1, MaxInMemory+1)
 	offset := hugeResult.add(delta, len(claim), byte(hugeResult.Len()), claim)
 	assert.ErrorIs(t, hugeResult.open(offset), errDeltaLimit)
 
