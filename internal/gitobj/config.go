@@ -19,7 +19,7 @@ const MaxConfig = 256 << 10
 
 func parseConfig(text []byte) (*config.Config, error) {
 	parsed := config.New()
-	err := config.NewDecoder(bytes.NewReader(text)).Decode(parsed)
+	err := config.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF")))).Decode(parsed)
 	return parsed, err
 }
 
