@@ -79,7 +79,7 @@ func TestBisectStepsAroundBrokenBuildsAndOtherFailures(t *testing.T) {
 	goTest := []string{"bisect", "--good", "HEAD~7", "--", "go", "test", "-vet=off"}
 	r := w.attempt(1, record.CulpritFound, goTest...)
 	assert.Equal(t, w.shaOf("HEAD~1"), r.Bisect.Culprit)
-	assert.Equal(t, []record.Masked{"TestOurs"}, r.Bisect.Followed)
+	assert.Equal(t, []record.Masked{"sum.TestOurs"}, r.Bisect.Followed)
 
 	r = w.attempt(3, record.NoTests, append(goTest, "-run", "Mistyped")...)
 	assert.Equal(t, 1, r.Bisect.Runs)
@@ -102,7 +102,7 @@ func TestBisectIsOneAttempt(t *testing.T) {
 	w.attempt(5, record.PolicyRefused, bisectNumbers("", "false")...)
 
 	approver := w.write(w.top+"/approver", "#!/bin/sh\necho asked >> '"+w.top+"/asked'\n")
-	w.configure(shellRule+"[acquisition_exec.approval]\nprovider = 'command'\ncommand = [%q]", approver)
+	w.configure(shellRule+"approval = true\n[acquisition_exec.approval]\nprovider = 'command'\ncommand = [%q]", approver)
 	w.attempt(1, record.CulpritFound, bisectNumbers("", "[ $n -lt 3 ]")...)
 	assert.Equal(t, "asked\n", w.read(w.top+"/asked"))
 	assert.Equal(t, 1, strings.Count(w.start("log", "list").exits(0).stdout.String(), "culprit_found"))
@@ -160,15 +160,20 @@ func TestAKilledBisectLeavesNothingBehind(t *testing.T) {
 	const kills = 5
 	for range kills {
 		mark := aLongTime()
-		executor := w.start(bisectNumbers("--max-runs 2000", "sleep "+mark+" & sleep 0.05; [ $n -lt 4 ]")...)
+		endless := "sleep " + mark + " & sleep 0.2; [ $(od -An -N1 -tu1 /dev/urandom) -lt 64 ]"
+		executor := w.start(bisectNumbers("--max-runs 2000 --confidence 0.999999", endless)...)
 		w.eventually("the first run starts", func() bool { return sleepersFor(mark) > 0 })
-		time.Sleep(rand.N(200 * time.Millisecond))
+		time.Sleep(rand.N(600 * time.Millisecond))
 		require.NoError(t, executor.Process.Kill())
 		executor.exits(-1)
 		w.eventually("its processes end", func() bool { return sleepersFor(mark) == 0 })
 	}
 	assert.Equal(t, kills, strings.Count(w.start("log", "list").exits(0).stdout.String(), `"interrupted"`))
 	w.start("log", "verify").exits(0)
+	w.eventually("the trees go", func() bool {
+		left, _ := os.ReadDir(w.tmp)
+		return len(left) == 0
+	})
 	assert.Equal(t, before, w.sh(everyByteOfTheCheckout))
 	w.attempt(1, record.CulpritFound, bisectNumbers("", "[ $n -lt 4 ]")...)
 }

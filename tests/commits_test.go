@@ -130,7 +130,7 @@ func TestCommitsThatCannotBeRunAreRefused(t *testing.T) {
 // goModule grants go test, and commits a module whose Add is wrong, with two tests that show it.
 func (w *world) goModule() {
 	w.configure("allowed_commands = ['go test']")
-	w.write("go.mod", "module example.test/sum\n\ngo 1.21\n")
+	w.write("go.mod", "module sum\n\ngo 1.21\n")
 	w.write("sum.go", "package sum\n\nfunc Add(a, b int) int { return a - b }\n")
 	w.goTests("sum_test.go", "Zero", "Add(1, 0) != 1", "One", "Add(1, 1) != 2", "Two", "Add(1, 2) != 3")
 	w.withGit("save")
@@ -157,11 +157,11 @@ func TestAgainstCatchesAPassThatLostTests(t *testing.T) {
 	w.goTests("sum_test.go", "Zero", "Add(1, 0) != 1", "One", "t.Skip(); true")
 	for _, more := range [][]string{nil, {"--with-tests", "*_test.go"}} {
 		r := w.againstHead(3, record.TestsLost, more...)
-		assert.Equal(t, []record.Masked{"TestOne", "TestTwo"}, r.Comparison.Lost)
+		assert.Equal(t, []record.Masked{"sum.TestOne", "sum.TestTwo"}, r.Comparison.Lost)
 		assert.Empty(t, r.Comparison.Fixed)
 		assert.Equal(t, w.shaOf("HEAD"), r.Comparison.Base)
 	}
-	r := w.againstHead(0, "", "--allow-lost", "One", "--allow-lost", "^TestT")
+	r := w.againstHead(0, "", "--allow-lost", "One", "--allow-lost", "Two$")
 	assert.Equal(t, 2, r.Comparison.Counts.AllowedLost)
 }
 
@@ -171,14 +171,14 @@ func TestAgainstShowsWhichNewTestsNeedTheFix(t *testing.T) {
 	w.write("sum.go", "package sum\n\nfunc Add(a, b int) int { return a + b }\n\nconst New = 1\n")
 	w.goTests("new_test.go", "Proof", "Add(2, 2) != 4", "Idle", "Add(2, 0) != 2")
 	c := w.againstHead(0, "", "--with-tests", "*_test.go").Comparison
-	assert.Equal(t, []record.Masked{"TestOne", "TestProof", "TestTwo"}, c.Fixed)
-	assert.Equal(t, []record.Masked{"TestIdle"}, c.Added)
+	assert.Equal(t, []record.Masked{"sum.TestOne", "sum.TestProof", "sum.TestTwo"}, c.Fixed)
+	assert.Equal(t, []record.Masked{"sum.TestIdle"}, c.Added)
 
 	w.goTests("new_test.go", "Proof", "New != 1")
 	r := w.againstHead(0, "", "--with-tests", "*_test.go")
 	assert.Contains(t, r.Message, "do not build at the base")
 	assert.Contains(t, r.Comparison.WithTests.Result.Output, "undefined: New")
-	assert.Equal(t, []record.Masked{"TestProof"}, r.Comparison.Added)
+	assert.Equal(t, []record.Masked{"sum.TestProof"}, r.Comparison.Added)
 }
 
 func TestAgainstABaseThatDoesNotBuild(t *testing.T) {
