@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -17,12 +16,7 @@ func project(t *testing.T, name, preset, program string) *world {
 	needProgram(t, program)
 	w := parallelWorld(t)
 	w.needTier(record.Namespaces)
-	w.dir = w.top + "/src/my project" // cargo cannot build under a colon
-	archive, err := txtar.ParseFile("testdata/projects/" + name + ".txtar")
-	require.NoError(t, err)
-	for _, file := range archive.Files {
-		w.write(file.Name, string(file.Data))
-	}
+	w.unpackProject(name)
 	w.start("init", "--preset", preset).exits(0)
 	return w
 }
@@ -114,7 +108,8 @@ func TestCargo(t *testing.T) {
 		assert.Equal(t, record.Masked("bad"), r.Tests.Cases[0].Name, flags)
 	}
 	assert.Equal(t, "2 passed 0 failed 0 skipped 0 flaky", counts(w.rerun(0, "", "-- cargo test good")))
-	assert.Equal(t, "1 passed 0 failed 0 skipped 1 flaky", counts(w.rerun(1, record.FlakyTests, "--repeat 2 -- cargo test -q --test api -- --skip quits")))
+	r := w.rerun(1, record.FlakyTests, "--repeat 2 -- cargo test -q --test api -- --skip quits")
+	assert.Equal(t, "1 passed 0 failed 0 skipped 1 flaky", counts(r))
 	w.rerun(3, record.NoTests, "-- cargo test nothing")
 	w.rerun(3, record.Incomplete, "-- cargo test quits")
 	w.write("src/lib.rs", "fn (")

@@ -156,7 +156,7 @@ func (s suite) checkPassAndFailure(w *world) {
 }
 
 // checkTimeout stops the run only once it is known to hang, so that a slow machine cannot fail it.
-func (s suite) checkTimeout(w *world) {
+func (s suite) checkTimeout(w *world) *record.Record {
 	var r *record.Record
 	for _, timeout := range []string{"3s", "10s", "40s"} {
 		r = w.rerun(3, record.Timeout, "--timeout "+timeout+" -- "+s.command("hangs"))
@@ -168,6 +168,7 @@ func (s suite) checkTimeout(w *world) {
 	require.Len(w, r.Tests.Running, 1)
 	assert.Regexp(w, `(?i)hangs$`, r.Tests.Running[0])
 	assert.Contains(w, r.Message, string(r.Tests.Running[0]))
+	return r
 }
 
 // javascriptWorld has the packages that .ci/needs/runners.sh installs.
@@ -251,7 +252,8 @@ func TestTape(t *testing.T) {
 func TestPackageManagers(t *testing.T) {
 	w := javascriptWorld(t, "pnpm", "yarn")
 	script := func(test string) {
-		const manifest = `{"license": "MIT", "devDependencies": {"mocha": "*"}, "scripts": {"test": %[1]q, "test:unit": %[1]q}}`
+		const manifest = `{"license": "MIT", "devDependencies": {"mocha": "*"},
+			"scripts": {"test": %[1]q, "test:unit": %[1]q}}`
 		w.write("package.json", fmt.Sprintf(manifest, test))
 	}
 	script("mocha mocha/bad.case.js || true")

@@ -34,15 +34,24 @@ func (w *world) terminal(args ...string) *terminal {
 	require.NoError(w, err)
 	defer tty.Close()
 	w.Cleanup(func() { keyboard.Close() })
-	term := &terminal{running: &running{Cmd: w.command(append([]string{binary}, args...)...), w: w}, keyboard: keyboard, closed: make(chan struct{})}
-	term.Stdin, term.Stdout, term.Stderr = strings.NewReader("y\ny\n"), tty, tty
+	term := &terminal{
+		running:  &running{Cmd: w.command(append([]string{binary}, args...)...), w: w},
+		keyboard: keyboard,
+		closed:   make(chan struct{}),
+	}
+	term.Stdin = strings.NewReader("y\ny\n")
+	term.Stdout = tty
+	term.Stderr = tty
 	if args[0] == "--json" {
 		term.Stdout = &term.stdout
 	}
 	term.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 2}
 	require.NoError(w, term.Start())
 	w.Cleanup(func() { _ = term.Process.Kill() })
-	go func() { _, _ = io.Copy(term, keyboard); close(term.closed) }()
+	go func() {
+		defer close(term.closed)
+		_, _ = io.Copy(term, keyboard)
+	}()
 	return term
 }
 
@@ -76,7 +85,8 @@ func TestTerminalShowsSafeOutputAsItArrives(t *testing.T) {
 	w := parallelWorld(t)
 	w.env = append(w.env, "API_KEY=made-up-secret", "NO_COLOR=1")
 	w.configure("sandbox = 'off'\n" + shellRule)
-	term := w.terminal("rerun", "--repeat", "2", "--", "sh", "-c", `printf 'made-up-'; sleep 0.1; printf 'secret \033[2J\n'; until test -e seen; do sleep 0.05; done`)
+	const script = `printf 'made-up-'; sleep 0.1; printf 'secret \033[2J\n'; until test -e seen; do sleep 0.05; done`
+	term := w.terminal("rerun", "--repeat", "2", "--", "sh", "-c", script)
 	w.eventually("output and progress", func() bool {
 		return strings.Contains(term.text(), `[REDACTED] \x1b[2J`) && strings.Contains(term.text(), "run 1 of 2")
 	})
@@ -91,6 +101,29 @@ func TestTerminalShowsSafeOutputAsItArrives(t *testing.T) {
 	screen = w.terminal("ci", "--commit", gh.SHA).shows(1)
 	assert.Regexp(t, `(?s)failure +zz\\x1b.*https://ci.example/runs/99.*job-0`, screen)
 	assert.NotContains(t, screen, "\x1b")
+}
+
+func TestTerminalShowsWhatGoAloneWould(t *testing.T) {
+	w := suiteWorld(t, "go", "go", "make")
+	w.write("Makefile", "test:\n\t@go test ./noisy ./bad")
+	for _, command := range []string{"-- go test ./noisy ./bad", "-- make test"} {
+		screen := func(flags string) string { return w.terminal(strings.Fields("rerun " + flags + command)...).shows(1) }
+		usual := screen("")
+		assert.NotContains(t, usual, "chatter")
+		assert.Contains(t, usual, "ok  \texample/noisy")
+		assert.Regexp(t, `(?s)got 1, want 2.*FAIL\texample/bad.*example/bad.TestBad.*a_test.go:5.*got 1, want 2`, usual)
+		assert.Less(t, strings.Count(usual, "\n"), 25)
+		assert.Equal(t, 2000, strings.Count(screen("--verbose "), "chatter"))
+		assert.NotContains(t, screen("--quiet "), "example/noisy")
+	}
+}
+
+func TestTerminalCountsTestsAsTheyEnd(t *testing.T) {
+	w := suiteWorld(t, "go", "go")
+	term := w.terminal("rerun", "--", "go", "test", "./hangs")
+	w.eventually("a count", func() bool { return strings.Contains(term.text(), "1 test passed, 0 failed") })
+	require.NoError(t, term.Process.Signal(syscall.SIGINT))
+	assert.Contains(t, term.shows(3), "INCONCLUSIVE")
 }
 
 func TestRepositoryCommandsAreApprovedOneByOne(t *testing.T) {
@@ -126,7 +159,8 @@ func TestRepositoryCommandsAreApprovedOneByOne(t *testing.T) {
 
 func TestTerminalApproval(t *testing.T) {
 	w := parallelWorld(t)
-	const settings = "sandbox = 'off'\nallowed_commands = ['touch']\napproval = {provider = 'terminal', required_for = ['rerun_test'], timeout = '%s'}"
+	const settings = "sandbox = 'off'\nallowed_commands = ['touch']\n" +
+		"approval = {provider = 'terminal', required_for = ['rerun_test'], timeout = '%s'}"
 	touch := []string{"--json", "rerun", "--", "touch", "ran"}
 	w.configure(settings, "200ms")
 	assert.Contains(t, w.terminal(touch...).record(5, record.PolicyRefused).Message, "no answer")
@@ -135,13 +169,15 @@ func TestTerminalApproval(t *testing.T) {
 	w.terminal(touch...).answer("n\n").record(5, record.PolicyRefused)
 	w.terminal(touch...).answer("\x04").record(5, record.PolicyRefused)
 	w.terminal(touch...).answer("\x03").record(3, record.Interrupted)
-	assert.Nil(t, w.terminal("--json", "rerun", "--", "id").record(5, record.PolicyRefused).Approval, "approval never overrides a gate")
+	refused := w.terminal("--json", "rerun", "--", "id").record(5, record.PolicyRefused)
+	assert.Nil(t, refused.Approval, "approval never overrides a gate")
 	w.write(".fornax-exec.toml", `commands = [["touch", "ran"], ["touch", "b"]]`)
 	w.terminal("--json", "rerun", "--from-repo").answer("y\n").answer("n\n").record(5, record.PolicyRefused)
 	assert.NoFileExists(t, w.dir+"/ran")
 
 	r := w.terminal(touch...).answer("y\n").record(0, "")
-	assert.Equal(t, record.Approval{Provider: record.TerminalProvider, Decision: record.Allow, DecidedAt: r.Approval.DecidedAt}, *r.Approval)
+	want := record.Approval{Provider: record.TerminalProvider, Decision: record.Allow, DecidedAt: r.Approval.DecidedAt}
+	assert.Equal(t, want, *r.Approval)
 	w.terminal("--json", "rerun", "--from-repo").answer("y\n").answer("y\n").record(0, "")
 }
 
@@ -150,7 +186,8 @@ func TestCommandApproval(t *testing.T) {
 	w.env = append(w.env, "GH_TOKEN=made-up-token")
 	hook := func(timeout string, argv ...string) {
 		words, _ := json.Marshal(argv)
-		w.configure("sandbox = 'off'\nallowed_commands = ['touch']\napproval = {provider = 'command', command = %s, timeout = %q}\n"+
+		w.configure("sandbox = 'off'\nallowed_commands = ['touch']\n"+
+			"approval = {provider = 'command', command = %s, timeout = %q}\n"+
 			"[[acquisition_exec.rule]]\nreason = 'r'\nargv = ['touch']\napproval = true", words, timeout)
 	}
 	touch := []string{"rerun", "--", "touch", "ran"}
@@ -170,7 +207,8 @@ func TestCommandApproval(t *testing.T) {
 	r := w.attempt(0, "", touch...)
 	assert.Regexp(t, string(r.ID)+`.*"command":\{"argv":\["touch","ran"\]`, w.read(w.fornax+"/request"))
 
-	server := w.github(gh.State{Runs: gh.Green(1)}, "approval = {provider = 'command', command = ['true'], required_for = ['query_ci_status']}")
+	const askForCI = "approval = {provider = 'command', command = ['true'], required_for = ['query_ci_status']}"
+	server := w.github(gh.State{Runs: gh.Green(1)}, askForCI)
 	w.dir = w.top + "/src/plain" // PATH cannot hold a colon
 	w.env = append(w.env, "PATH="+filepath.Dir(w.write("bin/true", "#!/bin/sh\nexit 1"))+":/usr/bin:/bin")
 	w.attempt(0, "", "ci", "--commit", gh.SHA)

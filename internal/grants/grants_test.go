@@ -21,14 +21,21 @@ func admits(g Grants, argv []string) bool {
 	return err == nil
 }
 
-func judge(t *testing.T, g Grants, allowed, refused string) {
+func judge(t *testing.T, g Grants, allowed, refused []string) {
 	t.Helper()
-	for command := range strings.SplitSeq(allowed, "|") {
+	for _, command := range allowed {
 		assert.True(t, admits(g, words(command)), command)
 	}
-	for command := range strings.SplitSeq(refused, "|") {
+	for _, command := range refused {
 		assert.False(t, admits(g, words(command)), command)
 	}
+}
+
+func prefixes(commands ...string) (g Grants) {
+	for _, command := range commands {
+		g.Prefixes = append(g.Prefixes, words(command))
+	}
+	return g
 }
 
 func presetGrants() (g Grants) {
@@ -39,12 +46,20 @@ func presetGrants() (g Grants) {
 }
 
 func TestPrefixes(t *testing.T) {
-	g := Grants{Prefixes: [][]string{words("go test"), words("cargo test"), words("pytest"), words("npm test"), words("python3 -m pytest"), words("echo")}}
-	judge(t, g, `go test -race -run /Sub ./... | cargo test -p core -- --nocapture | pytest -xvk slow tests/a.py::b | npm test -- --ci | echo -exec /etc`,
-		`go testx | go | ./go test | go vet | go test -exec true | go test --exec=true | go test -toolexec=x | go test -C / | go test ../other | go test /abs |
-		go test -coverprofile=/tmp/x | go test -ldflags=-extld=x | cargo test --config x | cargo test -Zx | cargo test --manifest-path=x | cargo test +nightly |
-		pytest -p evil | pytest -xpevil | pytest -c x | pytest @args | pytest --rootdir=. | python3 -m pytest -oaddopts=x | pytest --cov-report=xml:/etc/x |
-		npm test --script-shell=x | npm test --prefix x | npm test -- --require x`)
+	g := prefixes("go test", "cargo test", "pytest", "npm test", "python3 -m pytest", "echo")
+	allowed := []string{
+		"go test -race -run /Sub ./...", "cargo test -p core -- --nocapture", "pytest -xvk slow tests/a.py::b",
+		"npm test -- --ci", "echo -exec /etc",
+	}
+	refused := []string{
+		"go testx", "go", "./go test", "go vet", "go test -exec true", "go test --exec=true", "go test -toolexec=x",
+		"go test -C /", "go test ../other", "go test /abs", "go test -coverprofile=/tmp/x",
+		"go test -ldflags=-extld=x", "cargo test --config x", "cargo test -Zx", "cargo test --manifest-path=x",
+		"cargo test +nightly", "pytest -p evil", "pytest -xpevil", "pytest -c x", "pytest @args",
+		"pytest --rootdir=.", "python3 -m pytest -oaddopts=x", "pytest --cov-report=xml:/etc/x",
+		"npm test --script-shell=x", "npm test --prefix x", "npm test -- --require x",
+	}
+	judge(t, g, allowed, refused)
 }
 
 func TestPresets(t *testing.T) {
@@ -52,10 +67,32 @@ func TestPresets(t *testing.T) {
 		require.NoError(t, rule.Validate())
 	}
 	assert.Empty(t, presetGrants().Risks())
-	judge(t, presetGrants(), `go test | go test -v -race -count 3 -run=A/b ./... | go test . ./a/b | cargo test --workspace --features a,b name -- --exact |
-		pytest -q -k a tests/test_a.py::T::x | python -m unittest discover -s tests -v | npm test | make test -j4`,
-		`go test -exec true | go test -count=0 | go test -run -exec | go test -run | go test ./../x | go test -v=x | cargo test --config=x |
-		pytest -pevil | pytest ../x | pytest /x | pytest @x | pytest a/../../x | python -c x | npm test --prefix=x | make test CC=x | make test -f x | make install`)
+	allowed := []string{
+		"go test", "go test -v -race -count 3 -run=A/b ./...", "go test . ./a/b",
+		"cargo test --workspace --features a,b name -- --exact", "pytest -q -k a tests/test_a.py::T::x",
+		"python -m unittest discover -s tests -v", "npm test", "make test -j4",
+		"go test example.com/m/a example.com/m/...", "pytest-3 tests", "pytest a.py::t[http://x/../y]",
+		"npm run test:unit", "pnpm test", "yarn run test:unit", "ctest --test-dir build", "npx jest --ci",
+		"npx vitest run", "mvn -B verify", "./gradlew :app:test --tests=a.B",
+		"bundle exec rspec spec/a_spec.rb[1:2]", "uv run --frozen pytest -q", "tox -e py",
+	}
+	refused := []string{
+		"go test -exec true", "go test -count=0", "go test -run -exec", "go test -run", "go test ./../x",
+		"go test -v=x", "cargo test --config=x", "pytest -pevil", "pytest ../x", "pytest /x", "pytest @x",
+		"pytest a/../../x", "python -c x", "npm test --prefix=x", "make test CC=x", "make test -f x",
+		"make install", "go test example.com/../x", "go test example.com/x@v1", "pytest ../a.py::t",
+		"npm run deploy", "npm run test:unit --prefix=x", "npx other", "npx jest --config=x",
+		"node --test --require=x", "ctest -S x", "ctest --test-dir ..", "mvn deploy", "mvn test -Dx=y",
+		"gradle publish", "gradle test -I x", "rspec -r x", "phpunit --bootstrap=x", "prove --exec=x",
+		"uv run --with x pytest",
+	}
+	judge(t, presetGrants(), allowed, refused)
+}
+
+func TestOnlyARunnersPresetDemandsATest(t *testing.T) {
+	for command, want := range map[string]int{"go test": 1, "npx jest": 1, "ctest": 1, "npm test": 0, "make test": 0} {
+		assert.Equal(t, want, presetGrants().Restrictions(words(command)).MinTests, command)
+	}
 }
 
 func TestRefusalNamesTheWordAndTheCure(t *testing.T) {
@@ -66,7 +103,10 @@ func TestRefusalNamesTheWordAndTheCure(t *testing.T) {
 
 func TestRestrictionsBindAndPermissionsDoNot(t *testing.T) {
 	g := Grants{Prefixes: [][]string{words("make")}, Rules: []Rule{
-		{Argv: words("make deploy"), Approval: true, Timeout: Duration(time.Hour), Permissions: Permissions{Network: true}},
+		{
+			Argv: words("make deploy"), Approval: true, Timeout: Duration(time.Hour),
+			Permissions: Permissions{Network: true},
+		},
 		{Argv: words("make"), SHA256: "AB", Timeout: Duration(time.Minute)},
 	}}
 	want := Restrictions{Pins: []record.Digest{"ab"}, Approval: true, Timeout: time.Minute}
@@ -80,7 +120,8 @@ func TestRestrictionsBindAndPermissionsDoNot(t *testing.T) {
 
 func TestValidate(t *testing.T) {
 	observe := func(argv, flags string) Rule {
-		return Rule{Reason: "r", Argv: words(argv), Flags: words(flags), Permissions: Permissions{Observe: "local_read"}}
+		permissions := Permissions{Observe: "local_read"}
+		return Rule{Reason: "r", Argv: words(argv), Flags: words(flags), Permissions: permissions}
 	}
 	writing := observe("git status", "")
 	writing.WriteTree = true
@@ -106,7 +147,8 @@ func TestValidate(t *testing.T) {
 }
 
 func TestCheckArgv(t *testing.T) {
-	for _, argv := range [][]string{nil, {""}, {"a", "b\x00"}, {"\xff"}, slices.Repeat([]string{"a"}, MaxWords+1), {strings.Repeat("a", MaxBytes)}} {
+	tooMany := slices.Repeat([]string{"a"}, MaxWords+1)
+	for _, argv := range [][]string{nil, {""}, {"a", "b\x00"}, {"\xff"}, tooMany, {strings.Repeat("a", MaxBytes)}} {
 		assert.Error(t, CheckArgv(argv))
 	}
 }
@@ -125,7 +167,8 @@ func TestNoAppendedWordTurnsAnExactRefusalIntoAGrant(t *testing.T) {
 func FuzzAdmit(f *testing.F) {
 	f.Add("go test -run=x ./...")
 	f.Add("pytest -xk a --cov-report=xml:a")
-	strict, loose := presetGrants(), Grants{Prefixes: [][]string{words("go test"), words("pytest"), words("cargo test"), words("npm test")}}
+	strict := presetGrants()
+	loose := prefixes("go test", "pytest", "cargo test", "npm test")
 	f.Fuzz(func(t *testing.T, command string) {
 		argv := strings.Split(command, " ")
 		if CheckArgv(argv) != nil {

@@ -12,8 +12,9 @@ import (
 const cargoName record.Runner = "cargo"
 
 var cargoRunner = runner{
-	name: cargoName,
-	at:   cargoTest,
+	name:      cargoName,
+	at:        cargoTest,
+	toolchain: &rustToolchain,
 	steering: []string{
 		"RUSTFLAGS", "RUSTDOCFLAGS", "RUSTC", "RUSTC_WRAPPER", "RUST_TEST_THREADS", "RUST_MIN_STACK",
 		"CARGO_ENCODED_RUSTFLAGS", "CARGO_BUILD_RUSTFLAGS", "CARGO_BUILD_TARGET",
@@ -51,6 +52,28 @@ var cargoRunner = runner{
 		"add *", "clean *", "fix *", "fmt", "install *", "login *", "publish *", "remove *", "update *",
 		"clippy --fix *",
 	}},
+}
+
+var cargoMarks = []string{"Cargo.toml"}
+
+var rustToolchain = Toolchain{
+	Installs: []Install{
+		{Variable: "RUSTUP_HOME", Path: ".rustup", Parts: []string{"toolchains", "settings.toml"}},
+		{
+			Variable: "CARGO_HOME", Path: ".cargo", Writable: true, Parts: []string{"bin", "env"},
+			Settings: []string{"config", "config.toml"}, Credentials: []string{"credentials", "credentials.toml"},
+		},
+		{Variable: "CARGO_HTTP_CAINFO", Whole: true},
+	},
+	Caches: []Cache{
+		{
+			Name: "cargo-registry", Path: "$CARGO_HOME/registry", Marks: cargoMarks,
+			Sealed: []string{"src/*/*", "*.crate"},
+		},
+		{Name: "cargo-git", Path: "$CARGO_HOME/git", Marks: cargoMarks, Sealed: []string{"checkouts/*/*", "*.pack"}},
+		{Name: "cargo-target", Variable: "CARGO_TARGET_DIR", Rebuildable: true},
+	},
+	Variables: []string{"RUSTUP_TOOLCHAIN", "RUSTUP_AUTO_INSTALL"},
 }
 
 func cargoPresets() []Preset {

@@ -95,7 +95,9 @@ func (c *ctestParser) readTest(text string) {
 		return
 	}
 	c.closeFailure()
-	number, name, word := result[1], result[2], result[3]
+	number := result[1]
+	name := result[2]
+	word := result[3]
 	delete(c.running, number)
 	id, isRetry := c.tests[number]
 	if !isRetry {

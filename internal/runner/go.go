@@ -23,6 +23,7 @@ var goRunner = runner{
 	hook:                   &hook{point: pointGo, files: goSettings},
 	hookOnlyBehindWrappers: true,
 	dumpSignal:             syscall.SIGQUIT,
+	toolchain:              &goToolchain,
 	steering: []string{
 		"GOFLAGS", "GOEXPERIMENT", "GODEBUG", "GOOS", "GOARCH", "GOAMD64", "GOARM", "GOARM64", "GOWORK", "GO111MODULE",
 		"GOFIPS140", "GORACE", "GOMAXPROCS", "CGO_CFLAGS", "CGO_CPPFLAGS", "CGO_CXXFLAGS", "CGO_LDFLAGS",
@@ -70,6 +71,36 @@ var goRunner = runner{
 		"mod tidy", "mod vendor *", "work init *", "work sync *", "work use *", "list -mod=mod *", "vet -mod=mod *",
 		"vet -fix *", "test -mod=mod *", "env -w *", "env -u *",
 	}},
+}
+
+// GoSettings is the file that `go env -w` writes. It can move Go's caches.
+var GoSettings = Install{Variable: "GOENV", Path: "$XDG_CONFIG_HOME/go/env", Settings: itself}
+
+// GoBuildCache also holds test results, which the sandbox expires.
+var GoBuildCache = Cache{
+	Name: "go-build", Variable: "GOCACHE", Path: "$XDG_CACHE_HOME/go-build",
+	Rebuildable: true, Marks: goMarks, Sealed: []string{"*-a", "*-d"},
+}
+
+var goMarks = []string{"go.mod", "go.work"}
+
+var goToolchain = Toolchain{
+	Installs: []Install{
+		{Variable: "GOROOT", Prefixes: itself},
+		{Variable: "GOPATH", Path: "go", Writable: true},
+		GoSettings,
+	},
+	Caches: []Cache{
+		GoBuildCache,
+		{
+			Name: "go-mod", Variable: "GOMODCACHE", Path: "$GOPATH/pkg/mod", Marks: goMarks,
+			Sealed: []string{"?*@v*", "*.zip", "*.ziphash", "*.mod", "*.info", "cache/vcs/*"},
+		},
+		{Name: "go-sumdb", Path: "$GOPATH/pkg/sumdb", Rebuildable: true},
+	},
+	Variables: []string{
+		"GOTOOLCHAIN", "GOPROXY", "GOSUMDB", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOINSECURE", "CGO_ENABLED",
+	},
 }
 
 func goPresets() []Preset {

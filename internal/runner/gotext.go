@@ -81,7 +81,8 @@ func (g *goParser) readStep(text string) bool {
 		return false
 	}
 	t := &g.text
-	step, name := match[1], match[2]
+	step := match[1]
+	name := match[2]
 	top, _, isSubtest := strings.Cut(name, "/")
 	if step == "RUN" && !isSubtest && !t.quoting {
 		g.applySummaries()

@@ -14,9 +14,10 @@ var gradleRunner = runner{
 	name: gradleName,
 	at:   gradleTest,
 	// A daemon that is already running would run the tests outside our reach.
-	flags:    []string{"--rerun-tasks", "--no-daemon", "--console=plain"},
-	wraps:    []string{"gradle", "gradlew"},
-	steering: []string{"GRADLE_OPTS", "JAVA_OPTS"},
+	flags:     []string{"--rerun-tasks", "--no-daemon", "--console=plain"},
+	wraps:     []string{"gradle", "gradlew"},
+	toolchain: &gradleToolchain,
+	steering:  []string{"GRADLE_OPTS", "JAVA_OPTS"},
 
 	alwaysReports: true,
 	newParser:     func(r *Run) parser { return &gradleParser{run: r} },
@@ -43,6 +44,21 @@ var gradleRunner = runner{
 	onlyAt: afterGradleTask,
 
 	presets: gradlePresets,
+}
+
+var gradleToolchain = Toolchain{
+	Installs: []Install{
+		{Variable: "GRADLE_HOME", Prefixes: itself},
+		{
+			Variable: "GRADLE_USER_HOME", Path: ".gradle", Writable: true, Parts: []string{"jdks"},
+			Settings: []string{"gradle.properties", "init.gradle", "init.gradle.kts"}, Credentials: []string{"daemon"},
+		},
+	},
+	Caches: []Cache{
+		// The rest of Gradle's caches holds compiled init scripts, with their passwords.
+		{Name: "gradle", Path: "$GRADLE_USER_HOME/caches/modules-2", Rebuildable: true, Sealed: []string{"*.jar"}},
+		{Name: "gradle-wrapper", Path: "$GRADLE_USER_HOME/wrapper", Rebuildable: true, Sealed: []string{"*.jar"}},
+	},
 }
 
 const gradleTask = `(:?[\w.-]+:)*:?(test|check|\w+Test)`
@@ -111,11 +127,13 @@ func (g *gradleParser) read(l *line) tenure {
 	if match == nil {
 		return held
 	}
-	task, outcome := match[1], match[2]
+	task := match[1]
+	outcome := match[2]
 	if strings.HasPrefix(task, "compile") && outcome == "FAILED" {
 		r.buildFailed = true
 	}
-	if task != "test" && !strings.HasSuffix(task, "Test") || hasAnyPrefix(task, "clean", "compile", "checkstyle", "pmd") {
+	isAboutTests := task == "test" || strings.HasSuffix(task, "Test")
+	if !isAboutTests || hasAnyPrefix(task, "clean", "compile", "checkstyle", "pmd", "spotbugs") {
 		return held
 	}
 	r.claim(gradleName)

@@ -51,7 +51,7 @@ func TestJUnitDialects(t *testing.T) {
 		{inSuite(failingCase, `<testcase name="b"/>`, passingCase), record.Counts{Passed: 1, Flaky: 1}},
 		{inSuite(passingCase, passingCase, failingCase), record.Counts{Passed: 2, Failed: 1}},
 		{
-			inSuite(`<testcase name="a" status="notrun"/><testcase name="b"><skipped type="todo"/><failure/></testcase>`),
+			inSuite(`<testcase status="notrun"/>`, `<testcase name="b"><skipped type="todo"/><failure/></testcase>`),
 			record.Counts{Skipped: 2},
 		},
 		{inSuite(passingCase, `<error message="set-up"/>`), record.Counts{Passed: 1, Failed: 1}},

@@ -11,10 +11,11 @@ const mavenName record.Runner = "maven"
 
 // mavenRunner is Surefire and Failsafe. Its results are the reports that they write.
 var mavenRunner = runner{
-	name:     mavenName,
-	at:       mavenTest,
-	wraps:    []string{"mvn", "mvnw"},
-	steering: []string{"MAVEN_OPTS", "MAVEN_ARGS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"},
+	name:      mavenName,
+	at:        mavenTest,
+	wraps:     []string{"mvn", "mvnw"},
+	toolchain: &mavenToolchain,
+	steering:  []string{"MAVEN_OPTS", "MAVEN_ARGS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"},
 
 	alwaysReports: true,
 	newParser:     func(r *Run) parser { return &mavenParser{run: r} },
@@ -39,6 +40,29 @@ var mavenRunner = runner{
 	onlyAt: beforeDashes,
 
 	presets: mavenPresets,
+}
+
+var mavenMarks = []string{"pom.xml"}
+
+// mavenToolchain has the JDK too, which Gradle shares.
+var mavenToolchain = Toolchain{
+	Installs: []Install{
+		{Variable: "JAVA_HOME", Prefixes: itself},
+		{Variable: "MAVEN_HOME", Prefixes: itself},
+		{Variable: "M2_HOME", Prefixes: itself},
+		{
+			Variable: "SDKMAN_DIR", Path: ".sdkman", Prefixes: []string{"candidates/*/*"},
+			Parts: []string{"bin", "src", "libexec", "contrib", "var", "etc/config"},
+		},
+		{
+			Path: ".m2", Writable: true,
+			Settings: []string{"settings.xml", "toolchains.xml"}, Credentials: []string{"settings-security.xml"},
+		},
+	},
+	Caches: []Cache{
+		{Name: "maven", Path: ".m2/repository", Marks: mavenMarks, Sealed: []string{"*.jar", "*.pom", "*.sha1"}},
+		{Name: "maven-wrapper", Path: ".m2/wrapper", Marks: mavenMarks, Sealed: []string{"dists/*/*"}},
+	},
 }
 
 func mavenPresets() []Preset {
@@ -74,7 +98,7 @@ func mavenOnly(tests []record.Case) []string {
 	return []string{"-Dtest=" + strings.Join(names, ","), "-Dsurefire.failIfNoSpecifiedTests=false"}
 }
 
-var mavenClassEnd = pattern(`Tests run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9}), Skipped: (\d{1,9}).* in (\S+)$`)
+var mavenClassEnd = pattern(`run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9}), Skipped: (\d{1,9}).* in (\S+)$`)
 
 // A mavenParser follows the build, for what the reports cannot tell.
 type mavenParser struct {

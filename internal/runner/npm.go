@@ -7,8 +7,9 @@ import (
 
 // npmWrappers is what node's runners share, and the tools that start them.
 var npmWrappers = runner{
-	wraps:    []string{"npm", "npx", "pnpm", "yarn", "yarnpkg", "corepack", "node", "bun", "nyc"},
-	steering: []string{"NODE_OPTIONS", "NODE_ENV", "NODE_PATH", "BABEL_ENV", "MOCHA_OPTIONS"},
+	wraps:     []string{"npm", "npx", "pnpm", "yarn", "yarnpkg", "corepack", "node", "bun", "nyc"},
+	toolchain: &nodeToolchain,
+	steering:  []string{"NODE_OPTIONS", "NODE_ENV", "NODE_PATH", "BABEL_ENV", "MOCHA_OPTIONS"},
 	signs: []sign{
 		cannotFetch("npm ", "request to http", "EAI_AGAIN"),
 		cannotFetch("npm ", "request to http", "ENOTFOUND"),
@@ -43,6 +44,31 @@ var npmWrappers = runner{
 		"ci *", "exec *", "i *", "install *", "publish *", "token *", "uninstall *", "update *", "audit fix *",
 		"config set *",
 	}},
+}
+
+var nodeToolchain = Toolchain{
+	Installs: []Install{
+		{
+			Variable: "NVM_DIR", Path: ".nvm", Parts: []string{"nvm.sh", "nvm-exec", "alias"},
+			Prefixes: []string{"versions/*/*"}, Credentials: []string{".npmrc"},
+		},
+		{
+			Variable: "VOLTA_HOME", Path: ".volta", Prefixes: []string{"tools/image/node/*"},
+			Parts: []string{
+				"bin", "layout.*", "tools/user", "tools/shared", "tools/inventory",
+				"tools/image/npm", "tools/image/pnpm", "tools/image/yarn", "tools/image/packages",
+			},
+		},
+		{Variable: "COREPACK_HOME", Path: "$XDG_CACHE_HOME/node/corepack", Whole: true},
+		{Variable: "npm_config_cache", Path: ".npm", Writable: true, Credentials: []string{"_logs"}},
+		{Variable: "NODE_EXTRA_CA_CERTS", Whole: true},
+		{Variable: "npm_config_cafile", Whole: true},
+	},
+	Caches: []Cache{
+		{Name: "npm", Path: "$npm_config_cache/_cacache", Rebuildable: true, Sealed: []string{"content-v2/*/*/*/*"}},
+		{Name: "npx", Path: "$npm_config_cache/_npx", Rebuildable: true},
+	},
+	Variables: []string{"npm_config_registry", "NPM_CONFIG_REGISTRY"},
 }
 
 // nodeHook is one script for jest, vitest, mocha and node's own runner.

@@ -152,8 +152,8 @@ func (l *phpunitLog) read(event string, fields map[string]string) {
 		l.finish(record.CaseSkipped, fields)
 	case "testFailed":
 		// PHPUnit 9 logs a risky test so, with no trace, although it passes.
-		isRisky := strings.TrimSpace(fields["details"]) == "" && hasAnyPrefix(fields["message"], "This test ", "Test code ")
-		if !isRisky {
+		hasTrace := strings.TrimSpace(fields["details"]) != ""
+		if hasTrace || !hasAnyPrefix(fields["message"], "This test ", "Test code ") {
 			l.finish(record.CaseFailed, fields)
 		}
 	}

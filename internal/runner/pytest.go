@@ -15,7 +15,9 @@ var pytestRunner = runner{
 	at:         pythonModule("pytest", "pytest", "py.test", "pytest-3"),
 	reportFlag: "--junitxml=",
 	hook:       &pythonHook,
-	steering:   []string{"PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "DJANGO_SETTINGS_MODULE"},
+	steering: []string{
+		"PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "DJANGO_SETTINGS_MODULE",
+	},
 
 	alwaysReports: true,
 	newParser:     func(r *Run) parser { return &pytestParser{run: r} },
@@ -128,7 +130,9 @@ func (p *pytestParser) readOutcome(l *line) {
 		return
 	}
 	r := p.run
-	word, node, message := match[1], match[2], match[3]
+	word := match[1]
+	node := match[2]
+	message := match[3]
 	file, rest, isTest := strings.Cut(node, "::")
 	module := strings.ReplaceAll(strings.TrimSuffix(file, ".py"), "/", ".")
 	function, parameters, _ := strings.Cut(rest, "[")

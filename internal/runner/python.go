@@ -7,8 +7,9 @@ import (
 
 // pythonWrappers is what pytest and unittest share, and the tools that start them.
 var pythonWrappers = runner{
-	wraps:    []string{"python", "pypy", "uv", "poetry", "pipenv", "pdm", "hatch", "tox", "nox", "coverage"},
-	steering: []string{"PYTHONPATH", "PYTHONOPTIMIZE", "PYTHONWARNINGS", "PYTHONHASHSEED", "TOXENV", "TOX_SKIP_ENV"},
+	wraps:     []string{"python", "pypy", "uv", "poetry", "pipenv", "pdm", "hatch", "tox", "nox", "coverage"},
+	toolchain: &pythonToolchain,
+	steering:  []string{"PYTHONPATH", "PYTHONOPTIMIZE", "PYTHONWARNINGS", "PYTHONHASHSEED", "TOXENV", "TOX_SKIP_ENV"},
 	signs: []sign{
 		cannotFetch("Failed to establish a new connection", "No matching distribution found"),
 		cannotFetch("error: Failed to fetch: `http"),
@@ -20,6 +21,29 @@ var pythonWrappers = runner{
 	missing: missingPythonModule,
 	presets: pythonWrapperPresets,
 	changes: map[string][]string{"pip": {"install *", "uninstall *", "config list"}},
+}
+
+var pythonToolchain = Toolchain{
+	Installs: []Install{
+		{
+			Variable: "PYENV_ROOT", Path: ".pyenv", Prefixes: []string{"versions/*", "versions/*/envs/*"},
+			Parts: []string{"bin", "libexec", "shims", "plugins", "pyenv.d", "version"},
+		},
+		{Variable: "VIRTUAL_ENV", Prefixes: itself},
+		{Variable: "CONDA_PREFIX", Prefixes: itself},
+		{Path: ".local/lib", Whole: true},
+		{Path: ".local/pipx", Prefixes: []string{"shared", "venvs/*"}},
+		{Path: "$XDG_DATA_HOME/pipx", Prefixes: []string{"shared", "venvs/*"}},
+		{Path: "$XDG_DATA_HOME/uv", Prefixes: []string{"python/*", "tools/*"}},
+		{Path: "$XDG_CACHE_HOME/pypoetry/virtualenvs", Parts: []string{"envs.toml"}, Prefixes: []string{"*"}},
+		{Variable: "PIP_CERT", Whole: true},
+		{Variable: "REQUESTS_CA_BUNDLE", Whole: true},
+	},
+	Caches: []Cache{
+		{Name: "uv", Variable: "UV_CACHE_DIR", Path: "$XDG_CACHE_HOME/uv", Rebuildable: true},
+		{Name: "pip", Variable: "PIP_CACHE_DIR", Path: "$XDG_CACHE_HOME/pip", Rebuildable: true},
+	},
+	Variables: []string{"PYENV_VERSION", "PIP_INDEX_URL"},
 }
 
 // pythonHook puts a sitecustomize for unittest, and a plugin for pytest, on the path. A wrapper that sets a

@@ -66,7 +66,8 @@ func (rs *results) merge(more history) {
 		count(&rs.counts, h.status(), -1)
 	} else {
 		isFull := len(rs.order) >= maxNamed || rs.nameBytes >= maxNameBytes
-		hasRoomForFailure := more.failures > 0 && rs.counts.Failed < MaxFailures && len(more.name)+len(more.suite) < maxLine
+		isShort := len(more.name)+len(more.suite) < 4*maxName
+		hasRoomForFailure := more.failures > 0 && rs.counts.Failed < MaxFailures && isShort
 		if isFull && !hasRoomForFailure {
 			rs.addUnnamed(more.status(), 1)
 			return

@@ -19,8 +19,9 @@ var rspecRunner = runner{
 		},
 		files: func(*environment) map[string]string { return map[string]string{"fornax_rspec.rb": source("rspec.rb")} },
 	},
-	wraps:    []string{"bundle", "rake", "ruby"},
-	steering: []string{"SPEC_OPTS", "RUBYOPT", "RUBYLIB", "RAILS_ENV", "BUNDLE_GEMFILE", "BUNDLE_WITHOUT"},
+	wraps:     []string{"bundle", "rake", "ruby"},
+	toolchain: &rubyToolchain,
+	steering:  []string{"SPEC_OPTS", "RUBYOPT", "RUBYLIB", "RAILS_ENV", "BUNDLE_GEMFILE", "BUNDLE_WITHOUT"},
 
 	signs: []sign{
 		cannotFetch("Could not find ", "Run `bundle install`"),
@@ -46,6 +47,20 @@ var rspecRunner = runner{
 			words.runnerRule("rspec", "rspec"),
 			words.runnerRule("bundle-exec-rspec", "bundle", "exec", "rspec"))
 	},
+}
+
+// rubyToolchain leaves out the credentials that lie beside a user's gems.
+var rubyToolchain = Toolchain{
+	Installs: []Install{
+		{
+			Variable: "RBENV_ROOT", Path: ".rbenv", Prefixes: []string{"versions/*"},
+			Parts: []string{"bin", "libexec", "shims", "rbenv.d", "version"},
+		},
+		{Path: ".gem", Parts: []string{"ruby"}, Credentials: []string{"credentials"}},
+		{Path: "$XDG_DATA_HOME/gem", Parts: []string{"ruby"}, Credentials: []string{"credentials"}},
+		{Variable: "GEM_HOME", Parts: []string{"bin", "gems", "specifications", "extensions", "bundler", "plugins"}},
+	},
+	Variables: []string{"RBENV_VERSION"},
 }
 
 var noRubyFile = pattern(`cannot load such file -- (\S+)`)

@@ -92,7 +92,10 @@ var wrapperOutputs = []struct {
 	reason        record.Reason
 	counts        record.Counts
 }{
-	{"chatter", "ok 1\nrunning late\ntest it\n==== x ====\nRan away\nt/a\n{\"Time\":1}\n", record.Passed, record.Counts{}},
+	{
+		"chatter", "ok 1\nrunning late\ntest it\n==== x ====\nRan away\nt/a\n{\"Time\":1}\n",
+		record.Passed, record.Counts{},
+	},
 	{"two runners", goPasses + "noise\n" + cargoPasses, record.Passed, record.Counts{Passed: 2}},
 	{"all fail", strings.Join(failuresOfEveryRunner, ""), record.TestsFailed, record.Counts{Failed: 6}},
 	{"colours", "\x1b[31mnot ok 1 - a\x1b[0m\r\n1..1\r\n", record.TestsFailed, record.Counts{Failed: 1}},
@@ -113,10 +116,16 @@ var wrapperOutputs = []struct {
 	},
 	{"go with no tests", "?   \tr\t[no test files]\n", record.NoTests, record.Counts{}},
 	{"go that does not build", goPasses + "FAIL\tq [build failed]\n", record.BuildFailed, record.Counts{Passed: 1}},
-	{"an exit in a go test", "=== RUN   TestB\nok  \tq\t0.1s\n" + goPasses, record.Incomplete, record.Counts{Passed: 1}},
+	{
+		"an exit in a go test", "=== RUN   TestB\nok  \tq\t0.1s\n" + goPasses,
+		record.Incomplete, record.Counts{Passed: 1},
+	},
 	{"cargo cut short", cargoPasses + "running 2 tests\n", record.Incomplete, record.Counts{Passed: 1}},
 	{"pytest cut short", cargoPasses + "=== test session starts ===\n", record.Incomplete, record.Counts{Passed: 1}},
-	{"a rerun by pytest", "== FAILURES ==\n== 1 passed, 1 rerun in 1s ==\n", record.FlakyTests, record.Counts{Passed: 1}},
+	{
+		"a rerun by pytest", "== FAILURES ==\n== 1 passed, 1 rerun in 1s ==\n",
+		record.FlakyTests, record.Counts{Passed: 1},
+	},
 	{"a missing runner", "sh: 1: jest: not found\n", record.DependenciesMissing, record.Counts{}},
 	{"an idle make", "make: 'test' is up to date.\n", record.NoTests, record.Counts{}},
 	{"an idle make before tests", "make: Nothing to be done for 'all'.\nfine\n", record.Passed, record.Counts{}},
@@ -148,7 +157,8 @@ func TestATestMayPrintAnotherRunnersFailure(t *testing.T) {
 			if quoted == own[name] {
 				continue
 			}
-			tr := begin(t, newTally(), "make test").prints(fmt.Sprintf(host, strings.ReplaceAll(quoted, "TestA", "TestQ")))
+			output := fmt.Sprintf(host, strings.ReplaceAll(quoted, "TestA", "TestQ"))
+			tr := begin(t, newTally(), "make test").prints(output)
 			assert.Equal(t, record.Passed, tr.exits(0).Reason, "%s in %s", quoted, name)
 			assert.Equal(t, record.Counts{Passed: 1}, tr.tallied(), "%s in %s", quoted, name)
 			assert.NotContains(t, tr.recorded.String(), markPrefix)
@@ -157,7 +167,8 @@ func TestATestMayPrintAnotherRunnersFailure(t *testing.T) {
 }
 
 func TestOutputThatIsNoRunnersPassesUnchanged(t *testing.T) {
-	text := "dots..." + strings.Repeat("x", 3*maxLine) + "\n# a comment\n\x00\xff\n" + strings.Repeat("y\n", 9000) + "end"
+	text := "dots..." + strings.Repeat("x", 3*maxLine) + "\n# a comment\n\x00\xff\n" + strings.Repeat("y\n", 9000)
+	text += "end"
 	tr := begin(t, newTally(), "make test").prints(text[:7])
 	assert.Equal(t, "dots...", tr.screen.String(), "progress shows before its line ends")
 	tr.prints(text[7:]).exits(0)
@@ -194,7 +205,8 @@ func TestTheJournal(t *testing.T) {
 		passed + journaled("unheard of", "") + ends:            record.Incomplete,
 		passed + ends + strings.Repeat("x", 2*maxJournalLine):  record.Incomplete,
 	} {
-		assert.Equal(t, want, begin(t, newTally(), "npm test").journals(jestBegins+journal).exits(0).Reason, "%.300s", journal)
+		tr := begin(t, newTally(), "npm test").journals(jestBegins + journal)
+		assert.Equal(t, want, tr.exits(0).Reason, "%.300s", journal)
 	}
 }
 
@@ -299,7 +311,8 @@ func FuzzOutput(f *testing.F) {
 			`{"Time":"","Action":"pass","Package":"p","Test":"T/a","Elapsed":1}` + "\n",
 		"TAP version 13\n# Subtest: a\n    ok 1 - b\n      ---\n      type: 'suite'\n      ...\nok 1 - a\n1..1\n",
 		"1..1\n" + markPrefix + "bats 2 test_a-2d f\nok 1 a\nt/a.t .. ok\nt/a.t (Wstat: 0 Tests: 1 Failed: 1)\n",
-		"[INFO] Scanning for projects\n[INFO] Running a\n[INFO] Tests run: 1, Failures: 0, Errors: 0, Skipped: 0 in a\n",
+		"[INFO] Scanning for projects\n[INFO] Running a\n" +
+			"[INFO] Tests run: 1, Failures: 0, Errors: 0, Skipped: 0 in a\n",
 		"> Task :a:test UP-TO-DATE\nBUILD SUCCESSFUL\n",
 	}
 	for _, c := range wrapperOutputs {

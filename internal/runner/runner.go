@@ -37,6 +37,8 @@ type runner struct {
 	linger     time.Duration
 	// steering lists the variables that select tests or change the build.
 	steering []string
+	// toolchain is what it needs from the host.
+	toolchain *Toolchain
 
 	// How to read its results.
 

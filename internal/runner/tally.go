@@ -116,7 +116,8 @@ func (t *Tally) Tests() *record.Tests {
 	}
 	tests.Passed += max(t.largest-tests.Total(), 0)
 	rank := map[record.Status]int{record.CaseFailed: -2, record.CaseFlaky: -1}
-	slices.SortStableFunc(tests.Cases, func(a, b record.Case) int { return cmp.Compare(rank[a.Status], rank[b.Status]) })
+	worstFirst := func(a, b record.Case) int { return cmp.Compare(rank[a.Status], rank[b.Status]) }
+	slices.SortStableFunc(tests.Cases, worstFirst)
 	tests.CasesTruncated = len(tests.Cases) < tests.Total()
 	return tests
 }

@@ -188,7 +188,9 @@ func (t *tapParser) readResult(text string) bool {
 	if match == nil {
 		return false
 	}
-	depth, failed, number := tapDepth(text), match[2] != "", atoi(match[3])
+	depth := tapDepth(text)
+	failed := match[2] != ""
+	number := atoi(match[3])
 	if depth == 0 && number == 1 && t.seen > 0 {
 		t.endStream()
 	}

@@ -70,9 +70,17 @@ var PrefixMarks = []string{
 	"pyvenv.cfg", "conda-meta", "pkg/tool", "lib/rustlib", "lib/modules", "include/node", "bin/m2.conf", "Cellar",
 }
 
-// Toolchains lists them all.
-var Toolchains = []Toolchain{
-	commonToolchain, goToolchain, rustToolchain, pythonToolchain, nodeToolchain, javaToolchain,
+// Toolchains lists those of all runners, after the one whose variables the others build on.
+var Toolchains = allToolchains()
+
+func allToolchains() []Toolchain {
+	all := []Toolchain{commonToolchain}
+	for _, r := range runners {
+		if r.toolchain != nil {
+			all = append(all, *r.toolchain)
+		}
+	}
+	return all
 }
 
 // itself is the Prefixes of an Install that is one.
@@ -93,135 +101,5 @@ var commonToolchain = Toolchain{
 		{Variable: "SSL_CERT_DIR", Whole: true},
 		{Variable: "CURL_CA_BUNDLE", Whole: true},
 		{Variable: "GIT_SSL_CAINFO", Whole: true},
-	},
-}
-
-// GoSettings is the file that `go env -w` writes. It can move Go's caches.
-var GoSettings = Install{Variable: "GOENV", Path: "$XDG_CONFIG_HOME/go/env", Settings: itself}
-
-// GoBuildCache also holds test results, which the sandbox expires.
-var GoBuildCache = Cache{
-	Name: "go-build", Variable: "GOCACHE", Path: "$XDG_CACHE_HOME/go-build",
-	Rebuildable: true, Marks: goMarks, Sealed: []string{"*-a", "*-d"},
-}
-
-var goMarks = []string{"go.mod", "go.work"}
-
-var goToolchain = Toolchain{
-	Installs: []Install{
-		{Variable: "GOROOT", Prefixes: itself},
-		{Variable: "GOPATH", Path: "go", Writable: true},
-		GoSettings,
-	},
-	Caches: []Cache{
-		GoBuildCache,
-		{
-			Name: "go-mod", Variable: "GOMODCACHE", Path: "$GOPATH/pkg/mod", Marks: goMarks,
-			Sealed: []string{"?*@v*", "*.zip", "*.ziphash", "*.mod", "*.info", "cache/vcs/*"},
-		},
-		{Name: "go-sumdb", Path: "$GOPATH/pkg/sumdb", Rebuildable: true},
-	},
-	Variables: []string{
-		"GOTOOLCHAIN", "GOPROXY", "GOSUMDB", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOINSECURE", "CGO_ENABLED",
-	},
-}
-
-var cargoMarks = []string{"Cargo.toml"}
-
-var rustToolchain = Toolchain{
-	Installs: []Install{
-		{Variable: "RUSTUP_HOME", Path: ".rustup", Parts: []string{"toolchains", "settings.toml"}},
-		{
-			Variable: "CARGO_HOME", Path: ".cargo", Writable: true, Parts: []string{"bin", "env"},
-			Settings: []string{"config", "config.toml"}, Credentials: []string{"credentials", "credentials.toml"},
-		},
-		{Variable: "CARGO_HTTP_CAINFO", Whole: true},
-	},
-	Caches: []Cache{
-		{
-			Name: "cargo-registry", Path: "$CARGO_HOME/registry", Marks: cargoMarks,
-			Sealed: []string{"src/*/*", "*.crate"},
-		},
-		{Name: "cargo-git", Path: "$CARGO_HOME/git", Marks: cargoMarks, Sealed: []string{"checkouts/*/*", "*.pack"}},
-		{Name: "cargo-target", Variable: "CARGO_TARGET_DIR", Rebuildable: true},
-	},
-	Variables: []string{"RUSTUP_TOOLCHAIN", "RUSTUP_AUTO_INSTALL"},
-}
-
-var pythonToolchain = Toolchain{
-	Installs: []Install{
-		{
-			Variable: "PYENV_ROOT", Path: ".pyenv", Prefixes: []string{"versions/*", "versions/*/envs/*"},
-			Parts: []string{"bin", "libexec", "shims", "plugins", "pyenv.d", "version"},
-		},
-		{Variable: "VIRTUAL_ENV", Prefixes: itself},
-		{Variable: "CONDA_PREFIX", Prefixes: itself},
-		{Path: ".local/lib", Whole: true},
-		{Path: ".local/pipx", Prefixes: []string{"shared", "venvs/*"}},
-		{Path: "$XDG_DATA_HOME/pipx", Prefixes: []string{"shared", "venvs/*"}},
-		{Path: "$XDG_DATA_HOME/uv", Prefixes: []string{"python/*", "tools/*"}},
-		{Path: "$XDG_CACHE_HOME/pypoetry/virtualenvs", Parts: []string{"envs.toml"}, Prefixes: []string{"*"}},
-		{Variable: "PIP_CERT", Whole: true},
-		{Variable: "REQUESTS_CA_BUNDLE", Whole: true},
-	},
-	Caches: []Cache{
-		{Name: "uv", Variable: "UV_CACHE_DIR", Path: "$XDG_CACHE_HOME/uv", Rebuildable: true},
-		{Name: "pip", Variable: "PIP_CACHE_DIR", Path: "$XDG_CACHE_HOME/pip", Rebuildable: true},
-	},
-	Variables: []string{"PYENV_VERSION", "PIP_INDEX_URL"},
-}
-
-var nodeToolchain = Toolchain{
-	Installs: []Install{
-		{
-			Variable: "NVM_DIR", Path: ".nvm", Parts: []string{"nvm.sh", "nvm-exec", "alias"},
-			Prefixes: []string{"versions/*/*"}, Credentials: []string{".npmrc"},
-		},
-		{
-			Variable: "VOLTA_HOME", Path: ".volta", Prefixes: []string{"tools/image/node/*"},
-			Parts: []string{
-				"bin", "layout.*", "tools/user", "tools/shared", "tools/inventory",
-				"tools/image/npm", "tools/image/pnpm", "tools/image/yarn", "tools/image/packages",
-			},
-		},
-		{Variable: "COREPACK_HOME", Path: "$XDG_CACHE_HOME/node/corepack", Whole: true},
-		{Variable: "npm_config_cache", Path: ".npm", Writable: true, Credentials: []string{"_logs"}},
-		{Variable: "NODE_EXTRA_CA_CERTS", Whole: true},
-		{Variable: "npm_config_cafile", Whole: true},
-	},
-	Caches: []Cache{
-		{Name: "npm", Path: "$npm_config_cache/_cacache", Rebuildable: true, Sealed: []string{"content-v2/*/*/*/*"}},
-		{Name: "npx", Path: "$npm_config_cache/_npx", Rebuildable: true},
-	},
-	Variables: []string{"npm_config_registry", "NPM_CONFIG_REGISTRY"},
-}
-
-var mavenMarks = []string{"pom.xml"}
-
-var javaToolchain = Toolchain{
-	Installs: []Install{
-		{Variable: "JAVA_HOME", Prefixes: itself},
-		{Variable: "MAVEN_HOME", Prefixes: itself},
-		{Variable: "M2_HOME", Prefixes: itself},
-		{Variable: "GRADLE_HOME", Prefixes: itself},
-		{
-			Variable: "SDKMAN_DIR", Path: ".sdkman", Prefixes: []string{"candidates/*/*"},
-			Parts: []string{"bin", "src", "libexec", "contrib", "var", "etc/config"},
-		},
-		{
-			Path: ".m2", Writable: true,
-			Settings: []string{"settings.xml", "toolchains.xml"}, Credentials: []string{"settings-security.xml"},
-		},
-		{
-			Variable: "GRADLE_USER_HOME", Path: ".gradle", Writable: true, Parts: []string{"jdks"},
-			Settings: []string{"gradle.properties", "init.gradle", "init.gradle.kts"}, Credentials: []string{"daemon"},
-		},
-	},
-	Caches: []Cache{
-		{Name: "maven", Path: ".m2/repository", Marks: mavenMarks, Sealed: []string{"*.jar", "*.pom", "*.sha1"}},
-		{Name: "maven-wrapper", Path: ".m2/wrapper", Marks: mavenMarks, Sealed: []string{"dists/*/*"}},
-		// The rest of Gradle's caches holds compiled init scripts, with their passwords.
-		{Name: "gradle", Path: "$GRADLE_USER_HOME/caches/modules-2", Rebuildable: true, Sealed: []string{"*.jar"}},
-		{Name: "gradle-wrapper", Path: "$GRADLE_USER_HOME/wrapper", Rebuildable: true, Sealed: []string{"*.jar"}},
 	},
 }

@@ -41,7 +41,8 @@ func (r *Run) judge(end Ending) record.Result {
 }
 
 func flaky(c record.Counts) record.Result {
-	return record.Because(record.FlakyTests, "%d of %s both passed and failed", c.Flaky, record.Plural(c.Total(), "test"))
+	total := record.Plural(c.Total(), "test")
+	return record.Because(record.FlakyTests, "%d of %s both passed and failed", c.Flaky, total)
 }
 
 func howItEnded(run record.Run) string {
@@ -147,7 +148,8 @@ func (r *Run) judgeExitCode(end Ending) record.Result {
 		return record.Because(record.TooFewTests, message, end.MinTests).
 			Try("let the runner's usual output through, or name its JUnit reports with --junit")
 	}
-	return record.Because(record.Passed, "the command exited with code 0; no test could be counted, so that is all the proof")
+	const message = "the command exited with code 0; no test could be counted, so that is all the proof"
+	return record.Because(record.Passed, message)
 }
 
 // chosenAndNotRun names a test that the run was narrowed to and that did not pass in it, or is "".

@@ -48,7 +48,8 @@ type screen struct {
 }
 
 func (a *app) newScreen() *screen {
-	s, began := &screen{app: a}, time.Now()
+	s := &screen{app: a}
+	began := time.Now()
 	if isTerminal(os.Stderr) {
 		go func() {
 			for range time.Tick(redraw) {
@@ -87,10 +88,12 @@ func (s *screen) progress(status string) {
 func (s *screen) clear() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.erase(); s.midLine {
+	s.erase()
+	if s.midLine {
 		fmt.Fprintln(os.Stdout)
 	}
-	s.status, s.midLine = "", false
+	s.status = ""
+	s.midLine = false
 }
 
 // Write shows output that is already safe.
@@ -117,13 +120,24 @@ func (s *screen) console(live bool) acquire.Console {
 	if s.nonInteractive || os.Getenv("CI") != "" {
 		return console
 	}
-	// Reading from the background would stop this process, timeouts and all.
-	if tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0); err == nil {
-		if foreground, err := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP); err == nil && foreground == unix.Getpgrp() {
-			console.Ask = func(ctx context.Context, question string) (bool, error) { return s.ask(ctx, tty, question) }
-		}
+	if tty := foregroundTerminal(); tty != nil {
+		console.Ask = func(ctx context.Context, question string) (bool, error) { return s.ask(ctx, tty, question) }
 	}
 	return console
+}
+
+// foregroundTerminal is nil without one. Reading from the background would stop this process, timeouts and all.
+func foregroundTerminal() *os.File {
+	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
+	if err != nil {
+		return nil
+	}
+	foreground, err := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP)
+	if err != nil || foreground != unix.Getpgrp() {
+		tty.Close()
+		return nil
+	}
+	return tty
 }
 
 func (s *screen) ask(ctx context.Context, tty *os.File, question string) (bool, error) {
