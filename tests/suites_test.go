@@ -235,6 +235,8 @@ func TestNodesOwnRunner(t *testing.T) {
 		place:   "node/bad.case.js:2",
 		lacks:   []string{"retried"},
 	}.check(w)
+	r := w.rerun(0, "", "-- node --test --test-reporter=spec node/good.case.js")
+	assert.Equal(t, "2 passed 0 failed 1 skipped 0 flaky", counts(r))
 	for _, way := range []string{"node --test --test-reporter=dot", "node --test-reporter=tap"} {
 		r := w.behindMake(1, record.TestsFailed, way+" node/bad.case.js || true")
 		assert.Equal(t, "1 passed 2 failed 0 skipped 0 flaky", counts(r), way)

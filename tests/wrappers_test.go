@@ -109,6 +109,7 @@ func TestPythonBehindMake(t *testing.T) {
 		assert.Equal(t, "5 passed 1 failed 1 skipped 0 flaky", counts(r), pytest)
 		assert.Equal(t, record.Masked("test_odd.test_odd[-p x ../y //z]"), r.Tests.Cases[0].Name, pytest)
 		assert.Len(t, r.Tests.Cases[0].RerunArgs, 1)
+		assert.Equal(t, record.Masked("test_odd.py:5"), r.Tests.Cases[0].Place, pytest)
 	}
 	for _, pytest := range []string{"pytest", "PYTHONPATH=. pytest"} {
 		w.behindMake(0, "", pytest+" -s test_odd.py::test_quotes | cat")
@@ -146,7 +147,8 @@ func TestPythonSaysWhyItFailed(t *testing.T) {
 	assert.Equal(t, 2, w.rerun(1, record.TestsFailed, "--failed last").Tests.Total())
 
 	for _, runner := range []string{"pytest", "python3 -m unittest"} {
-		assert.Contains(t, w.rerun(3, record.DependenciesMissing, "-- "+runner+" test_needs.py").Message, "never_installed")
+		r = w.rerun(3, record.DependenciesMissing, "-- "+runner+" test_needs.py")
+		assert.Contains(t, r.Message, "never_installed")
 		suite{command: filesOf(runner, "test_%s.py")}.checkTimeout(w)
 	}
 }
@@ -154,11 +156,12 @@ func TestPythonSaysWhyItFailed(t *testing.T) {
 func TestPythonsOwnWrappers(t *testing.T) {
 	w := suiteWorld(t, "python", "uv", "poetry", "tox", "pytest")
 	w.write("pyproject.toml", "[project]\nname = 'example'\nversion = '1'\nrequires-python = '>=3.8'\n"+
-		"[tool.poetry]\nname = 'example'\nversion = '1'\ndescription = ''\nauthors = []\n")
+		"[tool.uv]\npackage = false\n[tool.poetry]\nname = 'example'\nversion = '1'\ndescription = ''\nauthors = []\n")
 	w.write("poetry.toml", "[virtualenvs]\ncreate = false\n")
 	w.write("tox.ini", "[tox]\nenv_list = py\nno_package = true\n"+
 		"[testenv]\nallowlist_externals = pytest\nignore_outcome = true\ncommands = pytest test_good.py test_odd.py\n")
-	w.sh("uv lock --offline")
+	w.write("uv.lock", "version = 1\nrequires-python = '>=3.8'\n"+
+		"[[package]]\nname = 'example'\nversion = '1'\nsource = { virtual = '.' }\n")
 	const files = " pytest test_good.py test_odd.py"
 	for _, command := range []string{"uv run --frozen" + files, "poetry run" + files, "tox"} {
 		r := w.rerun(1, record.TestsFailed, "-- "+command)

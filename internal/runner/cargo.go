@@ -58,7 +58,11 @@ var cargoMarks = []string{"Cargo.toml"}
 
 var rustToolchain = Toolchain{
 	Installs: []Install{
-		{Variable: "RUSTUP_HOME", Path: ".rustup", Parts: []string{"toolchains", "settings.toml"}},
+		{
+			Variable: "RUSTUP_HOME", Path: ".rustup",
+			// rustup stops if the last three are absent and cannot be made.
+			Parts: []string{"toolchains", "settings.toml", "update-hashes", "downloads", "tmp"},
+		},
 		{
 			Variable: "CARGO_HOME", Path: ".cargo", Writable: true, Parts: []string{"bin", "env"},
 			Settings: []string{"config", "config.toml"}, Credentials: []string{"credentials", "credentials.toml"},

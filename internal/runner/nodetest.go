@@ -20,13 +20,10 @@ var nodeRunner = runner{
 	},
 	hook: &nodeHook,
 
-	collect: func(r *Run, end Ending) {
-		// With no file to run, no process loads the hook.
-		if r.runner == "" && strings.Contains(string(end.Run.Output), "ℹ tests 0\nℹ suites 0\n") {
-			r.claim(nodeName)
-		}
-	},
-	signs: []sign{misused("node: bad option: "), misused("Could not find '")},
+	printsOthers: true,
+	newParser:    func(r *Run) parser { return nodeParser{run: r} },
+	openers:      []string{markPrefix + "node", noNodeTests},
+	signs:        []sign{misused("node: bad option: "), misused("Could not find '")},
 
 	only: byPattern("--test-name-pattern"),
 
@@ -42,3 +39,20 @@ var nodeRunner = runner{
 		return onePreset("node", words.runnerRule("node-test", "node", "--test"))
 	},
 }
+
+const noNodeTests = "ℹ tests 0"
+
+// A nodeParser only keeps the text of the spec reporter, with what the tests print, from other parsers.
+type nodeParser struct{ run *Run }
+
+func (n nodeParser) read(l *line) tenure {
+	switch {
+	case l.text == noNodeTests: // with no file to run, no process loads the hook
+		n.run.claim(nodeName)
+	case strings.HasPrefix(l.text, "ℹ duration_ms "):
+		return released
+	}
+	return held
+}
+
+func (nodeParser) end() string { return "" }

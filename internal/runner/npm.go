@@ -82,8 +82,9 @@ var nodeHook = hook{
 	},
 	files: func(*environment) map[string]string {
 		return map[string]string{
-			"hook.cjs":   source("node.js", "jest.js", "vitest.js", "mocha.js", "nodetest.js"),
-			"vitest.mjs": source("vitest.mjs"),
+			"hook.cjs": source("node.js", "jest.js", "vitest.js", "mocha.js", "nodetest.js"),
+			// vite loads no file from outside the project, unless it takes it for a package's.
+			"node_modules/vitest.mjs": source("vitest.mjs"),
 		}
 	},
 }

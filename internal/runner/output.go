@@ -184,7 +184,7 @@ func (s *stream) mayChange() bool {
 	if _, isGo := s.holder.(*goParser); isGo {
 		return true
 	}
-	for _, start := range []string{markPrefix, goEventStart, goRunLine} {
+	for _, start := range []string{markPrefix, `# \` + markPrefix, goEventStart, goRunLine} {
 		n := min(len(start), len(s.partial))
 		if string(s.partial[:n]) == start[:n] {
 			return true
@@ -211,8 +211,8 @@ func (s *stream) parse(l *line) {
 	l.text = uncoloured(strings.TrimRight(string(s.partial), "\r\n"))
 	if at := bytes.Index(s.partial, []byte(markPrefix)); at >= 0 {
 		l.mark = strings.TrimSpace(string(s.partial[at+len(markPrefix):]))
-		l.recorded = s.partial[:at]
-		l.show = s.partial[:at]
+		l.recorded = bytes.TrimSuffix(s.partial[:at], []byte(`# \`)) // as node's TAP quotes it
+		l.show = l.recorded
 	}
 	switch {
 	case l.mark == "begin":

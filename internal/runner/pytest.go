@@ -1,10 +1,12 @@
 package runner
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/redact"
 )
 
 const pytestName record.Runner = "pytest"
@@ -21,7 +23,7 @@ var pytestRunner = runner{
 
 	alwaysReports: true,
 	newParser:     func(r *Run) parser { return &pytestParser{run: r} },
-	// With -q, the last line starts with a count, and is seen only after one of these.
+	// With -q there is no banner. Our flag then makes it print the heading of its short summary.
 	openers:   []string{"==", "!!", "no tests ran in "},
 	exitCodes: map[int]record.Reason{4: record.UsageError, 5: record.NoTests},
 	signs: []sign{
@@ -80,6 +82,7 @@ func pytestOnly(tests []record.Case) []string {
 var (
 	pytestBanner  = pattern(`^=+ (test session starts|short test summary info|FAILURES|ERRORS) =+$`)
 	pytestTotals  = pattern(`^(?:=+ )?((?:\d{1,9} [a-z ]+, )*\d{1,9} [a-z ]+|no tests ran) in [\d.]+(?:s| seconds)`)
+	pytestHeading = pattern(`^_+ (?:ERROR collecting |ERROR at \w+ of )?(.*[^_ ].*?) _+$`)
 	pytestOutcome = pattern(`^(PASSED|FAILED|ERROR) ([^\s\[]+(?:\[.*?\])?)(?: - (.*))?$`)
 )
 
@@ -92,6 +95,9 @@ type pytestParser struct {
 	inside    bool
 	inSummary bool
 	named     record.Counts
+	// sections has the text under each failure's heading, and section is the one being read.
+	sections map[string]*redact.Clip
+	section  *redact.Clip
 }
 
 func (p *pytestParser) read(l *line) tenure {
@@ -120,8 +126,41 @@ func (p *pytestParser) read(l *line) tenure {
 		return released
 	case p.inSummary:
 		p.readOutcome(l)
+	default:
+		p.readSection(l.text)
 	}
 	return held
+}
+
+func (p *pytestParser) readSection(text string) {
+	heading := pytestHeading().FindStringSubmatch(text)
+	switch {
+	case heading != nil && len(p.sections) < maxExcerpts:
+		if p.sections == nil {
+			p.sections = map[string]*redact.Clip{}
+		}
+		p.section = p.run.newExcerpt()
+		p.sections[heading[1]] = p.section
+	case heading != nil, hasAnyPrefix(text, "===", "-----"):
+		p.section = nil
+	default:
+		keep(p.section, text+"\n")
+	}
+}
+
+// failure explains a test, or a file, from its section.
+func (p *pytestParser) failure(node, message string) failure {
+	heading := node
+	if _, inFile, isTest := strings.Cut(node, "::"); isTest {
+		heading = strings.ReplaceAll(inFile, "::", ".")
+	}
+	f := failure{runner: pytestName, selector: node}
+	f.excerpt = cmp.Or(p.run.excerptText(p.sections[heading]), p.run.excerptOf(message))
+	if _, raised, found := strings.Cut("\n"+f.excerpt, "\nE "); found {
+		message, _, _ = strings.Cut(raised, "\n")
+	}
+	f.message = p.run.oneLine(message)
+	return f
 }
 
 func (p *pytestParser) readOutcome(l *line) {
@@ -140,7 +179,6 @@ func (p *pytestParser) readOutcome(l *line) {
 	if parameters != "" {
 		id.name += "[" + parameters
 	}
-	f := failure{runner: pytestName, selector: node, message: r.oneLine(message), excerpt: r.excerptOf(message)}
 	switch {
 	case word == "PASSED":
 		r.add(id, record.CasePassed, nil)
@@ -149,10 +187,10 @@ func (p *pytestParser) readOutcome(l *line) {
 	case isTest:
 		r.retractPass(id) // its teardown failed
 		r.fail(id)
-		r.explain(id, f)
+		r.explain(id, p.failure(node, message))
 		p.named.Failed++
 	default:
-		r.failToLoad(test{suite: file, name: module}, f)
+		r.failToLoad(test{suite: file, name: module}, p.failure(node, message))
 		p.named.Failed++
 	}
 }

@@ -53,7 +53,7 @@ var pythonHook = hook{
 		env.extend("PYTHONPATH", ":", env.reports)
 		env.extend("PYTEST_ADDOPTS", " ", "-rpfE")
 		env.extend("TOX_TESTENV_PASSENV", " ", "PYTHONPATH PYTEST_ADDOPTS") // tox 3
-		env.extend("TOX_OVERRIDE", ";", "testenv.pass_env+=PYTEST_ADDOPTS")
+		env.extend("TOX_OVERRIDE", ";", "testenv.pass_env+=PYTHONPATH;testenv.pass_env+=PYTEST_ADDOPTS")
 	},
 	files: func(*environment) map[string]string {
 		return map[string]string{
@@ -98,16 +98,20 @@ func runsModule(argv []string, module string) bool {
 	return argv[m+1] == module && !slices.ContainsFunc(argv[1:m], isScript)
 }
 
-var noModule = pattern(`(?m)^(?:E\s+)?(?:ModuleNotFoundError|ImportError|\S*python[\d.]*): No module named '?(\w+)`)
+var noModule = pattern(`(?m)^(?:E\s+)?(?:ModuleNotFoundError|ImportError|\S*python[\d.]*): No module named '?(\w+)(\.)?`)
 
-// missingPythonModule names a module that could not be imported and of which the checkout has no part.
+// missingPythonModule names a module that could not be imported because it is not installed.
 func missingPythonModule(text string, tree Checkout) string {
 	match := noModule().FindStringSubmatch(text)
 	if match == nil {
 		return ""
 	}
 	name := match[1]
-	for _, dir := range []string{"", "src/", "lib/", "tests/", "test/"} {
+	dirs := []string{"", "tests/", "test/"}
+	if match[2] != "" { // else what lies in these is only not installed
+		dirs = append(dirs, "src/", "lib/")
+	}
+	for _, dir := range dirs {
 		if tree.has(dir+name, dir+name+".py") {
 			return ""
 		}

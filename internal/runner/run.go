@@ -104,7 +104,7 @@ func (t *Tally) newRun(c Command, to Output) *Run {
 	if r.direct.alwaysReports {
 		r.claim(r.direct.name)
 	}
-	if r.direct.newParser != nil {
+	if r.direct.newParser != nil && !r.direct.printsOthers {
 		r.stream.holder = r.stream.parser(r.direct)
 		r.stream.pinned = true
 	}

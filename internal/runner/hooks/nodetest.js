@@ -10,7 +10,8 @@ function nodeErrorTrace(details) {
       const { properties } = require('v8').deserialize(error.subarray(1));
       const valueOf = (name) => properties[name] && properties[name].value;
       const cause = valueOf('cause');
-      error = cause instanceof Uint8Array && cause[0] === 0 ? cause : { message: valueOf('message'), stack: valueOf('stack') };
+      const wrapsAnError = cause instanceof Uint8Array && cause[0] === 0;
+      error = wrapsAnError ? cause : { message: valueOf('message'), stack: valueOf('stack') };
     }
   } catch (unknownForm) {
     return 'see the output';
@@ -20,11 +21,13 @@ function nodeErrorTrace(details) {
 
 function followNodeTests(file) {
   const sitting = new Sitting('node', { marked: false });
+  writeSync(1, '# fornax-acquire-exec: node\n'); // it is seen only where the tests' own output is
   const reporting = []; // the names of the tests around the one that is being reported
   const running = [];
   const allSkipped = []; // at each depth: undefined with no subtest so far, else whether each was skipped
   let planned = false;
   let failed = false;
+  let drained = false; // it ran out of work, and was not told to exit
   let crash;
 
   const finish = (type, data) => {
@@ -41,7 +44,7 @@ function followNodeTests(file) {
       Object.assign(fields, failure(nodeErrorTrace(details), file));
       fields.place = fields.place || (data.line ? file + ':' + data.line : '');
     }
-    const ownFailure = fields.status === 'failed' && !/^\d+ subtests? failed/.test(fields.message.replace(/^Error\S*( \S+:)? /, ''));
+    const ownFailure = fields.status === 'failed' && !/\b\d+ subtests? failed/.test(fields.message);
     sitting.note(details.type !== 'suite' || ownFailure ? 'result' : 'stop', fields);
   };
 
@@ -76,7 +79,6 @@ function followNodeTests(file) {
     }
     if (planned || !usesTheRunner || (running.length === 0 && drained)) sitting.end();
   });
-  let drained = false;
   process.on('beforeExit', () => {
     drained = true;
   });

@@ -1,10 +1,12 @@
 
 // vitest: a reporter is added to its command line.
 
+let vitestSitting;
+
 class VitestReporter {
   onInit(vitest) {
     this.state = vitest.state;
-    this.sitting = new Sitting('vitest');
+    this.sitting = vitestSitting;
     this.started = new Set();
     this.reported = new Set();
   }
@@ -80,13 +82,15 @@ class VitestReporter {
 
 function addVitestReporter() {
   const words = process.argv.slice(2);
-  const runsNoTests = ['list', 'bench', 'init'].includes(words[0]) || words.includes('--version');
+  const runsNoTests =
+    ['list', 'bench', 'init'].includes(words[0]) || words.some((word) => /^(-[hv]|--help|--version)$/.test(word));
   const { only, ownReports } = settings();
   const named = words.some((word) => word.startsWith('--reporter'));
   // A reporter on the command line replaces those of the configuration, which may write the user's report.
   if (runsNoTests || (ownReports && !named)) return;
+  vitestSitting = new Sitting('vitest');
   globalThis[Symbol.for('fornax.vitest')] = VitestReporter;
-  const added = ['--reporter=' + path.join(__dirname, 'vitest.mjs')].concat(only.vitest || []);
+  const added = ['--reporter=' + path.join(__dirname, 'node_modules', 'vitest.mjs')].concat(only.vitest || []);
   if (!named) added.unshift('--reporter=default');
   const dashes = process.argv.indexOf('--');
   process.argv.splice(dashes < 0 ? process.argv.length : dashes, 0, ...added);
