@@ -87,6 +87,18 @@ func TestHistoryOfACheckout(t *testing.T) {
 	w.start("log", "list", "--commit", "HEAD").exits(2)
 }
 
+func TestHistoryClaimsNoPassesThatRecordsLeaveOut(t *testing.T) {
+	w := parallelWorld(t)
+	w.allowReports()
+	w.sh(`seq -f '<testcase name="t%g"/>' 2000 > cases
+		echo "<testsuite>$(cat cases)<testcase name='late'/></testsuite>" > pass.xml
+		echo "<testsuite>$(cat cases)<testcase name='late'><failure/></testcase></testsuite>" > fail.xml`)
+	for _, report := range []string{"fail", "pass", "fail"} {
+		w.sh("fornax-acquire-exec rerun --junit report.xml -- sh -c 'cp " + report + ".xml report.xml' || true")
+	}
+	assert.Regexp(t, "late.*failed in 1 earlier attempt", w.sh("fornax-acquire-exec log show last --format text"))
+}
+
 func TestHistoryTablesKeepNamesAsText(t *testing.T) {
 	w := parallelWorld(t)
 	w.allowReports()

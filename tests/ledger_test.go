@@ -166,6 +166,13 @@ func TestTheLogIsReadWhenTheConfigIsBroken(t *testing.T) {
 	w.configure("no_such_key = 1")
 	w.attempt(2, record.ConfigInvalid, "rerun", "--", "true")
 	w.attempt(0, record.ConfigInvalid, "log", "show", "last")
+	w.start("log", "verify").exits(2)
+
+	w.sh("echo damaged > ~/key.pem")
+	w.configure("signing_key = '~/key.pem'")
+	w.attempt(0, record.ConfigInvalid, "log", "show", "last")
+	w.sh("rm ~/.fornax/acquire-exec/signing-key.pem")
+	assert.Regexp(t, "(?s)key.pem is not.*--key", w.start("log", "show", "last").exits(4).stderr.String())
 }
 
 func TestEntriesOfAnotherChainDoNotFit(t *testing.T) {

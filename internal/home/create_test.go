@@ -22,13 +22,14 @@ func names(t *testing.T, dir string) []string {
 
 func TestDraftsOfKilledProcessesAreRemoved(t *testing.T) {
 	dir := Dir(t.TempDir())
-	require.NoError(t, dir.MakeState())
-	for _, name := range []string{".new-123", ".new-45-wal", ".new-notes"} {
+	require.NoError(t, os.MkdirAll(dir.State("approvals"), 0o700))
+	for _, name := range []string{".new-123", ".new-45-wal", ".new-notes", "approvals/.new-8"} {
 		require.NoError(t, os.WriteFile(dir.State(name), nil, 0o600))
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(string(dir), ".new-6"), nil, 0o600))
 	require.NoError(t, dir.MakeState())
-	assert.Equal(t, []string{".new-notes"}, names(t, dir.State()))
+	assert.Equal(t, []string{".new-notes", "approvals"}, names(t, dir.State()))
+	assert.Empty(t, names(t, dir.State("approvals")))
 	assert.Equal(t, []string{"acquire-exec"}, names(t, string(dir)))
 
 	other := t.TempDir()

@@ -52,6 +52,7 @@ func (d Dir) MakeState() error {
 		return err
 	}
 	sweep(d.State())
+	sweep(d.State("approvals"))
 	sweep(string(d))
 	return nil
 }

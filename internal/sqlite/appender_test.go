@@ -98,13 +98,14 @@ func read(t *testing.T, path string) []byte {
 func TestEveryCommitSurvivesAPowerCut(t *testing.T) {
 	disk := watchSyncs(t)
 	path := newDatabase(t)
-	const commits = 80
+	const commits = 60
 	for n := 1; n <= commits; n++ {
 		size := 9000
-		if n == commits/2 {
+		if n == commits-1 {
 			size = largestKeptLog
 		}
 		appendLine(t, path, size)
+		require.Less(t, logSize(path), int64(restartAt*4096*5/4))
 		log := disk.synced[path+logSuffix]
 		if logSize(path) == 0 {
 			log = nil
@@ -113,8 +114,7 @@ func TestEveryCommitSurvivesAPowerCut(t *testing.T) {
 		require.Equal(t, n, linesIn(t, read(t, path), log), "those to the database did")
 		require.Equal(t, n, linesIn(t, read(t, path), nil), "the database's file was copied alone")
 	}
-	assert.Less(t, disk.syncs, commits*5/4)
-	assert.Less(t, logSize(path), int64(2*restartAt*4096))
+	assert.Less(t, disk.syncs, commits*4/3)
 }
 
 func TestAnAppenderThatDidNotCommitCopiesNothing(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/runner"
 )
 
 // How long an attempt's answer may wait for the index. What is left is done next time, or by `log tests`.
@@ -90,16 +91,20 @@ func addNotes(notes map[testName]string, source history.Source, reruns []*record
 				return err
 			}
 			if known {
-				notes[testName{c.Suite, c.Name}] = describePast(past)
+				notes[testName{c.Suite, c.Name}] = describePast(past, rerun.Tests.Total())
 			}
 		}
 	}
 	return nil
 }
 
-func describePast(past history.Past) string {
+// describePast does not say that a test always failed if its passes may have been left out of the records.
+func describePast(past history.Past, suiteSize int) string {
 	if past.Failures == 0 {
 		return "new"
+	}
+	if suiteSize > runner.MaxCases && past.Failures == past.Attempts {
+		return "failed in " + record.Plural(past.Failures, "earlier attempt")
 	}
 	return fmt.Sprintf("failed %d of the last %d", past.Failures, past.Attempts)
 }

@@ -54,9 +54,9 @@ func (a *app) show(id string, format showFormat, keyFiles []string) error {
 	}
 	switch {
 	case format == showText:
-		return report.Text(os.Stdout, r, a.reportOptions(os.Stdout, r))
+		return a.printReport(report.Text, r)
 	case format == showMarkdown:
-		return report.Markdown(os.Stdout, r, a.reportOptions(os.Stdout, r))
+		return a.printReport(report.Markdown, r)
 	case format == showJUnit:
 		return report.JUnit(os.Stdout, r)
 	case format == showJSON || a.wantsJSON():
@@ -64,6 +64,15 @@ func (a *app) show(id string, format showFormat, keyFiles []string) error {
 	}
 	a.showWhole(r)
 	return nil
+}
+
+// printReport masks this process's secrets too, which need not be those of the one that made the record.
+func (a *app) printReport(render renderer, r *record.Record) error {
+	var text strings.Builder
+	if err := render(&text, r, a.reportOptions(os.Stdout, r)); err != nil {
+		return err
+	}
+	return toStdout([]byte(a.redactor.String(text.String())))
 }
 
 func (a *app) showWhole(r *record.Record) {

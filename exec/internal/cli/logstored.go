@@ -40,8 +40,8 @@ func storedAttempt(id string, keyFiles []string) (ledger.Attempt, error) {
 }
 
 // trustedKeys reads the public keys in files. With no files, it gives the public halves of the default
-// key and of the configured one. A broken config leaves only the first, so that the log can be read
-// when the config is the trouble.
+// key and of the configured one. One of them is enough, so that the log can be read when the config
+// is the trouble.
 func trustedKeys(files []string) (attest.Keyring, error) {
 	if len(files) > 0 {
 		ring, err := attest.LoadKeyring(files)
@@ -54,29 +54,29 @@ func trustedKeys(files []string) (attest.Keyring, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, configErr := config.Load(dir)
-	if configErr == nil {
-		return publicHalves(dir.DefaultKey(), c.KeyFile())
+	ring := attest.Keyring{}
+	trouble := addPublicHalf(ring, dir.DefaultKey())
+	if c, err := config.Load(dir); err != nil {
+		trouble = err
+	} else if err := addPublicHalf(ring, c.KeyFile()); err != nil {
+		trouble = err
 	}
-	ring, err := publicHalves(dir.DefaultKey())
-	if err == nil && len(ring) == 0 {
-		return nil, configErr
+	if len(ring) > 0 || trouble == nil {
+		return ring, nil
 	}
-	return ring, err
+	return nil, record.ResultOf(trouble).Try("a record is shown only once its signature is checked: " +
+		"mend this, or give the public key with --key")
 }
 
-// publicHalves reads those of the named signing keys that exist.
-func publicHalves(paths ...string) (attest.Keyring, error) {
-	ring := attest.Keyring{}
-	for _, path := range paths {
-		key, err := attest.LoadKey(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		ring[key.ID()] = key.PublicKey
+// addPublicHalf does nothing if there is no such signing key.
+func addPublicHalf(ring attest.Keyring, path string) error {
+	key, err := attest.LoadKey(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	return ring, nil
+	if err != nil {
+		return err
+	}
+	ring[key.ID()] = key.PublicKey
+	return nil
 }

@@ -37,6 +37,12 @@ read the signing key can rewrite everything after that head.`,
 }
 
 func (a *app) verifyLog(files, keyFiles []string, head record.Digest) error {
+	if keyFiles == nil {
+		// The config may name a key. Without that, a mistake in the config would look like a forgery.
+		if _, err := loadConfig(); err != nil {
+			return err
+		}
+	}
 	ring, err := trustedKeys(keyFiles)
 	if err != nil {
 		return err
