@@ -70,6 +70,7 @@ const inCache = `c=${PIP_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/pip}; mkdir 
 
 func TestStepsRunOnceAndInOrderInTheCommandsView(t *testing.T) {
 	confinedTiers(t, func(w *world) {
+		w.dir = w.top + "/src/plain" // a directory with a colon cannot be on PATH
 		w.write("present", "")
 		w.configureSteps(
 			"env = { FROM_RULE = 'r' }\npath = ['tools', '~/bin']\n",
@@ -247,6 +248,7 @@ func TestWhatIsNotKept(t *testing.T) {
 
 func TestAKeepStepRunsNoProgramOfTheCheckout(t *testing.T) {
 	w := parallelWorld(t)
+	w.dir = w.top + "/src/plain"
 	w.write("tools/uname", "#!/bin/sh\necho checkout\n")
 	w.env = append(w.env, "PATH="+w.top+"/src/link:"+os.Getenv("PATH"))
 	require.NoError(t, os.Symlink(w.dir+"/tools", w.top+"/src/link"))
