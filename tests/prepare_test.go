@@ -35,10 +35,13 @@ func (w *world) rerunScript(code int, reason record.Reason, script string, flags
 	return w.attempt(code, reason, append(append([]string{"rerun"}, flags...), "--", "sh", "-c", script)...)
 }
 
+// confiningHosts names the host to imitate for each tier that confines.
+var confiningHosts = map[record.Tier]string{record.Namespaces: "", record.Landlock: "docker"}
+
 // confinedTiers runs a test in both tiers that confine, as both users.
 func confinedTiers(t *testing.T, test func(*world)) {
 	t.Parallel()
-	for tier, host := range map[record.Tier]string{record.Namespaces: "", record.Landlock: "docker"} {
+	for tier, host := range confiningHosts {
 		t.Run(string(tier), func(t *testing.T) {
 			bothUsers(t, func(w *world) {
 				w.host = host

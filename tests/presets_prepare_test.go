@@ -13,6 +13,23 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
+// confinedTiersOnce is confinedTiers for a slow test. It runs as an ordinary user alone.
+func confinedTiersOnce(t *testing.T, test func(*world)) {
+	t.Parallel()
+	for tier, host := range confiningHosts {
+		t.Run(string(tier), func(t *testing.T) {
+			w := parallelWorld(t)
+			w.host = host
+			if os.Geteuid() == 0 {
+				w.uid = nobody
+			}
+			w.configureSteps()
+			w.needTier(tier)
+			test(w)
+		})
+	}
+}
+
 // freshClone grants a preset to a user who has no config and has downloaded nothing.
 func (w *world) freshClone(preset string, files registryFiles, env ...string) {
 	w.Helper()
@@ -59,12 +76,9 @@ func goClone(r *registry) registryFiles {
 }
 
 func TestGoFromAFreshClone(t *testing.T) {
-	confinedTiers(t, func(w *world) {
-		if w.uid == nobody && w.host == "" {
-			return // root's build cache is closed to it, and one cold build in each tier is enough
-		}
+	confinedTiersOnce(t, func(w *world) {
 		r := w.newTLSRegistry()
-		w.freshClone("go", goClone(r), "GOPROXY="+r.url, "GOSUMDB=off", "CGO_ENABLED=0")
+		w.freshClone("go", goClone(r), "GOPROXY="+r.url, "GOSUMDB=off", "GOCACHE=", "CGO_ENABLED=0")
 		first := w.passesOnceNamed(r, "go", "test", "./...")
 		require.Len(w, first.Prepared, 2)
 		assert.Zero(w, *first.Prepared[1].ExitCode, first.Prepared[1].Output)
@@ -73,6 +87,14 @@ func TestGoFromAFreshClone(t *testing.T) {
 		second := w.passesWithoutAsking(r, "go", "test", "./...")
 		assert.Len(w, second.Prepared, 1, "what is compiled is not compiled again")
 		assert.NoDirExists(w, w.home+"/go")
+		assert.NoDirExists(w, w.home+"/.cache")
+
+		// With -x, go prints each program that it runs.
+		config := w.fornax + "/config.toml"
+		w.write(config, strings.Replace(w.read(config), `"-v",`, `"-v", "-x",`, 1))
+		third := w.attempt(0, "", "rerun", "--verbose", "--", "go", "test", "-x", "./...")
+		assert.Contains(w, third.Runs[0].Output, "/link ")
+		assert.NotContains(w, third.Runs[0].Output, "/compile ")
 	})
 }
 
@@ -159,10 +181,7 @@ func nodeClone(r *registry) (files registryFiles, lock string) {
 
 func TestNpmFromAFreshClone(t *testing.T) {
 	needProgram(t, "npm")
-	confinedTiers(t, func(w *world) {
-		if w.uid != nobody && os.Geteuid() == 0 {
-			return
-		}
+	confinedTiersOnce(t, func(w *world) {
 		r := w.newRegistry()
 		files, lock := nodeClone(r)
 		files["package-lock.json"] = lock
@@ -236,15 +255,9 @@ func TestPythonFromAFreshClone(t *testing.T) {
 				needProgram(t, "uv")
 				files["uv.lock"] = "[[package]]\nname = 'dep'\nversion = '1.0'\n"
 			}
-			w.freshClone("unittest", files, "PIP_INDEX_URL="+r.url+"/simple", "UV_DEFAULT_INDEX="+r.url+"/simple")
-			for range 2 {
-				refused := w.start("rerun", "--", "python3", "-m", "unittest")
-				_ = refused.Wait()
-				if refused.ProcessState.ExitCode() != 0 {
-					w.followHint(refused.record(3, record.DependenciesMissing))
-				}
-			}
-			passed := w.attempt(0, "", "rerun", "--", "python3", "-m", "unittest")
+			w.freshClone("unittest", files, "PIP_INDEX_URL="+r.url+"/simple")
+			w.passesOnceNamed(r, "python3", "-m", "unittest")
+			passed := w.attempt(0, "", "rerun", "--", "python3", "-m", "unittest") // on what the first has kept
 			assert.Equal(t, 1, passed.Tests.Passed)
 			assert.NoDirExists(t, w.home+"/.fornax-venv")
 		})
@@ -321,10 +334,7 @@ func TestCargoFromAFreshClone(t *testing.T) {
 
 func TestCMakeConfiguresBuildsAndTests(t *testing.T) {
 	needProgram(t, "cmake")
-	confinedTiers(t, func(w *world) {
-		if w.uid != nobody && os.Geteuid() == 0 {
-			return
-		}
+	confinedTiersOnce(t, func(w *world) {
 		w.freshClone("cmake", registryFiles{
 			"CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(m C)\nenable_testing()\n" +
 				"add_executable(m m.c)\nadd_test(NAME runs COMMAND m)\n",

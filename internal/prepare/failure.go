@@ -127,8 +127,8 @@ const noHosts = "has no host to download from"
 
 // Explain adds to the command's result the first trouble that its preparation had.
 //
-// Counted failures and compilers' errors stand by themselves. A bare exit code does not: after a
-// download that failed, it proves nothing of the code.
+// Tests that ran and failed stand by themselves. After a download that failed, a bare exit code or
+// code that does not load proves nothing.
 func (e Ended) Explain(result record.Result) record.Result {
 	own := e.Result()
 	if e.Failure == noHosts {
@@ -136,8 +136,9 @@ func (e Ended) Explain(result record.Result) record.Result {
 			termtext.Command([]string{"--rule", e.Rule, "--write"}))
 	}
 	downloadFailed := own.Reason == record.DependenciesMissing && e.Failure != "" && e.Failure != noHosts
+	ranNoTest := result.Reason == record.CommandFailed || result.Reason == record.BuildFailed
 	switch {
-	case result.Reason == record.DependenciesMissing || result.Reason == record.CommandFailed && downloadFailed:
+	case result.Reason == record.DependenciesMissing || ranNoTest && downloadFailed:
 		return record.Because(record.DependenciesMissing, "%s; then %s", own.Message, result.Message).
 			Try("%s", cmp.Or(own.Hint, "that step's output says more"))
 	case result.Verdict() == record.Fail && e.Failure != noHosts:

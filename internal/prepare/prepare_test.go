@@ -145,7 +145,7 @@ func TestAnOptionalStepsFailureExplainsTheCommands(t *testing.T) {
 	for reason, want := range map[record.Reason]record.Reason{
 		record.Passed:              record.Passed,
 		record.TestsFailed:         record.TestsFailed,
-		record.BuildFailed:         record.BuildFailed,
+		record.BuildFailed:         record.DependenciesMissing,
 		record.CommandFailed:       record.DependenciesMissing,
 		record.DependenciesMissing: record.DependenciesMissing,
 	} {

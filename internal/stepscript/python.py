@@ -204,6 +204,9 @@ def pip(*words):
 
 
 def uv(*words):
+    os.environ.setdefault("UV_HTTP_RETRIES", "1")
+    if "PIP_INDEX_URL" in os.environ:
+        os.environ.setdefault("UV_DEFAULT_INDEX", os.environ["PIP_INDEX_URL"])
     run("uv", "--no-config", "--no-python-downloads", "--native-tls", *words)
 
 
