@@ -171,7 +171,7 @@ func nodeClone(r *registry) (files registryFiles, lock string) {
 				assert.equal(fs.readFileSync(dir + "/built", "utf8"), "built\n");
 				assert.equal(fs.readFileSync("built", "utf8"), "built\n");
 			});`,
-		".npmrc": "registry=" + r.url + "\nignore-scripts=false\nonly-built-dependencies[]=dep\n",
+		".npmrc": "registry=" + r.url + "\nupdate-notifier=false\nonly-built-dependencies[]=dep\n",
 	}
 	return files, fmt.Sprintf(`{"name": "m", "lockfileVersion": 3, "packages": {
 		"": {"name": "m", "dependencies": {"dep": "1.0.0"}},

@@ -120,6 +120,7 @@ func stepsText(steps []grants.Step) string {
 	for _, step := range steps {
 		t.WriteString("\n[[acquisition_exec.rule.prepare]]\n")
 		t.list("argv", step.Argv)
+		t.list("command_words", step.CommandWords)
 		t.text("script", string(step.Script))
 		t.variables("env", step.Env)
 		t.list("when", step.When)

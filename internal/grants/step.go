@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -24,6 +25,8 @@ const Upward = ".../"
 // A Step prepares a checkout for its command. It runs first, in the view that the command then gets.
 type Step struct {
 	Argv []string `toml:"argv"`
+	// CommandWords are patterns. Each word of the command that matches one is added to Argv.
+	CommandWords []string `toml:"command_words"`
 	// Env sets variables for this step alone.
 	Env map[string]string `toml:"env"`
 	// Script names one of our own scripts, whose text the step gets in a variable.
@@ -56,6 +59,7 @@ type Step struct {
 // Clone returns a copy that shares nothing with s.
 func (s Step) Clone() Step {
 	s.Argv = slices.Clone(s.Argv)
+	s.CommandWords = slices.Clone(s.CommandWords)
 	s.Env = maps.Clone(s.Env)
 	s.When = slices.Clone(s.When)
 	s.Unless = slices.Clone(s.Unless)
@@ -63,6 +67,17 @@ func (s Step) Clone() Step {
 	s.Hosts = slices.Clone(s.Hosts)
 	s.PrivateHosts = slices.Clone(s.PrivateHosts)
 	return s
+}
+
+// ArgvFor is the step's argv before a command that gate 2 has admitted.
+func (s Step) ArgvFor(command []string) []string {
+	argv := slices.Clone(s.Argv)
+	for _, word := range command {
+		if matches(s.CommandWords, word) {
+			argv = append(argv, word)
+		}
+	}
+	return argv
 }
 
 // AllHosts lists what the step may reach. A step with any needs network_call from gate 1.
@@ -103,6 +118,11 @@ func (s Step) Variables() map[string]string {
 func (s Step) Validate() error {
 	if err := CheckArgv(s.Argv); err != nil {
 		return fmt.Errorf("argv: %w", err)
+	}
+	for _, pattern := range s.CommandWords {
+		if _, err := syntax.Parse(pattern, syntax.Perl); err != nil {
+			return fmt.Errorf("command_words: %w", err)
+		}
 	}
 	if s.Warm && !s.Keep {
 		return errors.New("warm needs keep = true")

@@ -72,10 +72,20 @@ func TestSteering(t *testing.T) {
 func TestWarmInputsFollowTheManifests(t *testing.T) {
 	steps := []grants.Step{{Warm: true, When: []string{".../go.sum"}}}
 	inputs := func(sum, code string) record.Digest {
-		return newTree(t, map[string]string{"go.sum": sum, "x.go": code}).WarmInputs(steps, "")
+		return newTree(t, map[string]string{"go.sum": sum, "x.go": code}).WarmInputs(steps, nil, "")
 	}
 	assert.Equal(t, inputs("a", "1"), inputs("a", "2"))
 	assert.NotEqual(t, inputs("a", "1"), inputs("b", "1"))
+}
+
+func TestGoCompilesWhatTheCommandWill(t *testing.T) {
+	var rule grants.Rule
+	forGo(&rule)
+	step := rule.Prepare[1]
+	command := []string{
+		"go", "test", "-race", "-run", "TestX", "-tags=a,b", "-toolexec=./x", "-exec", "/x", ".", "./a/...", "a.example/m/b",
+	}
+	assert.Equal(t, []string{"-race", "-tags=a,b", ".", "./a/...", "a.example/m/b"}, step.ArgvFor(command)[len(step.Argv):])
 }
 
 func TestProposals(t *testing.T) {

@@ -57,7 +57,18 @@ func forGo(rule *grants.Rule) {
 			Keep:     true,
 			Optional: true,
 		},
-		{Argv: shellScript("go-compile", "./..."), Script: "go.sh", When: module, Keep: true, Warm: true},
+		{
+			Argv: shellScript("go-compile"),
+			// The packages, and the flags that change how they are compiled. None of them names a program.
+			CommandWords: []string{
+				`-(race|trimpath|cover)`, `-(tags|mod|covermode)=[\w,.]+`,
+				`\.(/[\w./-]*)?`, `\w[\w-]*\.[\w.-]+/[\w./-]+`,
+			},
+			Script: "go.sh",
+			When:   module,
+			Keep:   true,
+			Warm:   true,
+		},
 	}
 }
 

@@ -39,15 +39,15 @@ func (t Tree) Needs(step grants.Step) bool {
 	return len(step.When) == 0 || slices.ContainsFunc(t.expand(step.When...), counts)
 }
 
-// WarmInputs stands for what the warm steps' work depends on: the files of their conditions, and
-// the hash of the command's program, which is the toolchain.
-func (t Tree) WarmInputs(steps []grants.Step, program record.Digest) record.Digest {
+// WarmInputs stands for what the warm steps' work depends on: their words, the files of their
+// conditions, and the hash of the command's program, which is the toolchain.
+func (t Tree) WarmInputs(steps []grants.Step, command []string, program record.Digest) record.Digest {
 	inputs := []string{t.Dir, string(program)}
 	for _, step := range steps {
 		if !step.Warm || !t.Needs(step) {
 			continue
 		}
-		inputs = append(inputs, step.Argv...)
+		inputs = append(inputs, step.ArgvFor(command)...)
 		for _, name := range t.expand(step.When...) {
 			text, _ := t.read(name) // one that cannot be read counts as empty
 			inputs = append(inputs, string(record.Sum(text)))

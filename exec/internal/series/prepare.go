@@ -133,7 +133,7 @@ func (site *Site) leaseKept(tree prepare.Tree, steps []grants.Step) *keeping {
 	}
 	site.lease = lease
 	site.dirs.Kept = lease.Dir()
-	inputs := tree.WarmInputs(steps, site.terms.Command.Program.SHA256)
+	inputs := tree.WarmInputs(steps, site.terms.Command.Argv, site.terms.Command.Program.SHA256)
 	return &keeping{inputs: inputs, isFresh: lease.Fresh(inputs)}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/egress"
 	"fornax-acquire-exec/exec/internal/rerun"
+	"fornax-acquire-exec/exec/internal/resources"
 	"fornax-acquire-exec/internal/prepare"
 	"fornax-acquire-exec/internal/record"
 )
@@ -63,8 +64,16 @@ func (site *Site) runStep(ctx context.Context, index int) (ranStep, error) {
 
 	if err := whyCutShort(ctx, ending, launch.Timeout); err != nil {
 		result := record.ResultOf(err)
+		if step.Warm && result.Reason == record.Timeout {
+			done.record.ExitCode = nil // even if it answered the signal with one
+			done.Failure = "took too long"
+			return done, nil
+		}
 		result.Message = "in the prepare step " + prepare.Title(step) + ": " + result.Message
 		return done, result
+	}
+	if full := resources.OutOfRoom(site.dirs.Scratch, done.Output); full != nil && done.Failure != "" {
+		return done, *full
 	}
 	if traffic.Exceeded != nil {
 		return done, record.Because(record.LimitExceeded,
