@@ -188,7 +188,7 @@ func TestJest(t *testing.T) {
 		runner:  "jest",
 		command: filesOf("npx jest", "jest/%s"),
 		nothing: "npx jest --passWithNoTests absent",
-		misuse:  "npx jest --no-such-flag",
+		misuse:  "npx jest good --unheardOf",
 		quits:   record.Incomplete,
 		place:   "jest/bad.case.js:2",
 	}.check(w)
@@ -203,7 +203,7 @@ func TestVitest(t *testing.T) {
 		runner:  "vitest",
 		command: filesOf("npx vitest run", "vitest/%s"),
 		nothing: "npx vitest run --passWithNoTests absent",
-		misuse:  "npx vitest run --no-such-flag=1 --nope",
+		misuse:  "npx vitest run good --unheardOf",
 		quits:   record.TestsFailed,
 		place:   "vitest/bad.case.mjs:2",
 	}.check(javascriptWorld(t))

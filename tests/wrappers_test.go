@@ -28,7 +28,7 @@ func TestGoBehindMake(t *testing.T) {
 	w.behindMake(3, record.NoTests, "go test ./early")
 	w.behindMake(3, record.NoTests, "go test -run None ./plain")
 
-	w.write("Makefile", "GOFLAGS ?=\ntest:\n\tgo build $(GOFLAGS) ./plain\n\tgo test $(GOFLAGS) ./plain")
+	w.write("Makefile", "GOFLAGS ?=\ntest:\n\tgo list $(GOFLAGS) ./plain\n\tgo test $(GOFLAGS) ./plain")
 	assert.Equal(t, "1 passed 0 failed 0 skipped 0 flaky", counts(w.rerun(0, "", "-- make test")))
 	w.write("Makefile", "export GOFLAGS = -count=1\ntest:\n\tgo test ./plain")
 	assert.Equal(t, record.BasisExitCode, w.rerun(0, "", "-- make test").Basis)

@@ -22,7 +22,7 @@ var cargoRunner = runner{
 
 	alwaysReports: true,
 	newParser:     func(r *Run) parser { return &cargoParser{run: r} },
-	openers:       []string{"running ", "     Running ", "   Doc-tests ", cargoCompileError, cargoScriptError},
+	openers:       []string{"running ", "     Running ", "   Doc-tests ", "error: "},
 	signs: []sign{
 		cannotFetch("error: failed to get `", "as a dependency of package", "Could", "resolve"),
 		cannotFetch("error: failed to get `", "failed to download"),
@@ -134,6 +134,7 @@ func withoutLine(id test) string {
 
 const (
 	cargoCompileError = "error: could not compile"
+	cargoTestError    = "error: test failed"
 	cargoScriptError  = "error: failed to run custom build command"
 )
 
@@ -165,6 +166,9 @@ type cargoParser struct {
 	pending string
 	// slow are the tests that libtest has said are taking long.
 	slow []string
+
+	// stopped is set if cargo went no further than a binary that failed.
+	stopped bool
 
 	listing string // the heading of the section that follows the progress lines
 	failed  string
@@ -211,6 +215,11 @@ func (c *cargoParser) readBetween(text string) tenure {
 		c.nameSuite(strings.TrimPrefix(text, "Running "))
 	case strings.HasPrefix(text, "Doc-tests "):
 		c.suite = text
+	case strings.HasPrefix(text, cargoTestError):
+		c.run.unexplained = "a test binary failed"
+		c.stopped = true
+	case strings.HasPrefix(text, "error: ") && strings.HasSuffix(text, " failed:"): // --no-fail-fast sums up
+		c.stopped = false
 	case hasAnyPrefix(text, cargoCompileError, cargoScriptError):
 		c.run.buildFailed = true
 	default:
@@ -293,6 +302,9 @@ func (c *cargoParser) reconcile(totals []string) {
 }
 
 func (c *cargoParser) end() string {
+	if c.stopped {
+		c.run.unreached = "cargo stops at the first test binary that fails"
+	}
 	if !c.inside {
 		return ""
 	}

@@ -313,8 +313,9 @@ func (g *goParser) endPackage(key, name string, failed bool) {
 		prefix = name + "."
 	}
 	g.abandonTests(p, prefix, failed)
-	if failed {
-		r.cutShort("a package failed") // matters only if the command still exits 0
+	isFailure := func(result goResult) bool { return result.status == record.CaseFailed }
+	if failed && !slices.ContainsFunc(p.ended, isFailure) {
+		r.cutShort("the package " + name + " failed outside its tests")
 	}
 	if failed && p.panicked {
 		r.unreached = "a panic ended " + r.mask(name) + ", so its other tests did not run"

@@ -118,7 +118,7 @@ func (g *gradleParser) read(l *line) tenure {
 	r := g.run
 	if hasAnyPrefix(l.text, "BUILD SUCCESSFUL", "BUILD FAILED") {
 		if strings.HasPrefix(l.text, "BUILD FAILED") {
-			r.cutShort("the Gradle build failed") // matters only if the command still exits 0
+			r.unexplained = "the Gradle build failed"
 		}
 		g.testing = ""
 		return released

@@ -118,8 +118,10 @@ func (m *mavenParser) read(l *line) tenure {
 		r.buildFailed = true
 	case strings.HasPrefix(l.text, "[") && strings.Contains(l.text, "forked VM terminated without properly saying"):
 		r.cutShort("a JVM ended before it had run every test")
+	case strings.HasPrefix(l.text, "[INFO] ") && strings.HasSuffix(l.text, ". SKIPPED"):
+		r.unreached = "Maven skipped other modules"
 	case strings.HasPrefix(l.text, "[INFO] BUILD FAILURE"):
-		r.cutShort("the Maven build failed") // matters only if the command still exits 0
+		r.unexplained = "the Maven build failed"
 		return released
 	case strings.HasPrefix(l.text, "[INFO] BUILD SUCCESS"):
 		return released

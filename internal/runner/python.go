@@ -43,7 +43,7 @@ var pythonToolchain = Toolchain{
 		{Name: "uv", Variable: "UV_CACHE_DIR", Path: "$XDG_CACHE_HOME/uv", Rebuildable: true},
 		{Name: "pip", Variable: "PIP_CACHE_DIR", Path: "$XDG_CACHE_HOME/pip", Rebuildable: true},
 	},
-	Variables: []string{"PYENV_VERSION", "PIP_INDEX_URL"},
+	Variables: []string{"PYENV_VERSION", "PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"},
 }
 
 // pythonHook puts a sitecustomize for unittest, and a plugin for pytest, on the path. A wrapper that sets a

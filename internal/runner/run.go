@@ -41,6 +41,8 @@ type findings struct {
 	runner record.Runner
 	// incomplete says why the results are not whole, and cure what to do about that.
 	incomplete, cure string
+	// unexplained says that a tool failed. It matters if no test did, and a wrapper hides the exit code.
+	unexplained string
 	// unreached says that tests did not run because of a failure.
 	unreached   string
 	buildFailed bool
@@ -167,6 +169,9 @@ func (r *Run) Finish(end Ending) record.Result {
 		r.runner = junitName
 	case r.direct != nil && r.direct.reportFlag != "" && !r.journal.hasHeard(r.direct.name):
 		r.preferOurReport(end.Context)
+	}
+	if r.unexplained != "" && r.counts.Failed+r.counts.Flaky == 0 {
+		r.cutShort(r.unexplained)
 	}
 	if r.uncounted && r.ran() == 0 {
 		r.runner = ""

@@ -261,7 +261,20 @@ func TestRunsThatGoOnAtOnce(t *testing.T) {
 	outcomes := tally.Outcomes()
 	require.Len(t, outcomes, 1)
 	assert.Equal(t, []int{3, 1}, []int{outcomes[0].Passes, outcomes[0].Failures})
-	assert.False(t, begin(t, newTally(), "make test").prints(goPasses).tally.Partial())
+}
+
+func TestOnlyARunThatLeftTestsUnrunIsPartial(t *testing.T) {
+	partial := func(output string) bool {
+		tr := begin(t, newTally(), "make test").prints(output)
+		tr.exits(1)
+		return tr.tally.Partial()
+	}
+	for _, output := range failuresOfEveryRunner {
+		assert.False(t, partial(output), output)
+	}
+	assert.True(t, partial(strings.Replace(goFails, "FAIL\n", "panic: no\n", 1)))
+	assert.True(t, partial(goFails+"FAIL\tq [build failed]\n"))
+	assert.True(t, partial(cargoFails+"error: test failed, to rerun pass `--lib`\n"))
 }
 
 func TestIdentitiesOutlastHashesAndLines(t *testing.T) {

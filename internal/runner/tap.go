@@ -309,7 +309,7 @@ func (t *tapParser) readProve(text string) bool {
 		return true
 	}
 	if text == "Result: FAIL" && t.file != "" {
-		r.cutShort("prove says that the tests failed") // matters only if the command still exits 0
+		r.unexplained = "prove says that the tests failed"
 	}
 	if text == "Result: NOTESTS" {
 		r.claim(tapName)
