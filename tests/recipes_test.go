@@ -12,36 +12,159 @@ import (
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
 
-func (w *world) blocks(page, language string) (blocks []string) {
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(w.read("../docs/"+page), -1) {
+// codeBlocks returns the fenced blocks of one language in Markdown.
+func codeBlocks(markdown, language string) []string {
+	var blocks []string
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(markdown, -1) {
 		blocks = append(blocks, match[1])
 	}
 	return blocks
 }
 
-func TestRecipes(t *testing.T) {
-	needProgram(t, "jq")
+func (w *world) blocks(page, language string) []string {
+	return codeBlocks(w.read("../docs/"+page), language)
+}
+
+// recipe returns the code under one heading of a page.
+func (w *world) recipe(page, heading, language string) string {
+	w.Helper()
+	_, rest, found := strings.Cut(w.read("../docs/"+page), "\n## "+heading+"\n")
+	require.True(w, found, heading)
+	section, _, _ := strings.Cut(rest, "\n## ")
+	return strings.Join(codeBlocks(section, language), "")
+}
+
+// lastScript returns the last block of literal text in YAML, which is each gate's script.
+func lastScript(t *testing.T, yaml string) string {
+	matches := regexp.MustCompile(` \|\n( +)`).FindAllStringSubmatchIndex(yaml, -1)
+	require.NotEmpty(t, matches)
+	last := matches[len(matches)-1]
+	indent := yaml[last[2]:last[3]]
+	var script strings.Builder
+	for line := range strings.Lines(yaml[last[2]:]) {
+		if !strings.HasPrefix(line, indent) {
+			break
+		}
+		script.WriteString(line)
+	}
+	return script.String()
+}
+
+// recipeWorld has a Go module whose main branch broke a test after v1.4.0. The branch cheat deletes that test.
+// The branch fix, which is checked out, mends the code.
+func recipeWorld(t *testing.T) *world {
 	w := parallelWorld(t)
-	w.needTier(record.Namespaces)
-	w.write("go.mod", "module m\ngo 1.22")
-	w.write("a_test.go", "package m\nimport \"testing\"\nfunc TestA(t *testing.T) {}")
-	state := gh.State{Runs: []gh.Item{gh.Run(1, 1, "test", "success")}, Commit: w.sh("git init -q; git add .; git commit -qm one; git rev-parse HEAD")}
+	w.write("go.mod", "module m\n\ngo 1.22\n")
+	w.write("a.go", "package m\n\nconst answer = 42\n")
+	w.write("a_test.go", "package m\n\nimport \"testing\"\n\nfunc TestAlways(t *testing.T) {}\n")
+	w.write("b_test.go", "package m\n\nimport \"testing\"\n\n"+
+		"func TestAnswer(t *testing.T) { if answer != 42 { t.Error(\"the answer is\", answer) } }\n")
+	sha := w.sh(`git init -qb main; git add .; git commit -qm start; git tag v1.4.0
+		sed -i s/42/41/ a.go; git commit -qam 'Round down'
+		git checkout -qb cheat; git rm -q b_test.go; git commit -qm 'Make the tests pass'
+		git checkout -qb fix main; sed -i s/41/42/ a.go; git commit -qam 'Round up'
+		git rev-parse HEAD`)
+	w.env = append(w.env, "SHA="+sha, "RUNNER_TEMP="+w.tmp)
+	return w
+}
+
+func TestRecipesWithCI(t *testing.T) {
+	needProgram(t, "jq")
+	w := recipeWorld(t)
+	state := gh.State{Runs: []gh.Item{gh.Run(1, 1, "test", "success")}, Commit: w.sh("git rev-parse HEAD")}
 	server := gh.New(state)
 	defer server.Close()
-	w.env = append(w.env, "REPO="+gh.Repo, "SHA="+state.Commit, "HOSTS=a b", "CHECKOUT="+w.dir,
-		"RUNNER_TEMP="+w.tmp, "GITHUB_REPOSITORY="+gh.Repo, "GITHUB_API_URL="+server.URL)
+	w.env = append(w.env, "REPO="+gh.Repo, "GITHUB_REPOSITORY="+gh.Repo, "GITHUB_API_URL="+server.URL)
 
 	// The config that the recipe's own init wrote is pointed at our server before anything asks it.
-	script := "ssh() { shift; sh -c \"$*\"; }\n" + strings.Join(w.blocks("recipes.md", "sh"), "")
-	script = strings.Replace(script, "fornax-acquire-exec rerun", `sed -i.old "s|^allowed_ci_repos.*|&\\ngithub_api_url = '$GITHUB_API_URL'|" ~/.fornax/config.toml
-		grep -q "^github_api_url = '$GITHUB_API_URL'" ~/.fornax/config.toml; fornax-acquire-exec rerun`, 1)
-	assert.Equal(t, 5, strings.Count(w.sh(script), "PASS: "))
+	const redirect = `sed -i.old "s|^allowed_ci_repos.*|&\\ngithub_api_url = '$GITHUB_API_URL'|" ~/.fornax/config.toml
+		grep -q "^github_api_url = '$GITHUB_API_URL'" ~/.fornax/config.toml
+		`
+	setUp, rest, _ := strings.Cut(w.recipe("recipes.md", "Triage an incident", "sh"), "\n")
+	require.Contains(t, setUp, "fornax-acquire-exec init ")
+	out := w.sh(setUp + "\n" + redirect + rest)
+	assert.Contains(t, out, "PASS: 1 check passed")
+	assert.Contains(t, out, "## PASS: `2 tests passed")
 
-	_, step, found := strings.Cut(w.blocks("recipes.md", "yaml")[0], "run: |\n")
-	require.True(t, found)
+	// This recipe names the server itself.
 	state.Runs = append(state.Runs, gh.Run(2, 1, "gate", "in_progress"))
 	server.Set(state)
-	assert.Contains(t, w.sh(step), "PASS: 1 check passed")
+	workflow := w.recipe("recipes.md", "Wait for the other checks in GitHub Actions", "yaml")
+	assert.Contains(t, w.sh(lastScript(t, workflow)), "PASS: 1 check passed")
+}
+
+func TestRecipesForCommits(t *testing.T) {
+	needProgram(t, "jq")
+	w := recipeWorld(t)
+	w.needTier(record.Namespaces)
+	w.sh("fornax-acquire-exec init --preset go")
+	run := func(heading string) string { return w.sh(w.recipe("recipes.md", heading, "sh")) }
+
+	assert.Regexp(t, `"fixed": \[\s+"m.TestAnswer"`, run("Was it failing before?"))
+	assert.Contains(t, run("Which commit broke it?"), `"subject": "Round down"`)
+	assert.Regexp(t, `\[\s+"m.TestAnswer"\s+\]`, run("Does this branch really fix it?"))
+	assert.Contains(t, run("Gate a deploy"), `"source":"commit"`)
+
+	// What a report says about verifying it is true.
+	report := w.start("log", "show", "last", "--format", "markdown").exits(0).stdout.String()
+	_, commands, found := strings.Cut(report, "### How to verify")
+	require.True(t, found)
+	assert.Contains(t, w.sh("cd ..\n"+strings.Join(codeBlocks(commands, "text"), "")), `"verdict":"pass"`)
+}
+
+func TestRecipesThatGateABranch(t *testing.T) {
+	for heading, report := range map[string]string{
+		"Gate a pull request in GitHub Actions": "summary.md",
+		"Gate a merge request in GitLab CI":     "gate.md",
+	} {
+		t.Run(report, func(t *testing.T) {
+			w := recipeWorld(t)
+			base := w.sh("git rev-parse main")
+			w.env = append(w.env, "BASE="+base, "CI_MERGE_REQUEST_DIFF_BASE_SHA="+base,
+				"GITHUB_STEP_SUMMARY=summary.md", "MODULE_HOST=modules.invalid") // the module needs nothing from it
+			script := lastScript(t, w.recipe("recipes.md", heading, "yaml"))
+
+			w.sh(script)
+			assert.Regexp(t, `(?s)^## PASS: .*\| fixed \| 1 \|`, w.read(w.dir+"/"+report))
+
+			w.sh(`git checkout -q cheat; rm -rf "$RUNNER_TEMP/fornax" ` + report)
+			gate := w.command("sh", "-ec", script)
+			out, _ := gate.CombinedOutput()
+			assert.Equal(t, record.ExitInconclusive, gate.ProcessState.ExitCode(), "%s", out)
+			assert.Regexp(t, "(?s)^## INCONCLUSIVE: .*\\*\\*lost\\*\\*\n\n- `m.TestAnswer`", w.read(w.dir+"/"+report))
+		})
+	}
+}
+
+func TestWorkflowsInTheRecipesLint(t *testing.T) {
+	needProgram(t, "actionlint")
+	w := parallelWorld(t)
+	for _, heading := range []string{
+		"Gate a pull request in GitHub Actions",
+		"Wait for the other checks in GitHub Actions",
+	} {
+		w.write("workflow.yml", w.recipe("recipes.md", heading, "yaml"))
+		w.sh("actionlint workflow.yml")
+	}
+}
+
+func TestRecipeForCosign(t *testing.T) {
+	needProgram(t, "cosign")
+	w := recipeWorld(t)
+	w.needTier(record.Namespaces) // for the empty network namespace that cosign runs in
+	w.sh("fornax-acquire-exec init --preset go; fornax-acquire-exec rerun -- go test ./...")
+	const offline = "cosign() { unshare --user --map-current-user --net cosign \"$@\"; }\n"
+	assert.Contains(t, w.sh(offline+w.recipe("attestations.md", "For cosign and other tools", "sh")), "Verified OK")
+}
+
+func TestRecipeForAFleetOverSSH(t *testing.T) {
+	w := recipeWorld(t)
+	w.env = append(w.env, "HOSTS=a b", "CHECKOUT="+w.dir)
+	// Each host is a Fornax home.
+	const hosts = `ssh() { host=$1; shift; FORNAX_HOME="$HOME/$host" sh -c "$*"; }
+		for host in $HOSTS; do ssh "$host" fornax-acquire-exec init --preset go; done
+		`
+	assert.Contains(t, w.sh(hosts+w.recipe("fleet.md", "With ssh", "sh")), "\nVERIFIED: 2 passed")
 }
 
 func TestConfigsInTheDocsLoad(t *testing.T) {

@@ -220,6 +220,8 @@ func (d Demands) checkComparison(r *record.Record) error {
 		return fmt.Errorf("its tests could not be compared with those of %s: %s", d.Against, c.Inconclusive)
 	case narrowed(r):
 		return errors.New("its comparison is of only the tests chosen by --failed")
+	case d.NoneLost && c.AtBase != nil && c.AtBase.Partial:
+		return errors.New("some tests were never reached at the base, so their loss would not show")
 	case d.NoneLost && c.Counts.Lost+c.Counts.AllowedLost > 0:
 		return fmt.Errorf("it lost %s that ran at the base", record.Plural(c.Counts.Lost+c.Counts.AllowedLost, "test"))
 	}

@@ -43,6 +43,7 @@ func TestDemands(t *testing.T) {
 		noSubject = func(r *record.Record) { r.Subject = nil }
 		noBase    = func(r *record.Record) { r.Comparison = &record.Comparison{Base: baseSHA, Inconclusive: "broke"} }
 		allowsOne = func(r *record.Record) { r.Comparison.Counts.AllowedLost = 1 }
+		baseCrash = func(r *record.Record) { r.Comparison.AtBase = &record.BaseResult{Partial: true} }
 		withNonce = func(r *record.Record) { r.Nonce = "n1" }
 		dayOld    = func(r *record.Record) { r.FinishedAt = now.Add(-24 * time.Hour) }
 		tomorrow  = func(r *record.Record) { r.FinishedAt = now.Add(24 * time.Hour) }
@@ -106,6 +107,7 @@ func TestDemands(t *testing.T) {
 		{"narrowed comparison", Demands{Against: baseSHA}, passing(compared, onlyA), "only the tests"},
 		{"rename", Demands{Against: baseSHA}, passing(compared, allowsOne), ""},
 		{"none lost", Demands{Against: baseSHA, NoneLost: true}, passing(compared, allowsOne), "it lost 1 test"},
+		{"unseen loss", Demands{Against: baseSHA, NoneLost: true}, passing(compared, baseCrash), "never reached"},
 
 		{"repository", Demands{Repo: "Acme/Backend/API"}, query("acme/backend/api"), ""},
 		{"group's tail", Demands{Repo: "backend/api"}, query("acme/backend/api"), "not a CI query of backend/api"},

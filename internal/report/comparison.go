@@ -58,7 +58,11 @@ func baseFacts(c *record.Comparison) []fact {
 }
 
 func describeBase(result *record.BaseResult) string {
-	return fmt.Sprintf("%s: %s", result.Verdict, result.Message)
+	text := fmt.Sprintf("%s: %s", result.Verdict, result.Message)
+	if result.Partial {
+		text += " (tests that were not reached there cannot show as lost)"
+	}
+	return text
 }
 
 func changeCounts(c *record.Comparison) string {
