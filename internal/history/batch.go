@@ -14,7 +14,7 @@ type batch struct {
 	tx         *sql.Tx
 	selectTest *sql.Stmt
 	scopes     map[string]*scope
-	tests      map[testKey]*totals
+	tests      map[testKey]*totals // nil where there is no row
 	commits    map[commitKey]*commitSets
 }
 
@@ -68,15 +68,16 @@ func (b *batch) add(seq int64, r *record.Record) error {
 		commit:    r.Commit(),
 		clean:     r.Subject != nil && r.Subject.Commit != "" && r.Subject.Dirty != nil && !*r.Subject.Dirty,
 	}
+	results := resultsOf(r)
 	for _, checkout := range slices.Compact([]string{AllCheckouts, r.Command.Checkout}) {
-		if err := b.addTo(checkout, attempt, r.Tests.Cases); err != nil {
+		if err := b.addTo(checkout, attempt, results); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b *batch) addTo(checkout string, a attempt, cases []record.Case) error {
+func (b *batch) addTo(checkout string, a attempt, results []result) error {
 	s, err := b.scope(checkout)
 	if err != nil {
 		return err
@@ -88,12 +89,8 @@ func (b *batch) addTo(checkout string, a attempt, cases []record.Case) error {
 			return err
 		}
 	}
-	for _, c := range cases {
-		passes, failures := outcomes(c)
-		if passes+failures == 0 {
-			continue
-		}
-		t, err := b.test(s, testKey{s.id, c.Suite, c.Name})
+	for _, result := range results {
+		t, err := b.test(s, result)
 		if err != nil {
 			return err
 		}
@@ -101,27 +98,12 @@ func (b *batch) addTo(checkout string, a attempt, cases []record.Case) error {
 		if t.lastSeq == a.seq {
 			continue
 		}
-		t.add(a, passes, failures)
-		if a.clean && sets.add(t.number, passes, failures) {
+		t.add(a, result.passes, result.failures)
+		if a.clean && sets.add(t.number, result.passes, result.failures) {
 			t.flakyCommit = a.commit
 		}
 	}
 	return nil
-}
-
-// outcomes counts a case's passes and failures. Only one that ran more than once gives its own counts.
-func outcomes(c record.Case) (passes, failures int) {
-	switch {
-	case c.Passes+c.Failures > 0:
-		return c.Passes, c.Failures
-	case c.Status == record.CasePassed:
-		return 1, 0
-	case c.Status == record.CaseFailed:
-		return 0, 1
-	case c.Status == record.CaseFlaky:
-		return 1, 1
-	}
-	return 0, 0
 }
 
 // add reports whether the test has now both passed and failed on the commit.
@@ -147,18 +129,50 @@ func (b *batch) scope(checkout string) (*scope, error) {
 	return s, b.tx.QueryRow(`SELECT id, tests FROM scopes WHERE checkout = ?`, checkout).Scan(&s.id, &s.tests)
 }
 
-func (b *batch) test(s *scope, key testKey) (*totals, error) {
-	if t := b.tests[key]; t != nil {
+// test returns the totals that a result adds to.
+func (b *batch) test(s *scope, r result) (*totals, error) {
+	key := testKey{s.id, r.suite, r.name}
+	t, err := b.find(key)
+	if t != nil || err != nil {
+		return t, err
+	}
+	if !r.hasNamesake {
+		t, err = b.take(testKey{s.id, "", r.name})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if t == nil {
+		t = &totals{number: s.tests}
+		s.tests++
+	}
+	b.tests[key] = t
+	return t, nil
+}
+
+// find returns nil if there is no such row.
+func (b *batch) find(key testKey) (*totals, error) {
+	if t, read := b.tests[key]; read {
 		return t, nil
 	}
 	t := &totals{}
-	b.tests[key] = t
 	err := b.selectTest.QueryRow(key.scope, key.suite, key.name).Scan(t.columns()...)
 	if errors.Is(err, sql.ErrNoRows) {
-		t.number = s.tests
-		s.tests++
-		return t, nil
+		b.tests[key] = nil
+		return nil, nil
 	}
+	b.tests[key] = t
+	return t, err
+}
+
+// take is find, and removes the row.
+func (b *batch) take(key testKey) (*totals, error) {
+	t, err := b.find(key)
+	if t == nil || err != nil {
+		return nil, err
+	}
+	b.tests[key] = nil
+	_, err = b.tx.Exec(`DELETE FROM tests WHERE scope = ? AND suite = ? AND name = ?`, key.scope, key.suite, key.name)
 	return t, err
 }
 
@@ -191,6 +205,9 @@ func (b *batch) store() error {
 		return err
 	}
 	for key, t := range b.tests {
+		if t == nil {
+			continue
+		}
 		if _, err := putTest.Exec(append([]any{key.scope, key.suite, key.name}, t.columns()...)...); err != nil {
 			return err
 		}

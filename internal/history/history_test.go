@@ -52,7 +52,7 @@ func rerun(checkout string, commit record.Commit, cases ...record.Case) *record.
 		Verdict:   record.Fail,
 		StartedAt: time.Now().UTC().Truncate(time.Millisecond),
 		Command:   &record.Command{Checkout: checkout},
-		Subject:   &record.Subject{Commit: commit, Dirty: new(false)},
+		Subject:   &record.Subject{Source: record.FromWorktree, Commit: commit, Dirty: new(false)},
 		Tests:     &record.Tests{Cases: cases},
 	}
 }
@@ -157,6 +157,27 @@ func TestOnlyAFairRerunCountsAndOnlyOnce(t *testing.T) {
 	starved.Reason = record.LimitExceeded
 	f.store(step, sequence, starved)
 	assert.Equal(t, []Test{{Name: "TestLogin", Passes: 1, Recent: Past{Attempts: 1}}}, f.tests(api, ""))
+}
+
+func TestHistoryFromTheFirstReleaseGoesOnUnderTodaysSuite(t *testing.T) {
+	old := rerun(api, "aaaaaaa", record.Case{Name: "test_a", Suite: "pytest", Status: record.CaseFailed})
+	old.Subject.Source = ""
+	today := rerun(api, "aaaaaaa", record.Case{Name: "test_a", Suite: "test_x.py", Status: record.CasePassed})
+	elsewhere := rerun(api, "aaaaaaa", record.Case{Name: "test_a", Suite: "test_y.py", Status: record.CasePassed})
+	for _, indexedBetween := range []bool{false, true} {
+		f := newFixture(t)
+		f.store(old)
+		if indexedBetween {
+			f.index()
+		}
+		f.store(today, elsewhere)
+		tests := f.tests(api, "")
+		require.Len(t, tests, 2)
+		assert.EqualValues(t, "test_x.py", tests[0].Suite)
+		assert.Equal(t, Past{Attempts: 2, Failures: 1}, tests[0].Recent)
+		assert.True(t, tests[0].Flaky)
+		assert.Equal(t, Past{Attempts: 1}, tests[1].Recent)
+	}
 }
 
 func TestThePastOfAnAttempt(t *testing.T) {

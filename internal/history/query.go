@@ -84,8 +84,9 @@ func (t *totals) describe(suite, name record.Masked) Test {
 // case has run in more than 20 attempts since.
 func (x *Index) Before(seq int64, checkout string, c record.Case) (past Past, known bool, err error) {
 	var attempts []byte
-	err = x.db.QueryRow(`SELECT recent FROM tests WHERE scope = `+scopeOf+` AND suite = ? AND name = ?`,
-		checkout, c.Suite, c.Name).Scan(&attempts)
+	const query = `SELECT recent FROM tests WHERE scope = ` + scopeOf + ` AND suite IN (?, '') AND name = ?
+		ORDER BY suite DESC LIMIT 1`
+	err = x.db.QueryRow(query, checkout, c.Suite, c.Name).Scan(&attempts)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Past{}, false, nil
 	}
