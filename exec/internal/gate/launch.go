@@ -60,7 +60,7 @@ func (l launcher) ruleSteps(admitted admission) []Launch {
 	var steps []Launch
 	for _, step := range admitted.permissions.Prepare {
 		pins := grants.Restrictions{Pins: l.config.Grants.Restrictions(step.Argv).Pins}
-		launch, _ := l.launch(step.Argv, admitted.permissions, pins)
+		launch, _ := l.launch(step.ArgvFor(admitted.argv), admitted.permissions, pins)
 		maps.Copy(launch.Env, step.Variables())
 		launch.Timeout = max(l.request.Timeout, DefaultTimeout)
 		launch.Step = step

@@ -122,3 +122,8 @@ func TestAConfigThatIsNotOnDiskRunsNothing(t *testing.T) {
 	forged := tr.planToTouch("ran")
 	tr.runsNothing(forged, tr.clearance(forged), 0, "changed after the gates had decided")
 }
+
+func TestPathGainsOnlyWhatItCanSpell(t *testing.T) {
+	view := gate.View{Checkout: "/src/a:b", Home: "/home/u"}
+	assert.Equal(t, "/home/u/venv/bin:/usr/bin", prependPath([]string{"bin", "~/venv/bin"}, view, "/usr/bin"))
+}

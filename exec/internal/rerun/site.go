@@ -112,7 +112,10 @@ func specOf(terms gate.Terms, launch gate.Launch, order Order) sandbox.Spec {
 func prependPath(entries []string, view gate.View, path string) string {
 	var dirs []string
 	for _, entry := range entries {
-		dirs = append(dirs, view.Resolve(entry))
+		// PATH cannot spell a colon, and the halves would name other directories.
+		if dir := view.Resolve(entry); !strings.Contains(dir, ":") {
+			dirs = append(dirs, dir)
+		}
 	}
 	if path != "" {
 		dirs = append(dirs, path)
