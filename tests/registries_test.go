@@ -39,13 +39,15 @@ type registry struct {
 	port      uint16
 	requests  atomic.Int32
 	files     sync.Map
+	// rest answers for what is not among the files.
+	rest http.Handler
 }
 
 func (r *registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	r.requests.Add(1)
 	content, found := r.files.Load(request.URL.Path)
 	if !found {
-		http.NotFound(w, request)
+		r.rest.ServeHTTP(w, request)
 		return
 	}
 	w.Header().Set("Cache-Control", "max-age=3600")
@@ -61,7 +63,7 @@ func (r *registry) listen(server *httptest.Server, scheme, name string) *registr
 }
 
 func (w *world) newRegistry() *registry {
-	r := &registry{w: w}
+	r := &registry{w: w, rest: http.NotFoundHandler()}
 	return r.listen(httptest.NewServer(r), "http", "127.0.0.1")
 }
 
@@ -81,7 +83,7 @@ func (w *world) newTLSRegistry() *registry {
 	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
 	w.env = append(w.env, "SSL_CERT_FILE="+w.write(w.top+"/ca/ca.pem", string(text)))
 
-	r := &registry{w: w}
+	r := &registry{w: w, rest: http.NotFoundHandler()}
 	server := httptest.NewUnstartedServer(r)
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}}
 	server.StartTLS()

@@ -120,6 +120,8 @@ func ownBuild(manager string) grants.Step {
 	}
 }
 
+func npmRebuild() []string { return []string{"npm", "rebuild", "--no-update-notifier"} }
+
 func forNpm(rule *grants.Rule) {
 	rule.Prepare = []grants.Step{
 		{
@@ -139,7 +141,7 @@ func forNpm(rule *grants.Rule) {
 			},
 			Fetch: true,
 		}),
-		uninstalled(grants.Step{Argv: []string{"npm", "rebuild", "--no-update-notifier"}, Optional: true}),
+		uninstalled(grants.Step{Argv: npmRebuild(), Optional: true}),
 		ownBuild("npm"),
 	}
 }
@@ -167,11 +169,9 @@ func forYarn(rule *grants.Rule) {
 			Unless: laterYarn,
 			Fetch:  true,
 		}),
-		uninstalled(grants.Step{
-			Argv:     []string{"yarn", "install", "--offline", "--force", "--pure-lockfile", "--non-interactive"},
-			Unless:   laterYarn,
-			Optional: true,
-		}),
+		// Yarn has no command that only runs the install scripts.
+		uninstalled(grants.Step{Argv: npmRebuild(), Unless: laterYarn, Optional: true}),
+		ownBuild("yarn"),
 	}
 }
 

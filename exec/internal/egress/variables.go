@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"maps"
 	"net"
 	"strings"
 )
@@ -40,4 +41,12 @@ func Variables(addr, password string) map[string]string {
 		"NODE_USE_ENV_PROXY":     "1",
 		"JAVA_TOOL_OPTIONS":      strings.Join(java, " "),
 	}
+}
+
+// AddVariables sets Variables in env. Java's options go after those that are there.
+func AddVariables(env map[string]string, addr, password string) {
+	const java = "JAVA_TOOL_OPTIONS"
+	before := env[java]
+	maps.Copy(env, Variables(addr, password))
+	env[java] = strings.TrimSpace(before + " " + env[java])
 }
