@@ -26,6 +26,9 @@ func askGitea(t *testing.T, statuses items, replies map[string]any, r Request) (
 		for path, reply := range replies {
 			state.Replies[path] = reply
 		}
+		if strings.HasSuffix(request.URL.Path, "/statuses") {
+			w.Header().Set("X-Total-Count", "1")
+		}
 		state.ServeHTTP(w, request)
 		return true
 	})
@@ -62,6 +65,15 @@ func TestGiteaVerdicts(t *testing.T) {
 		"a skip with no history": {
 			statuses: append(green, giteaStatus(3, "c", "skipped")),
 			want:     record.ForgeUnavailable,
+		},
+		"a skip after a failure": {
+			statuses: append(green, giteaStatus(4, "c", "skipped")),
+			replies:  map[string]any{"/commits/" + gh.SHA + "/statuses": items{giteaStatus(3, "c", "failure")}},
+			want:     record.ChecksFailed,
+		},
+		"a user's status is never unrelated": {
+			statuses: append(green, labeler("failure").With("creator", gh.Item{"id": 1})),
+			want:     record.ChecksFailed,
 		},
 		"an unlisted failure": {
 			replies: combined(gh.Item{"state": "failure", "total_count": 0}),

@@ -267,6 +267,16 @@ func TestAttempts(t *testing.T) {
 			workflows: attempt2("success"),
 			want:      record.ChecksFailed,
 		},
+		"green, a cancelled job of no known attempt": {
+			runs:      items{gh.Run(1, 1, "test", "cancelled"), other},
+			workflows: attempt2("success"),
+			want:      record.Passed,
+		},
+		"green, a leftover that never ended": {
+			runs:      items{gh.Run(1, 1, "test", "in_progress").With("started_at", minute(0)), other},
+			workflows: attempt2("success"),
+			want:      record.Passed,
+		},
 		"green by skipping the job": {
 			runs:      items{old, other, during(gh.Run(3, 1, "test", "skipped"), 11, 11)},
 			workflows: attempt2("success"),

@@ -198,6 +198,7 @@ func fromCheckRun(run *api.CheckRun, workflow *forge.Check) *forge.Check {
 // placeInAttempt takes the job's attempt, or zero if GitHub did not say.
 func placeInAttempt(job *forge.Check, attempt int) {
 	run := job.Run
+	lastSeen := cmp.Or(job.Ended, job.Started)
 	switch {
 	case run == nil:
 	case run.Attempt < 2:
@@ -205,8 +206,10 @@ func placeInAttempt(job *forge.Check, attempt int) {
 	case attempt != 0:
 		job.Attempt = attempt
 		job.Leftover = attempt < run.Attempt
-	case !job.Ended.IsZero() && !run.Started.IsZero():
-		job.Leftover = !job.Ended.After(run.Started)
+	case !lastSeen.IsZero() && !run.Started.IsZero():
+		job.Leftover = !lastSeen.After(run.Started)
+	case job.State == record.CheckCancelled && run.State == record.CheckSuccess:
+		job.Leftover = true // no attempt with a cancelled job succeeds
 	default:
 		// In doubt, a failure waits for the attempt under way, and stands once that has ended.
 		job.Leftover = job.Finished && !run.Finished

@@ -17,7 +17,7 @@ const (
 	// listCap is the most workflow runs that GitHub lists, and the most suites whose check runs it lists.
 	listCap = 1000
 	// manySuites is the number of suites with runs from which it is worth asking how many there are in all.
-	manySuites = 100
+	manySuites = 500
 )
 
 var (
