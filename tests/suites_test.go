@@ -266,6 +266,12 @@ func TestPackageManagers(t *testing.T) {
 	script("mocha mocha/skipped.case.js")
 	w.rerun(3, record.NoTests, "-- npm test")
 
+	script("NODE_OPTIONS=--no-warnings mocha mocha/bad.case.js || true")
+	assert.Len(t, w.rerun(1, record.TestsFailed, "-- npm test").Tests.Cases, 3)
+	for _, runner := range []string{"mocha mocha/skipped.case.js", "jest skipped", "vitest run skipped"} {
+		assert.Equal(t, 1, w.behindMake(3, record.NoTests, "NODE_OPTIONS= node_modules/.bin/"+runner).Tests.Skipped)
+	}
+
 	script("echo fine")
 	r := w.rerun(0, "", "-- npm test")
 	assert.Equal(t, record.BasisExitCode, r.Basis)
@@ -409,6 +415,7 @@ func TestGradle(t *testing.T) {
 		lacking(t, "Debian's junit4")
 	}
 	w := suiteWorld(t, "java", "gradle", "make")
+	w.env = append(w.env, "GRADLE_USER_HOME="+w.home+"/.gradle")
 	w.write("gradle.properties", "org.gradle.jvmargs=-XX:TieredStopAtLevel=1\n")
 	checkJavaFailures(w, w.rerun(1, record.TestsFailed, "-- gradle test --tests GoodTest --tests BadTest"))
 	assert.Regexp(t, " 2 failed", counts(w.rerun(1, record.TestsFailed, "--failed last")))

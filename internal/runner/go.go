@@ -216,7 +216,7 @@ func goSettings(env *environment) map[string]string {
 var secretWord = pattern(`(?i)token|pass|secret|key|auth|@`)
 
 // judgeSilentPackages deals with packages that go called ok and that said nothing, not even PASS. Either they
-// left before their tests ran, or the wrapper has GOFLAGS of its own, which take the place of ours.
+// left before their tests ran, or the wrapper filters the output, or its own GOFLAGS took the place of ours.
 func judgeSilentPackages(r *Run, end Ending) {
 	var g *goParser
 	for _, p := range r.stream.order {
@@ -227,9 +227,10 @@ func judgeSilentPackages(r *Run, end Ending) {
 	if g == nil || g.silent == "" {
 		return
 	}
-	wasVerbose := g.heardTests || r.isMake() && !r.makeMentions("GOFLAGS", end.Tree)
+	makeShowsAll := r.isMake() && r.makeMentions(end.Tree, "go test", "(GO) test") &&
+		!r.makeMentions(end.Tree, "GOFLAGS", "include ", "gotestsum", "grep", "sed ", "awk ")
 	switch {
-	case !wasVerbose:
+	case !g.heardTests && !makeShowsAll:
 		r.uncounted = true
 	case r.ran() > 0:
 		r.cutShort("the package " + g.silent + " ended before its tests had run")

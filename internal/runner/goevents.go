@@ -346,7 +346,7 @@ func (g *goParser) abandonTests(p *goPackage, prefix string, failed bool) {
 			g.endTest(p, name, record.CaseFailed, nil)
 		default:
 			g.run.cutShort("the process exited in the middle of " + name)
-			if !p.open[name].paused {
+			if !p.open[name].paused && len(g.run.running) < maxRunning {
 				g.run.running = append(g.run.running, test{name: prefix + name})
 			}
 			g.reveal(p.open[name])
@@ -388,6 +388,9 @@ func (g *goParser) failure(c *goCase) *failure {
 	}
 	f.excerpt = r.excerptText(c.output)
 	text, _ := c.output.Text()
+	if _, got, isExample := strings.Cut(text, "\ngot:\n"); isExample {
+		f.message = r.oneLine("got: " + got)
+	}
 	if logged := goLogLine().FindAllStringSubmatch(text, -1); logged != nil {
 		last := logged[len(logged)-1]
 		f.place = last[1]

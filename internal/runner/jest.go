@@ -10,6 +10,8 @@ var jestRunner = runner{
 	at:   afterProgram("jest"),
 	hook: &nodeHook,
 
+	newParser: byTotals(jestName, `^Tests: +(\d+ [a-z]+, )*\d+ total$|^No tests found, exiting with code`),
+	openers:   []string{"Tests:  ", "No tests found"},
 	signs: []sign{
 		cannotFetch("Validation Error:", "Preset ", " not found"),
 		cannotFetch("Validation Error:", "Test environment ", " cannot be found"),

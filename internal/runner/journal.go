@@ -16,7 +16,7 @@ import (
 // The limits of the journal.
 const (
 	journalName    = "journal"
-	maxJournal     = 1 << 30
+	maxJournal     = 256 << 20
 	maxJournalLine = 2 << 20
 	maxSittings    = 10_000 // at once
 )

@@ -32,11 +32,10 @@ func (r *Run) isMake() bool {
 	return r.wrapper != nil && slices.Contains(makePrograms, program(r.command.Argv[r.start:]))
 }
 
-// makeMentions reports whether a word is in the command or its Makefile, or may be in a file that that includes.
-func (r *Run) makeMentions(word string, tree Checkout) bool {
-	makefile := tree.text("GNUmakefile", "makefile", "Makefile")
-	return makefile == "" || strings.Contains(makefile, word) || strings.Contains("\n"+makefile, "\ninclude ") ||
-		strings.Contains(strings.Join(r.command.Argv, " "), word)
+// makeMentions reports whether any of the phrases is in the command or its Makefile.
+func (r *Run) makeMentions(tree Checkout, phrases ...string) bool {
+	text := tree.text("GNUmakefile", "makefile", "Makefile") + strings.Join(r.command.Argv, " ")
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 var (
@@ -50,15 +49,17 @@ func (r *Run) makeDidNothing(end Ending) bool {
 		return false
 	}
 	output := string(end.Run.Output)
-	tail := makeMoves().ReplaceAllString(output[max(len(output)-4096, 0):], "")
-	if last := lastLine(tail); last != "" {
+	tail := strings.TrimSpace(makeMoves().ReplaceAllString(output[max(len(output)-4096, 0):], ""))
+	last := lastLine(tail)
+	if makeIdle().MatchString(last) {
 		// A make that another started may be idle, while the one that we started has run tests.
-		return makeIdle().MatchString(last) && (!strings.Contains(last, "]: ") || strings.TrimSpace(tail) == last)
+		return !strings.Contains(last, "]: ") || tail == last
 	}
-	// With -s, it does not say so.
-	target := r.command.Argv[len(r.command.Argv)-1]
-	if at := nextOperand(r.command.Argv, r.start+1); at < len(r.command.Argv) {
-		target = r.command.Argv[at]
+	// With -s it says nothing, and in another language it says one line.
+	saidLittle := tail == "" || tail == last && strings.HasPrefix(last, "make: ")
+	at := nextOperand(r.command.Argv, r.start+1)
+	if !saidLittle || !r.isMake() || at == len(r.command.Argv) {
+		return false
 	}
-	return r.isMake() && end.Tree.has(target) && !r.makeMentions(".PHONY", end.Tree)
+	return end.Tree.has(r.command.Argv[at]) && !r.makeMentions(end.Tree, ".PHONY", "include ")
 }

@@ -10,6 +10,8 @@ var mochaRunner = runner{
 	at:   afterProgram("mocha", "_mocha"),
 	hook: &nodeHook,
 
+	newParser: byTotals(mochaName, `^  \d+ (passing \(\d+\w+\)|pending|failing)$`),
+	openers:   []string{"  0 ", "  1", "  2", "  3", "  4", "  5", "  6", "  7", "  8", "  9"},
 	signs: []sign{
 		misused("Error: Not enough arguments following: "),
 		foundNoTests("Error: No test files found"),

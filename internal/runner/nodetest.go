@@ -20,10 +20,9 @@ var nodeRunner = runner{
 	},
 	hook: &nodeHook,
 
-	printsOthers: true,
-	newParser:    func(r *Run) parser { return nodeParser{run: r} },
-	openers:      []string{markPrefix + "node", noNodeTests},
-	signs:        []sign{misused("node: bad option: "), misused("Could not find '")},
+	newParser: func(r *Run) parser { return nodeParser{run: r} },
+	openers:   []string{markPrefix + "node", "ℹ tests "},
+	signs:     []sign{misused("node: bad option: "), misused("Could not find '")},
 
 	only: byPattern("--test-name-pattern"),
 
@@ -40,17 +39,22 @@ var nodeRunner = runner{
 	},
 }
 
-const noNodeTests = "ℹ tests 0"
+var nodeTotal = pattern(`^ℹ ([a-z]+) (\d{1,9})$`)
 
-// A nodeParser only keeps the text of the spec reporter, with what the tests print, from other parsers.
+// A nodeParser keeps the spec reporter's text, with what the tests print, from other parsers. It reads the closing
+// counts, for when no process has loaded the hook.
 type nodeParser struct{ run *Run }
 
 func (n nodeParser) read(l *line) tenure {
+	total := nodeTotal().FindStringSubmatch(l.text)
 	switch {
-	case l.text == noNodeTests: // with no file to run, no process loads the hook
+	case total != nil:
 		n.run.claim(nodeName)
+		n.run.addTotal(nodeName, total[1], atoi(total[2]))
 	case strings.HasPrefix(l.text, "ℹ duration_ms "):
 		return released
+	case strings.HasPrefix(l.text, "ℹ tests "):
+		return declined
 	}
 	return held
 }

@@ -124,6 +124,8 @@ func (p *pytestParser) read(l *line) tenure {
 	case strings.Contains(l.text, " collected in ") && strings.Contains(l.text, " test"): // it only listed them
 		*p = pytestParser{run: p.run}
 		return released
+	case p.inSummary && hasAnyPrefix(l.text, "SKIPPED ", "XFAIL "):
+		l.show = nil
 	case p.inSummary:
 		p.readOutcome(l)
 	default:

@@ -51,7 +51,7 @@ var pythonToolchain = Toolchain{
 var pythonHook = hook{
 	point: func(env *environment) {
 		env.extend("PYTHONPATH", ":", env.reports)
-		env.extend("PYTEST_ADDOPTS", " ", "-rpfE")
+		env.extend("PYTEST_ADDOPTS", " ", "-rpfEsx")
 		env.extend("TOX_TESTENV_PASSENV", " ", "PYTHONPATH PYTEST_ADDOPTS") // tox 3
 		env.extend("TOX_OVERRIDE", ";", "testenv.pass_env+=PYTHONPATH;testenv.pass_env+=PYTEST_ADDOPTS")
 	},

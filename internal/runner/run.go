@@ -106,7 +106,8 @@ func (t *Tally) newRun(c Command, to Output) *Run {
 	if r.direct.alwaysReports {
 		r.claim(r.direct.name)
 	}
-	if r.direct.newParser != nil && !r.direct.printsOthers {
+	// The runners of node can be told to print TAP.
+	if r.direct.newParser != nil && r.direct.hook != &nodeHook {
 		r.stream.holder = r.stream.parser(r.direct)
 		r.stream.pinned = true
 	}

@@ -45,8 +45,6 @@ type runner struct {
 	// alwaysReports is set if silence means that no test ran, whatever flags the runner was given.
 	alwaysReports bool
 	newParser     func(*Run) parser
-	// printsOthers is set if its output may be in the format of another runner's parser.
-	printsOthers bool
 	// openers are the starts of the lines at which its parser takes over a wrapper's output.
 	openers []string
 	// collect reads what the run left in files.

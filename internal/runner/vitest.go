@@ -10,6 +10,8 @@ var vitestRunner = runner{
 	at:   afterProgram("vitest"),
 	hook: &nodeHook,
 
+	newParser: byTotals(vitestName, `^ +Tests  (\d+ .* \(\d+\)|no tests)$|^No test files found, exiting with code`),
+	openers:   []string{"      Tests  ", "No test files found"},
 	signs: []sign{
 		cannotFetch("MISSING DEPENDENCY"),
 		misused("CACError: "),

@@ -122,8 +122,22 @@ func (r *repeats) follow(ctx context.Context, dirs sandbox.Dirs, clip *redact.Cl
 	}
 	asKnown := dirs.AsKnownWriter(site.terms.Place.Checkout, report)
 	defer asKnown.Close()
-	ending, err := site.launchCommand(ctx, dirs, asKnown)
+	ending, err := site.launchCommand(ctx, dirs, tierOutput{site: site, inPlace: report, inCopy: asKnown})
 	return report, ending, err
+}
+
+// A tierOutput spares the namespaces tier the search for a private copy's path. The tier is not known until the
+// command has started.
+type tierOutput struct {
+	site            *Site
+	inPlace, inCopy io.Writer
+}
+
+func (o tierOutput) Write(p []byte) (int, error) {
+	if o.site.tier() == record.Namespaces {
+		return o.inPlace.Write(p)
+	}
+	return o.inCopy.Write(p)
 }
 
 // launchCommand answers the command's host ports for as long as it runs.

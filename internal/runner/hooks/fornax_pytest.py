@@ -12,7 +12,7 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 INSIDE = "FORNAX_TEST_RUNNER"
 KEPT = 32768
 # The flag that makes pytest name its tests in its output, for when this plugin is out of its reach.
-FALLBACK_FLAG = "-rpfE"
+FALLBACK_FLAG = "-rpfEsx"
 # Taken before pytest begins to capture.
 STDOUT = os.dup(1)
 

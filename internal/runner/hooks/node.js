@@ -87,6 +87,23 @@ function mark(word) {
   }
 }
 
+// A script such as `NODE_OPTIONS=--experimental-vm-modules jest` would drop this file. A package manager that may
+// run one gets a `node` on its PATH that names the file again.
+function outlastNodeOptions() {
+  try {
+    if (!fs.readFileSync('package.json', 'utf8').includes('NODE_OPTIONS=')) return;
+    const quote = (word) => "'" + word.replace(/'/g, "'\\''") + "'";
+    const dir = fs.mkdtempSync(path.join(__dirname, 'bin-'));
+    const script = `#!/bin/sh\nexec ${quote(process.execPath)} --require ${quote(__filename)} "$@"\n`;
+    fs.writeFileSync(path.join(dir, 'node'), script, { mode: 0o700 });
+    process.env.PATH = dir + ':' + process.env.PATH;
+  } catch (noManifest) {
+    // The runner's closing counts are read instead.
+  }
+}
+
+if (!startedByATest() && /\/(npm|npm-cli\.js|pnpm|pnpm\.cjs)$/.test(process.argv[1] || '')) outlastNodeOptions();
+
 // Each adapter gets the name and the exports of every module that is loaded, and returns the exports.
 const adapters = [];
 

@@ -29,7 +29,7 @@ class VitestReporter {
     for (let at = task; at && !at.filepath; at = at.suite) names.unshift(at.name);
     const file = task.file || task;
     const project = file.projectName ? ' [' + file.projectName + ']' : '';
-    return { suite: file.filepath + project, name: names.join(' ') };
+    return { suite: file.filepath + project, name: names.filter(Boolean).join(' ') };
   }
 
   explain(task) {
