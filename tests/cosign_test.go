@@ -27,6 +27,7 @@ func editedBundle(t *testing.T, bundle string) string {
 
 func TestCosignChecksBundles(t *testing.T) {
 	needProgram(t, "cosign")
+	needProgram(t, "python3")
 	w := parallelWorld(t)
 	w.needTier(record.Namespaces) // for the empty network namespace that cosign runs in
 	w.configure("allowed_commands = ['python3 -m unittest']")

@@ -85,7 +85,7 @@ func fleetPlaybook(t *testing.T) string {
 }
 
 func TestFleetPlaybook(t *testing.T) {
-	for _, program := range []string{"ansible-playbook", "/usr/sbin/sshd", "ssh-keygen", "setpriv"} {
+	for _, program := range []string{"ansible-playbook", "/usr/sbin/sshd", "ssh-keygen", "setpriv", "ip"} {
 		needProgram(t, program)
 	}
 	w := newWorld(t)

@@ -27,6 +27,7 @@ func publishSource(w *world) string {
 
 // installedBinaryWorks does the main job with an installed program, as an ordinary user, away from our source.
 func installedBinaryWorks(t *testing.T, program string) {
+	needProgram(t, "/usr/bin/python3")
 	w := newWorld(t)
 	if w.uid == 0 {
 		w.uid = nobody

@@ -158,6 +158,7 @@ func TestRecipeForCosign(t *testing.T) {
 }
 
 func TestRecipeForAFleetOverSSH(t *testing.T) {
+	needProgram(t, "openssl")
 	w := recipeWorld(t)
 	w.env = append(w.env, "HOSTS=a b", "CHECKOUT="+w.dir)
 	// Each host is a Fornax home.

@@ -25,6 +25,7 @@ class A(unittest.TestCase):
 
 // unittestWorld has one commit, whose second test passes only beside an ignored file.
 func unittestWorld(t *testing.T) (w *world, commit string) {
+	needProgram(t, "python3")
 	w = parallelWorld(t)
 	w.configure("allowed_commands = ['python3 -m unittest']")
 	w.write("test_a.py", verifySuite)

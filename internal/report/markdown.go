@@ -62,6 +62,9 @@ func title(r *record.Record) string {
 
 func opening(r *record.Record) string {
 	facts := []fact{{"command", r.Summary()}}
+	if dir := directory(r.Command); dir != "." {
+		facts = append(facts, fact{"in", dir})
+	}
 	if commit := r.Commit(); commit != "" && r.CI == nil {
 		facts = append(facts, fact{"commit", string(commit)})
 	}

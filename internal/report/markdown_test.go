@@ -49,6 +49,7 @@ func TestMarkdownOfAFailure(t *testing.T) {
 		"<h2>FAIL: <code>1 of 4 tests failed</code></h2>",
 		"<strong>commit</strong> <code>" + string(headSHA) + "</code>",
 		"<strong>command</strong> <code>go test ./...</code>",
+		"<strong>in</strong> <code>cmd</code>",
 		"<td>broken</td>\n<td style=\"text-align:right\">1</td>",
 		"<li><code>api.TestLogin</code></li>",
 		"<strong>failed</strong> <code>api.TestLogin</code></p>\n<p><code>login_test.go:12: got 403</code></p>",

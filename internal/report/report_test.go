@@ -130,7 +130,7 @@ func TestTextEndsWithTheFailures(t *testing.T) {
   record    019b3c7e-52a1-7c3e-9d41-6f0b8a2c5e17
   failed    api.TestLogin (new)
               login_test.go:12: got 403
-              alone: -run '^TestLogin$'
+              to run it alone: -run '^TestLogin$'
   flaky     api.TestClock (2 passed, 1 failed; failed 3 of the last 20)
               1
               2

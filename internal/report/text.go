@@ -118,7 +118,7 @@ func (s *summary) failures(tests *record.Tests) {
 		s.field(string(test.Status), string(test.Name)+remarks(test, s.options))
 		s.quote(cause(test))
 		if len(test.RerunArgs) > 0 {
-			s.field("", "  alone: "+termtext.Command(asStrings(test.RerunArgs)))
+			s.field("", "  to run it alone: "+termtext.Command(asStrings(test.RerunArgs)))
 		}
 	}
 	s.more(total - len(named))

@@ -55,9 +55,16 @@ func verifyCommand(r *record.Record) []string {
 	if r.Command == nil || narrowed {
 		return argv
 	}
-	dir := roots.Place{Dir: r.Command.Cwd, Checkout: r.Command.Checkout}.Relative()
-	if dir != "." {
+	if dir := directory(r.Command); dir != "." {
 		argv = append(argv, "--dir", dir)
 	}
 	return append(append(argv, "--"), r.Command.Argv...)
+}
+
+// directory is where a command ran, as seen from the checkout's root.
+func directory(command *record.Command) string {
+	if command == nil {
+		return "."
+	}
+	return roots.Place{Dir: command.Cwd, Checkout: command.Checkout}.Relative()
 }
