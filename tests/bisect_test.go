@@ -102,7 +102,8 @@ func TestBisectIsOneAttempt(t *testing.T) {
 	w.attempt(5, record.PolicyRefused, bisectNumbers("", "false")...)
 
 	approver := w.write(w.top+"/approver", "#!/bin/sh\necho asked >> '"+w.top+"/asked'\n")
-	w.configure(shellRule+"approval = true\n[acquisition_exec.approval]\nprovider = 'command'\ncommand = [%q]", approver)
+	const approval = "approval = true\n[acquisition_exec.approval]\nprovider = 'command'\ncommand = [%q]"
+	w.configure(shellRule+approval, approver)
 	w.attempt(1, record.CulpritFound, bisectNumbers("", "[ $n -lt 3 ]")...)
 	assert.Equal(t, "asked\n", w.read(w.top+"/asked"))
 	assert.Equal(t, 1, strings.Count(w.start("log", "list").exits(0).stdout.String(), "culprit_found"))

@@ -17,7 +17,8 @@ import (
 const prelude = `save() { git add -A; git commit -q --allow-empty -m "${1:-more}"; }
 blob() { git hash-object -w --stdin; }
 # entry MODE NAME HASH prints one entry of a tree, and tree stores such entries unchecked.
-entry() { printf '%s %s\0' "$1" "$2"; for byte in $(echo $3 | sed 's/../& /g'); do printf "\\$(printf %o 0x$byte)"; done; }
+entry() { printf '%s %s\0' "$1" "$2"
+	for byte in $(echo $3 | sed 's/../& /g'); do printf "\\$(printf %o 0x$byte)"; done; }
 tree() { git hash-object -w -t tree --literally --stdin; }
 head_at() { git update-ref HEAD $(git commit-tree -m crafted $1); }
 `
@@ -79,7 +80,8 @@ func (f *fixture) agreesWithGit(revisions ...string) {
 	}
 }
 
-const changingShapes = `mkdir -p a/b a.d; seq 3000 > a/b/long; echo 1 > a-b; echo 2 > a.d/é; : > empty; ln -s a link; save
+const changingShapes = `mkdir -p a/b a.d; seq 3000 > a/b/long; echo 1 > a-b; echo 2 > a.d/é; : > empty
+	ln -s a link; save
 	seq 3001 > a/b/long; chmod +x a-b; rm link; mkdir link; echo 3 > link/file; save
 	rm -r a link; ln -s /nowhere a; echo 4 > link; save
 	git rm -qr .; save`
@@ -159,17 +161,21 @@ type refusals map[string]struct {
 	phrase string
 }
 
+func (f *fixture) writeHead() error {
+	listing, err := f.list("HEAD")
+	if err != nil {
+		assert.NoDirExists(f, f.dir.Path)
+		return err
+	}
+	return f.dir.Write(f.Context(), listing)
+}
+
 func (r refusals) check(t *testing.T) {
 	for script, want := range r {
 		t.Run(want.phrase, func(t *testing.T) {
 			t.Parallel()
 			f := newFixture(t, "mkdir ../outside; x=$(echo x | blob); sub=$(entry 100644 f $x | tree)\n"+script)
-			listing, err := f.list("HEAD")
-			if err == nil {
-				err = f.dir.Write(t.Context(), listing)
-			} else {
-				assert.NoDirExists(t, f.dir.Path)
-			}
+			err := f.writeHead()
 			require.Error(t, err, script)
 			result := record.ResultOf(err)
 			assert.Equal(t, want.reason, result.Reason, result.Message)
@@ -203,7 +209,8 @@ func TestTreesThatExpandHugelyAreRefused(t *testing.T) {
 	// nest puts ten copies of a tree, under names of some length, in the next one.
 	nest := func(levels, length int) string {
 		return fmt.Sprintf(`for level in $(seq %d); do
-			sub=$(for i in $(seq 0 9); do printf "040000 tree $sub\t%%0%dd\n" $i; done | git mktree); done; head_at $sub`,
+			sub=$(for i in $(seq 0 9); do printf "040000 tree $sub\t%%0%dd\n" $i; done | git mktree); done
+			head_at $sub`,
 			levels, length)
 	}
 	chain := func(levels int, name string) string {
@@ -275,7 +282,8 @@ func TestCarriedPaths(t *testing.T) {
 }
 
 func TestGraft(t *testing.T) {
-	f := newFixture(t, `mkdir ../outside; ln -s ../outside t; echo old | tee code test_a test_gone; echo deps > .gitignore; save
+	f := newFixture(t, `mkdir ../outside; ln -s ../outside t; echo old | tee code test_a test_gone
+		echo deps > .gitignore; save
 		rm t test_gone; mkdir t deps secret; echo new | tee code test_a t/test_b deps/test_c secret/test_key`)
 	globs, err := ParseGlobs([]string{"test_*"})
 	require.NoError(t, err)

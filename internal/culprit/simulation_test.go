@@ -48,7 +48,8 @@ func (h history) search(random *rand.Rand) (Belief, State, int) {
 
 // plain is bisection that believes each result.
 func (h history) plain(random *rand.Rand) int {
-	good, bad := 0, h.commits
+	good := 0
+	bad := h.commits
 	for bad-good > 1 {
 		middle := (good + bad) / 2
 		if h.fails(random, middle) {

@@ -38,7 +38,8 @@ func (r Repo) AutoCRLF() bool {
 	for _, text := range texts {
 		parsed, err := parseConfig(text)
 		if core := parsed.Section("core"); err == nil && core.HasOption("autocrlf") {
-			return slices.Contains([]string{"true", "yes", "on", "1", "input"}, strings.ToLower(core.Option("autocrlf")))
+			value := strings.ToLower(core.Option("autocrlf"))
+			return slices.Contains([]string{"true", "yes", "on", "1", "input"}, value)
 		}
 	}
 	return false

@@ -39,8 +39,9 @@ func TestRevisionsAreThoseOfGit(t *testing.T) {
 	for _, storage := range []string{"true", "git gc -q"} {
 		sha := gitscript.Run(t, top, storage+"; git rev-parse main~1")
 		for _, revision := range []string{
-			"HEAD", "@~", "HEAD^", "HEAD^^2", "HEAD~2^", "HEAD^0", "HEAD~0", "main", "side/a~2", "light", "v1", "nested^",
-			"origin/dev", "origin", "heads/both", "refs/tags/both", sha, sha[:7] + "^2", strings.ToUpper(sha[:9]),
+			"HEAD", "@~", "HEAD^", "HEAD^^2", "HEAD~2^", "HEAD^0", "HEAD~0", "main", "side/a~2", "light",
+			"v1", "nested^", "origin/dev", "origin",
+			"heads/both", "refs/tags/both", sha, sha[:7] + "^2", strings.ToUpper(sha[:9]),
 		} {
 			commit, err := Resolve(top, roots.Roots{top}, revision)
 			require.NoError(t, err, revision)

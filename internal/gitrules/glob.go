@@ -41,7 +41,8 @@ func compileGlob(pattern string) (glob, bool) {
 			steps = append(steps, next)
 		}
 	}
-	first, last := 0, len(steps)
+	first := 0
+	last := len(steps)
 	for first < last && steps[first].kind == oneByte {
 		first++
 	}

@@ -14,10 +14,11 @@ import (
 // it does take part in a run.
 var toolCaches = map[string]string{
 	".pytest_cache": `README\.md|v/cache/(lastfailed|nodeids|stepwise)`,
-	".mypy_cache":   `missing_stubs|\d+\.\d+/(@plugins_snapshot\.json|cache(\.\d+)?\.db|.+\.(data|meta|meta_ex)\.(json|ff))`,
-	".ruff_cache":   `([\d.]+|content)/[0-9a-f]+`,
-	".hypothesis":   `(examples|constants)(/[0-9a-f]+)+|unicode_data/[\d.]+/[\w-]+\.json\.gz`,
-	"htmlcov":       `\w+\.html|(style|keybd|favicon)\w*\.(css|png)|coverage_html(_cb_[0-9a-f]+)?\.js|status\.json`,
+	".mypy_cache": `missing_stubs|\d+\.\d+/(@plugins_snapshot\.json|cache(\.\d+)?\.db|` +
+		`.+\.(data|meta|meta_ex)\.(json|ff))`,
+	".ruff_cache": `([\d.]+|content)/[0-9a-f]+`,
+	".hypothesis": `(examples|constants)(/[0-9a-f]+)+|unicode_data/[\d.]+/[\w-]+\.json\.gz`,
+	"htmlcov":     `\w+\.html|(style|keybd|favicon)\w*\.(css|png)|coverage_html(_cb_[0-9a-f]+)?\.js|status\.json`,
 }
 
 // leftovers is toolCaches, compiled when it is first needed.

@@ -94,11 +94,14 @@ func TestOnlyWhatAToolWritesPassesInItsCache(t *testing.T) {
 	const cache = "mkdir -p .pytest_cache/v/cache; cd .pytest_cache; echo '*' > .gitignore; " +
 		"touch CACHEDIR.TAG README.md v/cache/nodeids; "
 	differences(t, map[string]string{
-		cache + "cd ..":                                                            "",
-		"cd dir; " + cache + "cd ../..":                                            "",
-		cache + "touch conftest.py; cd ..":                                         ".pytest_cache/conftest.py is untracked",
-		cache + "ln -s ../../../run v/cache/stepwise; cd ..":                       ".pytest_cache/v/cache/stepwise is untracked",
-		cache + "rm .gitignore; cd ..":                                             ".pytest_cache/CACHEDIR.TAG is untracked",
+		cache + "cd ..":                    "",
+		"cd dir; " + cache + "cd ../..":    "",
+		cache + "touch conftest.py; cd ..": ".pytest_cache/conftest.py is untracked",
+
+		cache + "ln -s ../../../run v/cache/stepwise; cd ..": ".pytest_cache/v/cache/stepwise is untracked",
+
+		cache + "rm .gitignore; cd ..": ".pytest_cache/CACHEDIR.TAG is untracked",
+
 		"mkdir htmlcov; cd htmlcov; echo '*' > .gitignore; touch a.test.js; cd ..": "htmlcov/a.test.js is untracked",
 	})
 }

@@ -17,15 +17,13 @@ func init() {
 	register("against", "a comparison of 100,000 tests", compareMany)
 }
 
-const committer = "git -c user.name=b -c user.email=b@example.com"
-
 func script(name, text string) *sample { return &sample{name: name, argv: []string{"sh", "-ec", text}} }
 
 // runAt counts the removal of the tree on both sides, since our attempt includes it.
 func runAt(b bench) {
 	b.commitManyFiles()
 	ours := b.ours("ours, the whole attempt", "rerun --at HEAD -- true")
-	git := script("git worktree add, and remove", "git worktree add -q --detach ../tree; git worktree remove -f ../tree")
+	git := script("git worktree add and remove", "git worktree add -qd ../tree; git worktree remove -f ../tree")
 	b.race(5, ours, git)
 	ratio(ours, git, "at most 1")
 	b.memory(ours)
@@ -86,7 +84,7 @@ func compareMany(b bench) {
 	for _, n := range []int{10_000, 100_000} {
 		b.sh(fmt.Sprintf(`git init -q; cases() { seq $1 | sed 's|.*|<testcase classname="c" name="test_&"/>|'; }
 			{ echo '<testsuite>'; cases %d; echo '</testsuite>'; } > %[1]d
-			git add .; %s commit -qm cases`, n, committer))
+			git add .; git -c user.name=b -c user.email=b@example.com commit -qm cases`, n))
 		args := fmt.Sprint("rerun --against HEAD --junit report.xml -- cp ", n, " report.xml")
 		samples = append(samples, b.ours(fmt.Sprint(n, " tests"), args))
 	}

@@ -111,7 +111,7 @@ func (b *bisection) search(ctx context.Context) error {
 		if state != culprit.Searching {
 			return nil
 		}
-		side := b.try(ctx, next, reading)
+		side := b.try(ctx, next)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -128,8 +128,8 @@ func (b *bisection) search(ctx context.Context) error {
 }
 
 // try runs the command once at a commit. Runs in a row at one commit share its preparation.
-func (b *bisection) try(ctx context.Context, at int, soFar reading) Side {
-	status := fmt.Sprintf("run %d, at %s, %s in question", len(b.trail.runs)+1, b.short(at), b.remaining(soFar))
+func (b *bisection) try(ctx context.Context, at int) Side {
+	status := fmt.Sprintf("run %d, at %s", len(b.trail.runs)+1, b.short(at))
 	if b.site == nil || b.siteAt != at {
 		if err := b.moveTo(ctx, at, status); err != nil {
 			side := unrun(err)
@@ -185,13 +185,21 @@ func asksToBeSkipped(side Side) bool {
 func (b *bisection) announce() {
 	now := b.trail.read()
 	latest := b.trail.runs[len(b.trail.runs)-1]
-	b.session.watcher.Heading(fmt.Sprintf("run %d: %s %s; %s in question",
-		len(b.trail.runs), b.short(latest.at), now.latest, b.remaining(now)))
+	news := b.standing(now)
+	if now.latest == signNothing {
+		news = now.remarks[latest.at].why.Message
+	}
+	b.session.watcher.Heading(fmt.Sprintf("run %d: %s %s; %s", len(b.trail.runs), b.short(latest.at), now.latest, news))
 }
 
-func (b *bisection) remaining(soFar reading) string {
-	candidates, _ := soFar.belief.Candidates(b.Confidence)
-	return record.Plural(len(candidates), "commit")
+// standing says in a few words how far the search has come.
+func (b *bisection) standing(soFar reading) string {
+	const worthNaming = 0.05
+	suspect := soFar.belief.Likeliest()
+	if soFar.commits[b.trail.bad].Failures == 0 || suspect.Weight < worthNaming {
+		return "no commit stands out"
+	}
+	return fmt.Sprintf("%s is likeliest, at %d%%", b.short(suspect.Last), int(100*suspect.Weight))
 }
 
 func (b *bisection) short(at int) string { return gitobj.Recorded(b.line[at]).Short() }

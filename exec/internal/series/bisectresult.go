@@ -20,7 +20,7 @@ func (b *bisection) conclude(stopped error) (*record.Bisection, record.Result) {
 	switch {
 	case stopped != nil:
 		result := record.ResultOf(stopped)
-		result.Message += fmt.Sprintf("; after %s, %s in question", runs, b.remaining(final))
+		result.Message += fmt.Sprintf("; after %s, %s", runs, b.standing(final))
 		return learnt, result
 	case state == culprit.Found:
 		return b.blame(*learnt, final)

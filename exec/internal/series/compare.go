@@ -163,7 +163,7 @@ func (s sides) verdict(c *record.Comparison) record.Result {
 	case own.Reason != record.Passed:
 	case !s.baseWasRun():
 		hint := cmp.Or(s.base.result.Hint, "if it needs ignored files, such as node_modules, name them with --carry")
-		return record.Because(record.BaseNotRun, "%s, but nothing is known of what was lost, since %s could not be run: %s",
+		return record.Because(record.BaseNotRun, "%s, but nothing was compared, since %s could not be run: %s",
 			own.Message, base, s.base.result.Message).Try("%s; `rerun --at %s` shows its output", hint, base)
 	case c.Counts == nil && s.here.ran() < s.base.ran():
 		return record.Because(record.TestsLost, "%s, but %d ran at %s", own.Message, s.base.ran(), base).
@@ -172,7 +172,8 @@ func (s sides) verdict(c *record.Comparison) record.Result {
 		example := "^" + regexp.QuoteMeta(string(c.Lost[0])) + "$"
 		return record.Because(record.TestsLost, "%s, but %s that ran at %s did not run here",
 			own.Message, record.Plural(c.Counts.Lost, "test"), base).
-			Try("if a test was renamed or removed on purpose, admit it with --allow-lost %s", termtext.Word(example))
+			Try("if a test was renamed or removed on purpose, admit it with --allow-lost %s; "+
+				"if the base is ahead of this branch, give their merge base", termtext.Word(example))
 	}
 	own.Message += fmt.Sprintf("; against %s, %s", base, s.account(c))
 	return own

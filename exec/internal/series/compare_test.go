@@ -24,7 +24,10 @@ func ranTests(words string) summary {
 		}
 		sum := sha256.Sum256([]byte(id))
 		test := runner.Outcome{
-			ID: runner.Identity(sum[:]), Name: record.Masked(name), Suite: record.Masked(suite), Status: record.Status(status),
+			ID:     runner.Identity(sum[:]),
+			Name:   record.Masked(name),
+			Suite:  record.Masked(suite),
+			Status: record.Status(status),
 		}
 		switch {
 		case !notPassed:
