@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 
@@ -17,7 +16,6 @@ const (
 	maxDeltas = 4096 // git's own limit
 	// maxDeltaWork bounds the bytes that are inflated and built on the way to one object.
 	maxDeltaWork = 2 << 30
-	maxCached    = 32 << 20
 )
 
 var errDeltaLimit = fmt.Errorf("its deltas are past the limits of %d in a chain, %s for each and %s in all",
@@ -59,7 +57,7 @@ func (p *pack) build(offset int64) (wholeObject, error) {
 		if err != nil {
 			return wholeObject{}, err
 		}
-		p.bases.put(place{p, next.offset}, built)
+		p.bases.put(place{p.data, next.offset}, built, cap(built.content))
 	}
 	return built, nil
 }
@@ -68,7 +66,7 @@ func (p *pack) build(offset int64) (wholeObject, error) {
 func (p *pack) chain(offset int64) (wholeObject, []link, error) {
 	var chain []link
 	for len(chain) <= maxDeltas {
-		if base, ok := p.bases.get(place{p, offset}); ok {
+		if base, ok := p.bases.get(place{p.data, offset}); ok {
 			return base, chain, nil
 		}
 		entry, err := p.entry(offset)
@@ -85,7 +83,7 @@ func (p *pack) chain(offset int64) (wholeObject, []link, error) {
 			return wholeObject{}, nil, err
 		}
 		base := wholeObject{kind: entry.kind, content: content}
-		p.bases.put(place{p, offset}, base)
+		p.bases.put(place{p.data, offset}, base, len(content))
 		return base, chain, nil
 	}
 	return wholeObject{}, nil, errDeltaLimit
@@ -104,40 +102,4 @@ func resultSize(delta io.ByteReader) (int64, error) {
 		return 0, errDeltaLimit
 	}
 	return int64(size), nil
-}
-
-// A place is where an object is stored.
-type place struct {
-	pack   *pack
-	offset int64
-}
-
-// A baseCache keeps objects that other deltas are likely to need. When it is full, it starts afresh.
-type baseCache struct {
-	mutex   sync.Mutex
-	objects map[place]wholeObject
-	bytes   int
-}
-
-func (c *baseCache) get(at place) (wholeObject, bool) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	found, ok := c.objects[at]
-	return found, ok
-}
-
-func (c *baseCache) put(at place, built wholeObject) {
-	const overhead = 100 // of an entry in the map
-	cost := cap(built.content) + overhead
-	if cost > maxCached {
-		return
-	}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.objects == nil || c.bytes+cost > maxCached {
-		c.objects = map[place]wholeObject{}
-		c.bytes = 0
-	}
-	c.objects[at] = built
-	c.bytes += cost
 }

@@ -5,10 +5,12 @@ import (
 	"compress/zlib"
 	"encoding/binary"
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -79,22 +81,29 @@ func TestCommit(t *testing.T) {
 	assert.Equal(t, "up to 503", commit.Subject)
 }
 
-func TestALargeIndexIsSearchedInSteps(t *testing.T) {
-	const count = 5 * namesPerRead
-	index := &packIndex{}
-	file := make([]byte, namesStart)
-	name := func(n int) Hash { return Hash{0, byte(n >> 8), byte(n)} }
-	for n := range count {
-		even := name(2 * n)
-		file = append(file, even[:]...)
-	}
-	index.file = bytes.NewReader(file)
-	index.fanout[0] = count
-	for n := range 2 * count {
-		position, found := index.seek(name(n))
-		require.Equal(t, n%2 == 0, found, n)
-		require.Equal(t, int64(n+1)/2, position)
-	}
+func TestReadsCrossBlocks(t *testing.T) {
+	content := bytes.Repeat([]byte("0123456"), blockSize/2)
+	name := t.TempDir() + "/file"
+	require.NoError(t, os.WriteFile(name, content, 0o600))
+	file, err := os.Open(name)
+	require.NoError(t, err)
+	defer file.Close()
+	assert.NoError(t, iotest.TestReader(
+		io.NewSectionReader(&blockFile{file: file, blocks: &cache[[]byte]{}}, 0, int64(len(content))), content))
+}
+
+func TestAnOffsetPastTwoGiBIsInATableOfItsOwn(t *testing.T) {
+	name := Hash{0, 1}
+	file := append(make([]byte, namesStart), name[:]...)
+	file = append(file, "crc!"...)
+	file = binary.BigEndian.AppendUint32(file, largeOffset)
+	file = binary.BigEndian.AppendUint64(file, 5<<30)
+	index := &packIndex{file: bytes.NewReader(file)}
+	index.fanout[0] = 1
+	index.fanout[255] = 1
+	offset, found := index.find(name)
+	assert.True(t, found)
+	assert.Equal(t, int64(5<<30), offset)
 }
 
 // A packBuilder makes the packs that git would not.
@@ -115,7 +124,7 @@ func (b *packBuilder) add(kind Kind, size int, back byte, data []byte) int64 {
 }
 
 func (b *packBuilder) open(offset int64) error {
-	p := &pack{data: bytes.NewReader(b.Bytes()), bases: &baseCache{}}
+	p := &pack{data: bytes.NewReader(b.Bytes()), bases: &cache[wholeObject]{}}
 	_, err := p.open(offset)
 	return err
 }

@@ -20,7 +20,8 @@ const maxEntryHeader = 32
 type pack struct {
 	index *packIndex
 	data  io.ReaderAt
-	bases *baseCache
+	// bases has the objects that other deltas are likely to need.
+	bases *cache[wholeObject]
 	files []*os.File
 }
 
@@ -33,12 +34,12 @@ type packEntry struct {
 	start, base int64
 }
 
-func openPack(root *os.Root, stem string, bases *baseCache) (*pack, error) {
+func (s *Store) openPack(root *os.Root, stem string) (*pack, error) {
 	indexFile, _, err := input.Open(root.OpenFile, stem+".idx")
 	if err != nil {
 		return nil, err
 	}
-	index, err := readPackIndex(indexFile)
+	index, err := readPackIndex(&blockFile{file: indexFile, blocks: &s.blocks})
 	if err != nil {
 		indexFile.Close()
 		return nil, err
@@ -48,7 +49,12 @@ func openPack(root *os.Root, stem string, bases *baseCache) (*pack, error) {
 		indexFile.Close()
 		return nil, err
 	}
-	return &pack{index: index, data: data, bases: bases, files: []*os.File{indexFile, data}}, nil
+	return &pack{
+		index: index,
+		data:  &blockFile{file: data, blocks: &s.blocks},
+		bases: &s.bases,
+		files: []*os.File{indexFile, data},
+	}, nil
 }
 
 func (p *pack) close() {

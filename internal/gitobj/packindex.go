@@ -11,12 +11,11 @@ import (
 
 // The layout of a version 2 index: a header, the fan-out, and then tables of names, checksums and offsets.
 const (
-	indexHeader  = "\xfftOc\x00\x00\x00\x02"
-	fanoutSize   = 256 * 4
-	namesStart   = int64(len(indexHeader) + fanoutSize)
-	hashSize     = 20
-	largeOffset  = 1 << 31
-	namesPerRead = 256
+	indexHeader = "\xfftOc\x00\x00\x00\x02"
+	fanoutSize  = 256 * 4
+	namesStart  = int64(len(indexHeader) + fanoutSize)
+	hashSize    = 20
+	largeOffset = 1 << 31
 )
 
 // A packIndex is searched in place. A damaged one yields content that fails its hash.
@@ -40,7 +39,7 @@ func readPackIndex(file io.ReaderAt) (*packIndex, error) {
 	return index, err
 }
 
-// fill reads from the index. What cannot be read stays zero.
+// fill reads from the index. What cannot be read stays as it was.
 func (x *packIndex) fill(buffer []byte, offset int64) []byte {
 	_, _ = x.file.ReadAt(buffer, offset)
 	return buffer
@@ -57,18 +56,9 @@ func (x *packIndex) seek(hash Hash) (int64, bool) {
 		low = int64(x.fanout[hash[0]-1])
 	}
 	high := max(low, int64(x.fanout[hash[0]]))
-	for high-low > namesPerRead {
-		middle := (low + high) / 2
-		name := x.name(middle)
-		if bytes.Compare(name[:], hash[:]) < 0 {
-			low = middle + 1
-		} else {
-			high = middle + 1
-		}
-	}
-	names := x.fill(make([]byte, (high-low)*hashSize), namesStart+low*hashSize)
+	name := make([]byte, hashSize)
 	position, found := sort.Find(int(high-low), func(i int) int {
-		return bytes.Compare(hash[:], names[i*hashSize:][:hashSize])
+		return bytes.Compare(hash[:], x.fill(name, namesStart+(low+int64(i))*hashSize))
 	})
 	return low + int64(position), found
 }

@@ -38,10 +38,11 @@ var errWrongHash = errors.New("its content does not match its name")
 // A Store reads a repository's objects, from many goroutines at once. go-git's storage would do it,
 // but it trusts the sizes in a pack, loads whole indexes and can block on a FIFO.
 type Store struct {
-	Repo  Repo
-	dirs  []*os.Root
-	packs []*pack
-	bases baseCache
+	Repo   Repo
+	dirs   []*os.Root
+	packs  []*pack
+	bases  cache[wholeObject]
+	blocks cache[[]byte]
 	// partial is true of a clone that was made with --filter.
 	partial bool
 }
@@ -83,7 +84,7 @@ func (s *Store) add(dir string) {
 		if !isIndex {
 			continue
 		}
-		if p, err := openPack(root, "pack/"+stem, &s.bases); err == nil {
+		if p, err := s.openPack(root, "pack/"+stem); err == nil {
 			s.packs = append(s.packs, p)
 		}
 	}

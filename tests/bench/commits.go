@@ -19,12 +19,12 @@ func init() {
 
 func script(name, text string) *sample { return &sample{name: name, argv: []string{"sh", "-ec", text}} }
 
-// runAt counts the removal of the tree on both sides, since our attempt includes it.
+// runAt has git leave its trees behind, while our attempt also removes its own.
 func runAt(b bench) {
 	b.commitManyFiles()
 	ours := b.ours("ours, the whole attempt", "rerun --at HEAD -- true")
-	git := script("git worktree add and remove", "git worktree add -qd ../tree; git worktree remove -f ../tree")
-	b.race(5, ours, git)
+	git := script("git worktree add", "git worktree add -qd ../tree$$")
+	b.race(3, ours, git)
 	ratio(ours, git, "at most 1")
 	b.memory(ours)
 }
