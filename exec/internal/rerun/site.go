@@ -72,7 +72,7 @@ func build(terms gate.Terms, order Order) (*site, error) {
 		env["PATH"] = prependPath(launch.Path, view, env["PATH"])
 	}
 	if proxy != "" {
-		maps.Copy(env, egress.Variables(proxy, order.ProxyPassword))
+		egress.AddVariables(env, proxy, order.ProxyPassword)
 	}
 	return &site{
 		terms:    terms,
