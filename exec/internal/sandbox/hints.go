@@ -9,8 +9,8 @@ import (
 
 // FullTierAdvice says how a host comes to give the namespaces tier.
 const FullTierAdvice = "the full tier needs Linux 5.12 or later and user namespaces that may mount: " +
-	"in Docker, run with --security-opt seccomp=unconfined --security-opt apparmor=unconfined " +
-	"--security-opt systempaths=unconfined and TMPDIR on a volume; " +
+	"in Docker, run with --security-opt seccomp=unconfined --security-opt systempaths=unconfined " +
+	"--security-opt apparmor=unconfined -v /var/tmp; " +
 	"on Ubuntu 24.04, run as root or give this binary an AppArmor profile with `userns,` " +
 	"(the package's is /usr/share/apparmor/extra-profiles/fornax-acquire-exec)"
 

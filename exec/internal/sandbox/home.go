@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"fornax-acquire-exec/internal/roots"
 	"fornax-acquire-exec/internal/runner"
 )
@@ -250,15 +248,5 @@ func (h *newHome) expireGoTests() {
 	if own, err := os.OpenRoot(filepath.Join(h.layer, "caches", runner.GoBuildCache.Name)); err == nil {
 		defer own.Close()
 		expireGoTests(own.OpenFile, ".")
-	}
-}
-
-// expireGoTests does to our layer of Go's cache what `go clean -testcache` does, for all time, so
-// that tests behind a wrapper such as make really run. Without a cache there is nothing to expire.
-func expireGoTests(open func(string, int, fs.FileMode) (*os.File, error), dir string) {
-	const flags = os.O_WRONLY | os.O_CREATE | os.O_TRUNC | unix.O_NOFOLLOW | unix.O_NONBLOCK
-	if f, err := open(filepath.Join(dir, "testexpire.txt"), flags, 0o666); err == nil {
-		_, _ = fmt.Fprintln(f, int64(1)<<62) // a cached result is not counted as a pass either
-		f.Close()
 	}
 }

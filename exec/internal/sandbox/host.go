@@ -73,7 +73,7 @@ func (h host) follow(path, checkout string) route {
 	}
 	rest := strings.Split(path, "/")
 	for len(rest) > 0 && len(r.links) < maxLinks {
-		next := filepath.Join(r.real, rest[0])
+		next := step(r.real, rest[0])
 		rest = rest[1:]
 		r.steered = r.steered || roots.Within(next, checkout)
 		n := h.node(next)
@@ -93,6 +93,17 @@ func (h host) follow(path, checkout string) route {
 	}
 	r.found = len(rest) == 0
 	return r
+}
+
+// step is filepath.Join for a clean directory and one name. Planning takes thousands.
+func step(dir, name string) string {
+	switch name {
+	case "", ".":
+		return dir
+	case "..":
+		return filepath.Dir(dir)
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + name
 }
 
 func exists(path string) bool {

@@ -17,6 +17,8 @@ import (
 // systemPrograms are the PATH entries that only root can fill, and that are too long to read each time.
 var systemPrograms = []string{"/usr/bin", "/usr/sbin", "/bin", "/sbin"}
 
+var prefixPatterns = slices.Concat(runner.PrefixParts, runner.PrefixSettings)
+
 var installs = sync.OnceValue(func() []runner.Install {
 	var all []runner.Install
 	for _, toolchain := range runner.Toolchains {
@@ -87,8 +89,8 @@ func (p *planner) showInstalls() {
 		}
 		patterns := slices.Clone(install.Parts)
 		for _, prefix := range install.Prefixes {
-			for _, part := range slices.Concat(runner.PrefixParts, runner.PrefixSettings) {
-				patterns = append(patterns, path.Join(prefix, part))
+			for _, part := range prefixPatterns {
+				patterns = append(patterns, strings.TrimPrefix(prefix+"/", "./")+part)
 			}
 		}
 		if len(patterns)+len(install.Settings) > 0 {
@@ -219,11 +221,12 @@ func (p *planner) holdsSecret(file string) bool {
 // showPrograms shows the PATH entries and the command's program, with what they link to and need.
 func (p *planner) showPrograms() {
 	for _, dir := range filepath.SplitList(p.env["PATH"]) {
-		if slices.Contains(systemPrograms, dir) || !p.follow(dir).found || !p.mayOffer(p.follow(dir)) {
+		r := p.follow(dir)
+		if slices.Contains(systemPrograms, dir) || !r.found || !p.mayOffer(r) {
 			continue
 		}
-		p.showPrefixOf(p.follow(dir).real)
-		p.offer(dir)
+		p.showPrefixOf(r.real)
+		p.show(r, readOnly)
 		entries, _ := p.host.list(dir) // its programs may run all the same
 		for _, entry := range entries {
 			switch file := filepath.Join(dir, entry.Name()); entry.Type() {
@@ -255,7 +258,7 @@ func (p *planner) showPrefixOf(bin string) {
 	}
 	has := func(mark string) bool { return p.host.node(filepath.Join(prefix, mark)).found }
 	if slices.ContainsFunc(runner.PrefixMarks, has) && p.mayOffer(p.follow(prefix)) {
-		p.showParts(prefix, slices.Concat(runner.PrefixParts, runner.PrefixSettings))
+		p.showParts(prefix, prefixPatterns)
 		return
 	}
 	for _, part := range []string{"lib", "lib64", "libexec", "include"} {

@@ -73,7 +73,10 @@ func (r *newRoot) mountStack(s stack, option string) (int, error) {
 
 func (r *newRoot) emptyDir(path string) (int, error) {
 	if path == r.view.home {
-		return r.mountStack(r.spec.Dirs.homeStack(r.spec.Stage, "home"), growingBase)
+		return r.emptyHome()
+	}
+	if path == r.spec.Dirs.Scratch { // it holds only the way to the reports
+		return create("tmpfs", plainMount, "size=4k", "nr_inodes=1k", "mode=755")
 	}
 	dir := r.spec.Dirs.run(string(record.Sum([]byte(path))[:16]))
 	if err := os.Mkdir(dir, 0o700); err != nil {
@@ -83,6 +86,15 @@ func (r *newRoot) emptyDir(path string) (int, error) {
 		return -1, err
 	}
 	return bind(dir, plainMount)
+}
+
+func (r *newRoot) emptyHome() (int, error) {
+	if r.homeIsInSheet {
+		if fd, err := r.cut(r.view.home, r.view.home+sheetHome, plainMount); err == nil {
+			return fd, nil
+		}
+	}
+	return r.mountStack(r.spec.Dirs.homeStack(r.spec.Stage, "home"), growingBase)
 }
 
 func (r *newRoot) mountCache(c placedCache) error {

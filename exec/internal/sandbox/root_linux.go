@@ -37,7 +37,9 @@ type newRoot struct {
 	sheets map[string]string
 	// unstencilled are the omitted paths that must be masked, since no overlay leaves them out.
 	unstencilled []string
-	overlays     int
+	// homeIsInSheet is set if the stencil holds the command's HOME; see stencilHome.
+	homeIsInSheet bool
+	overlays      int
 }
 
 // enter replaces this process's root with the view.

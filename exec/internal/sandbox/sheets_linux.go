@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/internal/runner"
 )
 
 // stencil is where the layer that leaves out the view's omitted paths has a path of the host. It is
@@ -38,7 +39,47 @@ func (r *newRoot) makeStencil() error {
 			return failed("mknod", path, err)
 		}
 	}
+	return r.stencilHome()
+}
+
+// sheetHome is the command's HOME within the sheet of the user's, which has nothing of that name.
+const sheetHome = "/.fornax-acquire-exec-home"
+
+// stencilHome lays out a new HOME in the stencil, if the home's sheet takes writes anyway. Its mount
+// points are then in memory, and making and removing directories on disk is the slowest part of a run.
+func (r *newRoot) stencilHome() error {
+	home := r.view.home
+	isPrepared := len(r.spec.Dirs.homeStack(r.spec.Stage, "home").lowers) > 0
+	if !r.sheetTakesWrites(home) || isPrepared || r.host.node(home+sheetHome).found {
+		return nil
+	}
+	r.homeIsInSheet = true
+	for _, path := range r.view.sorted() {
+		if !roots.Within(path, home) || path != home && r.view.around(filepath.Dir(path)) != home {
+			continue
+		}
+		point := moved(path, home, home+sheetHome)
+		if r.host.node(path).mode.IsRegular() {
+			if err := r.stencilFile(point, nil); err != nil {
+				return err
+			}
+		} else if err := r.stencilDir(point); err != nil {
+			return err
+		}
+	}
+	for _, c := range r.view.caches {
+		if c.Name == runner.GoBuildCache.Name && c.onHost && roots.Within(c.real, home) {
+			return r.stencilFile(filepath.Join(c.real, goExpiryFile), []byte(goExpiry))
+		}
+	}
 	return nil
+}
+
+func (r *newRoot) stencilFile(path string, text []byte) error {
+	if err := r.stencilDir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return os.WriteFile(r.stencil(path), text, 0o644)
 }
 
 // stencilDir makes a directory of the stencil, whose mode is what an overlay shows.
@@ -119,12 +160,10 @@ func (r *newRoot) cut(dir, path string, attr uint64) (int, error) {
 	return bind("/proc/self/fd/"+strconv.Itoa(part), attr)
 }
 
-// laySheet returns where the sheet is, or "" if there can be none. Only the home's, which has the
-// caches, takes writes.
+// laySheet returns where the sheet is, or "" if there can be none.
 func (r *newRoot) laySheet(dir string) string {
 	upper := ""
-	inHome := func(c placedCache) bool { return c.onHost && roots.Within(c.real, dir) }
-	if dir == r.view.home && r.spec.Stage == Testing && slices.ContainsFunc(r.view.caches, inHome) {
+	if r.sheetTakesWrites(dir) {
 		upper = r.spec.Dirs.homeStack(Testing, "sheet").upper
 	}
 	fd, err := r.stencilled(dir, upper)
@@ -133,6 +172,12 @@ func (r *newRoot) laySheet(dir string) string {
 		return ""
 	}
 	return place
+}
+
+// sheetTakesWrites is true only of the home's, if it has caches that no prepare step is to change.
+func (r *newRoot) sheetTakesWrites(dir string) bool {
+	inside := func(c placedCache) bool { return c.onHost && roots.Within(c.real, dir) }
+	return dir == r.view.home && r.spec.Stage == Testing && slices.ContainsFunc(r.view.caches, inside)
 }
 
 // ownedUpToHome reports whether the home's sheet can take a path's writes: each copies every directory above it.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -201,5 +202,29 @@ func TestACopyIsLikeTheCheckout(t *testing.T) {
 			echo new > absolute; cat "$DATA/old"; perl -e 'rename "dir", "moved" or die $!'`)
 		assert.Equal(b, fmt.Sprint("640 ", longAgo.Unix(), " library data 1073741824 new"), out)
 		assert.Equal(b, &record.Writes{Paths: []string{"moved/old"}, Deleted: []string{"dir"}}, b.spec.Dirs.Writes())
+	})
+}
+
+func TestHomeIsEmptyButForItsToolchains(t *testing.T) {
+	inTiers(t, confinedTiers, func(b *bench) {
+		b.write("go.mod", "")
+		b.write(b.home+"/.cache/go-build/00/old-a", "warm")
+		b.write(b.home+"/.cache/go-build/"+goExpiryFile, "1\n")
+		b.write(b.home+"/.tool-versions", "versions")
+		b.write(b.home+"/.pyenv/bin/pyenv", "pyenv")
+		b.write(b.home+"/.pyenv/notes", "secret")
+		b.write(b.home+"/.cache/other", "secret")
+		before := filesIn(b.home)
+		const script = show + `cd; show .cache/go-build/00/old-a .tool-versions .pyenv/bin/pyenv .pyenv/notes
+			show .cache/other made .cache/go-build/testexpire.txt
+			echo made > made; echo 1 > .cache/go-build/testexpire.txt; mkdir -p .cache/a; mv -T .cache/a .cache/b`
+		expired := strings.TrimSpace(goExpiry)
+		assert.Equal(b, "warm versions pyenv - - - "+expired, b.run(Testing, script))
+		assert.Equal(b, "warm versions pyenv - - made "+expired, b.run(Testing, script))
+		assert.Equal(b, before, filesIn(b.home))
+
+		b.spec.Dirs.Site++
+		b.write(b.home+sheetHome+"/made", "secret")
+		assert.Equal(b, "warm versions pyenv - - - "+expired, b.run(Testing, script))
 	})
 }

@@ -86,7 +86,7 @@ func planView(spec Spec, h host) view {
 	}
 	p.showReadable()
 	p.placeCaches()
-	if spec.Dirs.Scratch != "" && p.shows(spec.Dirs.Scratch) {
+	if spec.Dirs.Scratch != "" {
 		p.paths[spec.Dirs.Scratch] = private
 	}
 	p.makeWayThroughOmissions()
