@@ -68,7 +68,8 @@ func TestACheckoutWithAMountInItKeepsTheFullTier(t *testing.T) {
 	w := parallelWorld(t)
 	w.needTier(record.Namespaces)
 	w.configure(shellRule)
-	r := w.rerunAfterMounts("mkdir data; mount -t tmpfs none data; echo inside > data/file", "cat data/file; touch made")
+	const setUp = "mkdir data; mount -t tmpfs none data; echo inside > data/file"
+	r := w.rerunAfterMounts(setUp, "cat data/file; touch made")
 	require.Len(t, r.Runs, 1, r.Message)
 	assert.Equal(t, record.Namespaces, r.Runs[0].Sandbox.Tier)
 	assert.Equal(t, record.Masked("inside\n"), r.Runs[0].Output)
@@ -140,7 +141,8 @@ func TestAFIFOCarriesNothingOut(t *testing.T) {
 				w.configure(shellRule+"readable = [%q]", w.top+"/shown")
 				w.env = append(w.env, "PATH=/usr/bin:/bin:"+w.home+"/tool/bin:"+w.top+"/tool/bin")
 				readers := map[string]int{}
-				for _, dir := range []string{"/home/tool/bin", "/home/tool/bin/in", "/tool/bin", "/tool/lib", "/shown"} {
+				dirs := []string{"/home/tool/bin", "/home/tool/bin/in", "/tool/bin", "/tool/lib", "/shown"}
+				for _, dir := range dirs {
 					readers[w.top+dir+"/pipe"] = w.listenOnFIFO(w.top + dir + "/pipe")
 				}
 				script := ""
@@ -230,5 +232,15 @@ func TestDeepScratchSpaceIsRemoved(t *testing.T) {
 		out, err := w.command("sh", "-c", `ulimit -n 1024; exec "$0" rerun -- sh -c "$1"`, binary, dig).CombinedOutput()
 		require.NoError(w, err, "%s", out)
 		assert.Empty(w, w.sh(`ls -A "$TMPDIR"`))
+	})
+}
+
+func TestJavaFindsTheSandboxsHome(t *testing.T) {
+	needProgram(t, "java")
+	everyTier(t, func(w *world) {
+		run := w.passes(`java -XshowSettings:properties -version 2>&1 | grep -cF "user.home = $HOME" || true`)
+		if run.Sandbox.Tier != record.Process { // which changes nothing
+			assert.Equal(w, record.Masked("1\n"), run.Output)
+		}
 	})
 }

@@ -45,10 +45,12 @@ func (b *Box) moveHome(spec Spec, v view) (access, error) {
 		return access{}, fmt.Errorf("making a HOME: %w", err)
 	}
 	b.Env = h.env
-	// Java takes no notice of HOME.
-	b.addJavaProperty("user.home", h.env["HOME"])
+	b.tellJavaOfHome()
 	return h.access, nil
 }
+
+// tellJavaOfHome is for a HOME that is not the account's, which is the one that Java goes by.
+func (b *Box) tellJavaOfHome() { b.addJavaProperty("user.home", b.Env["HOME"]) }
 
 func (b *Box) addJavaProperty(name, value string) {
 	b.Env["JAVA_TOOL_OPTIONS"] = strings.TrimSpace(b.Env["JAVA_TOOL_OPTIONS"] + " -D" + name + `="` + value + `"`)

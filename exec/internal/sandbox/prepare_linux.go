@@ -3,7 +3,9 @@ package sandbox
 import (
 	"maps"
 	"os"
+	"os/user"
 	"slices"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -36,6 +38,9 @@ func prepareNamespaces(spec Spec) (*Box, error) {
 	b.Env = maps.Clone(v.env)
 	delete(b.Env, "TMPDIR")
 	b.trustCheckout(spec)
+	if account, err := user.LookupId(strconv.Itoa(os.Geteuid())); err != nil || account.HomeDir != b.Env["HOME"] {
+		b.tellJavaOfHome()
+	}
 	forbidUserNamespaces()
 	if !spec.Network {
 		if err := raiseLoopback(); err != nil {

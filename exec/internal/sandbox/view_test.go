@@ -92,8 +92,9 @@ func TestView(t *testing.T) {
 			want: files{
 				"/home/u/.nvm/versions/node/v20/bin/node":       "read",
 				"/home/u/.nvm/versions/node/v20/include/node/h": "read",
-				"/home/u/.nvm/versions/node/v20/etc/npmrc":      "unseen", "/home/u/.nvm/versions/node/v18/lib/x": "read",
-				"/opt/node/bin/node": "read", "/opt/node/include/node/h": "read", "/opt/node/etc/npmrc": "unseen",
+				"/home/u/.nvm/versions/node/v20/etc/npmrc":      "unseen",
+				"/home/u/.nvm/versions/node/v18/lib/x":          "read",
+				"/opt/node/bin/node":                            "read", "/opt/node/include/node/h": "read", "/opt/node/etc/npmrc": "unseen",
 				"/opt/venv/lib/x": "read", "/opt/venv/pip.conf": "unseen",
 				"/home/u/.pyenv/versions/3.12/lib/x": "read", "/home/u/.pyenv/versions/3.12/pip.conf": "unseen",
 				"/home/u/.sdkman/candidates/gradle/8/lib/x":    "read",
