@@ -4,7 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"slices"
+
+	"golang.org/x/sys/unix"
 )
 
 // A Dir is a private directory that holds one listing at a time. Nothing else may write to it.
@@ -46,7 +49,7 @@ func (d *Dir) replace(ctx context.Context, previous, next *Listing) error {
 		return err
 	}
 	defer root.Close()
-	if err := removeStale(root, previous, next); err != nil {
+	if err := removeStale(ctx, root, previous, next); err != nil {
 		return err
 	}
 	for _, dir := range without(next.dirs, previous.dirs) {
@@ -54,10 +57,7 @@ func (d *Dir) replace(ctx context.Context, previous, next *Listing) error {
 			return err
 		}
 	}
-	err = inBatches(ctx, changed(next.files, previous.files), func(ctx context.Context, batch []file) error {
-		return next.writeFiles(ctx, root, batch)
-	})
-	if err != nil {
+	if err := forEach(ctx, root, changed(next.files, previous.files), next.create); err != nil {
 		return err
 	}
 	for _, m := range next.modules {
@@ -68,16 +68,28 @@ func (d *Dir) replace(ctx context.Context, previous, next *Listing) error {
 	return nil
 }
 
-func removeStale(root *os.Root, previous, next *Listing) error {
+// Empty removes the files on several cores, which is quicker than walking the directory.
+func (d *Dir) Empty() error {
+	held := d.holds
+	d.holds = nil
+	if held == nil {
+		return nil
+	}
+	return d.replace(context.Background(), held, &Listing{})
+}
+
+func remove(_ context.Context, parent int, f file) error {
+	return unix.Unlinkat(parent, path.Base(f.path), 0)
+}
+
+func removeStale(ctx context.Context, root *os.Root, previous, next *Listing) error {
 	for _, m := range previous.modules {
 		if err := root.RemoveAll(join(m.top, ".git")); err != nil {
 			return err
 		}
 	}
-	for _, f := range changed(previous.files, next.files) {
-		if err := root.Remove(f.path); err != nil {
-			return err
-		}
+	if err := forEach(ctx, root, changed(previous.files, next.files), remove); err != nil {
+		return err
 	}
 	for _, dir := range slices.Backward(without(previous.dirs, next.dirs)) {
 		if err := root.Remove(dir); err != nil {

@@ -3,30 +3,13 @@ package committree
 import (
 	"context"
 	"fmt"
-	"runtime"
-	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"fornax-acquire-exec/internal/gitobj"
 	"fornax-acquire-exec/internal/gitrules"
 	"fornax-acquire-exec/internal/input"
 )
 
-const (
-	batchSize     = 128 // files for one worker at a time
-	maxLinkTarget = 4095
-)
-
-// inBatches works through files on every core, and stops at the first error.
-func inBatches(ctx context.Context, files []file, work func(context.Context, []file) error) error {
-	workers, ctx := errgroup.WithContext(ctx)
-	workers.SetLimit(runtime.GOMAXPROCS(0) + 1)
-	for batch := range slices.Chunk(files, batchSize) {
-		workers.Go(func() error { return work(ctx, batch) })
-	}
-	return workers.Wait()
-}
+const maxLinkTarget = 4095
 
 // measure learns each file's size from its header, so that a tree which expands hugely is refused unwritten.
 func (l *lister) measure() error {

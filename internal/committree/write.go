@@ -3,9 +3,7 @@ package committree
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
-	"os"
 	"path"
 	"sync"
 
@@ -17,39 +15,6 @@ import (
 type copyBuffer [64 << 10]byte
 
 var buffers = sync.Pool{New: func() any { return new(copyBuffer) }}
-
-// writeFiles opens a directory once for all its files that come in a row.
-func (l *Listing) writeFiles(ctx context.Context, root *os.Root, files []file) error {
-	for len(files) > 0 {
-		dir := path.Dir(files[0].path)
-		count := 1
-		for count < len(files) && path.Dir(files[count].path) == dir {
-			count++
-		}
-		if err := l.writeSiblings(ctx, root, dir, files[:count]); err != nil {
-			return err
-		}
-		files = files[count:]
-	}
-	return nil
-}
-
-func (l *Listing) writeSiblings(ctx context.Context, root *os.Root, dir string, files []file) error {
-	parent, err := root.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer parent.Close()
-	for _, f := range files {
-		if err := context.Cause(ctx); err != nil {
-			return err
-		}
-		if err := l.create(ctx, int(parent.Fd()), f); err != nil {
-			return fmt.Errorf("%q: %w", f.path, err)
-		}
-	}
-	return nil
-}
 
 func (l *Listing) create(ctx context.Context, parent int, f file) error {
 	if f.mode == gitobj.ModeSymlink {
