@@ -217,6 +217,9 @@ func TestPnpmAndYarnFromAFreshClone(t *testing.T) {
 				process.exit(run.status)`
 			files[".yarnrc"] = "yarn-path \"./own-yarn.js\"\nregistry \"" + r.url + "\"\n"
 			w.freshClone(manager, files)
+			config := w.fornax + "/config.toml"
+			readable := fmt.Sprintf("\nreadable = [%q]\nroots = ", testTools())
+			w.write(config, strings.ReplaceAll(w.read(config), "\nroots = ", readable))
 			w.passesOnceNamed(r, manager, "test")
 		})
 	}
