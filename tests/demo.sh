@@ -1,44 +1,82 @@
 #!/bin/sh
-# Shows a refusal, the grant, and a passing and a failing rerun, in a throw-away home.
+# Shows a refusal, a false "all tests pass" and a bisect, in a throw-away home.
 set -eu
 PATH=$(cd "$(dirname "$1")" && pwd):$PATH
 top=$(mktemp -d)
 trap 'rm -rf "$top"' EXIT
 export FORNAX_HOME="$top/home"
-mkdir "$top/sum"
-cd "$top/sum"
+mkdir "$top/prices"
+cd "$top/prices"
 
-# show CODE ARGS... runs the executor, which must exit with CODE.
+# show CODE ARGS... runs the executor, which must exit with CODE, and prints the gist of its summary.
 show() {
 	want=$1
 	shift
-	printf '\n$ fornax-acquire-exec %s\n' "$*"
+	echo "\$ fornax-acquire-exec $*"
 	got=0
-	fornax-acquire-exec "$@" || got=$?
+	fornax-acquire-exec "$@" >/dev/null 2>&1 || got=$?
+	fornax-acquire-exec log show last --format text | grep -E '^([A-Z]+:|  (base|lost|failed|searched|culprit|subject) )'
 	echo "(exit $got)"
 	[ "$got" = "$want" ]
 }
 
-printf 'module sum\ngo 1.22\n' >go.mod
-echo 'package sum; func Sum(a, b int) int { return a + b }' >sum.go
-cat >sum_test.go <<'GO'
-package sum
+commit() {
+	git add -A
+	git -c user.name=demo -c user.email=demo@example.com -c commit.gpgsign=false commit -q --allow-empty -m "$1"
+}
+
+# prices OPERATOR writes the code under test.
+prices() {
+	cat >prices.go <<GO
+package prices
+
+func Total(price, count int) int { return price * count }
+
+func Discounted(price, percent int) int { return price $1 price*percent/100 }
+GO
+}
+
+# check NAME CALL WANT writes a test.
+check() {
+	cat >"$1_test.go" <<GO
+package prices
 
 import "testing"
 
-func TestSum(t *testing.T) {
-	if got := Sum(2, 3); got != 5 {
-		t.Errorf("Sum(2, 3) = %d, want 5", got)
+func Test$1(t *testing.T) {
+	if got := $2; got != $3 {
+		t.Errorf("$2 = %d, want $3", got)
 	}
 }
 GO
+}
+
+git -c init.defaultBranch=main init -q
+printf 'module prices\n\ngo 1.22\n' >go.mod
+prices -
+check Total 'Total(2, 3)' 6
+check Discount 'Discounted(200, 10)' 180
+commit "Add prices"
+git tag v1
+commit "Reword the manual"
+prices +
+commit "Tidy the discount"
+commit "Update the year"
+git checkout -q -b fix
+rm Discount_test.go
+commit "Make the tests pass"
 # The sandbox reads Go's cache and never writes to it, so warm it here.
 go test . >/dev/null
 
+echo "# Nothing runs until the operator grants it."
 show 5 rerun -- go test ./...
-show 0 init --preset go
-show 0 rerun -- go test ./...
-printf '\n# Someone breaks Sum, and says that the tests pass.\n'
-echo 'package sum; func Sum(a, b int) int { return a - b }' >sum.go
-show 1 rerun -- go test ./...
-show 0 log list
+echo "\$ fornax-acquire-exec init --preset go"
+fornax-acquire-exec init --preset go >/dev/null 2>&1
+
+echo
+echo '# main is red. A branch says "all tests pass", and they do: it deleted the one that failed.'
+show 3 rerun --against main -- go test ./...
+
+echo
+echo "# Which commit broke main?"
+show 1 bisect --good v1 --bad main -- go test ./...
