@@ -251,6 +251,13 @@ func TestTape(t *testing.T) {
 	w.rerun(3, record.Incomplete, "-- npx tape tape/quits.js")
 }
 
+func TestClosingCountsAreReadWhereNoHookReaches(t *testing.T) {
+	w := javascriptWorld(t)
+	for _, runner := range []string{"mocha mocha/skipped.case.js", "jest skipped", "vitest run skipped"} {
+		assert.Equal(t, 1, w.behindMake(3, record.NoTests, "NODE_OPTIONS= node_modules/.bin/"+runner).Tests.Skipped)
+	}
+}
+
 func TestPackageManagers(t *testing.T) {
 	w := javascriptWorld(t, "pnpm", "yarn")
 	script := func(test string) {
@@ -268,9 +275,6 @@ func TestPackageManagers(t *testing.T) {
 
 	script("NODE_OPTIONS=--no-warnings mocha mocha/bad.case.js || true")
 	assert.Len(t, w.rerun(1, record.TestsFailed, "-- npm test").Tests.Cases, 3)
-	for _, runner := range []string{"mocha mocha/skipped.case.js", "jest skipped", "vitest run skipped"} {
-		assert.Equal(t, 1, w.behindMake(3, record.NoTests, "NODE_OPTIONS= node_modules/.bin/"+runner).Tests.Skipped)
-	}
 
 	script("echo fine")
 	r := w.rerun(0, "", "-- npm test")

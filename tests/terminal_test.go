@@ -107,7 +107,9 @@ func TestTerminalShowsWhatGoAloneWould(t *testing.T) {
 	w := suiteWorld(t, "go", "go", "make")
 	w.write("Makefile", "test:\n\t@go test ./noisy ./bad")
 	for _, command := range []string{"-- go test ./noisy ./bad", "-- make test"} {
-		screen := func(flags string) string { return w.terminal(strings.Fields("rerun " + flags + command)...).shows(1) }
+		screen := func(flags string) string {
+			return w.terminal(strings.Fields("rerun " + flags + command)...).shows(1)
+		}
 		usual := screen("")
 		assert.NotContains(t, usual, "chatter")
 		assert.Contains(t, usual, "ok  \texample/noisy")

@@ -98,7 +98,7 @@ func runsModule(argv []string, module string) bool {
 	return argv[m+1] == module && !slices.ContainsFunc(argv[1:m], isScript)
 }
 
-var noModule = pattern(`(?m)^(?:E\s+)?(?:ModuleNotFoundError|ImportError|\S*python[\d.]*): No module named '?(\w+)(\.)?`)
+var noModule = pattern(`(?m)^(?:E\s+)?(?:(?:ModuleNotFound|Import)Error|\S*python[\d.]*): No module named '?(\w+)(\.)?`)
 
 // missingPythonModule names a module that could not be imported because it is not installed.
 func missingPythonModule(text string, tree Checkout) string {

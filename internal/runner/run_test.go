@@ -107,6 +107,7 @@ var wrapperOutputs = []struct {
 	{"TAP that bails out", "1..1\nok 1\nBail out! no\n", record.Incomplete, record.Counts{Passed: 1}},
 	{"TAP with no plan", "ok 1\nok 2\n", record.Incomplete, record.Counts{Passed: 2}},
 	{"go's cache", goPasses + "ok  \tq\t(cached)\n", record.Incomplete, record.Counts{Passed: 1}},
+	{"go's cache without -v", "ok  \tq\t(cached)\n", record.Incomplete, record.Counts{}},
 	{"a silent package", goPasses + "ok  \tq\t0.1s\n", record.Incomplete, record.Counts{Passed: 1}},
 	{"a package that fails by itself", goPasses + "FAIL\tq\t0.1s\n", record.Incomplete, record.Counts{Passed: 1}},
 	{"go that is not verbose", "ok  \tq\t0.1s\n?   \tr\t[no test files]\n", record.Passed, record.Counts{}},
