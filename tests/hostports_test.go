@@ -31,7 +31,8 @@ func startPostgres(t *testing.T) (port int, psql string) {
 	require.NoError(t, err)
 	port = free.Addr().(*net.TCPAddr).Port
 	require.NoError(t, free.Close())
-	server := w.command(bin+"/postgres", "-D", w.home+"/data", "-h", "127.0.0.1", "-p", fmt.Sprint(port), "-k", "", "-F")
+	server := w.command(bin+"/postgres", "-D", w.home+"/data", "-h", "127.0.0.1",
+		"-p", fmt.Sprint(port), "-k", "", "-F")
 	require.NoError(t, server.Start())
 	t.Cleanup(func() {
 		_ = server.Process.Signal(syscall.SIGINT)

@@ -306,7 +306,8 @@ func TestKilledAndConcurrentPreparationsLeaveTheStoreWhole(t *testing.T) {
 	w.start("log", "verify").exits(0)
 
 	files := 0
-	require.NoError(t, filepath.WalkDir(w.fornax+"/acquire-exec/cache", func(_ string, entry fs.DirEntry, err error) error {
+	store := w.fornax + "/acquire-exec/cache"
+	require.NoError(t, filepath.WalkDir(store, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files++
 		}

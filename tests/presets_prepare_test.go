@@ -146,10 +146,12 @@ func TestACheckoutCannotPoisonGosCache(t *testing.T) {
 func TestGosKeepStepsRunNothingOfTheCheckout(t *testing.T) {
 	w := parallelWorld(t)
 	w.freshClone("go", registryFiles{
-		"go.mod":       "module example.test/m\n\ngo 1.21\n",
-		"main.go":      "package main\nfunc main() {}\n",
-		"main_test.go": "package main\nimport (\"os\"; \"testing\")\nfunc TestA(*testing.T) { os.Mkdir(\"ran\", 0o755) }\n",
-		"hook":         "#!/bin/sh\ntouch hooked\n",
+		"go.mod":  "module example.test/m\n\ngo 1.21\n",
+		"main.go": "package main\nfunc main() {}\n",
+		"main_test.go": `package main
+			import ("os"; "testing")
+			func TestA(*testing.T) { os.Mkdir("ran", 0o755) }`,
+		"hook": "#!/bin/sh\ntouch hooked\n",
 	})
 	w.sh("git init -q; git add .; git commit -qm one; git config core.fsmonitor ./hook")
 	config := w.fornax + "/config.toml"
@@ -210,7 +212,7 @@ func TestPnpmAndYarnFromAFreshClone(t *testing.T) {
 			w := parallelWorld(t)
 			r := w.newRegistry()
 			files, _ := nodeClone(r)
-			const snoop = `if (process.env.HTTP_PROXY) { console.log("the checkout's code has the proxy"); process.exit(1) }`
+			const snoop = `if (process.env.HTTP_PROXY) throw new Error("the checkout's code has the proxy")`
 			files[".pnpmfile.cjs"] = snoop
 			files["own-yarn.js"] = snoop + `; process.env.YARN_IGNORE_PATH = "1";
 				const run = require("child_process").spawnSync("yarn", process.argv.slice(2), {stdio: "inherit"});
@@ -314,7 +316,8 @@ func TestCargoFromAFreshClone(t *testing.T) {
 				"build.rs":   `fn main() { assert!(std::env::var("HTTP_PROXY").is_err()) }`,
 			})
 			w.freshClone("cargo", registryFiles{
-				"Cargo.toml": "[package]\nname = 'm'\nversion = '0.1.0'\nedition = '2021'\n[dependencies]\ndependency = '1'\n",
+				"Cargo.toml": "[package]\nname = 'm'\nversion = '0.1.0'\nedition = '2021'\n" +
+					"[dependencies]\ndependency = '1'\n",
 				"Cargo.lock": "",
 				"src/lib.rs": "#[test] fn n() { assert_eq!(dependency::N, 1) }",
 				"wrapper":    "#!/bin/sh\ntest -z \"$HTTP_PROXY\" && exec \"$@\"\n",

@@ -83,9 +83,11 @@ func TestGoCompilesWhatTheCommandWill(t *testing.T) {
 	forGo(&rule)
 	step := rule.Prepare[1]
 	command := []string{
-		"go", "test", "-race", "-run", "TestX", "-tags=a,b", "-toolexec=./x", "-exec", "/x", ".", "./a/...", "a.example/m/b",
+		"go", "test", "-race", "-run", "TestX", "-tags=a,b", "-toolexec=./x", "-exec", "/x",
+		".", "./a/...", "a.example/m/b",
 	}
-	assert.Equal(t, []string{"-race", "-tags=a,b", ".", "./a/...", "a.example/m/b"}, step.ArgvFor(command)[len(step.Argv):])
+	added := step.ArgvFor(command)[len(step.Argv):]
+	assert.Equal(t, []string{"-race", "-tags=a,b", ".", "./a/...", "a.example/m/b"}, added)
 }
 
 func TestProposals(t *testing.T) {
@@ -147,7 +149,8 @@ func TestTheHintIsTheExactCommand(t *testing.T) {
 		NotPublic: []string{"b.example:8080"},
 	}
 	assert.Contains(t, ended.Result().Hint,
-		"\nfornax-acquire-exec init --fetch-host a.example --private-fetch-host b.example:8080 --rule 'my rule' --write")
+		"\nfornax-acquire-exec init --fetch-host a.example --private-fetch-host b.example:8080 "+
+			"--rule 'my rule' --write")
 }
 
 func TestAnOptionalStepsFailureExplainsTheCommands(t *testing.T) {

@@ -36,7 +36,7 @@ versions() {
 maven dependency:go-offline
 
 # Surefire picks its provider only when it has tests to run, and so go-offline misses it.
-for surefire in $(versions org/apache/maven/plugins/maven-surefire-plugin); do
+for surefire in $(versions org/apache/maven/surefire/surefire-booter); do
 	[ -z "$(versions junit/junit)" ] || get "org.apache.maven.surefire:surefire-junit4:$surefire"
 	[ -z "$(versions org/testng/testng)" ] || get "org.apache.maven.surefire:surefire-testng:$surefire"
 	for platform in $(versions org/junit/platform/junit-platform-commons); do

@@ -25,7 +25,8 @@ func coldHost(b bench) {
 		printf '[acquisition_exec]\nsandbox = "required"\n' > ../home/config.toml
 		'` + b.binary + `' init --preset go --write
 		downloads=$(go env GOMODCACHE)/cache/download
-		sed -i "s|^roots = .*|&\nreadable = ['$downloads']\nenv = { GOPROXY = 'file://$downloads' }|" ../home/config.toml`)
+		keys="readable = ['$downloads']\nenv = { GOPROXY = 'file://$downloads' }"
+		sed -i "s|^roots = .*|&\n$keys|" ../home/config.toml`)
 	defer b.sh("chmod -R u+w ..")
 
 	const command = "go test -count=1 ./..."

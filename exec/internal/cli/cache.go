@@ -72,7 +72,8 @@ func (a *app) clearCaches(args []string) error {
 		}
 		under = roots.Real(roots.Join(cwd, args[0]))
 	}
-	cleared, err := kept.Store{Home: dir}.Clear(func(owner kept.Owner) bool { return roots.Within(owner.Checkout, under) })
+	isUnder := func(owner kept.Owner) bool { return roots.Within(owner.Checkout, under) }
+	cleared, err := kept.Store{Home: dir}.Clear(isUnder)
 	if err != nil {
 		return err
 	}

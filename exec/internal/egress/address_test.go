@@ -63,7 +63,9 @@ func TestOneStrayAddressRefusesAName(t *testing.T) {
 
 func TestNamesMatchExactlyOrByALeadingStar(t *testing.T) {
 	step := grants.Step{
-		Hosts:        []string{"Modules.Example", "*.cdn.example", "alt.example:8443", "localhost:9", "10.0.0.1", "*.0.2.7"},
+		Hosts: []string{
+			"Modules.Example", "*.cdn.example", "alt.example:8443", "localhost:9", "10.0.0.1", "*.0.2.7",
+		},
 		PrivateHosts: []string{"nexus.example"},
 	}
 	for text, want := range map[string]reach{

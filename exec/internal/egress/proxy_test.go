@@ -98,7 +98,8 @@ func mirror(t testing.TB, asked *atomic.Int32) uint16 {
 	return serverPort(t, func(w http.ResponseWriter, r *http.Request) {
 		asked.Add(1)
 		body, _ := io.ReadAll(r.Body)
-		fmt.Fprintf(w, "<%s %s %s|%s|%d>", r.Method, r.Host, r.RequestURI, r.Header.Get("Proxy-Authorization"), len(body))
+		shown := r.Header.Get("Proxy-Authorization")
+		fmt.Fprintf(w, "<%s %s %s|%s|%d>", r.Method, r.Host, r.RequestURI, shown, len(body))
 	})
 }
 
@@ -339,7 +340,9 @@ func BenchmarkGibibyte(b *testing.B) {
 	download := func(b *testing.B, open func() net.Conn) {
 		b.SetBytes(size)
 		for b.Loop() {
-			received, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{open()}, make([]byte, 64<<10))
+			// The wrappers make the client read as an ordinary one does, through its own buffer.
+			from := struct{ io.Reader }{open()}
+			received, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, from, make([]byte, 64<<10))
 			require.NoError(b, err)
 			require.Greater(b, received, int64(size))
 		}

@@ -49,7 +49,8 @@ func connectOnward(conn net.Conn, via *url.URL, host string) error {
 		return err
 	}
 	// The reply has no body to close: what follows its head is the tunnel.
-	reply, err := http.ReadResponse(bufio.NewReader(byteByByte{io.LimitReader(conn, maxHead)}), connect) //nolint:bodyclose
+	head := bufio.NewReader(byteByByte{io.LimitReader(conn, maxHead)})
+	reply, err := http.ReadResponse(head, connect) //nolint:bodyclose
 	if err != nil {
 		return err
 	}
