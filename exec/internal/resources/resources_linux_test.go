@@ -101,3 +101,14 @@ func TestACensusEndsOncePastTheLimit(t *testing.T) {
 	assert.Greater(t, found.threads, policy.Count(100))
 	assert.Positive(t, found.resident.private)
 }
+
+func TestARunThatEndsBetweenTwoLooksStillHasItsFilesCounted(t *testing.T) {
+	root := t.TempDir()
+	meter, err := Open(policy.Limits{Disk: policy.MiB}, []Place{{Root: root, Names: []string{"."}}})
+	require.NoError(t, err)
+	defer meter.Close()
+	meter.Begin(false)
+	meter.members = slices.Values([]int(nil)) // in place of Watch
+	require.NoError(t, os.WriteFile(root+"/file", slices.Repeat([]byte{1}, int(2*policy.MiB)), 0o600))
+	assert.Equal(t, overDisk(policy.MiB), meter.End(false).Stopped)
+}

@@ -66,8 +66,8 @@ func (b broker) serve() {
 	}
 }
 
-// blockSignals takes a thread that no signal interrupts. If one cuts a handover short, the kernel tells
-// the caller that its new socket is descriptor 0.
+// blockSignals takes a thread that no signal interrupts. A handover also answers the call, so one that
+// is cut short cannot safely be made again.
 func blockSignals() error {
 	runtime.LockOSThread()
 	var all unix.Sigset_t
