@@ -428,8 +428,7 @@ func TestGradle(t *testing.T) {
 	assert.Contains(t, r.Hint, "--rerun-tasks")
 	assert.Equal(t, "2 passed 0 failed 1 skipped 0 flaky", counts(w.rerun(0, "", "-- gradle test --tests GoodTest")))
 	w.rerun(3, record.NoTests, "-- gradle test --tests SkippedTest")
-	quits := w.start("rerun", "--", "gradle", "test", "--tests", "GoodTest", "--tests", "QuitsTest")
-	assert.Error(t, quits.Wait(), "%s", &quits.stdout)
+	w.rerun(3, record.Incomplete, "-- gradle test --tests GoodTest --tests QuitsTest")
 	w.write("build.gradle", w.read(w.dir+"/build.gradle")+
 		"repositories { maven { url = 'https://repository.example' } }\ndependencies { implementation 'a:absent:1' }\n")
 	w.rerun(3, record.DependenciesMissing, "-- gradle test --offline")

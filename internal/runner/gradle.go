@@ -105,6 +105,13 @@ func gradleOnly(tests []record.Case) []string {
 	return words
 }
 
+// gradleLostTest reports whether a case looks like the one that was running when its JVM exited with code 0. Gradle
+// calls that a skip and the build a success. A test that was never started takes next to no time.
+func gradleLostTest(c *junitCase) bool {
+	const startedSeconds = 0.2
+	return c.bareSkip && c.seconds != nil && *c.seconds >= startedSeconds
+}
+
 var gradleTaskLine = pattern(`^> Task (?::[^:\s]+)*:(\w+)(?: ([A-Z-]+))?$`)
 
 // A gradleParser follows the build, for what the reports cannot tell.

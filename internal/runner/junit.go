@@ -52,8 +52,10 @@ type junitCase struct {
 	status      record.Status
 	retries     int
 	todo        bool
-	message     string
-	excerpt     *redact.Clip
+	// bareSkip is set if it was skipped and no reason is given.
+	bareSkip bool
+	message  string
+	excerpt  *redact.Clip
 }
 
 func newJUnitReader(r *Run, runner record.Runner) *junitReader {
@@ -110,6 +112,7 @@ func (j *junitReader) start(e xml.StartElement) {
 		j.explaining = 0
 	case "skipped":
 		if c := j.current; c != nil {
+			c.bareSkip = len(e.Attr) == 0
 			c.todo = attribute(e, "type") == "todo"
 			if c.status == record.CasePassed {
 				c.status = record.CaseSkipped
@@ -254,6 +257,10 @@ func (j *junitReader) release(next *junitCase) {
 		if next != nil && next.id == c.id {
 			c.status = record.CaseFailed
 		}
+	}
+	endsSuite := next == nil || next.suite != c.suite
+	if j.runner == gradleName && endsSuite && gradleLostTest(c) {
+		j.run.cutShort(c.id.name + " began and was then skipped with no reason, as when a test makes its JVM exit")
 	}
 	j.count(c)
 }

@@ -91,6 +91,17 @@ func TestABadReportBesideAGoodOneIsNoPass(t *testing.T) {
 	}
 }
 
+func TestGradlesSkipOfATestThatWasRunningIsNoPass(t *testing.T) {
+	for skipped, want := range map[string]record.Reason{
+		`<testcase name="b" time="1.003"><skipped/></testcase>`:             record.Incomplete,
+		`<testcase name="b" time="0.0"><skipped/></testcase>`:               record.Passed,
+		`<testcase name="b" time="1.003"><skipped message="x"/></testcase>`: record.Passed,
+	} {
+		tr := begin(t, newTally(), "gradle test").leaves("build/test-results/TEST-a.xml", inSuite(passingCase, skipped))
+		assert.Equal(t, want, tr.exits(0).Reason, skipped)
+	}
+}
+
 func TestAReportCannotHideWhatWasHeard(t *testing.T) {
 	assert.Equal(t, record.TestsFailed, reporting(t, inSuite(passingCase)).prints(tapFails).exits(0).Reason)
 	retry := tapFails + "1..1\nok 1 - c\n"
