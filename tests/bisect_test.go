@@ -171,10 +171,10 @@ func TestAKilledBisectLeavesNothingBehind(t *testing.T) {
 	}
 	assert.Equal(t, kills, strings.Count(w.start("log", "list").exits(0).stdout.String(), `"interrupted"`))
 	w.start("log", "verify").exits(0)
-	w.eventually("the trees go", func() bool {
-		left, _ := os.ReadDir(w.tmp)
-		return len(left) == 0
-	})
 	assert.Equal(t, before, w.sh(everyByteOfTheCheckout))
+
+	// A kill between two runs leaves the tree for a later attempt to sweep up.
+	w.sh(`touch -c -d '1 hour ago' "$TMPDIR"/*`)
 	w.attempt(1, record.CulpritFound, bisectNumbers("", "[ $n -lt 4 ]")...)
+	assert.Empty(t, w.sh(`ls -A "$TMPDIR"`))
 }

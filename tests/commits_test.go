@@ -48,21 +48,24 @@ func TestAtRunsThatCommitAndNothingElse(t *testing.T) {
 		want.Carried = []string{"deps"}
 		want.IgnoredFiles = new(true)
 		assert.Equal(w, &want, r.Subject)
-		if r.Runs[0].Sandbox.Tier != record.Process {
-			assert.Equal(w, before, w.sh(everyByteOfTheCheckout))
-		}
+		assert.Equal(w, before, w.sh(everyByteOfTheCheckout))
 	})
 }
 
-func TestAtNeverShowsTheWorkingTreesCode(t *testing.T) {
+func TestAtNeverTestsTheWorkingTreeThroughAnEditableInstall(t *testing.T) {
+	needProgram(t, "/usr/bin/python3")
 	everyTier(t, func(w *world) {
-		w.withGit("echo committed > code; save; echo edited > code")
-		r := w.attempt(0, "", withScript("rerun --at HEAD", `cat '`+w.dir+`/code' || true`)...)
-		switch run := r.Runs[0]; run.Sandbox.Tier {
-		case record.Namespaces:
-			assert.Equal(w, "committed\n", string(run.Output))
-		case record.Landlock:
-			assert.Contains(w, run.Output, "Permission denied")
+		w.withGit(`mkdir src; echo 'print("committed")' > src/ours.py; echo .venv > .gitignore; save
+			echo 'print("edited")' > src/ours.py; /usr/bin/python3 -m venv --without-pip .venv
+			for packages in .venv/lib/*/site-packages; do echo "$PWD/src" > $packages/ours.pth; done`)
+		const load = ".venv/bin/python -c 'import ours'"
+		run := w.passes(load)
+		assert.Equal(w, "edited\n", string(run.Output))
+		atHead := withScript("rerun --at HEAD --carry .venv", load)
+		if run.Sandbox.Tier == record.Namespaces {
+			assert.Equal(w, "committed\n", string(w.attempt(0, "", atHead...).Runs[0].Output))
+		} else {
+			assert.Contains(w, w.attempt(4, record.SandboxUnavailable, atHead...).Message, "ours.pth")
 		}
 	})
 }
@@ -95,6 +98,22 @@ func TestOnlyACommitsOwnTreeMeetsTheDemandForOne(t *testing.T) {
 	r := w.attempt(0, "", withScript("rerun --attest ../a.att --at HEAD --carry conftest.py", ". ./code")...)
 	assert.Equal(t, "conftest.py is untracked", r.Subject.Note)
 	verify(1)
+}
+
+func TestOnlyComparedTestsMeetTheDemandForABase(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure(shellRule)
+	w.withGit("save one; save two")
+	key := w.write(w.top+"/key.pem", w.start("key").exits(0).stdout.String())
+	verify := func(code int, base string) {
+		w.start("verify", "../a.att", "--key", key, "--against", string(w.shaOf(base))).exits(code)
+	}
+	const report = `echo '<testsuite><testcase name="t"/></testsuite>' > r.xml`
+	w.attempt(0, "", withScript("rerun --attest ../a.att --against HEAD~1 --junit r.xml", report)...)
+	verify(0, "HEAD~1")
+	verify(1, "HEAD")
+	w.attempt(0, "", withScript("rerun --attest ../a.att --against HEAD~1", "true")...)
+	verify(1, "HEAD~1")
 }
 
 func TestCommitsThatCannotBeRunAreRefused(t *testing.T) {
