@@ -56,7 +56,7 @@ func TestAtNeverTestsTheWorkingTreeThroughAnEditableInstall(t *testing.T) {
 	needProgram(t, "/usr/bin/python3")
 	everyTier(t, func(w *world) {
 		w.withGit(`mkdir src; echo 'print("committed")' > src/ours.py; echo .venv > .gitignore; save
-			echo 'print("edited")' > src/ours.py; /usr/bin/python3 -m venv --without-pip .venv
+			echo 'print("edited")' > src/ours.py; /usr/bin/python3 -m venv --without-pip ../.venv; mv ../.venv .
 			for packages in .venv/lib/*/site-packages; do echo "$PWD/src" > $packages/ours.pth; done`)
 		const load = ".venv/bin/python -c 'import ours'"
 		run := w.passes(load)
