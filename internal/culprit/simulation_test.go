@@ -88,11 +88,12 @@ func TestSimulation(t *testing.T) {
 				belief, state, runs := cell.search(random)
 				lengths = append(lengths, runs)
 				changed := cell.before != cell.after
-				if state == Found && changed && belief.Likeliest().First == cell.firstBad {
+				switch {
+				case state == Found && changed && belief.Likeliest().First == cell.firstBad:
 					right++
-				} else if state == Found {
+				case state == Found:
 					wronglyBlamed++
-				} else if !changed {
+				case !changed:
 					right++
 				}
 				if changed && cell.plain(random) == cell.firstBad {
