@@ -92,6 +92,7 @@ func TestFullScratchSpaceIsNoReasonToFallBack(t *testing.T) {
 	w := parallelWorld(t)
 	w.needTier(record.Namespaces)
 	w.configure(shellRule)
+	w.host = "nolandlock" // so that an attempt to fall back shows, even if there is no room for the weaker tier
 	// Every place for scratch files is put in memory or made read-only, so that TMPDIR is the one.
 	const setUp = `cp "$HOME/.fornax/config.toml" "$HOME"; for d in /tmp /var/tmp; do
 			mount --bind $d $d; mount -o remount,bind,ro $d
