@@ -133,13 +133,18 @@ func TestWhatDockerNeedsForTheFullTier(t *testing.T) {
 	bothUsers(t, func(w *world) {
 		w.needTier(record.Namespaces)
 		w.configure(shellRule)
+		unconfined := container{seccompUnconfined: true, systempathsUnconfined: true}
+		allInTheImage := unconfined
+		allInTheImage.noVolume = true
+		withScratchVolume := allInTheImage
+		withScratchVolume.scratchVolume = true
 		for options, want := range map[container]record.Tier{
-			{seccompUnconfined: true, systempathsUnconfined: true, noVolume: true}:                      record.Landlock,
-			{seccompUnconfined: true, systempathsUnconfined: true, noVolume: true, scratchVolume: true}: record.Namespaces,
-			{noVolume: true}: record.Landlock,
-			{seccompUnconfined: true, systempathsUnconfined: true}: record.Namespaces,
-			{seccompUnconfined: true}:                              record.Landlock,
-			{systempathsUnconfined: true}:                          record.Landlock,
+			unconfined:                    record.Namespaces,
+			withScratchVolume:             record.Namespaces,
+			allInTheImage:                 record.Landlock,
+			{seccompUnconfined: true}:     record.Landlock,
+			{systempathsUnconfined: true}: record.Landlock,
+			{noVolume: true}:              record.Landlock,
 		} {
 			box := options.start(w, "rerun", "--", "sh", "-c", "touch made").record(0, "").Runs[0].Sandbox
 			assert.Equal(w, want, box.Tier, "%+v: %s", options, box.Fallback)
