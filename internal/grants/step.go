@@ -52,7 +52,8 @@ type Step struct {
 	Keep bool `toml:"keep"`
 	// Optional lets the command run though the step failed.
 	Optional bool `toml:"optional"`
-	// Warm says that a keep step only saves time. It is optional, and skipped while the kept cache is fresh.
+	// Warm says that a keep step only saves time. It is skipped while the kept cache is fresh, and
+	// optional unless it is refused a host.
 	Warm bool `toml:"warm"`
 }
 

@@ -113,6 +113,15 @@ func (e Ended) refusal() record.Result {
 		Try("%s, run:\n%s", lead, termtext.Command(argv))
 }
 
+// Stops reports whether the step's failure ends the rerun. A warm step's does only if it was refused
+// a host: the steps after it would be too, and some take minutes to give up.
+func (e Ended) Stops() bool {
+	if e.Failure == "" || e.Step.Optional {
+		return false
+	}
+	return !e.Step.Warm || len(e.Refused) > 0
+}
+
 // Troubled reports whether a step that did not stop the rerun may yet be why its command fails.
 func (e Ended) Troubled() bool {
 	return len(e.Refused) > 0 || e.Failure != "" && !e.Step.Warm

@@ -141,6 +141,15 @@ func TestWhatAFailedStepMeans(t *testing.T) {
 	}
 }
 
+func TestWhichFailuresStop(t *testing.T) {
+	refused := []string{"a.example:443"}
+	assert.False(t, Ended{Refused: refused}.Stops())
+	assert.True(t, Ended{Failure: "exited 1"}.Stops())
+	assert.False(t, Ended{Step: grants.Step{Optional: true}, Failure: "exited 1", Refused: refused}.Stops())
+	assert.False(t, Ended{Step: grants.Step{Warm: true}, Failure: "exited 1"}.Stops())
+	assert.True(t, Ended{Step: grants.Step{Warm: true}, Failure: "exited 1", Refused: refused}.Stops())
+}
+
 func TestTheHintIsTheExactCommand(t *testing.T) {
 	ended := Ended{
 		Step:      grants.Step{Argv: []string{"fetch"}, Fetch: true},

@@ -9,10 +9,10 @@ import (
 // proxyUser goes with the proxy's password.
 const proxyUser = "step"
 
-// Variables send a step's programs to the proxy at addr, which is HOST:PORT. The password is letters
+// variables send a step's programs to the proxy at addr, which is HOST:PORT. The password is letters
 // and digits. Most tools rank variables above a project's own settings, so each tool's are set
 // beside the common ones.
-func Variables(addr, password string) map[string]string {
+func variables(addr, password string) map[string]string {
 	url := "http://" + proxyUser + ":" + password + "@" + addr
 	host, port, _ := net.SplitHostPort(addr)
 	java := []string{
@@ -43,10 +43,10 @@ func Variables(addr, password string) map[string]string {
 	}
 }
 
-// AddVariables sets Variables in env. Java's options go after those that are there.
+// AddVariables sets those variables in env. Java's options go after those that are there.
 func AddVariables(env map[string]string, addr, password string) {
 	const java = "JAVA_TOOL_OPTIONS"
 	before := env[java]
-	maps.Copy(env, Variables(addr, password))
+	maps.Copy(env, variables(addr, password))
 	env[java] = strings.TrimSpace(before + " " + env[java])
 }

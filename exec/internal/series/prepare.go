@@ -46,7 +46,7 @@ func (site *Site) Prepare(ctx context.Context) ([]record.Prepared, error) {
 		if err != nil {
 			return prepared, err
 		}
-		if done.Failure != "" && !steps[i].Optional && !steps[i].Warm {
+		if done.Stops() {
 			return prepared, done.Result()
 		}
 		if done.Troubled() {

@@ -54,13 +54,13 @@ func (site *Site) runStep(ctx context.Context, index int) (ranStep, error) {
 		Output:       output,
 		HostsReached: append([]string{}, traffic.Reached...),
 		HostsRefused: append([]string{}, traffic.Refused...),
-		Optional:     optional,
 	}
 	done.Failure = failureOf(ending.Run)
 	done.Output = string(output)
 	done.Refused = traffic.Refused
 	done.NotPublic = traffic.NotPublic
 	done.Unreachable = traffic.Unreachable
+	done.record.Optional = optional && !done.Stops()
 
 	if err := whyCutShort(ctx, ending, launch.Timeout); err != nil {
 		result := record.ResultOf(err)
