@@ -305,6 +305,22 @@ func TestPythonThatIsCompleteNeedsNoHost(t *testing.T) {
 	w.passesWithoutAsking(r, "python3", "-m", "unittest")
 }
 
+func TestPythonTestsTheCheckoutAndNotTheHostsCopyOfIt(t *testing.T) {
+	needProgram(t, "python3")
+	w := parallelWorld(t)
+	r := w.newRegistry()
+	files := pythonClone(r)
+	files["pyproject.toml"] = strings.NewReplacer("name = 'm'", "name = 'pip'", "'dep>=1'", "").
+		Replace(files["pyproject.toml"])
+	files["src/m.py"] = "N = 1\n"
+	w.freshClone("unittest", files, "PIP_INDEX_URL="+r.url+"/simple")
+	w.start("init", "--fetch-host", r.host, "--write").exits(0)
+	fetched := w.start("rerun", "--", "python3", "-m", "unittest")
+	_ = fetched.Wait()
+	assert.NotContains(t, fetched.stdout.String(), "has all that the project needs")
+	assert.NotZero(t, r.requests.Load(), "the build backend is fetched, though the host has a pip")
+}
+
 func TestCargoFromAFreshClone(t *testing.T) {
 	needProgram(t, "cargo")
 	for _, whose := range []string{"the user's settings", "the checkout's settings"} {

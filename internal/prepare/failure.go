@@ -9,6 +9,7 @@ import (
 
 	"fornax-acquire-exec/internal/grants"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/stepscript"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -64,7 +65,9 @@ func (e Ended) askedPastTheProxy() string {
 // Title names a step for a person.
 func Title(step grants.Step) string {
 	if step.Script != "" {
-		return "`" + string(step.Script) + " " + termtext.Word(step.Argv[len(step.Argv)-1]) + "`"
+		// Its first words only hand the script to an interpreter.
+		at := slices.IndexFunc(step.Argv, func(word string) bool { return strings.Contains(word, stepscript.Variable) })
+		return "`" + termtext.Command(append([]string{string(step.Script)}, step.Argv[at+1:]...)) + "`"
 	}
 	return "`" + termtext.Shorten(termtext.Command(step.Argv), 60) + "`"
 }

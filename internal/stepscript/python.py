@@ -12,6 +12,7 @@ import importlib.metadata
 import importlib.util
 import json
 import os
+import pathlib
 import re
 import shutil
 import site
@@ -190,7 +191,16 @@ def is_importable(pyproject):
     """Whether the tests can import the project as it is."""
     name = pyproject.get("project", {}).get("name", "")
     is_under_src = is_buildable(pyproject) and os.path.isdir("src") and "pythonpath" not in text_of("pyproject.toml")
-    return not is_under_src or is_named(name) and is_installed(name)
+    return not is_under_src or is_named(name) and is_editable_from_here(name)
+
+
+def is_editable_from_here(name):
+    """Any other install of the project is other code than the checkout's."""
+    try:
+        origin = json.loads(importlib.metadata.distribution(name).read_text("direct_url.json") or "{}")
+    except importlib.metadata.PackageNotFoundError:
+        return False
+    return origin.get("dir_info", {}).get("editable") and origin.get("url") == pathlib.Path.cwd().as_uri()
 
 
 def run(*words):
