@@ -269,6 +269,28 @@ func TestPythonFromAFreshClone(t *testing.T) {
 	}
 }
 
+func TestUvFromAFreshClone(t *testing.T) {
+	needProgram(t, "uv")
+	w := parallelWorld(t)
+	r := w.newRegistry()
+	files := pythonClone(r)
+	r.addWheel("pytest", registryFiles{
+		"pytest.py": "import unittest\n" +
+			"def main(): unittest.main(None, argv=['', 'discover'])\n",
+		"pytest-1.0.dist-info/entry_points.txt": "[console_scripts]\npytest = pytest:main\n",
+	})
+	files["pyproject.toml"] += "[dependency-groups]\ndev = ['pytest']\n"
+	w.freshClone("uv", files, "UV_DEFAULT_INDEX="+r.url+"/simple", "UV_PYTHON_DOWNLOADS=never")
+	w.sh("uv lock --quiet --no-cache")
+	w.start("init", "--fetch-host", r.host, "--write").exits(0)
+	rerun := w.start("rerun", "--", "uv", "run", "--frozen", "pytest")
+	_ = rerun.Wait()
+	ended, err := parseRecord(rerun.stdout.String())
+	require.NoError(t, err)
+	require.Len(t, ended.Runs, 1, ended.Message)
+	assert.Contains(t, ended.Runs[0].Output, "\nOK", "%+v", ended.Prepared)
+}
+
 func TestPythonsKeepStepRunsNothingOfTheCheckout(t *testing.T) {
 	needProgram(t, "python3")
 	w := parallelWorld(t)
