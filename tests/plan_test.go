@@ -64,6 +64,7 @@ func TestARepositorysPrepareCommandsPassGate2(t *testing.T) {
 	w.configure("allowed_commands = ['ls', 'touch']")
 	step := w.attempt(0, "", "rerun", "--from-repo").Steps[0]
 	assert.Equal(t, []string{"touch", "built"}, step.Prepared[0].Argv)
+	assert.Equal(t, &record.Grant{Kind: record.ByPrefix, Name: "touch"}, step.Command.Prepare[0].Grant)
 	assert.NoFileExists(t, w.dir+"/built")
 	w.attempt(1, record.CommandFailed, "rerun", "--", "ls", "built")
 }
@@ -111,4 +112,21 @@ func TestDoctorSaysWhatEachRuleOpens(t *testing.T) {
 	assert.Regexp(t, `"b".*5432`, said)
 	assert.Regexp(t, `"c".*write_tree`, said)
 	assert.Regexp(t, `"d".*modules.example`, said)
+}
+
+func TestTheHomeMayBePassedOnAsItWasSpelled(t *testing.T) {
+	w := parallelWorld(t)
+	w.env = append(w.env, "FORNAX_HOME="+w.fornax+"/")
+	w.configure("sandbox = 'off'\npass_env = ['FORNAX_HOME']\n" + shellRule)
+	assert.EqualValues(t, w.fornax+"/\n", w.passes(`echo "$FORNAX_HOME"`).Output)
+}
+
+func TestAnUncommittedLinkCannotStandInForACommitsProgram(t *testing.T) {
+	everyTier(t, func(w *world) {
+		w.addToConfig("[[acquisition_exec.rule]]\nreason = 'test'\nargv = ['./ci/test']")
+		w.write("ci/test", "#!/bin/sh\nexit 1\n")
+		w.write("../else/test", "#!/bin/sh\nexit 0\n")
+		w.sh("git init -q; git add .; git commit -qm red; rm -r ci; ln -s ../else ci")
+		w.attempt(1, record.CommandFailed, "rerun", "--at", "HEAD", "--", "./ci/test")
+	})
 }

@@ -102,11 +102,12 @@ func (g Grants) Variables() []string {
 }
 
 // AdmitIn returns the grant for argv in a place, with its permissions, or a refusal.
-func (g Grants) AdmitIn(argv []string, place roots.Place) (record.Grant, Permissions, error) {
+func (g Grants) AdmitIn(argv []string, place roots.Place, allowed roots.Roots) (record.Grant, Permissions, error) {
 	here := Grants{Prefixes: g.Prefixes}
 	var elsewhere []Rule
 	for _, rule := range g.Rules {
-		if len(rule.Roots) == 0 || roots.Roots(rule.Roots).Holds(place.Dir) {
+		firm := roots.Roots(slices.DeleteFunc(slices.Clone(rule.Roots), allowed.Steers))
+		if len(rule.Roots) == 0 || firm.Holds(place.Dir) {
 			here.Rules = append(here.Rules, rule)
 		} else {
 			elsewhere = append(elsewhere, rule)

@@ -41,4 +41,6 @@ type PrepareStep struct {
 	Argv  []string `json:"argv"`
 	Hosts []string `json:"hosts,omitempty"`
 	Keep  bool     `json:"keep,omitempty"`
+	// Grant is what admitted a repository's prepare command. A rule's own step has none.
+	Grant *Grant `json:"grant,omitempty"`
 }

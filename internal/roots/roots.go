@@ -53,6 +53,17 @@ func (r Roots) Holds(path string) bool {
 	return slices.ContainsFunc(r, func(root string) bool { return Within(path, Real(root)) })
 }
 
+// Steers reports whether a clean, absolute path passes a symlink that lies inside a root, where a
+// checkout could have put it.
+func (r Roots) Steers(path string) bool {
+	for ; path != "/"; path = filepath.Dir(path) {
+		if _, err := os.Readlink(path); err == nil && r.Holds(Real(filepath.Dir(path))) {
+			return true
+		}
+	}
+	return false
+}
+
 // Find returns the first root under which the relative dir exists, joined to it. That is how
 // Fornax reads --cwd. It does not check that the result stays inside the root; Resolve does.
 func (r Roots) Find(dir string) string {
@@ -115,6 +126,20 @@ func (p Place) Controls(path string) bool {
 		}
 	}
 	return false
+}
+
+// Entry returns what is left of a clean, absolute path from where it first leads into the checkout, as
+// seen from the checkout's top. It follows none of the links after that.
+func (p Place) Entry(path string) (inside string, leadsIn bool) {
+	names := strings.Split(path, "/")
+	for i := range names {
+		reached := Real("/" + filepath.Join(names[:i+1]...))
+		if Within(reached, p.Checkout) {
+			top := strings.TrimPrefix(reached, p.Checkout)
+			return filepath.Join(".", top, filepath.Join(names[i+1:]...)), true
+		}
+	}
+	return "", false
 }
 
 // Relative is the working directory as seen from the top of the checkout.

@@ -56,12 +56,13 @@ func TestAnObserveInADryRunProvesNothing(t *testing.T) {
 	assert.Empty(t, preview.Basis)
 }
 
-func TestAnApprovalDoesNotCoverAStepAddedLater(t *testing.T) {
+func TestAnApprovalCoversOnlyWhatWasAsked(t *testing.T) {
 	yes := &record.Approval{Decision: record.Allow}
 	asked := ruling{command: &record.Command{Argv: []string{"check"}}}
 	step := judgedStep{ruling: asked, approval: yes}
 	assert.Same(t, yes, step.approvalFor(asked))
 
+	assert.Nil(t, step.approvalFor(ruling{command: &record.Command{Argv: []string{"check"}, Cwd: "/elsewhere"}}))
 	added := []record.PrepareStep{{Argv: []string{"deploy"}}}
 	assert.Nil(t, step.approvalFor(ruling{command: &record.Command{Argv: []string{"check"}, Prepare: added}}))
 }

@@ -50,6 +50,9 @@ func describe(terms gate.Terms) *record.Command {
 	}
 	for _, step := range terms.Prepare {
 		planned := record.PrepareStep{Argv: step.Argv, Hosts: step.Step.AllHosts(), Keep: step.Step.Keep}
+		if step.Grant != (record.Grant{}) {
+			planned.Grant = &step.Grant
+		}
 		command.Prepare = append(command.Prepare, planned)
 	}
 	return command

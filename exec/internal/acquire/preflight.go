@@ -29,9 +29,9 @@ func (s judgedStep) summary() string {
 	return string(s.probe.Kind())
 }
 
-// approvalFor is the step's approval, unless an earlier step has since changed what would be prepared.
+// approvalFor is the step's approval, unless an earlier step has since changed what it was given for.
 func (s judgedStep) approvalFor(now ruling) *record.Approval {
-	if now.command != nil && !reflect.DeepEqual(now.command.Prepare, s.ruling.command.Prepare) {
+	if !reflect.DeepEqual(now.command, s.ruling.command) {
 		return nil
 	}
 	return s.approval

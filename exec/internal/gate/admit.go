@@ -69,7 +69,7 @@ func locate(c *config.Config, r Request) (roots.Place, error) {
 }
 
 func admitByGrant(c *config.Config, argv []string, place roots.Place) (admission, error) {
-	grant, permissions, err := c.Grants.AdmitIn(argv, place)
+	grant, permissions, err := c.Grants.AdmitIn(argv, place, c.Roots)
 	if err != nil {
 		return admission{}, err
 	}

@@ -364,3 +364,46 @@ func TestOnlyAnIntendedAndApprovedPlanIsCleared(t *testing.T) {
 	assert.False(t, cleared.Covers(s.plan(rule("build"), s.request("build"))))
 	assert.False(t, Cleared{}.Covers(Plan{}))
 }
+
+func TestALinkInTheWorkingTreePicksNoProgram(t *testing.T) {
+	s := newScene(t)
+	require.NoError(t, os.Symlink(s.bin, s.api+"/ci"))
+	s.write(s.other+"/ci/check", "as committed")
+	for _, word := range []string{"./ci/check", s.api + "/ci/check", "ci/../ci/check"} {
+		r := s.request(word)
+		r.OfCommits = true
+		terms := s.plan(rule(word)+"[[acquisition_exec.rule.prepare]]\nargv = ['"+word+"']\nkeep = true", r).Terms()
+		assert.Equal(t, s.api+"/ci/check", terms.Command.Program.Path, "the view is not told where it leads")
+		found, err := terms.Command.Find(View{Checkout: s.other})
+		require.NoError(t, err)
+		assert.Equal(t, record.Sum([]byte("as committed")), found.SHA256)
+		_, err = terms.Prepare[0].Find(View{Checkout: s.api})
+		assert.Error(t, err, "it is no program for a keep step")
+	}
+	beside := s.plan(rule("../../bin/check"), s.request("../../bin/check")).Terms().Command.Program
+	assert.True(t, beside.OnHost)
+	assert.Equal(t, s.bin+"/check", beside.Path)
+}
+
+func TestACheckoutCannotExtendARulesRoots(t *testing.T) {
+	s := newScene(t)
+	require.NoError(t, os.Symlink("..", s.api+"/pkg"))
+	r := s.request("check")
+	r.Dir = s.other
+	s.refused(rule("check")+"roots = ['"+s.api+"/pkg']", r, "but not in")
+
+	require.NoError(t, os.Symlink(s.other, s.bin+"/link"))
+	s.plan(rule("check")+"roots = ['"+s.bin+"/link']", r)
+}
+
+func TestARunMayMakeOrRewriteAProgramOfTheCheckout(t *testing.T) {
+	s := newScene(t)
+	prepared := rule("./run") + step
+	before := s.plan(prepared, s.request("./run")).Digest()
+	s.write(s.api+"/run", "first")
+	assert.Equal(t, before, s.plan(prepared, s.request("./run")).Digest())
+
+	before = s.plan(rule("./run"), s.request("./run")).Digest()
+	s.write(s.api+"/run", "second")
+	assert.Equal(t, before, s.plan(rule("./run"), s.request("./run")).Digest())
+}

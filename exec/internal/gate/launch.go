@@ -69,7 +69,6 @@ func (l launcher) ruleSteps(admitted admission) []Launch {
 			// What the checkout supplies is the checkout's code.
 			launch.Path = nil
 			launch.Program.InView = nil
-			launch.Program.OnHost = launch.Program.OnHost && !l.place.Controls(launch.Program.Path)
 			launch.Env["PATH"] = OutsidePath(launch.Env["PATH"], l.place)
 		}
 		steps = append(steps, launch)
@@ -82,6 +81,7 @@ func (l launcher) repoStep(admitted admission) Launch {
 	launch, _ := l.launch(admitted.argv, admitted.permissions, admitted.restrictions)
 	launch.Timeout = timeout(0, admitted.restrictions)
 	launch.Step = grants.Step{Argv: admitted.argv}
+	launch.Grant = admitted.grant
 	return launch
 }
 

@@ -76,10 +76,17 @@ type Launch struct {
 
 	// Step is the zero value for the command.
 	Step grants.Step
+	// Grant is set only for a repository's prepare command, which has one of its own.
+	Grant record.Grant
 }
 
 func newPlan(terms Terms, host Host) (Plan, error) {
-	text, err := json.Marshal(terms)
+	compared := terms
+	if !terms.Command.Program.OnHost {
+		// A run may rewrite a program of the checkout. Each run hashes the one in its view.
+		compared.Command.Program.SHA256 = ""
+	}
+	text, err := json.Marshal(compared)
 	if err != nil {
 		return Plan{}, err
 	}

@@ -19,7 +19,7 @@ type Program struct {
 	// InView are tried first, once the sandbox stands. Each is relative to the checkout, or to the
 	// sandbox's home if it starts with ~/.
 	InView []string
-	// Path is where the host has it, or empty. It is started only if OnHost is set.
+	// Path is where the host would have it, or empty. It is started only if OnHost is set.
 	Path   string
 	OnHost bool
 	// SHA256 is empty if the program is not known before the sandbox stands.
@@ -54,19 +54,23 @@ func lookUp(argv []string, searchPath string, place roots.Place) (Program, error
 
 func lookUpPath(word string, place roots.Place) (Program, error) {
 	typed := roots.Join(place.Dir, word)
-	// The file's own name is kept: a virtualenv's python knows itself by it.
-	dir, name := filepath.Split(typed)
-	path := filepath.Join(roots.Real(dir), name)
-
-	var program Program
-	if roots.Within(path, place.Checkout) {
-		program.InView = []string{"." + strings.TrimPrefix(path, place.Checkout)}
+	if place.Controls(typed) {
+		typed = filepath.Clean(typed) // no link of the checkout's may say where a .. leads
 	}
-	if !Executable(typed) {
+	var program Program
+	if inside, leadsIn := place.Entry(typed); leadsIn {
+		// Its links are followed only in the view, where they are those of the tree that is run and
+		// lead to nothing that is not shown anyway.
+		program = Program{InView: []string{"./" + inside}, Path: filepath.Join(place.Checkout, inside)}
+	} else {
+		// The file's own name is kept: a virtualenv's python knows itself by it.
+		dir, name := filepath.Split(typed)
+		program = Program{Path: filepath.Join(roots.Real(dir), name), OnHost: true}
+	}
+	if !Executable(program.Path) {
+		program.OnHost = false
 		return program, record.Because(record.ProgramNotFound, "%s is not a program that this user can run", typed)
 	}
-	program.Path = path
-	program.OnHost = len(program.InView) == 0
 	return program, nil
 }
 
@@ -117,7 +121,8 @@ func (l Launch) Find(view View) (record.Program, error) {
 		return l.Program.found(l.Program.Path)
 	case strings.Contains(l.Argv[0], "/"):
 		return record.Program{}, record.Because(record.ProgramNotFound,
-			"the tree that was to be run has no program %s", termtext.Word(l.Argv[0]))
+			"the tree that was to be run has no program %s", termtext.Word(l.Argv[0])).
+			Try("if a link leads it out of the checkout, list where it lies under readable in the rule")
 	}
 	return record.Program{}, notOnPath(l.Argv[0])
 }

@@ -1,7 +1,6 @@
 package rerun
 
 import (
-	"context"
 	"io"
 	"os"
 	"os/exec"
@@ -58,22 +57,26 @@ func spawnSupervisor(tier record.Tier, network bool, env sandbox.Env, output io.
 	return c, nil
 }
 
-// await waits for the reply of a supervisor that has been told to start.
-func (c *child) await(ctx context.Context, tier record.Tier, launch gate.Launch, doors func(Doors)) (Ending, error) {
-	stop := func() {
-		c.line.send(stopByte)
-		time.AfterFunc(grace+backstop, func() { _ = c.cmd.Process.Kill() }) // it may have ended already
-	}
-	defer context.AfterFunc(ctx, stop)()
+// stop asks the supervisor to end its run, and kills it if it does not.
+func (c *child) stop() {
+	c.line.send(stopByte)
+	time.AfterFunc(grace+backstop, func() { _ = c.cmd.Process.Kill() }) // it may have ended already
+}
 
+// awaitSandbox hands on the doors, and returns the checkout. That is nil if the sandbox does not stand.
+func (c *child) awaitSandbox(launch gate.Launch, doors func(Doors)) *os.File {
 	files := c.line.receiveFiles()
-	var tree *os.File
-	if len(files) > 0 {
-		tree = files[0]
-		serveDoors(launch, files[1:], doors)
+	if len(files) == 0 {
+		return nil
 	}
+	serveDoors(launch, files[1:], doors)
+	return files[0]
+}
+
+// awaitEnding waits for the supervisor's reply.
+func (c *child) awaitEnding(tier record.Tier, timeout time.Duration, tree *os.File) (Ending, error) {
 	// The supervisor keeps its own time. This is for one that the command has stopped.
-	overdue := time.AfterFunc(launch.Timeout+2*grace+backstop, stop)
+	overdue := time.AfterFunc(timeout+2*grace+backstop, c.stop)
 	last, heard := c.line.receiveReply()
 	timedOut := !overdue.Stop()
 

@@ -14,6 +14,7 @@ type Order struct {
 	// Step is zero for the command, and otherwise counts the prepare steps from 1.
 	Step int
 	Tier record.Tier
+	// Dirs are the executor's own: scratch space, a commit's tree, the kept caches. No Plan names them.
 	Dirs sandbox.Dirs
 	// ProxyPassword is what a step with hosts must show to its proxy.
 	ProxyPassword string
@@ -30,8 +31,8 @@ func (o Order) launch(terms gate.Terms) (gate.Launch, error) {
 	return terms.Prepare[o.Step-1], nil
 }
 
-// A brief is all that a supervisor is told. It holds no permissions: the supervisor works those out
-// from the Request. With no Request, it only tries the tier's set-up.
+// A brief is all that a supervisor is told. The supervisor works out the permissions from the Request,
+// and takes only the Order on the executor's word. With no Request, it only tries the tier's set-up.
 type brief struct {
 	Order
 	Request *gate.Request

@@ -36,7 +36,9 @@ func Run(ctx context.Context, plan gate.Plan, clearance gate.Clearance, order Or
 		return Ending{}, err
 	}
 	host := plan.Host()
-	host.Env["FORNAX_HOME"] = string(terms.Home)
+	if _, passed := host.Env["FORNAX_HOME"]; !passed {
+		host.Env["FORNAX_HOME"] = string(terms.Home)
+	}
 	resources.MakeRoom()
 	child, err := spawnSupervisor(order.Tier, launch.Network, host.Env, out.Output)
 	if err != nil {
@@ -70,11 +72,14 @@ func Run(ctx context.Context, plan gate.Plan, clearance gate.Clearance, order Or
 	if !cleared.Covers(plan) {
 		return Ending{}, errors.New("this plan was not cleared")
 	}
+	defer context.AfterFunc(ctx, child.stop)()
+	tree := child.awaitSandbox(launch, out.Doors)
 	if ctx.Err() != nil {
+		_ = tree.Close() // there may be none
 		return Ending{}, context.Cause(ctx)
 	}
 	child.line.send(startByte)
-	return child.await(ctx, order.Tier, launch, out.Doors)
+	return child.awaitEnding(order.Tier, launch.Timeout, tree)
 }
 
 // TryTier does a tier's whole set-up on an empty directory, and runs nothing in it.
@@ -97,7 +102,8 @@ func TryTier(ctx context.Context, tier record.Tier) (record.Sandbox, error) {
 	if err := child.line.sendBrief(text); err != nil {
 		return record.Sandbox{}, err
 	}
-	ending, err := child.await(ctx, "", gate.Launch{}, nil)
+	defer context.AfterFunc(ctx, child.stop)()
+	ending, err := child.awaitEnding("", 0, child.awaitSandbox(gate.Launch{}, nil))
 	if err == nil && ending.Run.Sandbox.Tier == "" {
 		return record.Sandbox{}, errors.New("the supervisor died")
 	}

@@ -1,6 +1,7 @@
 package rerun
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -69,7 +70,7 @@ func (tr *trial) clearance(plan gate.Plan) gate.Clearance {
 }
 
 func (tr *trial) run(plan gate.Plan, clearance gate.Clearance, step int) (Ending, error) {
-	order := Order{Step: step, Tier: record.Process, Dirs: sandbox.Dirs{Scratch: tr.TempDir() + "/scratch"}}
+	order := Order{Step: step, Tier: record.Process, Dirs: sandbox.Dirs{Scratch: tr.TempDir()}}
 	return Run(tr.Context(), plan, clearance, order, Outlets{Output: io.Discard})
 }
 
@@ -126,4 +127,17 @@ func TestAConfigThatIsNotOnDiskRunsNothing(t *testing.T) {
 func TestPathGainsOnlyWhatItCanSpell(t *testing.T) {
 	view := gate.View{Checkout: "/src/a:b", Home: "/home/u"}
 	assert.Equal(t, "/home/u/venv/bin:/usr/bin", prependPath([]string{"bin", "~/venv/bin"}, view, "/usr/bin"))
+}
+
+func TestNothingStartsAfterAnInterrupt(t *testing.T) {
+	tr := newTrial(t)
+	ctx, interrupt := context.WithCancelCause(t.Context())
+	clearedTooLate := func() (gate.Cleared, error) {
+		interrupt(errors.New("told to stop"))
+		return tr.clearance(tr.plan)()
+	}
+	order := Order{Tier: record.Process, Dirs: sandbox.Dirs{Scratch: t.TempDir()}}
+	_, err := Run(ctx, tr.plan, clearedTooLate, order, Outlets{Output: io.Discard})
+	assert.ErrorContains(t, err, "told to stop")
+	assert.NoFileExists(t, tr.dir+"/ran")
 }

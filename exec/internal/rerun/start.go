@@ -11,48 +11,48 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// startAndWatch runs a site's launch to its end.
-func (s *supervisor) startAndWatch(site *site) (Ending, error) {
+// startAndWatch runs a launch to its end.
+func (s *supervisor) startAndWatch(ready *readyRun) (Ending, error) {
 	family := newFamily()
 	family.everyone = s.Tier == record.Namespaces && sandbox.IsInit(s.Executor)
 	s.meter.Begin(s.Tier == record.Namespaces)
 	began := time.Now()
-	leader, err := start(site, s.meter)
+	leader, err := start(ready, s.meter)
 	if err != nil {
 		return Ending{}, err
 	}
 	family.leader = leader
-	run := s.watch(family, site)
+	run := s.watch(family, ready)
 	run.DurationMS = time.Since(began).Milliseconds()
-	run.Sandbox = site.box.Sandbox
+	run.Sandbox = ready.box.Sandbox
 
 	failed := run.ExitCode == nil || *run.ExitCode != 0
 	report := s.meter.End(failed)
 	run.Limits = report.Limits
 	run.Usage = report.Usage
-	return Ending{Run: run, Stopped: report.Stopped, Program: site.reported(), TreePath: site.box.Checkout}, nil
+	return Ending{Run: run, Stopped: report.Stopped, Program: ready.reported(), TreePath: ready.box.Checkout}, nil
 }
 
 // start starts the launch from a thread that confines itself first, and that then ends.
-func start(site *site, meter *resources.Meter) (pid int, err error) {
+func start(ready *readyRun, meter *resources.Meter) (pid int, err error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		runtime.LockOSThread()
-		pid, err = confineAndExec(site, meter)
+		pid, err = confineAndExec(ready, meter)
 	}()
 	<-done
 	return pid, err
 }
 
-func confineAndExec(site *site, meter *resources.Meter) (int, error) {
-	if err := confine(site.box, site.launch.Network); err != nil {
+func confineAndExec(ready *readyRun, meter *resources.Meter) (int, error) {
+	if err := confine(ready.box, ready.launch.Network); err != nil {
 		return 0, setUpFailure(err)
 	}
 	forkExec := func() (int, error) {
-		return syscall.ForkExec(site.program.Path, site.executed.Argv, &syscall.ProcAttr{
-			Dir:   site.dir,
-			Env:   site.env.List(),
+		return syscall.ForkExec(ready.program.Path, ready.executed.Argv, &syscall.ProcAttr{
+			Dir:   ready.dir,
+			Env:   ready.env.List(),
 			Files: []uintptr{0, 1, 2},
 			Sys:   meter.Attr(),
 		})
@@ -62,7 +62,7 @@ func confineAndExec(site *site, meter *resources.Meter) (int, error) {
 		pid, err = forkExec()
 	}
 	if err != nil {
-		return 0, record.Because(record.StartFailed, "%s could not be started: %v", site.reported().Path, err).
+		return 0, record.Because(record.StartFailed, "%s could not be started: %v", ready.reported().Path, err).
 			Try("a script needs a #! line; if its interpreter, or what it links to, lies outside the sandbox's " +
 				"view, list that under readable in the rule")
 	}

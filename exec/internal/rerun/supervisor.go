@@ -76,14 +76,14 @@ func Supervise() int {
 		return s.fail(setUpFailure(err))
 	}
 	defer s.meter.Close()
-	site, err := build(terms, s.Order)
+	ready, err := build(terms, s.Order)
 	if err != nil {
 		return s.fail(err)
 	}
-	ending, err := s.run(site)
+	ending, err := s.run(ready)
 	if s.line.sendReply(replyOf(ending, err)) != nil {
 		// The executor is gone, and cannot remove its files. What stays is swept by a later run.
-		site.box.Dismantle()
+		ready.box.Dismantle()
 		_ = sandbox.Remove(scratchParent, filepath.Base(s.Dirs.Scratch))
 	}
 	return record.ExitOK
@@ -148,17 +148,17 @@ func (s *supervisor) decide() (gate.Terms, error) {
 }
 
 // run hands the executor its files, waits for the word that the Plan is cleared, and runs the launch.
-func (s *supervisor) run(site *site) (Ending, error) {
-	if err := s.line.sendFiles(site.files); err != nil {
+func (s *supervisor) run(ready *readyRun) (Ending, error) {
+	if err := s.line.sendFiles(ready.files); err != nil {
 		return Ending{}, err
 	}
-	for _, file := range site.files {
+	for _, file := range ready.files {
 		file.Close()
 	}
 	if word, err := s.executor.ReadByte(); err != nil || word != startByte {
 		return Ending{}, errors.New("the plan was not cleared")
 	}
-	return s.startAndWatch(site)
+	return s.startAndWatch(ready)
 }
 
 // try does the set-up for TryTier.

@@ -30,7 +30,7 @@ func placesWritten(terms gate.Terms, order Order) []resources.Place {
 }
 
 // watch waits until the launch and all its descendants are gone.
-func (s *supervisor) watch(f *family, site *site) record.Run {
+func (s *supervisor) watch(f *family, ready *readyRun) record.Run {
 	exceeded := s.meter.Watch(f.leader, f.members)
 	exited, empty := f.reap()
 	stopped, orphaned := s.listen()
@@ -51,11 +51,11 @@ func (s *supervisor) watch(f *family, site *site) record.Run {
 	var run record.Run
 	select {
 	case <-exited:
-		allow(min(site.executed.Linger, grace))
+		allow(min(ready.executed.Linger, grace))
 		run.Leftovers = f.count()
-	case <-time.After(site.launch.Timeout):
+	case <-time.After(ready.launch.Timeout):
 		run.TimedOut = true
-		if dump := site.executed.DumpSignal; dump != 0 {
+		if dump := ready.executed.DumpSignal; dump != 0 {
 			f.signal(dump)
 			allow(dumpTime)
 		}

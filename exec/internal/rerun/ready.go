@@ -14,8 +14,8 @@ import (
 	"fornax-acquire-exec/internal/runner"
 )
 
-// A site is a sandbox that stands, with exactly what will be started in it.
-type site struct {
+// A readyRun is a sandbox that stands, with exactly what will be started in it.
+type readyRun struct {
 	terms  gate.Terms
 	launch gate.Launch
 	box    *sandbox.Box
@@ -29,8 +29,8 @@ type site struct {
 	executed runner.Launch
 }
 
-// build turns the terms of a Plan into a site. In the namespaces tier it replaces this process's root.
-func build(terms gate.Terms, order Order) (*site, error) {
+// build turns the terms of a Plan into a readyRun. In the namespaces tier it replaces this process's root.
+func build(terms gate.Terms, order Order) (*readyRun, error) {
 	launch, err := order.launch(terms)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func build(terms gate.Terms, order Order) (*site, error) {
 	if proxy != "" {
 		egress.AddVariables(env, proxy, order.ProxyPassword)
 	}
-	return &site{
+	return &readyRun{
 		terms:    terms,
 		launch:   launch,
 		box:      box,
@@ -124,7 +124,7 @@ func prependPath(entries []string, view gate.View, path string) string {
 }
 
 // reported is the program with its path as the user knows it, though it may lie in a private copy.
-func (s *site) reported() record.Program {
+func (s *readyRun) reported() record.Program {
 	program := s.program
 	if rest, ok := strings.CutPrefix(program.Path, s.box.Checkout+"/"); ok {
 		program.Path = filepath.Join(s.terms.Place.Checkout, rest)
