@@ -110,15 +110,17 @@ func (v View) Resolve(entry string) string {
 // Find returns the file to start in a sandbox that stands, and checks it against the pins.
 func (l Launch) Find(view View) (record.Program, error) {
 	for _, entry := range l.Program.InView {
-		if path := view.Resolve(entry); Executable(path) {
-			return l.Program.found(path)
+		path := view.Resolve(entry)
+		// By name, since the kernel would follow a link in /proc out of the view.
+		if file, err := filepath.EvalSymlinks(path); err == nil && Executable(file) {
+			return l.Program.found(path, file)
 		}
 	}
 	switch {
 	case l.Program.OnHost && l.Program.SHA256 != "":
 		return record.Program{Path: l.Program.Path, SHA256: l.Program.SHA256}, nil
 	case l.Program.OnHost:
-		return l.Program.found(l.Program.Path)
+		return l.Program.found(l.Program.Path, l.Program.Path)
 	case strings.Contains(l.Argv[0], "/"):
 		return record.Program{}, record.Because(record.ProgramNotFound,
 			"the tree that was to be run has no program %s", termtext.Word(l.Argv[0])).
@@ -127,7 +129,8 @@ func (l Launch) Find(view View) (record.Program, error) {
 	return record.Program{}, notOnPath(l.Argv[0])
 }
 
-func (p Program) found(path string) (record.Program, error) {
-	hashed, err := p.identify(path, Fingerprint{})
+// found is the program at path, which leads to file.
+func (p Program) found(path, file string) (record.Program, error) {
+	hashed, err := p.identify(file, Fingerprint{})
 	return record.Program{Path: path, SHA256: hashed.SHA256}, err
 }

@@ -11,7 +11,9 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/roots"
 	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/termtext"
 )
 
 // A readyRun is a sandbox that stands, with exactly what will be started in it.
@@ -46,6 +48,14 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 	if err != nil {
 		return nil, setUpFailure(err)
 	}
+	dir, err := workingDir(terms.Place, box)
+	if err != nil {
+		return nil, err
+	}
+	// The program is hashed from there too, since a symlink can lead to it through /proc/self/cwd.
+	if err := os.Chdir(dir); err != nil {
+		return nil, record.Because(record.StartFailed, "%v", err)
+	}
 	view := gate.View{Checkout: box.Checkout, Home: box.Env["HOME"]}
 	program, err := launch.Find(view)
 	if err != nil {
@@ -64,7 +74,6 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 	for i, word := range executed.Argv {
 		executed.Argv[i] = box.Path(word)
 	}
-	dir := box.Path(terms.Place.Dir)
 	env := maps.Clone(box.Env)
 	maps.Copy(env, box.Paths(executed.Env))
 	env["PWD"] = dir
@@ -84,6 +93,18 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 		env:      env,
 		executed: executed,
 	}, nil
+}
+
+// workingDir resolves the command's directory by name. A commit or a step may have made it a symlink, and
+// the kernel would follow one through /proc to a directory of the host that we hold open.
+func workingDir(place roots.Place, box *sandbox.Box) (string, error) {
+	dir, err := filepath.EvalSymlinks(box.Path(place.Dir))
+	if err != nil || !roots.Within(dir, box.Checkout) {
+		return "", record.Because(record.StartFailed,
+			"in the tree that was to be run, the working directory %s is missing or leads out of the checkout",
+			termtext.Word(place.Relative()))
+	}
+	return dir, nil
 }
 
 func specOf(terms gate.Terms, launch gate.Launch, order Order) sandbox.Spec {

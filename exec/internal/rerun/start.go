@@ -1,7 +1,9 @@
 package rerun
 
 import (
+	"os"
 	"runtime"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -46,6 +48,10 @@ func start(ready *readyRun, meter *resources.Meter) (pid int, err error) {
 }
 
 func confineAndExec(ready *readyRun, meter *resources.Meter) (int, error) {
+	files, err := onlyStandardFiles()
+	if err != nil {
+		return 0, setUpFailure(err)
+	}
 	if err := confine(ready.box, ready.launch.Network); err != nil {
 		return 0, setUpFailure(err)
 	}
@@ -53,7 +59,7 @@ func confineAndExec(ready *readyRun, meter *resources.Meter) (int, error) {
 		return syscall.ForkExec(ready.program.Path, ready.executed.Argv, &syscall.ProcAttr{
 			Dir:   ready.dir,
 			Env:   ready.env.List(),
-			Files: []uintptr{0, 1, 2},
+			Files: files,
 			Sys:   meter.Attr(),
 		})
 	}
@@ -67,6 +73,24 @@ func confineAndExec(ready *readyRun, meter *resources.Meter) (int, error) {
 				"view, list that under readable in the rule")
 	}
 	return pid, nil
+}
+
+// onlyStandardFiles has ForkExec close all our other descriptors, inherited ones too. Close-on-exec would be
+// too late: a #! line or a symlink can name one in /proc/self/fd, and so a program outside the view.
+func onlyStandardFiles() ([]uintptr, error) {
+	const closed = ^uintptr(0)
+	open, err := os.ReadDir("/dev/fd")
+	if err != nil {
+		return nil, err
+	}
+	files := []uintptr{0, 1, 2}
+	for _, entry := range open {
+		fd, _ := strconv.Atoi(entry.Name()) // each is a number
+		for len(files) <= fd {
+			files = append(files, closed)
+		}
+	}
+	return files, nil
 }
 
 // confine restricts this thread, filters its system calls, and adds what then holds to the box's protections.

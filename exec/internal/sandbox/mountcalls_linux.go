@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -132,6 +133,17 @@ func find(path string) (int, error) {
 	return unix.Openat2(unix.AT_FDCWD, path, how)
 }
 
+// openInView is os.OpenFile for a path that an earlier run had a say in. It does not follow the links
+// in /proc, which lead to the host's directories that we hold open.
+func openInView(path string, flags int, mode fs.FileMode) (*os.File, error) {
+	how := &unix.OpenHow{Flags: uint64(flags | unix.O_CLOEXEC), Mode: uint64(mode), Resolve: unix.RESOLVE_NO_MAGICLINKS}
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, how)
+	if err != nil {
+		return nil, failed("open", path, err)
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}
+
 // reach is find, and makes what is missing.
 func reach(path string, dir bool) (int, error) {
 	if fd, err := find(path); !errors.Is(err, unix.ENOENT) {
@@ -171,7 +183,7 @@ func attach(mount int, path string) error {
 
 // unfitForBuilds reports whether a directory is in memory, forbids programs or cannot take an overlay's writes.
 func unfitForBuilds(dir string) bool {
-	var fs unix.Statfs_t
-	return unix.Statfs(dir, &fs) != nil || fs.Flags&unix.ST_NOEXEC != 0 ||
-		fs.Type == unix.OVERLAYFS_SUPER_MAGIC || fs.Type == unix.NFS_SUPER_MAGIC || fs.Type == unix.TMPFS_MAGIC
+	var stat unix.Statfs_t
+	return unix.Statfs(dir, &stat) != nil || stat.Flags&unix.ST_NOEXEC != 0 ||
+		stat.Type == unix.OVERLAYFS_SUPER_MAGIC || stat.Type == unix.NFS_SUPER_MAGIC || stat.Type == unix.TMPFS_MAGIC
 }

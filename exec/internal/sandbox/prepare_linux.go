@@ -53,7 +53,7 @@ func prepareNamespaces(spec Spec) (*Box, error) {
 	}
 	b.mounted = slices.Sorted(maps.Keys(root.mounts))
 	if spec.Stage == Testing {
-		expireGoTests(os.OpenFile, locate(b.Env, runner.GoBuildCache.Variable, runner.GoBuildCache.Path))
+		expireGoTests(openInView, locate(b.Env, runner.GoBuildCache.Variable, runner.GoBuildCache.Path))
 	}
 	if err := b.scope(root.writable); err != nil {
 		return nil, err
