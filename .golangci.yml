@@ -14,6 +14,9 @@ linters:
         - (io.ReadCloser).Close
         - (io.Closer).Close
         - (net.Listener).Close
+        - (net.Conn).Close
+        - (*net.conn).Close
+        - (*net.UnixConn).Close
         - (*database/sql.DB).Close
         - (*database/sql.Rows).Close
         - golang.org/x/sys/unix.Close

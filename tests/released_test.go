@@ -210,7 +210,7 @@ func releasedFlagsExist(w *world, released string) {
 	flags := 0
 	for queue := [][]string{{}}; len(queue) > 0; queue = queue[1:] {
 		verb := queue[0]
-		help := append(verb[:len(verb):len(verb)], "--help")
+		help := slices.Concat(verb, []string{"--help"})
 		then := w.runWith(released, help...).stdout
 		now := w.runWith(binary, help...).stdout
 		for _, flag := range helpFlag.FindAllStringSubmatch(then, -1) {

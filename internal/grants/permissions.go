@@ -44,7 +44,7 @@ func (p Permissions) Hosts() []string {
 	return slices.Compact(hosts)
 }
 
-func (p Permissions) validate() error {
+func (p Permissions) validatePermissions() error {
 	ports := slices.Compact(slices.Sorted(slices.Values(p.HostPorts)))
 	switch {
 	case p.WriteTree && p.CopyTree:

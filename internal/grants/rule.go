@@ -146,7 +146,7 @@ func (r Rule) Validate() error {
 	if err := r.validateExamples(); err != nil {
 		return err
 	}
-	if err := r.Permissions.validate(); err != nil {
+	if err := r.validatePermissions(); err != nil {
 		return err
 	}
 	return r.validateObserve()

@@ -11,7 +11,7 @@ import (
 func TestSizesAsPeopleWriteThem(t *testing.T) {
 	for text, want := range map[string]Bytes{
 		"4GiB":        4 << 30,
-		" 4 GiB ":     4 << 30,
+		"\t4 GiB\t":   4 << 30,
 		"4\u00a0gib":  4 << 30,
 		"512Mi":       512 << 20,
 		"1.5GiB":      3 << 29,

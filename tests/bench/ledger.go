@@ -12,6 +12,11 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
+func init() {
+	register("ledger", "100,000 ledger entries", entries)
+	register("history", "one test's history at 100,000 attempts", testHistory)
+}
+
 // filledHome makes a home with one real attempt and n copies of it, each of which vary may change.
 func (b bench) filledHome(name, args string, n int, vary func(i int, r *record.Record)) home.Dir {
 	b.home(name, "")

@@ -158,8 +158,3 @@ func (b bench) memory(s *sample) {
 	check(err)
 	fmt.Printf("  %-34s %9.1f MiB at peak\n", s.name, kib/1024)
 }
-
-func init() {
-	register("ledger", "100,000 ledger entries", entries)
-	register("history", "one test's history at 100,000 attempts", testHistory)
-}

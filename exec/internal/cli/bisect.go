@@ -47,7 +47,7 @@ func (l *bisectLine) setConfidence(text string) error {
 
 // check completes the request from the words after --.
 func (l *bisectLine) check(flags *pflag.FlagSet) error {
-	argv, err := afterDashes(flags, 0)
+	argv, err := afterDashes(flags)
 	if err != nil {
 		return err
 	}

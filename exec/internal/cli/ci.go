@@ -49,7 +49,7 @@ func (l *ciLine) probe(flags *pflag.FlagSet) (acquire.Probe, error) {
 
 // check looks at the parsed command line as a whole.
 func (l *ciLine) check(flags *pflag.FlagSet) error {
-	command, err := afterDashes(flags, 0)
+	command, err := afterDashes(flags)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func (a *app) diagnose() *diagnosis {
 	d.checkRisks(c)
 	d.checkKey(c)
 	a.checkState(d, c)
-	limits, advice := resources.Describe(c.Limits.Lowest(c.Policy.Ceiling.Limits))
+	limits, advice := resources.Describe(c.Lowest(c.Policy.Ceiling.Limits))
 	d.advise(fine, limits, advice)
 	d.checkSandbox(c.Sandbox)
 	return d

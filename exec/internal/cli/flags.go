@@ -106,14 +106,14 @@ func timeFlag(flags *pflag.FlagSet, to *time.Time, name, usage string) {
 	})
 }
 
-// afterDashes returns the words after --, or nil if there is no --. At most want words may come before.
-func afterDashes(flags *pflag.FlagSet, want int) ([]string, error) {
+// afterDashes returns the words after --, or nil if there is no --. No word may come before.
+func afterDashes(flags *pflag.FlagSet) ([]string, error) {
 	at := flags.ArgsLenAtDash()
 	if at < 0 {
 		at = flags.NArg()
 	}
-	if at > want {
-		return nil, fmt.Errorf("unexpected word %q: a command goes after --", flags.Arg(want))
+	if at > 0 {
+		return nil, fmt.Errorf("unexpected word %q: a command goes after --", flags.Arg(0))
 	}
 	if flags.ArgsLenAtDash() < 0 {
 		return nil, nil

@@ -52,7 +52,7 @@ Exit codes: 0 pass, 1 fail or flaky, 2 bad input, 3 inconclusive, 4 unavailable,
 	flags.BoolVar(&plan, "plan", false, "list the candidates and what the gates say")
 
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		argv, err := afterDashes(flags, 0)
+		argv, err := afterDashes(flags)
 		if err != nil {
 			return unknownCommand(cmd, args[0])
 		}

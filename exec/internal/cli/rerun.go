@@ -56,7 +56,7 @@ func (l *rerunLine) probe(flags *pflag.FlagSet) (acquire.Probe, error) {
 
 // check completes the rerun from the words after -- and the flags about commits.
 func (l *rerunLine) check(flags *pflag.FlagSet) error {
-	argv, err := afterDashes(flags, 0)
+	argv, err := afterDashes(flags)
 	if err != nil {
 		return err
 	}
@@ -84,6 +84,7 @@ func (a *app) rerunCommand() *cobra.Command {
 		Example: `  fornax-acquire-exec rerun -- go test ./...
   fornax-acquire-exec rerun --repeat 10 --jobs 2 -- pytest tests/test_login.py
   fornax-acquire-exec rerun --failed last
+  fornax-acquire-exec rerun --junit 'reports/*.xml' -- ./run-tests
   fornax-acquire-exec rerun --against main -- npm test
   fornax-acquire-exec rerun --cwd /srv/checkouts/api --evidence claim.json`,
 		DisableFlagsInUseLine: true,

@@ -115,7 +115,8 @@ func (r *repeats) follow(ctx context.Context, dirs sandbox.Dirs, clip *redact.Cl
 		const message = "the files that make a runner report its tests cannot be written: %v"
 		return nil, rerun.Ending{}, record.Because(record.SandboxUnavailable, message, err)
 	}
-	defer report.Close() // only the terminal can fail to take output
+	// Only the terminal can fail to take output.
+	defer report.Close()
 	if r.lanes == 1 {
 		stopCounting := r.showCount(report)
 		defer stopCounting()
