@@ -41,6 +41,13 @@ func public(address netip.Addr) bool {
 	return !slices.ContainsFunc(inward, func(prefix netip.Prefix) bool { return prefix.Contains(address) })
 }
 
+// isPrivateAddress reports whether a name spells an address that is not public, and yet is not
+// plainly this host's.
+func isPrivateAddress(name string) bool {
+	address, err := netip.ParseAddr(name)
+	return err == nil && !public(address) && !address.IsLoopback()
+}
+
 // A reach is the addresses to which the operator lets a host lead.
 type reach int
 

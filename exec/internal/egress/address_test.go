@@ -93,3 +93,11 @@ func TestNamesMatchExactlyOrByALeadingStar(t *testing.T) {
 		assert.Equal(t, want, reachOf(step, asked), text)
 	}
 }
+
+func TestARefusedAddressThatIsPrivateIsCalledSo(t *testing.T) {
+	var refusals log
+	for _, name := range []string{"10.1.2.3", "127.0.0.1", "203.0.113.1", "a.example"} {
+		refusals.note(grants.Host{Name: name, Port: 80}, errNotNamed)
+	}
+	assert.Equal(t, []string{"10.1.2.3:80"}, refusals.report().NotPublic)
+}

@@ -15,7 +15,7 @@ const maxForwarded = 512
 // l and every connection, and returns.
 func Forward(ctx context.Context, l net.Listener, port uint16) {
 	serve(ctx, l, maxForwarded, func(client net.Conn) {
-		server, err := dialLoopback(ctx, port)
+		server, err := dialAny(ctx, loopback, port)
 		if err != nil {
 			return
 		}
@@ -23,9 +23,10 @@ func Forward(ctx context.Context, l net.Listener, port uint16) {
 	})
 }
 
-func dialLoopback(ctx context.Context, port uint16) (net.Conn, error) {
-	return dialAny(ctx, []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, port)
-}
+var (
+	ipv4Loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	loopback     = []netip.Addr{ipv4Loopback, netip.IPv6Loopback()}
+)
 
 // serve handles at most limit connections at once, until ctx ends. It closes each.
 func serve(ctx context.Context, l net.Listener, limit int, handle func(net.Conn)) {

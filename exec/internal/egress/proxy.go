@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"time"
 
@@ -30,6 +31,7 @@ type Proxy struct {
 	password string
 	received *allowance
 	sent     *allowance
+	lifetime time.Duration
 	names    *resolver
 	// upstream names the host's own proxy for a request, if it has one.
 	upstream func(*http.Request) (*url.URL, error)
@@ -43,6 +45,7 @@ func NewProxy(step grants.Step, password string) *Proxy {
 		password: password,
 		received: &allowance{limit: maxReceived, verb: "received"},
 		sent:     &allowance{limit: maxSent, verb: "sent"},
+		lifetime: maxLifetime,
 		names:    &resolver{lookUp: net.DefaultResolver.LookupNetIP},
 		upstream: http.ProxyFromEnvironment,
 	}
@@ -56,11 +59,15 @@ func (p *Proxy) Serve(ctx context.Context, l net.Listener) {
 // ServePort is Serve for one of the step's loopback ports, which takes no proxy's protocol.
 func (p *Proxy) ServePort(ctx context.Context, l net.Listener, port uint16) {
 	host := grants.Host{Name: "localhost", Port: port}
+	addresses := loopback
 	if reachOf(p.step, host) == nowhere {
-		host.Name = "127.0.0.1"
+		host.Name = ipv4Loopback.String()
+		addresses = []netip.Addr{ipv4Loopback}
 	}
 	serve(ctx, l, maxConnections, func(client net.Conn) {
-		server, err := dialLoopback(ctx, port)
+		ctx, cancel := context.WithTimeout(ctx, p.lifetime)
+		defer cancel()
+		server, err := dialAny(ctx, addresses, port)
 		p.log.note(host, err)
 		if err == nil {
 			join(ctx, client, server, p.sent.copy, p.received.copy)
@@ -77,7 +84,7 @@ func (p *Proxy) Report() Report {
 
 // answer serves a connection's one request.
 func (p *Proxy) answer(ctx context.Context, client net.Conn) {
-	ctx, cancel := context.WithTimeout(ctx, maxLifetime)
+	ctx, cancel := context.WithTimeout(ctx, p.lifetime)
 	defer cancel()
 	_ = client.SetDeadline(time.Now().Add(headTimeout)) // on a closed connection the read fails too
 	request, err := readRequest(client)

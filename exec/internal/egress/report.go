@@ -16,7 +16,7 @@ const maxListed = 100
 type Report struct {
 	Reached []string
 	Refused []string
-	// NotPublic are those of Refused that the operator did name.
+	// NotPublic are those of Refused that are known to lead to an address that is not public.
 	NotPublic []string
 	// Unreachable says, for allowed hosts that did not answer, which and why.
 	Unreachable []string
@@ -39,9 +39,9 @@ func (l *log) note(host grants.Host, err error) {
 	switch {
 	case err == nil:
 		l.reached.add(host.String())
-	case errors.Is(err, errNotNamed):
+	case errors.Is(err, errNotNamed) && !isPrivateAddress(host.Name):
 		l.refused.add(host.String())
-	case errors.Is(err, errNotPublic):
+	case errors.Is(err, errNotNamed) || errors.Is(err, errNotPublic):
 		l.refused.add(host.String())
 		l.notPublic.add(host.String())
 	default:
