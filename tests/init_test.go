@@ -56,3 +56,21 @@ func TestInitsAtOnceLoseNoGrant(t *testing.T) {
 		assert.Equal(t, init.ProcessState.Success(), strings.Contains(w.read(w.fornax+"/config.toml"), repo), repo)
 	}
 }
+
+func TestInitAddsToAnEmptyConfig(t *testing.T) {
+	w := parallelWorld(t)
+	config := w.write(w.fornax+"/config.toml", "")
+	assert.Contains(t, w.start("init", "--preset", "make").exits(0).stdout.String(), "make-test")
+	assert.Empty(t, w.read(config))
+	w.start("init", "--preset", "make", "--write").exits(0)
+	w.attempt(0, record.DryRun, "rerun", "--dry-run", "--", "make", "test")
+}
+
+func TestInitSaysThatARuleWithNoRootsGivesANewRootItsNetwork(t *testing.T) {
+	w := parallelWorld(t)
+	w.write("go.mod", "module m\n")
+	w.write(w.fornax+"/config.toml",
+		"[[acquisition_exec.rule]]\nname = 'go-test'\nreason = 'r'\nargv = ['go', 'test']\nnetwork = true\n")
+	assert.Contains(t, w.start("init", "--preset", "go").exits(0).stderr.String(), `all of it for rule "go-test"`)
+	assert.NotContains(t, w.terminal("init").shows(0), "with no network")
+}

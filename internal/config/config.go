@@ -121,7 +121,7 @@ func read(path string) ([]byte, error) {
 	if err != nil {
 		return nil, invalid(path, err)
 	}
-	return data, nil
+	return append([]byte{}, data...), nil // nil stands for no file, and not for an empty one
 }
 
 // Parse validates the text of a config.

@@ -38,6 +38,11 @@ type Granted struct {
 	Changes []Change
 }
 
+// OpensNetwork reports whether any of the changes lets a command or a step out of the sandbox's network.
+func (g Granted) OpensNetwork() bool {
+	return slices.ContainsFunc(g.Changes, func(c Change) bool { return c.Kind == AddsNetwork || c.Kind == AddsHost })
+}
+
 // A Change is one thing that a Granted allows and the config before it did not.
 type Change struct {
 	Kind ChangeKind `json:"kind"`
@@ -131,6 +136,9 @@ func (g *granter) addEffects() error {
 func (g *granter) addRoots() error {
 	added := notHeld(g.now.Roots, g.want.Roots)
 	g.note(AddsRoot, added...)
+	for _, root := range added {
+		g.noteNetworkIn(root)
+	}
 	if err := g.doc.Extend([]string{"acquisition", "allowed_roots"}, nil, added); err != nil {
 		return err
 	}
@@ -148,6 +156,24 @@ func (g *granter) addRoots() error {
 		g.note(AddsCommand, commandOf(rule))
 	}
 	return nil
+}
+
+// noteNetworkIn says what a new root gets from the rules that are there. One with no roots holds in all.
+func (g *granter) noteNetworkIn(root string) {
+	for _, rule := range g.now.Grants.Rules {
+		if !admitsIn(rule, []string{root}) {
+			continue
+		}
+		if rule.Network {
+			g.note(AddsNetwork, "all of it for "+describe(rule))
+		}
+		for _, port := range rule.HostPorts {
+			g.note(AddsNetwork, fmt.Sprintf("port %d of this host for %s", port, describe(rule)))
+		}
+		for _, step := range rule.Prepare {
+			g.noteHosts(rule, step.AllHosts())
+		}
+	}
 }
 
 func (g *granter) addRepos() error {
@@ -202,10 +228,14 @@ func (g *granter) getsHosts(index int, rule grants.Rule) bool {
 }
 
 func (g *granter) addHostsTo(rule, step int, key string, hosts []string) error {
-	for _, host := range hosts {
-		g.note(AddsHost, host+" for the downloads of "+describe(g.now.Grants.Rules[rule]))
-	}
+	g.noteHosts(g.now.Grants.Rules[rule], hosts)
 	return g.doc.Extend(rulePath(rule, "prepare", strconv.Itoa(step), key), nil, hosts)
+}
+
+func (g *granter) noteHosts(rule grants.Rule, hosts []string) {
+	for _, host := range hosts {
+		g.note(AddsHost, host+" for the downloads of "+describe(rule))
+	}
 }
 
 func rulePath(index int, keys ...string) []string {

@@ -37,7 +37,7 @@ func (a *app) initialize(f initFlags) error {
 	if len(f.presets) == 0 && !f.hasHosts() {
 		result.Proposed = f.stillToGrant(c, proposalsFor(c, want))
 	}
-	accepted, err := a.propose(f, result.Proposed)
+	accepted, err := a.propose(c, f, result.Proposed)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (f initFlags) stillToGrant(c *config.Config, proposals []prepare.Proposal) 
 }
 
 // propose returns the presets to which a person said yes. --write is no yes to what it did not name.
-func (a *app) propose(f initFlags, proposals []prepare.Proposal) ([]string, error) {
+func (a *app) propose(c *config.Config, f initFlags, proposals []prepare.Proposal) ([]string, error) {
 	if len(proposals) == 0 {
 		return nil, nil
 	}
@@ -103,7 +103,10 @@ func (a *app) propose(f initFlags, proposals []prepare.Proposal) ([]string, erro
 	for _, root := range f.want.Roots {
 		argv = append(argv, "--root", root)
 	}
-	if !f.write && !f.want.Network && len(f.want.CIRepos) == 0 {
+	f.presets = presets
+	_, granted, err := f.grant(c)
+	isOffline := err == nil && !granted.OpensNetwork() && !f.want.Network && len(f.want.CIRepos) == 0
+	if !f.write && isOffline {
 		yes, err := a.confirm("Allow the test commands of " + strings.Join(presets, ", ") + " there, with no network")
 		if yes || err != nil {
 			return presets, err
