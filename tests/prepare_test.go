@@ -315,3 +315,11 @@ func TestKilledAndConcurrentPreparationsLeaveTheStoreWhole(t *testing.T) {
 	}))
 	assert.Equal(t, 301, files, "one entry, and nothing left over")
 }
+
+func TestBothSidesOfAComparisonArePrepared(t *testing.T) {
+	w := parallelWorld(t)
+	w.configureSteps(stepTable("cp source built"))
+	w.sh("git init -q; echo good > source; git add .; git commit -qm one; echo bad > source")
+	r := w.rerunScript(1, record.CommandFailed, "grep good built", "--against", "HEAD")
+	assert.EqualValues(t, record.Pass, r.Comparison.AtBase.Verdict)
+}

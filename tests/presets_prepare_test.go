@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -289,6 +290,24 @@ func TestUvFromAFreshClone(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, ended.Runs, 1, ended.Message)
 	assert.Contains(t, ended.Runs[0].Output, "\nOK", "%+v", ended.Prepared)
+}
+
+func TestPytestFromAFreshClone(t *testing.T) {
+	needProgram(t, "pytest")
+	confinedTiersOnce(t, func(w *world) {
+		r := w.newRegistry()
+		files := pythonClone(r)
+		files["test_m.py"] = "import m\ndef test_n(): assert m.N == 1\n"
+		// The registry's pytest is the host's, seen from the virtualenv.
+		found := regexp.MustCompile(`imported from (.+)/pytest/`).FindStringSubmatch(w.sh("pytest -VV 2>&1"))
+		require.NotNil(w, found)
+		r.addWheel("pytest", registryFiles{
+			"host.pth":                              found[1] + "\n",
+			"pytest-1.0.dist-info/entry_points.txt": "[console_scripts]\npytest = pytest:console_main\n",
+		})
+		w.freshClone("pytest", files, "PIP_INDEX_URL="+r.url+"/simple")
+		assert.Equal(w, 1, w.passesOnceNamed(r, "pytest").Tests.Passed)
+	})
 }
 
 func TestPythonsKeepStepRunsNothingOfTheCheckout(t *testing.T) {

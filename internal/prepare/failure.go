@@ -24,7 +24,7 @@ type Ended struct {
 	// Failure says how it failed, as in "exited 1". It is empty if it did not.
 	Failure string
 	Output  string
-	// Refused are hosts, and NotPublic those of them that the operator did name.
+	// Refused are hosts, and NotPublic those of them that lead to an address that is not public.
 	Refused   []string
 	NotPublic []string
 	// Unreachable says which allowed hosts did not answer, and why.
@@ -42,7 +42,11 @@ var offline = []string{
 var lacking = []string{
 	"\n  Could NOT find ", "Could not find a package configuration file", "_COMPILER could be found",
 	"404 Not Found", "410 Gone", "missing go.sum entry", "module lookup disabled",
+	"the host's Python has another copy of",
 }
+
+// builtElsewhere is what CMake prints of a build directory that has moved.
+var builtElsewhere = []string{"CMake Error: The current CMakeCache.txt directory "}
 
 func (e Ended) printed(signs []string) bool {
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(e.Output, sign) })
@@ -85,6 +89,9 @@ func (e Ended) Result() record.Result {
 	case e.Step.Fetches() && e.askedPastTheProxy() != "":
 		e.Refused = []string{e.askedPastTheProxy()}
 		return e.refusal()
+	case e.printed(builtElsewhere):
+		return missing.Try("its build directory was configured at another path, which is always so in the " +
+			"landlock tier: remove that directory, or rerun with --at HEAD")
 	case e.printed(offline) && !e.Step.Fetches():
 		return missing.Try("that step has no network; if it is safe to let it download, give it hosts in the config")
 	case e.printed(offline) || e.printed(lacking):
@@ -137,7 +144,28 @@ func WithoutHosts(step grants.Step, rule string) Ended {
 
 const noHosts = "has no host to download from"
 
-// Explain adds to the command's result the first trouble that its preparation had.
+func (e Ended) failedToDownload() bool {
+	return e.Failure != "" && e.Failure != noHosts && e.Result().Reason == record.DependenciesMissing
+}
+
+// Gravest returns the first of the troubles that best explains what came after them. There must be one.
+func Gravest(troubles []Ended) Ended {
+	return slices.MaxFunc(troubles, func(a, b Ended) int { return a.gravity() - b.gravity() })
+}
+
+// gravity puts a failed download first, and then a refusal, whose hint says what to do.
+func (e Ended) gravity() int {
+	gravity := 0
+	if e.failedToDownload() {
+		gravity += 2
+	}
+	if len(e.Refused) > 0 {
+		gravity++
+	}
+	return gravity
+}
+
+// Explain adds this trouble to the result of the command, or of a later step.
 //
 // Tests that ran and failed stand by themselves. After a download that failed, a bare exit code or
 // code that does not load proves nothing.
@@ -147,10 +175,9 @@ func (e Ended) Explain(result record.Result) record.Result {
 		own = own.Try("to let it download, name the repository's host:\nfornax-acquire-exec init --fetch-host HOST %s",
 			termtext.Command([]string{"--rule", e.Rule, "--write"}))
 	}
-	downloadFailed := own.Reason == record.DependenciesMissing && e.Failure != "" && e.Failure != noHosts
 	ranNoTest := result.Reason == record.CommandFailed || result.Reason == record.BuildFailed
 	switch {
-	case result.Reason == record.DependenciesMissing || ranNoTest && downloadFailed:
+	case result.Reason == record.DependenciesMissing || ranNoTest && e.failedToDownload():
 		return record.Because(record.DependenciesMissing, "%s; then %s", own.Message, result.Message).
 			Try("%s", cmp.Or(own.Hint, "that step's output says more"))
 	case result.Verdict() == record.Fail && e.Failure != noHosts:

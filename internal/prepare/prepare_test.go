@@ -61,6 +61,9 @@ func TestSteering(t *testing.T) {
 		{"rust-toolchain.toml", "[toolchain]\nchannel = 'stable'\n", ""},
 		{"rust-toolchain.toml", "[toolchain]\npath = 'x'\n", "rust-toolchain.toml"},
 		{"rust-toolchain.toml", `toolchain."p\u0061th" = 'x'`, "rust-toolchain.toml"},
+		{"Cargo.toml", "[workspace]\n[package]\nversion.workspace = true\n", ""},
+		{"Cargo.toml", "package = { 'workspace'='top' }\n", "Cargo.toml"},
+		{"Cargo.toml", `package."w\u006frkspace" = 'top'`, "Cargo.toml"},
 	} {
 		assert.Equal(t, c.want, newTree(t, map[string]string{c.name: c.text}).Steering(), c.text)
 	}

@@ -76,8 +76,9 @@ func forCargo(rule *grants.Rule) {
 	ownSettings := []string{".../.cargo"}
 	rule.Prepare = []grants.Step{
 		{
-			Argv:     []string{"cargo", "fetch"},
-			Env:      map[string]string{"CARGO_NET_RETRY": "0"},
+			Argv: []string{"cargo", "fetch"},
+			// Cargo would note rustc's version under target, where a symlink could lead into a cache.
+			Env:      map[string]string{"CARGO_NET_RETRY": "0", "CARGO_CACHE_RUSTC_INFO": "0"},
 			When:     []string{".../Cargo.toml"},
 			Unless:   ownSettings,
 			Fetch:    true,
@@ -196,7 +197,10 @@ func forPython(rule *grants.Rule, tools ...string) {
 	fetch := pythonScript(interpreter, append([]string{"fetch"}, tools...)...)
 	fetch.Fetch = true
 	fetch.Keep = true
-	rule.Prepare = []grants.Step{fetch, pythonScript(interpreter, "install")}
+	check := pythonScript(interpreter, "check")
+	check.When = []string{"src"}
+	check.Optional = false
+	rule.Prepare = []grants.Step{fetch, pythonScript(interpreter, "install"), check}
 	rule.Path = []string{virtualenvPrograms}
 }
 

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -104,7 +105,19 @@ func (t Tree) Steering() string {
 			}
 		}
 	}
+	for _, name := range t.expand(grants.Upward + "Cargo.toml") {
+		if t.has(name) && t.mayNameItsWorkspace(name) {
+			return name
+		}
+	}
 	return ""
+}
+
+// mayNameItsWorkspace reports whether a Cargo.toml may put its Cargo.lock in any directory, where
+// nothing looks for a link. An escape could spell that key.
+func (t Tree) mayNameItsWorkspace(name string) bool {
+	content, err := t.read(name)
+	return err != nil || regexp.MustCompile(`workspace["']?\s*=\s*["']|\\[uUx][[:xdigit:]]{2}`).Match(content)
 }
 
 // mayChoose is mayMention for the lines that are not comments.

@@ -3,10 +3,12 @@
 fetch [TOOL]  downloads wheels, and runs none of the checkout's code. The manifests are read here, as
               data. pip or uv gets only names and versions: a path, a URL or an sdist would be built.
 install       makes the virtualenv from them, and builds the project. It needs no network.
+check         fails if the tests would import another copy of the project than the checkout's.
 backend       downloads only the project's build backend, for `uv run`.
 """
 import ast
 import configparser
+import filecmp
 import glob
 import importlib.metadata
 import importlib.util
@@ -187,11 +189,17 @@ def is_installed(line):
     return not wanted or wanted.specifier.contains(version, prereleases=True)
 
 
+def is_under_src():
+    """Whether the tests find the project only once it is installed."""
+    settings = text_of("pyproject.toml")
+    is_package = "build-system" in settings or os.path.isfile("setup.py")
+    return is_package and os.path.isdir("src") and "pythonpath" not in settings
+
+
 def is_importable(pyproject):
     """Whether the tests can import the project as it is."""
     name = pyproject.get("project", {}).get("name", "")
-    is_under_src = is_buildable(pyproject) and os.path.isdir("src") and "pythonpath" not in text_of("pyproject.toml")
-    return not is_under_src or is_named(name) and is_editable_from_here(name)
+    return not is_under_src() or is_named(name) and is_editable_from_here(name)
 
 
 def is_editable_from_here(name):
@@ -272,6 +280,16 @@ def install():
         add("--no-deps", "--editable", os.getcwd())
 
 
+def check():
+    if sys.prefix == VENV or not is_under_src():
+        return
+    for source in pathlib.Path("src").rglob("*.py"):
+        for packages in [*site.getsitepackages(), site.getusersitepackages()]:
+            installed = packages / source.relative_to("src")
+            if installed.is_file() and not filecmp.cmp(source, installed, shallow=False):
+                sys.exit(f"the host's Python has another copy of {source}, which the tests would import: {installed}")
+
+
 def fetch_backend():
     download(True, "backend", backend(toml_of("pyproject.toml")))
 
@@ -279,4 +297,4 @@ def fetch_backend():
 # -I keeps the checkout off the path, and the user's own packages with it. They are only looked at.
 if sys.prefix == sys.base_prefix:
     sys.path.append(site.getusersitepackages())
-{"fetch": fetch, "install": install, "backend": fetch_backend}[sys.argv[1]](*sys.argv[2:])
+{"fetch": fetch, "install": install, "check": check, "backend": fetch_backend}[sys.argv[1]](*sys.argv[2:])

@@ -47,7 +47,7 @@ func (site *Site) Prepare(ctx context.Context) ([]record.Prepared, error) {
 			return prepared, err
 		}
 		if done.Stops() {
-			return prepared, done.Result()
+			return prepared, site.stoppedBy(done.Ended)
 		}
 		if done.Troubled() {
 			site.troubles = append(site.troubles, done.Ended)
@@ -55,7 +55,7 @@ func (site *Site) Prepare(ctx context.Context) ([]record.Prepared, error) {
 		keeping.note(done)
 		keepsLater := slices.ContainsFunc(chosen[n+1:], func(later int) bool { return steps[later].Keep })
 		if steps[i].Keep && !keepsLater && len(prepared) > 0 {
-			prepared[len(prepared)-1].NotKept = site.keep(ctx, tree, keeping)
+			prepared[len(prepared)-1].NotKept = site.keep(ctx, keeping)
 		}
 	}
 	return prepared, nil
@@ -92,8 +92,16 @@ func (site *Site) explain(result record.Result) record.Result {
 	if len(site.troubles) == 0 {
 		return result
 	}
-	refusedAt := slices.IndexFunc(site.troubles, func(step prepare.Ended) bool { return len(step.Refused) > 0 })
-	return site.troubles[max(refusedAt, 0)].Explain(result)
+	return prepare.Gravest(site.troubles).Explain(result)
+}
+
+// stoppedBy is the result of a step that ends the rerun. Unless its cause is known, that may be an earlier step.
+func (site *Site) stoppedBy(step prepare.Ended) record.Result {
+	result := step.Result()
+	if result.Hint != "" {
+		return result
+	}
+	return site.explain(result)
 }
 
 // A keeping is how the keep steps of one preparation stand.
@@ -103,16 +111,25 @@ type keeping struct {
 	isFresh    bool
 	warmRan    bool
 	warmFailed bool
+	// otherRan is set once a step that is not a keep step has run.
+	otherRan bool
 	// obstacle is why nothing can be kept.
 	obstacle error
 }
 
 func (k *keeping) note(done ranStep) {
+	if !done.Step.Keep {
+		k.otherRan = true
+		return
+	}
+	if k.otherRan {
+		k.obstacle = errors.New("a keep step came after another step, whose writes to the checkout could steer it")
+	}
 	if done.Step.Warm {
 		k.warmRan = true
 		k.warmFailed = k.warmFailed || done.Failure != ""
 	}
-	if done.Step.Keep && done.started && done.record.ExitCode == nil {
+	if done.started && done.record.ExitCode == nil {
 		k.obstacle = errors.New("a keep step was killed, perhaps in the middle of a write")
 	}
 }
@@ -134,16 +151,18 @@ func (site *Site) leaseKept(tree prepare.Tree, steps []grants.Step) *keeping {
 	site.lease = lease
 	site.dirs.Kept = lease.Dir()
 	inputs := tree.WarmInputs(steps, site.terms.Command.Argv, site.terms.Command.Program.SHA256)
-	return &keeping{inputs: inputs, isFresh: lease.Fresh(inputs)}
+	k := &keeping{inputs: inputs, isFresh: lease.Fresh(inputs)}
+	// Before any step has run, since what it steers could remove the file.
+	if file := tree.Steering(); file != "" {
+		k.obstacle = fmt.Errorf("by %s, the checkout could choose what a step runs or writes", termtext.Word(file))
+	}
+	return k
 }
 
 // keep stores what the keep steps added. It returns why not, if it could not.
-func (site *Site) keep(ctx context.Context, tree prepare.Tree, k *keeping) (whyNot string) {
+func (site *Site) keep(ctx context.Context, k *keeping) (whyNot string) {
 	if k.obstacle != nil {
 		return k.obstacle.Error()
-	}
-	if file := tree.Steering(); file != "" {
-		return fmt.Sprintf("by %s, the checkout could choose what a step runs or writes", termtext.Word(file))
 	}
 	var warmed record.Digest
 	if k.warmRan && !k.warmFailed {
