@@ -51,7 +51,7 @@ type Cache struct {
 var PrefixParts = []string{
 	"bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share", "src",
 	"pkg", "api", "misc", "test", "go", "go.env", "VERSION", "codereview.cfg", "packages", // Go
-	"pyvenv.cfg", "envs.toml", "pipx_metadata.json", "uv-receipt.toml", "lib_pypy", "lib-python", // Python
+	"pyvenv.cfg", "envs.toml", "lib_pypy", "lib-python", // Python
 	"conda-meta", "condabin", "ssl", "*-linux-gnu", "compiler_compat", "etc/conda/*activate.d", "etc/fonts", // conda
 	"jre", "jmods", "release", "conf/security", "conf/sdp", "conf/management/management.properties", // the JDK
 	"conf/jaxp*", "conf/logging.properties", "conf/net.properties", "conf/sound.properties",
@@ -63,7 +63,7 @@ var PrefixParts = []string{
 }
 
 // PrefixSettings are the Settings of every prefix.
-var PrefixSettings = []string{"conf/settings.xml"}
+var PrefixSettings = []string{"conf/settings.xml", "pipx_metadata.json", "uv-receipt.toml"}
 
 // PrefixMarks are what a prefix holds, and a home or a project does not.
 var PrefixMarks = []string{

@@ -102,6 +102,17 @@ func TestView(t *testing.T) {
 				"/home/u/.sdkman/candidates/gradle/8/init.d/x": "unseen",
 			},
 		},
+		"what an installer noted of its index": {
+			env: Env{"VIRTUAL_ENV": "/opt/private", "CONDA_PREFIX": "/opt/public"},
+			others: files{
+				"/opt/private/pipx_metadata.json": "https://u:made-up@index",
+				"/opt/private/uv-receipt.toml":    "https://u:made-up@index",
+			},
+			want: files{
+				"/opt/private/pipx_metadata.json": "unseen", "/opt/private/uv-receipt.toml": "unseen",
+				"/opt/public/uv-receipt.toml": "read",
+			},
+		},
 		"settings that mention a secret": {
 			env: Env{"MAVEN_HOME": "/opt/shipped", "M2_HOME": "/opt/edited"},
 			others: files{
