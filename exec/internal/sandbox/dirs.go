@@ -21,8 +21,6 @@ type Dirs struct {
 	// the checkout, that it takes from the working tree.
 	Source  string
 	Carried []string
-	// Borrowed are symlinks in Scratch to directories that Source refers to. The command may read through them.
-	Borrowed []string
 	// Kept, if not empty, holds what earlier keep steps added to the caches. It is laid out as Additions is.
 	Kept string
 }

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 // xino gives an overlay's files one device, as tests expect of a checkout. It must be off where
@@ -47,15 +46,8 @@ func (r *newRoot) mountView() error {
 			return err
 		}
 	}
-	for _, link := range r.spec.Dirs.Borrowed {
-		if err := r.add(link, false, r.showTarget); err != nil {
-			return err
-		}
-	}
 	return nil
 }
-
-func (r *newRoot) showTarget(link string) (int, error) { return r.showReadOnly(roots.Real(link)) }
 
 func (r *newRoot) bindWritable(path string) (int, error) { return bind(path, plainMount) }
 

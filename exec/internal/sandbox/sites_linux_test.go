@@ -134,21 +134,20 @@ func TestSourceStandsInForTheCheckout(t *testing.T) {
 				b.spec.WriteTree = copyTree // which must not let a run at Source
 				b.spec.Readable = []string{b.top}
 				dirs.Source = dirs.Scratch + "/source"
-				dirs.Carried = []string{"web/node_modules", "web/node_modules/dep", "conf/.env"}
-				dirs.Borrowed = []string{dirs.Scratch + "/objects"}
+				dirs.Carried = []string{"web/node_modules", "web/node_modules/dep", "conf/.env", gitObjects}
 				b.write(dirs.Source+"/code", "commit")
 				b.write("code", "worktree")
 				b.write("untracked", "untracked")
 				b.write("web/node_modules/dep/index", "dep")
 				b.write("conf/.env", "env")
-				objects := filepath.Dir(b.write(".git/objects/pack", "pack"))
-				require.NoError(b, os.Symlink(objects, dirs.Borrowed[0]))
+				b.write(gitObjects+"/ab", "object")
 				before := filesIn(b.checkout)
 
 				b.run(Preparing, `echo step > web/node_modules/made`)
 				out := b.run(Testing, show+`show code untracked web/node_modules/dep/index web/node_modules/made
-					show conf/.env `+dirs.Borrowed[0]+`/pack; echo x | tee code conf/.env > web/node_modules/new`)
-				assert.Equal(b, "commit - dep step env pack", out)
+					objects=$(cat .git/objects/info/alternates 2>/dev/null || echo .git/objects)
+					show conf/.env "$objects/ab"; echo x | tee code conf/.env > web/node_modules/new`)
+				assert.Equal(b, "commit - dep step env object", out)
 				assert.Equal(b, []string{"code", "conf/.env", "web/node_modules/new"}, dirs.Writes().Paths)
 				assert.Equal(b, before, filesIn(b.checkout))
 				assert.Equal(b, []string{"code"}, filesIn(dirs.Source))

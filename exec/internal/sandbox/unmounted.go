@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 // access is what a tier without mounts must let the command reach, besides its view.
@@ -36,9 +35,6 @@ func (b *Box) arrange(spec Spec, v view, h host) (access, error) {
 			return access{}, err
 		}
 		reach.readable = append(reach.readable, spec.referredTo(carried)...)
-	}
-	for _, link := range spec.Dirs.Borrowed {
-		reach.readable = append(reach.readable, roots.Real(link))
 	}
 	reach.writable = append(reach.writable, b.Checkout, spec.Dirs.Reports())
 	return reach, nil
