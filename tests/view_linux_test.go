@@ -245,3 +245,25 @@ func TestJavaFindsTheSandboxsHome(t *testing.T) {
 		}
 	})
 }
+
+func TestALockedCheckoutIsCopied(t *testing.T) {
+	bothUsers(t, func(w *world) {
+		w.host = "docker"
+		w.needTier(record.Landlock)
+		w.configure(shellRule)
+		w.write("unsearchable/file", "")
+		w.sh("git init -q; git add .; git commit -qm one; chmod a-x unsearchable; chmod a-w .git")
+		assert.Equal(w, record.Masked("one\n"), w.passes("git log --format=%s").Output)
+	})
+}
+
+func TestARefusedConnectionIsExplainedInTheLandlockTier(t *testing.T) {
+	w := parallelWorld(t)
+	w.host = "docker"
+	w.needTier(record.Landlock)
+	w.configure(shellRule)
+	const script = `python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0))
+socket.socket().connect(s.getsockname())'`
+	hint := w.attempt(1, record.CommandFailed, "rerun", "--", "sh", "-c", script).Hint
+	assert.Contains(t, hint, "the sandbox has no network, but the landlock tier shares")
+}

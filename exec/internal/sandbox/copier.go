@@ -117,7 +117,11 @@ func (j *copyJob) place(from, to *os.File, path string) error {
 		return nil
 	}
 	var stat unix.Stat_t
-	if err := unix.Fstatat(descriptor(from), name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+	err := unix.Fstatat(descriptor(from), name, &stat, unix.AT_SYMLINK_NOFOLLOW)
+	if errors.Is(err, unix.EACCES) { // the command could not search the original's directory either
+		return nil
+	}
+	if err != nil {
 		return failed("stat", path, err)
 	}
 	switch kind := stat.Mode & unix.S_IFMT; {

@@ -44,6 +44,12 @@ var symptoms = []symptom{
 			"use the full tier (see `doctor`), or set network = true in the rule",
 	},
 	{
+		applies: func(s record.Sandbox) bool { return s.Protections.Network && s.Tier == record.Landlock },
+		phrases: []string{"connection refused", "econnrefused"},
+		advice: "the sandbox has no network, but the landlock tier shares this host's 127.0.0.1 with no need of " +
+			"host_ports; if the tests need a service there, check that it is running",
+	},
+	{
 		applies: func(s record.Sandbox) bool { return s.Protections.Checkout && s.Tier == record.Namespaces },
 		phrases: []string{"cross-device link", "exdev", "value too large for defined data type"},
 		advice: "an overlay cannot rename an existing directory, or change a file of another user or group; " +

@@ -138,6 +138,10 @@ func (t treeCopy) fromOrigin(path string) error {
 	if err := t.carry(top, t.carried); err != nil {
 		return err
 	}
+	// First, since .git may be copied read-only.
+	if err := t.borrowObjects(path); err != nil {
+		return err
+	}
 	c := t.workingTreeCopier()
 	if t.spec.Dirs.Source != "" {
 		c.treat = func(path string) treatment {
@@ -150,7 +154,7 @@ func (t treeCopy) fromOrigin(path string) error {
 	if err := c.copyInto(top, t.spec.origin()); err != nil {
 		return err
 	}
-	return t.mendGit(path)
+	return t.mendGitFile(path)
 }
 
 // carry copies paths of the working tree to the same places under top.
@@ -219,22 +223,32 @@ func (t treeCopy) borrowsObjects() bool {
 	return wanted && inReach && isPlain
 }
 
-// mendGit lets git in the copy find what was left behind.
-func (t treeCopy) mendGit(path string) error {
+// borrowObjects tells the copy's git where the objects are, if they are left behind.
+func (t treeCopy) borrowObjects(path string) error {
+	if !t.borrowsObjects() {
+		return nil
+	}
+	root, err := os.OpenRoot(path)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, dir := range []string{"/info", "/pack"} {
+		if err := root.MkdirAll(gitObjects+dir, 0o755); err != nil {
+			return err
+		}
+	}
+	return root.WriteFile(gitObjects+"/info/alternates", []byte(t.spec.Place.Checkout+"/"+gitObjects+"\n"), 0o644)
+}
+
+// mendGitFile lets git in the copy find a repository that lies outside the checkout.
+func (t treeCopy) mendGitFile(path string) error {
 	checkout := t.spec.Place.Checkout
 	root, err := os.OpenRoot(path)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	if t.borrowsObjects() {
-		for _, dir := range []string{"/info", "/pack"} {
-			if err := root.MkdirAll(gitObjects+dir, 0o755); err != nil {
-				return err
-			}
-		}
-		return root.WriteFile(gitObjects+"/info/alternates", []byte(checkout+"/"+gitObjects+"\n"), 0o644)
-	}
 	text, _ := input.File(root.OpenFile, ".git", maxSettings) // a file only in a submodule or a linked worktree
 	relative, ok := strings.CutPrefix(string(text), "gitdir: ../")
 	if !ok || t.seenAt == checkout {
