@@ -111,9 +111,10 @@ func (h *newHome) provide(c placedCache) error {
 	isKept := h.spec.Stage == Keeping || dirs.Kept != "" || exists(dirs.site(keepLayer))
 	isUsed := len(sources) > 0 || h.isMarked(c.Cache)
 	place := cmp.Or(locate(Env{"HOME": h.env["HOME"]}, "", c.Path), spareCache(h.env["HOME"], c.Cache))
+	mayGrow := isUsed && h.spec.hasSteps()
 
 	switch {
-	case c.onHost && !c.Rebuildable && !(isUsed && h.spec.hasSteps()):
+	case c.onHost && !c.Rebuildable && !mayGrow:
 		h.readable = append(h.readable, c.real)
 		return h.point(c, place, locate(h.view.env, c.Variable, c.Path))
 	// What keep steps build must be complete by itself, or each run would pay for linking the user's too.

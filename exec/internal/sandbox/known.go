@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -34,7 +35,7 @@ type renamer struct {
 func (r *renamer) Write(chunk []byte) (int, error) {
 	text := chunk
 	if len(r.held) > 0 {
-		text = append(r.held, chunk...)
+		text = slices.Concat(r.held, chunk)
 	}
 	for {
 		before, after, found := bytes.Cut(text, r.from)

@@ -219,8 +219,9 @@ func (r *rules) fence(spec Spec, v view, reach access) error {
 	}
 	// The host's /dev/shm is open because process pools need it, so what is not the command's must be cut out.
 	for _, path := range spec.Hidden {
-		if real := roots.Real(path); roots.Within(real, sharedMemory) && !roots.Within(spec.Place.Checkout, real) {
-			r.secrets = append(r.secrets, real)
+		secret := roots.Real(path)
+		if roots.Within(secret, sharedMemory) && !roots.Within(spec.Place.Checkout, secret) {
+			r.secrets = append(r.secrets, secret)
 		}
 	}
 	// The Fornax home is a secret, yet it holds the kept caches and may hold the scratch space.

@@ -45,7 +45,8 @@ func safeDirectories(env Env, checkout string) []string {
 	}
 	return slices.DeleteFunc(entries, func(entry string) bool {
 		parent, isPattern := strings.CutSuffix(entry, "/*")
-		return entry != "*" && !roots.Within(entry, checkout) && !(isPattern && roots.Within(checkout, parent))
+		coversIt := entry == "*" || isPattern && roots.Within(checkout, parent)
+		return !coversIt && !roots.Within(entry, checkout)
 	})
 }
 

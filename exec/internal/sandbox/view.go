@@ -153,13 +153,10 @@ func (p *planner) mayOffer(r route) bool {
 }
 
 // offer shows a path that the environment named, if it may.
-func (p *planner) offer(path string) bool {
-	r := p.follow(path)
-	if !r.found || !p.mayOffer(r) {
-		return false
+func (p *planner) offer(path string) {
+	if r := p.follow(path); r.found && p.mayOffer(r) {
+		p.show(r, readOnly)
 	}
-	p.show(r, readOnly)
-	return true
 }
 
 // makeWayThroughOmissions puts an empty directory in place of an omitted one that holds something of the view.

@@ -37,9 +37,9 @@ func madeUpHost(files map[string]string) host {
 		target, _ := tree.ReadLink(filepath.Join(".", path))
 		return node{found: true, mode: info.Mode(), target: target}
 	}
-	real := func(path string) string { return filepath.Join(".", h.follow(path, "/src/app").real) }
-	h.list = func(dir string) ([]fs.DirEntry, error) { return tree.ReadDir(real(dir)) }
-	h.read = func(path string) ([]byte, error) { return tree.ReadFile(real(path)) }
+	resolve := func(path string) string { return filepath.Join(".", h.follow(path, "/src/app").real) }
+	h.list = func(dir string) ([]fs.DirEntry, error) { return tree.ReadDir(resolve(dir)) }
+	h.read = func(path string) ([]byte, error) { return tree.ReadFile(resolve(path)) }
 	return h
 }
 
