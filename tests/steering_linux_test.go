@@ -23,7 +23,7 @@ func (w *world) viaDescriptors() (outside string, ways []string) {
 	return outside, ways
 }
 
-func TestACommitCannotLeadTheWorkingDirectoryOut(t *testing.T) {
+func TestACommitCannotMoveTheWorkingDirectory(t *testing.T) {
 	bothUsers(t, func(w *world) {
 		outside, ways := w.viaDescriptors()
 		w.configure(shellRule)
@@ -33,12 +33,12 @@ func TestACommitCannotLeadTheWorkingDirectoryOut(t *testing.T) {
 			w.sh("rm -rf sub; ln -s " + target + " sub; git add .; git commit -qm link; rm sub; mkdir sub")
 		}
 		args := []string{"rerun", "--cwd", w.dir + "/sub", "--at", "HEAD", "--", "sh", "-c", "mkdir made; cat file"}
-		for _, way := range append(ways, "/tmp") {
+		for _, way := range append(ways, "/tmp", "real") {
 			commitLink(way)
 			assert.Empty(w, w.attempt(4, record.StartFailed, args...).Runs)
 			assert.NoDirExists(w, outside+"/made")
 		}
-		commitLink("real")
+		w.sh("cp real/file sub; git add .; git commit -qm directory")
 		assert.Equal(w, record.Masked("inside"), w.attempt(0, "", args...).Runs[0].Output)
 	})
 }

@@ -95,13 +95,14 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 	}, nil
 }
 
-// workingDir resolves the command's directory by name. A commit or a step may have made it a symlink, and
-// the kernel would follow one through /proc to a directory of the host that we hold open.
+// workingDir is the command's directory, unless a commit or a step has put a symlink on the way. One through
+// /proc leads to the host's directories that we hold open. Any other gives the command other parents
+// than those that were searched for what could steer a keep step.
 func workingDir(place roots.Place, box *sandbox.Box) (string, error) {
-	dir, err := filepath.EvalSymlinks(box.Path(place.Dir))
-	if err != nil || !roots.Within(dir, box.Checkout) {
+	dir := box.Path(place.Dir)
+	if resolved, err := filepath.EvalSymlinks(dir); err != nil || resolved != dir {
 		return "", record.Because(record.StartFailed,
-			"in the tree that was to be run, the working directory %s is missing or leads out of the checkout",
+			"in the tree that was to be run, the working directory %s is missing or behind a symlink",
 			termtext.Word(place.Relative()))
 	}
 	return dir, nil
