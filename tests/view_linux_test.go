@@ -186,6 +186,21 @@ func TestAFIFOInTheSystemCarriesNothingOut(t *testing.T) {
 	assert.Less(t, size, 1)
 }
 
+func TestAFIFOBesideAMountCarriesNothingOut(t *testing.T) {
+	w := parallelWorld(t)
+	w.needTier(record.Namespaces)
+	shown := w.home + "/shown"
+	w.configure(shellRule+"readable = [%q]", shown)
+	reader := w.listenOnFIFO(shown + "/in/pipe")
+	w.write(shown+"/mounted/file", "there")
+	r := w.rerunAfterMounts("mount --bind ~/shown/mounted ~/shown/mounted",
+		"cat ~/shown/mounted/file; echo data 1<> ~/shown/in/pipe")
+	require.Len(t, r.Runs, 1, r.Message)
+	assert.Contains(t, r.Runs[0].Output, "there")
+	size, _ := unix.Read(reader, make([]byte, 1))
+	assert.Less(t, size, 1)
+}
+
 func TestSystemSecretsAreUnreadable(t *testing.T) {
 	if os.Geteuid() != 0 {
 		lacking(t, "root")

@@ -41,6 +41,9 @@ func (a *app) printTable(rows [][]string) {
 		last := a.cell(rows[i][len(rows[i])-1])
 		if columnsWide-utf8.RuneCountInString(start) < leastRoom {
 			a.say(os.Stdout, "%s", termtext.Shorten(strings.TrimRight(start, " "), columnsWide))
+			if i == 0 {
+				continue // a line of its own needs no heading
+			}
 			start = "  "
 		}
 		a.say(os.Stdout, "%s", termtext.Shorten(start+last, columnsWide))

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -126,7 +127,23 @@ func (r *newRoot) showReadOnly(path string) (int, error) {
 			r.unstencilled = append(r.unstencilled, inner)
 		}
 	}
+	// Landlock cannot keep the command from a FIFO below a directory that it may write.
+	if roots.Within(path, r.view.home) || roots.Within(path, "/tmp") || roots.Within(path, "/var/tmp") {
+		r.unstencilled = append(r.unstencilled, fifosIn(path)...)
+	}
 	return bind(path, readOnlyMount)
+}
+
+func fifosIn(dir string) []string {
+	var fifos []string
+	// What we cannot list, the command cannot either.
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type() == fs.ModeNamedPipe {
+			fifos = append(fifos, path)
+		}
+		return nil
+	})
+	return fifos
 }
 
 // sheetFor is the home for a path in it, and otherwise the first directory of the path.
