@@ -12,9 +12,9 @@ import (
 )
 
 // withGit runs a script in the checkout, which it makes a repository. There, `save` commits everything.
-func (w *world) withGit(script string) string {
+func (w *world) withGit(script string) {
 	w.Helper()
-	return w.sh(`git init -qb main . 2>/dev/null
+	w.sh(`git init -qb main . 2>/dev/null
 		save() { git add -A; git commit -q --allow-empty -m "${1:-more}"; }
 		` + script)
 }

@@ -21,12 +21,6 @@ const (
 // ErrBadRevision is returned for text that cannot name one commit, whatever is fetched.
 var ErrBadRevision = errors.New("not a revision")
 
-var (
-	revisionSyntax = regexp.MustCompile(`^([^~^]+)((?:[~^][0-9]*)*)$`)
-	stepSyntax     = regexp.MustCompile(`([~^])([0-9]*)`)
-	abbreviation   = regexp.MustCompile(`^[0-9a-fA-F]{4,39}$`)
-)
-
 // Resolve returns the commit that a typed revision names in a checkout.
 func Resolve(checkout string, allowed roots.Roots, revision string) (record.Commit, error) {
 	repo, err := Find(checkout, allowed)
@@ -47,7 +41,7 @@ func (s *Store) Resolve(revision string) (Commit, error) {
 	if len(revision) > maxRevision {
 		return Commit{}, fmt.Errorf("%w: it is longer than the limit of %d bytes", ErrBadRevision, maxRevision)
 	}
-	parts := revisionSyntax.FindStringSubmatch(revision)
+	parts := regexp.MustCompile(`^([^~^]+)((?:[~^][0-9]*)*)$`).FindStringSubmatch(revision)
 	if parts == nil || !validRefName(parts[1]) {
 		return Commit{}, fmt.Errorf("%w: give a SHA, HEAD, a branch or a tag, with ~N or ^ if need be", ErrBadRevision)
 	}
@@ -59,7 +53,7 @@ func (s *Store) Resolve(revision string) (Commit, error) {
 	if err != nil {
 		return Commit{}, err
 	}
-	for _, step := range stepSyntax.FindAllStringSubmatch(parts[2], -1) {
+	for _, step := range regexp.MustCompile(`([~^])([0-9]*)`).FindAllStringSubmatch(parts[2], -1) {
 		commit, err = s.step(commit, step[1], step[2])
 		if err != nil {
 			return Commit{}, err
@@ -106,7 +100,7 @@ func (s *Store) named(name string) (Hash, error) {
 }
 
 func (s *Store) commitsStartingWith(prefix string) []Hash {
-	if !abbreviation.MatchString(prefix) {
+	if !regexp.MustCompile(`^[0-9a-fA-F]{4,39}$`).MatchString(prefix) {
 		return nil
 	}
 	var commits []Hash

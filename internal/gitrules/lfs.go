@@ -3,6 +3,7 @@ package gitrules
 import (
 	"regexp"
 	"strconv"
+	"sync"
 )
 
 // A Pointer is what git stores in place of a file that is kept in LFS.
@@ -14,11 +15,13 @@ type Pointer struct {
 	Extended bool
 }
 
-var pointerSyntax = regexp.MustCompile(`^\s*version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n` +
-	`((?:ext-.*\n)*)oid sha256:([0-9a-f]{64})\r?\nsize ([0-9]{1,18})\s*$`)
+var pointerSyntax = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n` +
+		`((?:ext-.*\n)*)oid sha256:([0-9a-f]{64})\r?\nsize ([0-9]{1,18})\s*$`)
+})
 
 func parsePointer(blob []byte) (Pointer, bool) {
-	fields := pointerSyntax.FindSubmatch(blob)
+	fields := pointerSyntax().FindSubmatch(blob)
 	if fields == nil {
 		return Pointer{}, false
 	}

@@ -70,9 +70,11 @@ func openCommits(terms gate.Terms, carry []string) (*commits, error) {
 	return &commits{Repository: repository, terms: terms, carried: carried}, nil
 }
 
-// Close ends the use of all the sites.
+// Close ends the use of all the sites. Their files go in the background, so that the answer need not wait.
 func (c *commits) Close() {
-	_ = c.dir.Empty() // closing the session removes what is left
+	if c.current != nil {
+		c.current.sweeping.Go(func() { _ = c.dir.Empty() }) // closing the session removes what is left
+	}
 	c.Repository.Close()
 }
 

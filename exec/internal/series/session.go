@@ -66,11 +66,11 @@ func Open(plan gate.Plan, clearance gate.Clearance, watcher Watcher) (*Session, 
 
 // Close removes all that the session's runs wrote.
 func (s *Session) Close() {
+	s.sweeping.Wait()
 	_ = s.scratch.Close() // what stays is swept by a later session
 	for _, site := range s.sites {
 		site.releaseKept()
 	}
-	s.sweeping.Wait()
 }
 
 // Scratch is a directory that is private to the session.
