@@ -89,7 +89,7 @@ func (g *goParser) readStep(text string) bool {
 		t.quoting = t.inTest()
 	}
 	isOurs := g.pkg("").open[top] != nil || step == "RUN" && !isSubtest
-	if !isOurs || t.quoting && !(isSubtest && t.active[top]) {
+	if !isOurs || t.quoting && (!isSubtest || !t.active[top]) {
 		return false
 	}
 	g.closeReported()

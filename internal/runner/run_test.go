@@ -176,7 +176,7 @@ func TestOutputThatIsNoRunnersPassesUnchanged(t *testing.T) {
 	text += "end"
 	tr := begin(t, newTally(), "make test").prints(text[:7])
 	assert.Equal(t, "dots...", tr.screen.String(), "progress shows before its line ends")
-	tr.prints(text[7:]).exits(0)
+	_ = tr.prints(text[7:]).exits(0)
 	assert.Equal(t, text, tr.recorded.String())
 	assert.Equal(t, text, tr.screen.String())
 }
@@ -218,7 +218,7 @@ func TestTheJournal(t *testing.T) {
 func TestNothingOfAFailureKeepsASecret(t *testing.T) {
 	fields := strings.ReplaceAll(`, "message": "S", "place": "S:1", "text": "S", "selector": "S"`, "S", secret)
 	tr := begin(t, newTally(), "npm test").journals(jestBegins + journaled("failed", fields))
-	tr.prints(strings.ReplaceAll(strings.Join(failuresOfEveryRunner, ""), "no\n", secret+"\n")).exits(1)
+	_ = tr.prints(strings.ReplaceAll(strings.Join(failuresOfEveryRunner, ""), "no\n", secret+"\n")).exits(1)
 	assert.NotContains(t, fmt.Sprint(tr.tally.Tests()), secret)
 }
 
@@ -260,7 +260,7 @@ func TestRunsThatGoOnAtOnce(t *testing.T) {
 	var running sync.WaitGroup
 	for _, output := range []string{goPasses, goFails, goPasses, goPasses} {
 		tr := begin(t, tally, "make test")
-		running.Go(func() { tr.prints(output).exits(0) })
+		running.Go(func() { _ = tr.prints(output).exits(0) })
 	}
 	running.Wait()
 	outcomes := tally.Outcomes()
@@ -271,7 +271,7 @@ func TestRunsThatGoOnAtOnce(t *testing.T) {
 func TestOnlyARunThatLeftTestsUnrunIsPartial(t *testing.T) {
 	partial := func(output string) bool {
 		tr := begin(t, newTally(), "make test").prints(output)
-		tr.exits(1)
+		_ = tr.exits(1)
 		return tr.tally.Partial()
 	}
 	for _, output := range failuresOfEveryRunner {
@@ -287,7 +287,7 @@ func TestIdentitiesOutlastHashesAndLines(t *testing.T) {
 		tr := begin(t, newTally(), "cargo test")
 		tr.prints("     Running tests/a.rs (target/debug/deps/a-" + strings.Repeat(hash, 16) + ")\n" + cargoPasses)
 		tr.prints("   Doc-tests a\n" + strings.Replace(cargoPasses, "a ...", fmt.Sprintf("f (line %d) ...", line), 1))
-		tr.exits(0)
+		_ = tr.exits(0)
 		for _, outcome := range tr.tally.Outcomes() {
 			ids = append(ids, outcome.ID)
 		}

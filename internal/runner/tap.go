@@ -9,10 +9,9 @@ import (
 	"fornax-acquire-exec/internal/redact"
 )
 
-const (
-	tapName     record.Runner = "tap"
-	maxTAPDepth               = 32
-)
+const tapName record.Runner = "tap"
+
+const maxTAPDepth = 32
 
 // tapRunner is whatever prints the Test Anything Protocol, and Perl's prove, which sums that up.
 var tapRunner = runner{
@@ -195,7 +194,7 @@ func (t *tapParser) readResult(text string) bool {
 		t.endStream()
 	}
 	isExpected := t.certain && !t.isWhole() || depth == 0 && number == t.seen+1
-	if !isExpected && !(t.certain && failed) {
+	if !isExpected && (!t.certain || !failed) {
 		return false
 	}
 	if failed || t.seen > 0 {

@@ -140,7 +140,7 @@ func (u *unittestParser) read(l *line) tenure {
 func (u *unittestParser) readProgress(text string) bool {
 	id, isTitle := unittestNamed(text)
 	isTitle = isTitle && strings.Count(id.name, ".") > 1
-	if !u.inside && !(isTitle && strings.Contains(text, " ... ")) {
+	if !u.inside && (!isTitle || !strings.Contains(text, " ... ")) {
 		return false
 	}
 	if isTitle && id != u.current {
