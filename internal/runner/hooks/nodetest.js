@@ -34,7 +34,9 @@ function followNodeTests(file) {
     const { nesting, details = {} } = data;
     const name = reporting.slice(0, nesting).concat(data.name).join(' ');
     const idle = allSkipped[nesting + 1] === true;
-    const skipped = data.skip !== undefined || data.todo !== undefined || (type === 'test:pass' && idle);
+    const remembered = details.passed_on_attempt !== undefined; // --test-rerun-failures did not run it again
+    const didNotRun = type === 'test:pass' && (idle || remembered);
+    const skipped = data.skip !== undefined || data.todo !== undefined || didNotRun;
     allSkipped.length = nesting + 1;
     allSkipped[nesting] = allSkipped[nesting] !== false && skipped;
     const fields = { suite: file, name, selector: data.name, status: skipped ? 'skipped' : 'passed' };
