@@ -155,10 +155,14 @@ func (s suite) checkPassAndFailure(w *world) {
 	}
 }
 
-// checkTimeout stops the run only once it is known to hang, so that a slow machine cannot fail it.
 func (s suite) checkTimeout(w *world) *record.Record {
+	return s.checkTimeoutAfter(w, "3s", "10s", "40s")
+}
+
+// checkTimeoutAfter stops the run only once it is known to hang, so that a slow machine cannot fail it.
+func (s suite) checkTimeoutAfter(w *world, timeouts ...string) *record.Record {
 	var r *record.Record
-	for _, timeout := range []string{"3s", "10s", "40s"} {
+	for _, timeout := range timeouts {
 		r = w.rerun(3, record.Timeout, "--timeout "+timeout+" -- "+s.command("hangs"))
 		if r.Tests != nil && r.Tests.Passed > 0 && len(r.Tests.Running) > 0 {
 			break
@@ -241,6 +245,21 @@ func TestNodesOwnRunner(t *testing.T) {
 		r := w.behindMake(1, record.TestsFailed, way+" node/bad.case.js || true")
 		assert.Equal(t, "1 passed 2 failed 0 skipped 0 flaky", counts(r), way)
 	}
+}
+
+// Node has --test-rerun-failures since 24.7. It remembers, in a file, the tests that need not run again.
+func TestNodeRerunsItsFailures(t *testing.T) {
+	node := filepath.Join(testTools(), "conda", "nodejs", "bin", "node")
+	if _, err := os.Stat(node); err != nil {
+		lacking(t, "a current node under $FORNAX_TEST_TOOLS")
+	}
+	w := suiteWorld(t, "javascript", "make")
+	command := node + " --test --test-rerun-failures=state.json node/retried.case.js"
+	r := w.behindMake(1, record.FlakyTests, command+" || "+command)
+	assert.Equal(t, "1 passed 0 failed 0 skipped 1 flaky", counts(r))
+
+	w.sh(command + " || " + command)
+	assert.Equal(t, "0 passed 0 failed 2 skipped 0 flaky", counts(w.behindMake(3, record.NoTests, command)))
 }
 
 func TestTape(t *testing.T) {
@@ -396,7 +415,7 @@ func TestMaven(t *testing.T) {
 	}
 	w.write("pom.xml", pom)
 	w.write(".mvn/maven.config", "-o -Dmaven.repo.local=/usr/share/maven-repo")
-	w.write(".mvn/jvm.config", "-XX:TieredStopAtLevel=1")
+	w.write(".mvn/jvm.config", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
 	w.write("target/surefire-reports/TEST-old.xml", `<testsuite><testcase name="old"><failure/></testcase></testsuite>`)
 
 	r := w.rerun(0, "", "-- mvn -q test -Dtest=GoodTest")
@@ -414,22 +433,58 @@ func TestMaven(t *testing.T) {
 	w.rerun(3, record.DependenciesMissing, "-- mvn test")
 }
 
-func TestGradle(t *testing.T) {
+func gradleWorld(t *testing.T) *world {
 	if _, err := os.Stat("/usr/share/java/junit4.jar"); err != nil {
 		lacking(t, "Debian's junit4")
 	}
 	w := suiteWorld(t, "java", "gradle", "make")
 	w.env = append(w.env, "GRADLE_USER_HOME="+w.home+"/.gradle")
-	w.write("gradle.properties", "org.gradle.jvmargs=-XX:TieredStopAtLevel=1\n")
-	checkJavaFailures(w, w.rerun(1, record.TestsFailed, "-- gradle test --tests GoodTest --tests BadTest"))
-	assert.Regexp(t, " 2 failed", counts(w.rerun(1, record.TestsFailed, "--failed last")))
-	r := w.behindMake(3, record.Incomplete, "gradle test --tests GoodTest; gradle test --tests GoodTest")
-	assert.Equal(t, "2 passed 0 failed 1 skipped 0 flaky", counts(r))
-	assert.Contains(t, r.Hint, "--rerun-tasks")
-	assert.Equal(t, "2 passed 0 failed 1 skipped 0 flaky", counts(w.rerun(0, "", "-- gradle test --tests GoodTest")))
-	w.rerun(3, record.NoTests, "-- gradle test --tests SkippedTest")
-	w.rerun(3, record.Incomplete, "-- gradle test --tests GoodTest --tests QuitsTest")
-	w.write("build.gradle", w.read(w.dir+"/build.gradle")+
-		"repositories { maven { url = 'https://repository.example' } }\ndependencies { implementation 'a:absent:1' }\n")
-	w.rerun(3, record.DependenciesMissing, "-- gradle test --offline")
+	return w
+}
+
+func TestGradle(t *testing.T) {
+	t.Parallel()
+	t.Run("failures", func(t *testing.T) {
+		w := gradleWorld(t)
+		const command = "gradle test --tests example.GoodTest --tests example.BadTest"
+		checkJavaFailures(w, w.rerun(1, record.TestsFailed, "-- "+command))
+		assert.Regexp(t, " 2 failed", counts(w.rerun(1, record.TestsFailed, "--failed last")))
+	})
+	t.Run("pass", func(t *testing.T) {
+		w := gradleWorld(t)
+		r := w.rerun(0, "", "-- gradle test --tests example.GoodTest")
+		assert.Equal(t, "2 passed 0 failed 1 skipped 0 flaky", counts(r))
+		w.rerun(3, record.NoTests, "-- gradle test --tests example.SkippedTest")
+	})
+	t.Run("up to date", func(t *testing.T) {
+		const command = "gradle test --tests example.GoodTest"
+		r := gradleWorld(t).behindMake(3, record.Incomplete, command+"; "+command)
+		assert.Equal(t, "2 passed 0 failed 1 skipped 0 flaky", counts(r))
+		assert.Contains(t, r.Hint, "--rerun-tasks")
+	})
+	t.Run("quits", func(t *testing.T) {
+		w := gradleWorld(t)
+		const command = "gradle test --tests example.GoodTest --tests example.QuitsTest"
+		const message = "gradle ended before it had run every test"
+		assert.Contains(t, w.rerun(3, record.Incomplete, "-- "+command).Message, message)
+		assert.Contains(t, w.behindMake(3, record.Incomplete, command).Message, message)
+	})
+	t.Run("retried", func(t *testing.T) {
+		w := gradleWorld(t)
+		// The second try of RetriedTest takes its tasks from the configuration cache, where Gradle has one.
+		const command = "gradle test --tests example.RetriedTest"
+		r := w.behindMake(1, record.FlakyTests, command+" || "+command+"; gradle ngTest")
+		assert.Equal(t, "0 passed 0 failed 0 skipped 2 flaky", counts(r))
+	})
+	t.Run("hangs", func(t *testing.T) {
+		s := suite{command: func(...string) string { return "gradle test --tests example.HangsTest" }}
+		s.checkTimeoutAfter(gradleWorld(t), "25s", "75s", "200s")
+	})
+	t.Run("needs", func(t *testing.T) {
+		w := gradleWorld(t)
+		w.write("build.gradle", w.read(w.dir+"/build.gradle")+
+			"repositories { maven { url = 'https://repository.example' } }\n"+
+			"dependencies { implementation 'a:absent:1' }\n")
+		w.rerun(3, record.DependenciesMissing, "-- gradle test --offline")
+	})
 }

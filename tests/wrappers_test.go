@@ -30,6 +30,8 @@ func TestGoBehindMake(t *testing.T) {
 
 	w.write("Makefile", "GOFLAGS ?=\ntest:\n\tgo list $(GOFLAGS) ./plain\n\tgo test $(GOFLAGS) ./plain")
 	assert.Equal(t, "1 passed 0 failed 0 skipped 0 flaky", counts(w.rerun(0, "", "-- make test")))
+	w.write("Makefile", "GOENV ?= CGO_ENABLED=0\ntest:\n\t$(GOENV) go test -count=1 ./plain")
+	w.rerun(0, "", "-- make test")
 	w.write("Makefile", "export GOFLAGS = -count=1\ntest:\n\tgo test ./plain")
 	assert.Equal(t, record.BasisExitCode, w.rerun(0, "", "-- make test").Basis)
 }
@@ -127,6 +129,25 @@ func TestPythonBehindMake(t *testing.T) {
 	}
 	assert.Equal(t, "0 passed 2 failed 0 skipped 0 flaky", counts(w.rerun(1, record.TestsFailed, "--failed last")))
 	w.behindMake(3, record.Incomplete, unittest+"test_quits")
+}
+
+func TestAMakefilesDefaultOutranksAHook(t *testing.T) {
+	w := suiteWorld(t, "python", "pytest", "make")
+	w.write("src/mine.py", "")
+	w.write("test_mine.py", "import mine\ndef test_a(): pass\n")
+	w.write("test_plain.py", "def test_a(): pass\n")
+	w.write("paths.mk", "export PYTHONPATH += src\n")
+	for _, makefile := range []string{
+		"export PYTHONPATH ?= src\ntest:\n\tpytest test_mine.py",
+		"include paths.mk\ntest:\n\tpytest test_mine.py",
+		"test:\n\tPYTHONPATH=$${PYTHONPATH:-src} pytest test_mine.py",
+		"export PYTEST_ADDOPTS ?= test_plain.py\ntest:\n\tpytest",
+	} {
+		w.write("Makefile", makefile)
+		assert.Equal(t, "1 passed 0 failed 0 skipped 0 flaky", counts(w.rerun(0, "", "-- make test")), makefile)
+	}
+	w.write("Makefile", "export PYTHONPATH ?= src\ntest:\n\tpytest test_mine.py test_odd.py | cat")
+	w.rerun(1, record.TestsFailed, "-- make test")
 }
 
 func TestPythonSaysWhyItFailed(t *testing.T) {

@@ -1,9 +1,10 @@
 # The test runners, and the wrappers that start them.
 debian cmake ruby-rspec ruby-bundler phpunit ruby-rspec-retry bats python3-poetry python3-pytest-xdist
-debian junit4 libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java
+debian junit4 testng libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java
 debian_unless javac default-jdk-headless
 debian_unless mvn maven
 conda gradle gradle
+conda 'nodejs>=24.7' # not on PATH: only the test of --test-rerun-failures uses it
 conda uv uv
 conda tox tox
 mkdir -p "$tools/node"

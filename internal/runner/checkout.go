@@ -44,6 +44,7 @@ func (c Checkout) text(names ...string) string {
 	for _, name := range names {
 		text, _ := input.File(c.Root.OpenFile, filepath.Join(c.Dir, name), maxPeek) // what cannot be read says nothing
 		all = append(all, text...)
+		all = append(all, '\n')
 	}
 	return string(all)
 }

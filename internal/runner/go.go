@@ -228,7 +228,7 @@ func judgeSilentPackages(r *Run, end Ending) {
 		return
 	}
 	makeShowsAll := r.isMake() && r.makeMentions(end.Tree, "go test", "(GO) test") &&
-		!r.makeMentions(end.Tree, "GOFLAGS", "include ", "gotestsum", "grep", "sed ", "awk ")
+		!r.makeMentions(end.Tree, "GOFLAGS", "GOENV", "include ", "gotestsum", "grep", "sed ", "awk ")
 	switch {
 	case !g.heardTests && !makeShowsAll:
 		r.uncounted = true

@@ -1,6 +1,9 @@
 package runner
 
 import (
+	"cmp"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -9,12 +12,21 @@ import (
 
 const gradleName record.Runner = "gradle"
 
-// Its results are the reports that its test tasks write.
+const gradleScript = "fornax.gradle"
+
+var gradleBuildFiles = []string{"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"}
+
+// Its hook is hooks/init.gradle. Where that does not reach, the reports that its test tasks write are read.
 var gradleRunner = runner{
 	name: gradleName,
 	at:   gradleTest,
 	// A daemon that is already running would run the tests outside our reach.
-	flags:     []string{"--rerun-tasks", "--no-daemon", "--console=plain"},
+	flags: []string{"--rerun-tasks", "--no-daemon", "--console=plain"},
+	hook: &hook{
+		point: func(env *environment) { env.added["FORNAX_GRADLE_JOURNAL"] = env.path(journalName) },
+		files: func(*environment) map[string]string { return map[string]string{gradleScript: source("init.gradle")} },
+	},
+	hookFlags: func(env *environment) []string { return []string{"--init-script=" + env.path(gradleScript)} },
 	wraps:     []string{"gradle", "gradlew"},
 	toolchain: &gradleToolchain,
 	steering:  []string{"GRADLE_OPTS", "JAVA_OPTS"},
@@ -23,8 +35,8 @@ var gradleRunner = runner{
 	newParser:     func(r *Run) parser { return &gradleParser{run: r} },
 	openers:       []string{"> Task :"},
 	collect: func(r *Run, end Ending) {
-		buildFiles := []string{"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"}
-		if r.runner == gradleName || r.wrapper != nil && end.Tree.has(buildFiles...) {
+		mayHaveRun := r.runner == gradleName || r.wrapper != nil && end.Tree.has(gradleBuildFiles...)
+		if mayHaveRun && !r.journal.hasHeard(gradleName) {
 			r.readBuildReports(end, gradleName, "test-results")
 		}
 	},
@@ -105,11 +117,63 @@ func gradleOnly(tests []record.Case) []string {
 	return words
 }
 
-// gradleLostTest reports whether a case looks like the one that was running when its JVM exited with code 0. Gradle
-// calls that a skip and the build a success. A test that was never started takes next to no time.
-func gradleLostTest(c *junitCase) bool {
-	const startedSeconds = 0.2
-	return c.bareSkip && c.seconds != nil && *c.seconds >= startedSeconds
+// HookGradle puts the hook in the Gradle home, the only place where a Gradle behind a wrapper looks for one. Call it
+// only with the command's own rights, and only if env names a private home. dir is the working directory.
+func (l Launch) HookGradle(dir string, env map[string]string) {
+	if !l.behindWrapper || !usesGradle(l.Argv, dir) {
+		return
+	}
+	home := cmp.Or(env["GRADLE_USER_HOME"], filepath.Join(env["HOME"], ".gradle"))
+	// If this fails, an earlier repeat has done it, or else the hook is not heard and bare skips are doubted.
+	_ = addInitScript(filepath.Clean(home))
+}
+
+// addInitScript resolves links by name. A prepare step may have left one that the kernel would follow through /proc.
+func addInitScript(home string) error {
+	parent, err := filepath.EvalSymlinks(filepath.Dir(home))
+	if err != nil {
+		return err
+	}
+	home = filepath.Join(parent, filepath.Base(home))
+	_ = os.Mkdir(home, 0o700) // it may be there
+	home, err = filepath.EvalSymlinks(home)
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(home)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.MkdirAll("init.d", 0o700); err != nil {
+		return err
+	}
+	file, err := root.OpenFile("init.d/"+gradleScript, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = file.WriteString(source("init.gradle"))
+	return err
+}
+
+// usesGradle reports whether a directory has a Gradle build, or the command's makefile or script names Gradle.
+func usesGradle(argv []string, dir string) bool {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	tree := Checkout{Root: root}
+	return tree.has(gradleBuildFiles...) || strings.Contains(scriptsOf(argv, tree), "gradle")
+}
+
+// doubtGradlesSkip refuses a skip that only a report tells of. It looks the same for a test that made its JVM exit.
+func (r *Run) doubtGradlesSkip(name string) {
+	if r.incomplete == "" {
+		r.cutShort(name + " was skipped with no reason, which Gradle also says of a test that makes its JVM exit")
+		r.cure = "run gradle directly, so that its init script can tell the two apart"
+	}
 }
 
 var gradleTaskLine = pattern(`^> Task (?::[^:\s]+)*:(\w+)(?: ([A-Z-]+))?$`)
@@ -153,7 +217,7 @@ func (g *gradleParser) read(l *line) tenure {
 }
 
 func (g *gradleParser) end() string {
-	if g.testing != "" {
+	if g.testing != "" && !g.run.journal.hasHeard(gradleName) {
 		g.run.running = append(g.run.running, test{name: g.testing})
 	}
 	return ""

@@ -41,6 +41,11 @@ type Launch struct {
 	DumpSignal syscall.Signal
 	// Linger is how long a process that outlives the command may go on writing its report.
 	Linger time.Duration
+
+	// yielding has the variables of Env that a wrapper would otherwise find unset, and whether each holds words.
+	yielding map[string]bool
+	// behindWrapper is set if the command may start any runner.
+	behindWrapper bool
 }
 
 // Instrument adds what makes a runner report each test and ignore its cache of results. It depends on
@@ -56,6 +61,10 @@ func Instrument(c Command) (Launch, error) {
 		h.point(env)
 	}
 	launch := Launch{Argv: slices.Clone(c.Argv), Env: env.added}
+	if in.wrapper != nil {
+		launch.behindWrapper = true
+		launch.yielding = env.onlyOurs()
+	}
 	if r := cmp.Or(in.direct, in.wrapper); r != nil {
 		launch.DumpSignal = r.dumpSignal
 		launch.Linger = r.linger
@@ -74,6 +83,9 @@ func Instrument(c Command) (Launch, error) {
 	if in.direct.reportFlag != "" && !c.OwnReports {
 		flags = []string{in.direct.reportFlag + c.Reports + "/" + reportName}
 	}
+	if in.direct.hookFlags != nil {
+		flags = slices.Concat(flags, in.direct.hookFlags(env))
+	}
 	words := chosen.byFlags
 	if len(words) > 0 && words[0] == "--" && slices.Contains(c.Argv[in.start:onlyAt], "--") {
 		words = words[1:]
@@ -85,18 +97,21 @@ func Instrument(c Command) (Launch, error) {
 // An environment gathers the variables that hooks add.
 type environment struct {
 	given, added map[string]string
-	reports      string
-	offline      bool
-	chosen       map[record.Runner][]string
+	// holdsWords marks the added variables that are lists with spaces between.
+	holdsWords map[string]bool
+	reports    string
+	offline    bool
+	chosen     map[record.Runner][]string
 }
 
 func newEnvironment(c Command, chosen choice) *environment {
 	return &environment{
-		given:   c.Env,
-		added:   map[string]string{},
-		reports: c.Reports,
-		offline: c.Offline,
-		chosen:  chosen.byHook,
+		given:      c.Env,
+		added:      map[string]string{},
+		holdsWords: map[string]bool{},
+		reports:    c.Reports,
+		offline:    c.Offline,
+		chosen:     chosen.byHook,
 	}
 }
 
@@ -109,6 +124,18 @@ func (e *environment) extend(name, separator, value string) {
 		value = before + separator + value
 	}
 	e.added[name] = value
+	e.holdsWords[name] = separator == " "
+}
+
+// onlyOurs has the added variables that the operator has not set, and whether each holds words.
+func (e *environment) onlyOurs() map[string]bool {
+	ours := map[string]bool{}
+	for name := range e.added {
+		if _, isGiven := e.given[name]; !isGiven {
+			ours[name] = e.holdsWords[name]
+		}
+	}
+	return ours
 }
 
 // offer sets a variable unless the operator has.

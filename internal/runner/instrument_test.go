@@ -53,6 +53,31 @@ func TestTheOperatorsVariablesAreKept(t *testing.T) {
 	assert.NotContains(t, launch.Env, "BASH_ENV")
 }
 
+func TestWhichDefaultsDisplaceAHook(t *testing.T) {
+	for _, c := range []struct {
+		command, file, text, variable string
+		isKept                        bool
+	}{
+		{"make test", "Makefile", "NODE_OPTIONS ?= --a", "NODE_OPTIONS", false},
+		{"make -C a test", "a/Makefile", "ifndef SPEC_OPTS", "SPEC_OPTS", false},
+		{"make -f b.mk", "b.mk", "BASH_ENV += c", "BASH_ENV", false},
+		{"./check", "check", ": ${PHP_INI_SCAN_DIR:=d}", "PHP_INI_SCAN_DIR", false},
+		{"./check", "check", "PYTHONPATH=e:${PYTHONPATH:-}", "PYTHONPATH", true},
+		{"make test", "Makefile", "NODE_OPTIONS += --a", "NODE_OPTIONS", true},
+		{"make test", "Makefile", "NODE_OPTIONS ?=\ntest:", "NODE_OPTIONS", true},
+		{"make test", "Makefile", "MY_PYTHONPATH ?= f", "PYTHONPATH", true},
+		{"make test", "Makefile", "PYTEST_ADDOPTS ?= -x", "PYTEST_ADDOPTS", true}, // the operator has set it
+	} {
+		dir := t.TempDir()
+		require.NoError(t, writeFile(dir+"/"+c.file, c.text))
+		given := map[string]string{"PYTEST_ADDOPTS": "-q"}
+		launch, err := Instrument(Command{Argv: strings.Split(c.command, " "), Env: given, Reports: "R"})
+		require.NoError(t, err)
+		launch.YieldToDefaults(dir)
+		assert.Equal(t, c.isKept, launch.Env[c.variable] != "", c.text)
+	}
+}
+
 func TestGosOwnSettingsAreKeptWithoutSecrets(t *testing.T) {
 	path := t.TempDir() + "/env"
 	require.NoError(t, writeFile(path, "GOFLAGS=-tags=a\nGOPROXY=https://me:word@proxy.example\nCC=clang\n"))

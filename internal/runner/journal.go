@@ -130,7 +130,7 @@ func (j *journal) line(text []byte) {
 }
 
 func (j *journal) begin(e journalEvent) {
-	known := []record.Runner{jestName, vitestName, mochaName, nodeName, pytestName, rspecName}
+	known := []record.Runner{jestName, vitestName, mochaName, nodeName, pytestName, rspecName, gradleName}
 	if !slices.Contains(known, e.Runner) || len(j.sittings) >= maxSittings {
 		j.run.cutShort("a result that the runner wrote cannot be read")
 		return

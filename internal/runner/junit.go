@@ -13,10 +13,9 @@ import (
 	"fornax-acquire-exec/internal/redact"
 )
 
-const (
-	junitName   record.Runner = "junit"
-	maxXMLDepth               = 256
-)
+const junitName record.Runner = "junit"
+
+const maxXMLDepth = 256
 
 // A junitReader reads the reports of one run. It counts cases, and believes a suite's totals only where they
 // tell of something worse.
@@ -258,9 +257,8 @@ func (j *junitReader) release(next *junitCase) {
 			c.status = record.CaseFailed
 		}
 	}
-	endsSuite := next == nil || next.suite != c.suite
-	if j.runner == gradleName && endsSuite && gradleLostTest(c) {
-		j.run.cutShort(c.id.name + " began and was then skipped with no reason, as when a test makes its JVM exit")
+	if j.runner == gradleName && c.bareSkip {
+		j.run.doubtGradlesSkip(c.id.name)
 	}
 	j.count(c)
 }

@@ -66,7 +66,7 @@ func TestJUnitDialects(t *testing.T) {
 		{`<testsuites failures="1">` + inSuite(failingCase) + `</testsuites>`, record.Counts{Failed: 1}},
 	} {
 		tr := reporting(t, c.text)
-		tr.exits(0)
+		_ = tr.exits(0)
 		assert.Empty(t, tr.incomplete, c.text)
 		assert.Equal(t, c.want, tr.tallied(), c.text)
 	}
@@ -91,10 +91,10 @@ func TestABadReportBesideAGoodOneIsNoPass(t *testing.T) {
 	}
 }
 
-func TestGradlesSkipOfATestThatWasRunningIsNoPass(t *testing.T) {
+func TestGradlesBareSkipIsNoPassWithoutTheHook(t *testing.T) {
 	for skipped, want := range map[string]record.Reason{
 		`<testcase name="b" time="1.003"><skipped/></testcase>`:             record.Incomplete,
-		`<testcase name="b" time="0.0"><skipped/></testcase>`:               record.Passed,
+		`<testcase name="b" time="0.0"><skipped/></testcase>`:               record.Incomplete,
 		`<testcase name="b" time="1.003"><skipped message="x"/></testcase>`: record.Passed,
 	} {
 		tr := begin(t, newTally(), "gradle test").leaves("build/test-results/TEST-a.xml", inSuite(passingCase, skipped))
@@ -114,7 +114,7 @@ func TestReportsOfRealRunners(t *testing.T) {
 		text, err := os.ReadFile("testdata/" + name)
 		require.NoError(t, err)
 		tr := reporting(t, string(text))
-		tr.exits(1)
+		_ = tr.exits(1)
 		assert.Empty(t, tr.incomplete)
 		assert.Equal(t, record.Counts{Passed: 2 - flaky, Failed: 1, Skipped: 1, Flaky: flaky}, tr.tallied(), name)
 	}
@@ -128,7 +128,7 @@ func TestManyCasesKeepFailuresAndExactCounts(t *testing.T) {
 	}
 	last := `<testcase name="last"><failure>` + secret + strings.Repeat("x", 1<<20) + "</failure></testcase>"
 	tr := reporting(t, inSuite(cases.String(), last))
-	tr.exits(1)
+	_ = tr.exits(1)
 	tests := tr.tally.Tests()
 	assert.Equal(t, record.Counts{Passed: many, Failed: 1}, tests.Counts)
 	assert.Len(t, tests.Cases, MaxCases+1)

@@ -34,7 +34,7 @@ func (r *Run) isMake() bool {
 
 // makeMentions reports whether any of the phrases is in the command or its Makefile.
 func (r *Run) makeMentions(tree Checkout, phrases ...string) bool {
-	text := tree.text("GNUmakefile", "makefile", "Makefile") + strings.Join(r.command.Argv, " ")
+	text := tree.text(makefileNames...) + strings.Join(r.command.Argv, " ")
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 

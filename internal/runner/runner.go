@@ -29,6 +29,8 @@ type runner struct {
 	reportFlag string
 	// hook reaches the runner through the environment, and so also behind a wrapper.
 	hook *hook
+	// hookFlags load the hook, where a variable alone cannot.
+	hookFlags func(*environment) []string
 	// hookOnlyBehindWrappers is set if flags do the hook's work when the runner is started directly.
 	hookOnlyBehindWrappers bool
 	// wraps lists the programs that may start any runner.

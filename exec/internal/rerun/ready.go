@@ -74,6 +74,7 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 	for i, word := range executed.Argv {
 		executed.Argv[i] = box.Path(word)
 	}
+	executed.YieldToDefaults(dir)
 	env := maps.Clone(box.Env)
 	maps.Copy(env, box.Paths(executed.Env))
 	env["PWD"] = dir

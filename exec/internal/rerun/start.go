@@ -55,6 +55,9 @@ func confineAndExec(ready *readyRun, meter *resources.Meter) (int, error) {
 	if err := confine(ready.box, ready.launch.Network); err != nil {
 		return 0, setUpFailure(err)
 	}
+	if ready.box.Protections.HostWrites { // so the home is private, and we can write no more than the command can
+		ready.executed.HookGradle(ready.dir, ready.env)
+	}
 	forkExec := func() (int, error) {
 		return syscall.ForkExec(ready.program.Path, ready.executed.Argv, &syscall.ProcAttr{
 			Dir:   ready.dir,
