@@ -127,6 +127,18 @@ func TestSubmodules(t *testing.T) {
 	assert.Equal(t, f.sh(f.top+"/lib", "git rev-parse HEAD"), f.sh(f.dir.Path+"/deps/lib", "git rev-parse HEAD"))
 }
 
+func TestTooManySubmodulesAreRefused(t *testing.T) {
+	f := newFixture(t, withSubmodule+`lib=$(git -C deps/lib rev-parse HEAD)
+		for i in $(seq 1000); do
+			printf '[submodule "m%d"]\npath = m%d\n' $i $i >> .gitmodules
+			printf '160000 %s\tm%d\n' $lib $i >> ../entries
+			ln -s renamed .git/modules/m$i
+		done
+		git add .gitmodules; git update-index --index-info < ../entries; git commit -qm many`)
+	_, err := f.list("HEAD")
+	assert.ErrorContains(t, err, "more submodules than the limit of 1000")
+}
+
 const withLFS = "git lfs install --local; git lfs track '*.bin'; echo one > a.bin; save; echo two > a.bin; save\n"
 
 func TestLFS(t *testing.T) {

@@ -150,6 +150,24 @@ func TestDeltasPastTheLimitsAreRefused(t *testing.T) {
 	assert.ErrorContains(t, hugeBase.open(offset), "limit of 128 MiB")
 }
 
+func TestAChainOfLargeDeltasIsRefused(t *testing.T) {
+	const (
+		piece      = 64 << 10
+		resultSize = 16 << 20
+		copyPiece  = 0x80 // copies 64 KiB from the start of the base
+	)
+	var b packBuilder
+	last := b.add(KindBlob, piece, 0, make([]byte, piece))
+	baseSize := uint64(piece)
+	for range maxDeltaWork/resultSize + 1 {
+		delta := binary.AppendUvarint(binary.AppendUvarint(nil, baseSize), resultSize)
+		delta = append(delta, bytes.Repeat([]byte{copyPiece}, resultSize/piece)...)
+		last = b.add(plumbing.OFSDeltaObject, len(delta), byte(int64(b.Len())-last), delta)
+		baseSize = resultSize
+	}
+	assert.ErrorIs(t, b.open(last), errDeltaLimit)
+}
+
 // The fuzzed pack is asked for the objects of the real one. It gives their true content or an error.
 func FuzzPack(f *testing.F) {
 	var hashes []Hash
