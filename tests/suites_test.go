@@ -464,7 +464,7 @@ func TestGradle(t *testing.T) {
 	})
 	t.Run("quits", func(t *testing.T) {
 		w := gradleWorld(t)
-		const command = "gradle test --tests example.GoodTest --tests example.QuitsTest"
+		const command = "gradle quitsTest" // with --tests, Gradle 4 would fail the build for finding none
 		const message = "gradle ended before it had run every test"
 		assert.Contains(t, w.rerun(3, record.Incomplete, "-- "+command).Message, message)
 		assert.Contains(t, w.behindMake(3, record.Incomplete, command).Message, message)

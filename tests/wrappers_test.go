@@ -2,6 +2,7 @@ package tests
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -214,6 +215,15 @@ func TestHooksReportInEveryTier(t *testing.T) {
 		require.Len(w, r.Tests.Cases, 1)
 		assert.Equal(w, record.Masked("test_a.py"), r.Tests.Cases[0].Suite)
 		assert.Equal(w, record.Masked("test_a.py:2"), r.Tests.Cases[0].Place)
+	})
+}
+
+func TestGradlesInitScriptGoesOnlyInAPrivateHome(t *testing.T) {
+	everyTier(t, func(w *world) {
+		r := w.attempt(0, "", "rerun", "--", "sh", "-c", "ls ~/.gradle/init.d/*.gradle || echo absent")
+		isPrivate := r.Runs[0].Sandbox.Tier != record.Process
+		assert.Equal(w, isPrivate, !strings.Contains(string(r.Runs[0].Output), "absent"))
+		assert.NoDirExists(w, w.home+"/.gradle")
 	})
 }
 

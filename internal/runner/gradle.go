@@ -33,7 +33,7 @@ var gradleRunner = runner{
 
 	alwaysReports: true,
 	newParser:     func(r *Run) parser { return &gradleParser{run: r} },
-	openers:       []string{"> Task :"},
+	openers:       []string{"> Task :", ":compileJava", ":test UP-TO-DATE", ":test FROM-CACHE"},
 	collect: func(r *Run, end Ending) {
 		mayHaveRun := r.runner == gradleName || r.wrapper != nil && end.Tree.has(gradleBuildFiles...)
 		if mayHaveRun && !r.journal.hasHeard(gradleName) {
@@ -176,7 +176,8 @@ func (r *Run) doubtGradlesSkip(name string) {
 	}
 }
 
-var gradleTaskLine = pattern(`^> Task (?::[^:\s]+)*:(\w+)(?: ([A-Z-]+))?$`)
+// Gradle 4 prints a task's path with nothing before it.
+var gradleTaskLine = pattern(`^(?:> Task )?(?::[^:\s]+)*:(\w+)(?: ([A-Z-]+))?$`)
 
 // A gradleParser follows the build, for what the reports cannot tell.
 type gradleParser struct {

@@ -102,6 +102,13 @@ func TestGradlesBareSkipIsNoPassWithoutTheHook(t *testing.T) {
 	}
 }
 
+func TestATestTaskThatIsUpToDateIsNoPassInAnyGradle(t *testing.T) {
+	for _, line := range []string{"> Task :test UP-TO-DATE", ":test UP-TO-DATE", ":compileJava\n:a:test FROM-CACHE"} {
+		tr := begin(t, newTally(), "make test").leaves("build/test-results/TEST-a.xml", inSuite(passingCase))
+		assert.Equal(t, record.Incomplete, tr.prints(line+"\nBUILD SUCCESSFUL\n").exits(0).Reason, line)
+	}
+}
+
 func TestAReportCannotHideWhatWasHeard(t *testing.T) {
 	assert.Equal(t, record.TestsFailed, reporting(t, inSuite(passingCase)).prints(tapFails).exits(0).Reason)
 	retry := tapFails + "1..1\nok 1 - c\n"
