@@ -187,6 +187,7 @@ func TestEntriesOfAnotherChainDoNotFit(t *testing.T) {
 }
 
 func TestConfiguredKeySigns(t *testing.T) {
+	needProgram(t, "openssl")
 	w := parallelWorld(t)
 	w.sh("openssl genpkey -algorithm ed25519 > ~/key.pem; openssl pkey -in ~/key.pem -pubout > public.pem")
 	w.configure("signing_key = '~/key.pem'")

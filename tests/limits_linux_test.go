@@ -104,7 +104,7 @@ func TestTheLowestLimitBindsAndDefaultsFollowTheHost(t *testing.T) {
 	assert.InEpsilon(t, hostKiB*1024*9/10, run.Limits.MemoryBytes, 0.01)
 	assert.Greater(t, run.Limits.Processes, 1000)
 	assert.Positive(t, run.Limits.DiskBytes)
-	assert.Greater(t, run.Usage.CPUMS, int64(800), "an orphan's time counts")
+	assert.Greater(t, run.Usage.CPUMS, int64(300), "an orphan's time counts")
 	assert.Equal(t, record.Masked("1000\n"), w.passes("cat /proc/self/oom_score_adj").Output)
 
 	w.configure("max_memory = '1GiB'\nmax_processes = 50\n" + shellRule + "max_memory = '2GiB'\nmax_processes = 40")

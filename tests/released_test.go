@@ -105,6 +105,7 @@ sha256 = "0000000000000000000000000000000000000000000000000000000000000000"`
 func (w *world) releaseProject() {
 	server := gh.New(gh.State{Runs: gh.Green(2)})
 	w.Cleanup(server.Close)
+	needProgram(w.T, "openssl")
 	w.configure(releaseConfig, gh.Repo, server.URL)
 	w.write("pass.xml", `<testsuite><testcase classname="a" name="one"/></testsuite>`)
 	w.write("fail.xml", `<testsuite><testcase classname="a" name="one"><failure message="no"/></testcase></testsuite>`)

@@ -41,6 +41,7 @@ func TestCheckoutStaysUnchanged(t *testing.T) {
 
 // hostFiles plants secrets and returns a script that prints those that it can read.
 func (w *world) hostFiles() string {
+	needProgram(w.T, "openssl")
 	w.write(w.home+"/.ssh/id", "leak-ssh")
 	w.write(w.home+"/.cargo/credentials.toml", "leak-cargo")
 	w.write(w.home+"/.cargo/config.toml", "token = 'leak-config'")
@@ -190,6 +191,7 @@ func TestNamespacesNeedNoLandlock(t *testing.T) {
 }
 
 func TestFailureHintsNameTheSetting(t *testing.T) {
+	needProgram(t, "python3")
 	w := parallelWorld(t)
 	w.needTier(record.Namespaces)
 	w.configure(shellRule)

@@ -273,6 +273,7 @@ func TestALockedCheckoutIsCopied(t *testing.T) {
 }
 
 func TestARefusedConnectionIsExplainedInTheLandlockTier(t *testing.T) {
+	needProgram(t, "python3")
 	w := parallelWorld(t)
 	w.host = "docker"
 	w.needTier(record.Landlock)

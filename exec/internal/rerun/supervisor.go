@@ -67,7 +67,7 @@ func Supervise() int {
 	if err != nil {
 		return s.fail(err)
 	}
-	scratchParent, err := os.OpenRoot(filepath.Dir(s.Dirs.Scratch))
+	scratch, err := sandbox.HoldScratch(s.Dirs.Scratch)
 	if err != nil {
 		return s.fail(err)
 	}
@@ -82,9 +82,9 @@ func Supervise() int {
 	}
 	ending, err := s.run(ready)
 	if s.line.sendReply(replyOf(ending, err)) != nil {
-		// The executor is gone, and cannot remove its files. What stays is swept by a later run.
+		// The executor is gone, and cannot remove its files.
 		ready.box.Dismantle()
-		_ = sandbox.Remove(scratchParent, filepath.Base(s.Dirs.Scratch))
+		scratch.Remove()
 	}
 	return record.ExitOK
 }

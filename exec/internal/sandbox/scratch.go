@@ -105,3 +105,34 @@ func (s *Scratch) Close() error {
 	defer s.lock.Close()
 	return removePath(s.Path)
 }
+
+// A HeldScratch lets a supervisor remove its executor's scratch directory, from inside the sandbox too.
+type HeldScratch struct {
+	parent *os.Root
+	dir    *os.File
+	name   string
+}
+
+// HoldScratch must come before Prepare.
+func HoldScratch(path string) (*HeldScratch, error) {
+	parent, err := os.OpenRoot(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	name := filepath.Base(path)
+	dir, err := parent.Open(name)
+	if err != nil {
+		parent.Close()
+		return nil, err
+	}
+	return &HeldScratch{parent: parent, dir: dir, name: name}, nil
+}
+
+// Remove does nothing if another supervisor was first, and a new executor has taken the name since.
+func (h *HeldScratch) Remove() {
+	held, _ := h.dir.Stat()
+	named, _ := h.parent.Lstat(h.name)
+	if os.SameFile(held, named) {
+		_ = Remove(h.parent, h.name) // what stays is swept by a later run
+	}
+}
