@@ -29,7 +29,8 @@ func coldHost(b bench) {
 		sed -i "s|^roots = .*|&\n$keys|" ../home/config.toml`)
 	defer b.sh("chmod -R u+w ..")
 
-	const command = "go test -count=1 ./..."
+	// One test cannot pass for root. The other runs go build, and what a test builds is never kept.
+	const command = "go test -count=1 -skip=TestFailGenFishCompletionFile|TestDeadcodeElimination ./..."
 	bare := peer("bare and warm", command)
 	ours := b.ours("ours, after its first", "rerun -- "+command)
 	emptyHome := []string{"env", "HOME=" + b.top + "/empty", "GOCACHE=", "GOMODCACHE=", "GOPATH=", "XDG_CACHE_HOME="}

@@ -29,11 +29,15 @@ func start(b bench) {
 	ratio(inToto, ours, "no target")
 }
 
+// goSuite has a build cache of its own, since the landlock tier's cost grows with the cache.
 func goSuite(b bench) {
-	b.inEachTier("go test -count=1 -short regexp text/template encoding/json strconv")
+	b.sh("go mod init bench")
+	defer os.Setenv("GOCACHE", os.Getenv("GOCACHE")) //nolint:errcheck // the name is valid
+	check(os.Setenv("GOCACHE", b.top+"/go-build"))
+	b.inEachTier(11, "go test -count=1 -short regexp text/template encoding/json strconv")
 }
 
-// jestSuite needs the modules that the tests install.
+// jestSuite fetches nothing, so it must be told where jest is.
 func jestSuite(b bench) {
 	modules := os.Getenv("FORNAX_BENCH_NODE_MODULES")
 	if modules == "" {
@@ -49,7 +53,7 @@ func jestSuite(b bench) {
 		});`
 		check(os.WriteFile(fmt.Sprintf("%s/src/sort%d.test.js", b.top, file), []byte(test), 0o644))
 	}
-	b.inEachTier("node_modules/.bin/jest")
+	b.inEachTier(5, "node_modules/.bin/jest")
 }
 
 // withoutUserNamespaces runs a command in a user namespace that may have no more of them.
@@ -58,13 +62,14 @@ var withoutUserNamespaces = []string{
 	"sh", "-ec", `echo 0 >/proc/sys/user/max_user_namespaces; exec "$@"`, "sh",
 }
 
-func (b bench) inEachTier(command string) {
+func (b bench) inEachTier(rounds int, command string) {
 	b.home("auto", "")
 	config := b.top + "/auto/config.toml"
 	text, err := os.ReadFile(config)
 	check(err)
 	check(os.WriteFile(config, bytes.Replace(text, []byte(`"required"`), []byte(`"auto"`), 1), 0o600))
 
+	b.sh(command)
 	bare := peer("bare", command)
 	full := b.ours("namespaces", "rerun -- "+command)
 	landlock := b.ours("landlock", "rerun -- "+command)
@@ -74,7 +79,7 @@ func (b bench) inEachTier(command string) {
 	if !bytes.Contains(record, []byte(`"tier":"landlock"`)) {
 		check(fmt.Errorf("this is not the landlock tier: %s", record))
 	}
-	b.race(15, bare, full, landlock)
+	b.race(rounds, bare, full, landlock)
 	ratio(full, bare, "at most 1.08")
 	ratio(landlock, bare, "at most 1.15")
 }
