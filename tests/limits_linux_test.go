@@ -103,6 +103,10 @@ func TestTheLowestLimitBindsAndDefaultsFollowTheHost(t *testing.T) {
 	require.NoError(t, err)
 	assert.InEpsilon(t, hostKiB*1024*9/10, run.Limits.MemoryBytes, 0.01)
 	assert.Greater(t, run.Limits.Processes, 1000)
+	var hostPIDs int
+	_, err = fmt.Sscan(w.read("/proc/sys/kernel/pid_max"), &hostPIDs)
+	require.NoError(t, err)
+	assert.Less(t, run.Limits.Processes, hostPIDs, "the run's own namespace has a larger pid_max")
 	assert.Positive(t, run.Limits.DiskBytes)
 	assert.Greater(t, run.Usage.CPUMS, int64(300), "an orphan's time counts")
 	assert.Equal(t, record.Masked("1000\n"), w.passes("cat /proc/self/oom_score_adj").Output)

@@ -48,7 +48,7 @@ func TestAConnectionToAPortHasALifetime(t *testing.T) {
 func boundPort(t *testing.T) uint16 {
 	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
 	require.NoError(t, err)
-	t.Cleanup(func() { syscall.Close(socket) })
+	t.Cleanup(func() { _ = syscall.Close(socket) })
 	require.NoError(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
 	address, err := syscall.Getsockname(socket)
 	require.NoError(t, err)

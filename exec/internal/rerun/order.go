@@ -6,6 +6,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/internal/home"
+	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -40,6 +41,8 @@ type brief struct {
 	// Plan is the digest that the supervisor's own decision must have.
 	Plan     record.Digest
 	Executor sandbox.Identity
+	// MostTasks is the size of the host, as seen from outside the new namespaces.
+	MostTasks policy.Count
 }
 
 // A ticket is a file whose existence shows that a brief comes from an executor of this home. The

@@ -47,11 +47,12 @@ func Run(ctx context.Context, plan gate.Plan, clearance gate.Clearance, order Or
 	defer child.end()
 
 	text, err := json.Marshal(brief{
-		Order:    order,
-		Request:  &terms.Request,
-		Hashed:   host.Hashed,
-		Plan:     plan.Digest(),
-		Executor: sandbox.Self(),
+		Order:     order,
+		Request:   &terms.Request,
+		Hashed:    host.Hashed,
+		Plan:      plan.Digest(),
+		Executor:  sandbox.Self(),
+		MostTasks: resources.MostTasks(),
 	})
 	if err != nil {
 		return Ending{}, err

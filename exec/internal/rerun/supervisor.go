@@ -71,7 +71,7 @@ func Supervise() int {
 	if err != nil {
 		return s.fail(err)
 	}
-	s.meter, err = resources.Open(terms.Limits, placesWritten(terms, s.Order))
+	s.meter, err = resources.Open(terms.Limits, s.MostTasks, placesWritten(terms, s.Order))
 	if err != nil {
 		return s.fail(setUpFailure(err))
 	}

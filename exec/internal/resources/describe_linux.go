@@ -12,7 +12,7 @@ import (
 // Describe says, for doctor, which limits a run has when its rule sets none, and what enforces them.
 // advice is empty unless the operator could do better.
 func Describe(configured policy.Limits) (summary, advice string) {
-	limits := readHost().defaults()
+	limits := readHost(MostTasks()).defaults()
 	limits.Memory = cmp.Or(configured.Memory, limits.Memory)
 	limits.Processes = cmp.Or(configured.Processes, limits.Processes)
 	disk := "nearly all the free disk"

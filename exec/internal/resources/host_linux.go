@@ -20,21 +20,27 @@ type host struct {
 	tasks     policy.Count
 }
 
-func readHost() host {
+func readHost(mostTasks policy.Count) host {
 	var info unix.Sysinfo_t
 	_ = unix.Sysinfo(&info) // it fails only on a bad pointer
-	h := host{
+	return host{
 		memory:    (policy.Bytes(info.Totalram) + policy.Bytes(info.Totalswap)) * policy.Bytes(info.Unit),
-		mostTasks: 1 << 22,
+		mostTasks: mostTasks,
 		tasks:     policy.Count(info.Procs),
 	}
+}
+
+// MostTasks is how many processes and threads the host can have. The executor must ask: a new PID
+// namespace has a larger pid_max of its own, though its processes use up the host's too.
+func MostTasks() policy.Count {
+	mostTasks := policy.Count(1 << 22)
 	for _, setting := range []string{"/proc/sys/kernel/pid_max", "/proc/sys/kernel/threads-max"} {
 		text, _ := os.ReadFile(setting) // a host may hide it
 		if most, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
-			h.mostTasks = min(h.mostTasks, policy.Count(most))
+			mostTasks = min(mostTasks, policy.Count(most))
 		}
 	}
-	return h
+	return mostTasks
 }
 
 // defaults leave the host just enough to go on with.

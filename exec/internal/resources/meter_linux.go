@@ -50,8 +50,13 @@ type Meter struct {
 }
 
 // Open must come while the host's files are still in sight. The first place is the scratch directory.
-func Open(configured policy.Limits, places []Place) (*Meter, error) {
-	m := &Meter{configured: configured, host: readHost(), ended: make(chan struct{}), exceeded: make(chan struct{})}
+func Open(configured policy.Limits, mostTasks policy.Count, places []Place) (*Meter, error) {
+	m := &Meter{
+		configured: configured,
+		host:       readHost(mostTasks),
+		ended:      make(chan struct{}),
+		exceeded:   make(chan struct{}),
+	}
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
 		m.blind = true
 		return m, cannotEnforce(configured, "this kernel does not list a process's children")

@@ -19,8 +19,11 @@ func Volunteer() {}
 // MakeRoom has no cgroup to leave on this system.
 func MakeRoom() {}
 
+// MostTasks is not known on this system.
+func MostTasks() policy.Count { return 0 }
+
 // Open fails if any limit is set.
-func Open(configured policy.Limits, _ []Place) (*Meter, error) {
+func Open(configured policy.Limits, _ policy.Count, _ []Place) (*Meter, error) {
 	return &Meter{}, cannotEnforce(configured, "only Linux has them")
 }
 

@@ -16,7 +16,7 @@ import (
 func TestDefaultsFollowTheHost(t *testing.T) {
 	small := host{memory: 10 * policy.GiB, mostTasks: 32768}
 	assert.Equal(t, policy.Limits{Memory: 9 * policy.GiB, Processes: 24576}, small.defaults())
-	assert.Greater(t, readHost().defaults().Memory, 100*policy.MiB)
+	assert.Greater(t, readHost(MostTasks()).defaults().Memory, 100*policy.MiB)
 }
 
 func TestMemberships(t *testing.T) {
@@ -104,7 +104,7 @@ func TestACensusEndsOncePastTheLimit(t *testing.T) {
 
 func TestARunThatEndsBetweenTwoLooksStillHasItsFilesCounted(t *testing.T) {
 	root := t.TempDir()
-	meter, err := Open(policy.Limits{Disk: policy.MiB}, []Place{{Root: root, Names: []string{"."}}})
+	meter, err := Open(policy.Limits{Disk: policy.MiB}, MostTasks(), []Place{{Root: root, Names: []string{"."}}})
 	require.NoError(t, err)
 	defer meter.Close()
 	meter.Begin(false)
