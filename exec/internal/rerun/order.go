@@ -6,7 +6,6 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/internal/home"
-	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -42,7 +41,7 @@ type brief struct {
 	Plan     record.Digest
 	Executor sandbox.Identity
 	// MostTasks is the size of the host, as seen from outside the new namespaces.
-	MostTasks policy.Count
+	MostTasks int
 }
 
 // A ticket is a file whose existence shows that a brief comes from an executor of this home. The

@@ -52,7 +52,7 @@ func Run(ctx context.Context, plan gate.Plan, clearance gate.Clearance, order Or
 		Hashed:    host.Hashed,
 		Plan:      plan.Digest(),
 		Executor:  sandbox.Self(),
-		MostTasks: resources.MostTasks(),
+		MostTasks: int(resources.MostTasks()),
 	})
 	if err != nil {
 		return Ending{}, err

@@ -18,6 +18,7 @@ import (
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/internal/config"
 	"fornax-acquire-exec/internal/home"
+	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/roots"
 )
@@ -71,7 +72,7 @@ func Supervise() int {
 	if err != nil {
 		return s.fail(err)
 	}
-	s.meter, err = resources.Open(terms.Limits, s.MostTasks, placesWritten(terms, s.Order))
+	s.meter, err = resources.Open(terms.Limits, policy.Count(s.MostTasks), placesWritten(terms, s.Order))
 	if err != nil {
 		return s.fail(setUpFailure(err))
 	}
