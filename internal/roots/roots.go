@@ -117,15 +117,10 @@ func Checkout(dir string, allowed func(string) bool) string {
 // Contains reports whether path, as seen from the working directory, leads to somewhere in the checkout.
 func (p Place) Contains(path string) bool { return Within(Real(Join(p.Dir, path)), p.Checkout) }
 
-// Controls reports whether the checkout has a say in what an absolute path leads to: the path ends
-// in it or passes through it.
+// Controls reports whether the checkout has a say in what a path leads to: the path, or a symlink on its
+// way, ends in it or passes through it.
 func (p Place) Controls(path string) bool {
-	for ; path != "" && path != "/"; path, _ = filepath.Split(strings.TrimRight(path, "/")) {
-		if p.Contains(path) {
-			return true
-		}
-	}
-	return false
+	return path != "" && Follow(Join(p.Dir, path), p.Checkout, LookAt).Steered
 }
 
 // Entry returns what is left of a clean, absolute path from where it first leads into the checkout, as

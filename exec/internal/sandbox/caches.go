@@ -31,14 +31,14 @@ func (p *planner) placeCache(c runner.Cache) (placedCache, bool) {
 	path := locate(p.env, c.Variable, c.Path)
 	r := p.follow(path)
 	switch {
-	case !filepath.IsAbs(path), roots.Within(r.real, p.spec.Place.Checkout):
+	case !filepath.IsAbs(path), roots.Within(r.Real, p.spec.Place.Checkout):
 		return placedCache{}, false
-	case p.mayOffer(r) && r.found && p.host.node(r.real).mode.IsDir():
+	case p.mayOffer(r) && r.Found && p.host.node(r.Real).Mode.IsDir():
 		p.show(r, cache)
-		return placedCache{Cache: c, real: r.real, onHost: true}, p.paths[r.real] == cache
-	case p.mayOffer(r) && !r.found && p.inPrivate(r.real):
+		return placedCache{Cache: c, real: r.Real, onHost: true}, p.paths[r.Real] == cache
+	case p.mayOffer(r) && !r.Found && p.inPrivate(r.Real):
 		p.keepLinks(r)
-		return placedCache{Cache: c, real: r.real}, true
+		return placedCache{Cache: c, real: r.Real}, true
 	case c.Variable == "":
 		return placedCache{}, false
 	}

@@ -62,17 +62,17 @@ func (p *planner) placeToolHomes() {
 			continue
 		}
 		r := p.follow(locate(p.env, install.Variable, install.Path))
-		if r.steered {
+		if r.Steered {
 			continue
 		}
-		p.toolHomes = append(p.toolHomes, toolHome{Install: install, real: r.real, onHost: r.found})
-		canBeMounted := p.mayOffer(r) && !slices.Contains(systemPaths, r.real) && (r.found || !p.shows(r.real))
+		p.toolHomes = append(p.toolHomes, toolHome{Install: install, real: r.Real, onHost: r.Found})
+		canBeMounted := p.mayOffer(r) && !slices.Contains(systemPaths, r.Real) && (r.Found || !p.shows(r.Real))
 		if !canBeMounted {
 			continue
 		}
 		p.keepLinks(r)
-		if !p.inPrivate(r.real) {
-			p.paths[r.real] = private
+		if !p.inPrivate(r.Real) {
+			p.paths[r.Real] = private
 		}
 	}
 }
@@ -80,7 +80,7 @@ func (p *planner) placeToolHomes() {
 func (p *planner) showInstalls() {
 	for _, install := range installs() {
 		r := p.follow(locate(p.env, install.Variable, install.Path))
-		if !r.found || !p.mayOffer(r) {
+		if !r.Found || !p.mayOffer(r) {
 			continue
 		}
 		if install.Whole {
@@ -97,19 +97,19 @@ func (p *planner) showInstalls() {
 			p.keepLinks(r)
 		}
 		if install.Writable {
-			p.offerEach(r.real, patterns)
+			p.offerEach(r.Real, patterns)
 		} else {
-			p.showParts(r.real, patterns)
+			p.showParts(r.Real, patterns)
 		}
 		for _, name := range install.Settings {
-			if file := filepath.Join(r.real, name); p.holdsSecret(file) {
+			if file := filepath.Join(r.Real, name); p.holdsSecret(file) {
 				p.hide(file)
 			} else {
 				p.offer(file)
 			}
 		}
 		for _, name := range install.Credentials {
-			p.hide(filepath.Join(r.real, name))
+			p.hide(filepath.Join(r.Real, name))
 		}
 	}
 }
@@ -143,9 +143,9 @@ func (p *planner) showParts(dir string, patterns []string) {
 
 // showLinkedParts is showParts for a path that may lead anywhere.
 func (p *planner) showLinkedParts(path string, patterns []string) {
-	if r := p.follow(path); len(patterns) > 0 && r.found && p.mayOffer(r) {
+	if r := p.follow(path); len(patterns) > 0 && r.Found && p.mayOffer(r) {
 		p.keepLinks(r)
-		p.showParts(r.real, patterns)
+		p.showParts(r.Real, patterns)
 	}
 }
 
@@ -204,7 +204,7 @@ var (
 
 // holdsSecret reports whether a settings file mentions a secret, or cannot be read to find out.
 func (p *planner) holdsSecret(file string) bool {
-	if !p.follow(file).found {
+	if !p.follow(file).Found {
 		return false
 	}
 	text, err := p.host.read(file)
@@ -222,10 +222,10 @@ func (p *planner) holdsSecret(file string) bool {
 func (p *planner) showPrograms() {
 	for _, dir := range filepath.SplitList(p.env["PATH"]) {
 		r := p.follow(dir)
-		if slices.Contains(systemPrograms, dir) || !r.found || !p.mayOffer(r) {
+		if slices.Contains(systemPrograms, dir) || !r.Found || !p.mayOffer(r) {
 			continue
 		}
-		p.showPrefixOf(r.real)
+		p.showPrefixOf(r.Real)
 		p.show(r, readOnly)
 		entries, _ := p.host.list(dir) // its programs may run all the same
 		for _, entry := range entries {
@@ -242,9 +242,9 @@ func (p *planner) showPrograms() {
 
 func (p *planner) showProgram(file string) {
 	r := p.follow(file)
-	mode := p.host.node(r.real).mode
-	if r.found && !r.steered && mode.IsRegular() && mode&0o111 != 0 {
-		p.showPrefixOf(filepath.Dir(r.real))
+	mode := p.host.node(r.Real).Mode
+	if r.Found && !r.Steered && mode.IsRegular() && mode&0o111 != 0 {
+		p.showPrefixOf(filepath.Dir(r.Real))
 		p.show(r, readOnly)
 	}
 }
@@ -256,7 +256,7 @@ func (p *planner) showPrefixOf(bin string) {
 	if !isBin || p.shows(prefix) {
 		return
 	}
-	has := func(mark string) bool { return p.host.node(filepath.Join(prefix, mark)).found }
+	has := func(mark string) bool { return p.host.node(filepath.Join(prefix, mark)).Found }
 	if slices.ContainsFunc(runner.PrefixMarks, has) && p.mayOffer(p.follow(prefix)) {
 		p.showParts(prefix, prefixPatterns)
 		return

@@ -174,7 +174,7 @@ func (r *newRoot) overlayCheckout(copying treeCopy) error {
 	var files []string
 	for _, path := range copying.carried {
 		original := filepath.Join(checkout, path)
-		if !r.host.node(original).mode.IsDir() {
+		if !r.host.node(original).Mode.IsDir() {
 			files = append(files, path)
 			continue
 		}

@@ -51,7 +51,7 @@ const sheetHome = "/.fornax-acquire-exec-home"
 func (r *newRoot) stencilHome() error {
 	home := r.view.home
 	isPrepared := len(r.spec.Dirs.homeStack(r.spec.Stage, "home").lowers) > 0
-	if !r.sheetTakesWrites(home) || isPrepared || r.host.node(home+sheetHome).found {
+	if !r.sheetTakesWrites(home) || isPrepared || r.host.node(home+sheetHome).Found {
 		return nil
 	}
 	r.homeIsInSheet = true
@@ -60,7 +60,7 @@ func (r *newRoot) stencilHome() error {
 			continue
 		}
 		point := moved(path, home, home+sheetHome)
-		if r.host.node(path).mode.IsRegular() {
+		if r.host.node(path).Mode.IsRegular() {
 			if err := r.stencilFile(point, nil); err != nil {
 				return err
 			}
@@ -112,7 +112,7 @@ func (r *newRoot) stencilled(dir, upper string) (int, error) {
 // showReadOnly shows a directory through an overlay where it can. In a read-only bind, a socket or a
 // FIFO still leads to the host.
 func (r *newRoot) showReadOnly(path string) (int, error) {
-	if slices.Contains(systemPaths, path) || r.host.node(path).mode.IsRegular() {
+	if slices.Contains(systemPaths, path) || r.host.node(path).Mode.IsRegular() {
 		return bind(path, readOnlyMount)
 	}
 	if fd, err := r.cut(r.sheetFor(path), path, readOnlyMount); err == nil {
@@ -123,7 +123,7 @@ func (r *newRoot) showReadOnly(path string) (int, error) {
 	}
 	// It has a mount inside it, or a file system that cannot be overlaid.
 	for inner, k := range r.view.paths {
-		if k == omitted && roots.Within(inner, path) && r.host.node(inner).target == "" {
+		if k == omitted && roots.Within(inner, path) && r.host.node(inner).Target == "" {
 			r.unstencilled = append(r.unstencilled, inner)
 		}
 	}

@@ -35,12 +35,12 @@ func (s Spec) carried(h host) ([]string, error) {
 		if slices.ContainsFunc(paths, func(outer string) bool { return roots.Within(path, outer) }) {
 			continue
 		}
-		if !filepath.IsLocal(path) || path == "." || !h.node(filepath.Join(s.Place.Checkout, path)).found {
+		if !filepath.IsLocal(path) || path == "." || !h.node(filepath.Join(s.Place.Checkout, path)).Found {
 			return nil, fmt.Errorf("%q cannot be carried: the working tree has no such path", path)
 		}
 		for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
 			inSource := h.node(filepath.Join(s.Dirs.Source, dir))
-			if !h.node(filepath.Join(s.Place.Checkout, dir)).mode.IsDir() || inSource.found && !inSource.mode.IsDir() {
+			if !h.node(filepath.Join(s.Place.Checkout, dir)).Mode.IsDir() || inSource.Found && !inSource.Mode.IsDir() {
 				return nil, fmt.Errorf("%q cannot be carried: %q is not a directory in both trees", path, dir)
 			}
 		}
@@ -219,7 +219,7 @@ func (t treeCopy) borrowsObjects() bool {
 	checkout := t.spec.Place.Checkout
 	wanted := t.spec.Dirs.Source == "" || slices.Contains(t.carried, gitObjects)
 	inReach := t.seenAt != checkout && !strings.Contains(checkout, "\n")
-	isPlain := lookAt(checkout+"/.git").mode.IsDir() && lookAt(checkout+"/"+gitObjects).mode.IsDir()
+	isPlain := roots.LookAt(checkout+"/.git").Mode.IsDir() && roots.LookAt(checkout+"/"+gitObjects).Mode.IsDir()
 	return wanted && inReach && isPlain
 }
 

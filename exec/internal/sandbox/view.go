@@ -95,16 +95,18 @@ func planView(spec Spec, h host) view {
 	return p.view
 }
 
-func (p *planner) follow(path string) route { return p.host.follow(path, p.spec.Place.Checkout) }
+func (p *planner) follow(path string) roots.Route {
+	return roots.Follow(path, p.spec.Place.Checkout, p.host.node)
+}
 
 func (p *planner) placeHome() {
 	r := p.follow(p.env["HOME"])
 	// A service account's home may be / or /usr/sbin, which cannot be made empty.
-	if r.steered || r.real == "/" || p.around(r.real) != "" {
-		r = route{real: spareHome}
+	if r.Steered || r.Real == "/" || p.around(r.Real) != "" {
+		r = roots.Route{Real: spareHome}
 		p.env["HOME"] = spareHome
 	}
-	p.home = r.real
+	p.home = r.Real
 	p.paths[p.home] = private
 	p.keepLinks(r)
 }
@@ -112,49 +114,49 @@ func (p *planner) placeHome() {
 func (p *planner) showReadable() {
 	for _, path := range p.spec.Readable {
 		r := p.follow(path)
-		isToolHome := slices.ContainsFunc(p.toolHomes, func(t toolHome) bool { return t.real == r.real })
+		isToolHome := slices.ContainsFunc(p.toolHomes, func(t toolHome) bool { return t.real == r.Real })
 		switch {
-		case r.steered, !r.found:
+		case r.Steered, !r.Found:
 		case isToolHome: // it must stay writable
-			p.offerEach(r.real, []string{"*"})
-		case p.paths[r.real] == private, r.real == "/":
+			p.offerEach(r.Real, []string{"*"})
+		case p.paths[r.Real] == private, r.Real == "/":
 			p.keepLinks(r)
 		default:
 			maps.DeleteFunc(p.paths, func(inner string, k kind) bool {
-				return k == omitted && roots.Within(inner, r.real)
+				return k == omitted && roots.Within(inner, r.Real)
 			})
 			p.show(r, readOnly)
 		}
 	}
 }
 
-func (p *planner) keepLinks(r route) {
-	for _, link := range r.links {
-		p.links[link] = p.host.node(link).target
+func (p *planner) keepLinks(r roots.Route) {
+	for _, link := range r.Links {
+		p.links[link] = p.host.node(link).Target
 	}
 }
 
-func (p *planner) show(r route, k kind) {
-	if !r.found || r.real == "/" {
+func (p *planner) show(r roots.Route, k kind) {
+	if !r.Found || r.Real == "/" {
 		return
 	}
 	p.keepLinks(r)
-	if k != readOnly || !p.shows(r.real) {
-		p.paths[r.real] = max(k, p.paths[r.real])
+	if k != readOnly || !p.shows(r.Real) {
+		p.paths[r.Real] = max(k, p.paths[r.Real])
 	}
 }
 
 // mayOffer reports whether the environment's word is enough for a path: the checkout has no say in
 // it, and it is not too wide.
-func (p *planner) mayOffer(r route) bool {
-	holds := func(wide string) bool { return roots.Within(wide, r.real) }
+func (p *planner) mayOffer(r roots.Route) bool {
+	holds := func(wide string) bool { return roots.Within(wide, r.Real) }
 	holdsUserData := holds(p.home+"/.local/share") || holds(p.home+"/.config")
-	return !r.steered && !holdsUserData && !slices.ContainsFunc(tooWide, holds)
+	return !r.Steered && !holdsUserData && !slices.ContainsFunc(tooWide, holds)
 }
 
 // offer shows a path that the environment named, if it may.
 func (p *planner) offer(path string) {
-	if r := p.follow(path); r.found && p.mayOffer(r) {
+	if r := p.follow(path); r.Found && p.mayOffer(r) {
 		p.show(r, readOnly)
 	}
 }
@@ -175,8 +177,8 @@ func (p *planner) makeWayThroughOmissions() {
 
 func (p *planner) hide(paths ...string) {
 	for _, path := range paths {
-		if r := p.follow(path); r.found {
-			p.hidden = append(p.hidden, r.real)
+		if r := p.follow(path); r.Found {
+			p.hidden = append(p.hidden, r.Real)
 		}
 	}
 }

@@ -29,15 +29,15 @@ func madeUpHost(files map[string]string) host {
 		tree[path[1:]] = file
 	}
 	h := host{}
-	h.node = func(path string) node {
+	h.node = func(path string) roots.Node {
 		info, err := tree.Lstat(filepath.Join(".", path))
 		if err != nil {
-			return node{}
+			return roots.Node{}
 		}
 		target, _ := tree.ReadLink(filepath.Join(".", path))
-		return node{found: true, mode: info.Mode(), target: target}
+		return roots.Node{Found: true, Mode: info.Mode(), Target: target}
 	}
-	resolve := func(path string) string { return filepath.Join(".", h.follow(path, "/src/app").real) }
+	resolve := func(path string) string { return filepath.Join(".", roots.Follow(path, "/src/app", h.node).Real) }
 	h.list = func(dir string) ([]fs.DirEntry, error) { return tree.ReadDir(resolve(dir)) }
 	h.read = func(path string) ([]byte, error) { return tree.ReadFile(resolve(path)) }
 	return h
