@@ -7,9 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,7 +15,6 @@ import (
 const (
 	// maxCopyDepth is how deep a copied tree may be. Each level holds two directories open.
 	maxCopyDepth = 128
-	maxCopiers   = 4
 	blockSize    = 512
 )
 
@@ -48,20 +45,20 @@ func (c copier) copyInto(to *os.File, from string) error {
 		return err
 	}
 	defer source.Close()
-	job := &copyJob{copier: c, spare: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxCopiers)-1)}
+	job := &copyJob{copier: c, crew: newCrew()}
 	return job.entries(source, to, "")
 }
 
 // copyEntry adds one entry of the directory from to the directory to. path is its name for treat.
 func (c copier) copyEntry(from, to *os.File, path string) error {
-	job := &copyJob{copier: c, spare: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxCopiers)-1)}
+	job := &copyJob{copier: c, crew: newCrew()}
 	return job.entry(from, to, path)
 }
 
-// A copyJob shares out directories among goroutines.
+// A copyJob is one use of a copier.
 type copyJob struct {
 	copier
-	spare chan struct{}
+	crew crew
 }
 
 func (j *copyJob) entries(from, to *os.File, dir string) error {
@@ -72,33 +69,9 @@ func (j *copyJob) entries(from, to *os.File, dir string) error {
 	if err != nil {
 		return err
 	}
-	var helpers sync.WaitGroup
-	failures := make([]error, len(entries))
-	for i, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		if entry.IsDir() && j.takeSpare() {
-			helpers.Go(func() {
-				failures[i] = j.entry(from, to, path)
-				<-j.spare
-			})
-			continue
-		}
-		failures[i] = j.entry(from, to, path)
-		if failures[i] != nil {
-			break
-		}
-	}
-	helpers.Wait()
-	return errors.Join(failures...)
-}
-
-func (j *copyJob) takeSpare() bool {
-	select {
-	case j.spare <- struct{}{}:
-		return true
-	default:
-		return false
-	}
+	return j.crew.each(entries, func(entry fs.DirEntry) error {
+		return j.entry(from, to, filepath.Join(dir, entry.Name()))
+	})
 }
 
 func (j *copyJob) entry(from, to *os.File, path string) error {

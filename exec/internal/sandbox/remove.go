@@ -7,12 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
 const (
-	// removalDepth is how many directories a removal holds open.
+	// removalDepth is how many directories each goroutine of a removal holds open.
 	removalDepth = 32
 	// removalBatch is how many names it holds for each.
 	removalBatch = 4096
@@ -27,11 +28,11 @@ func removePath(path string) error {
 		return err
 	}
 	defer parent.Close()
-	return Remove(parent, filepath.Base(path))
+	return removeIn(parent, filepath.Base(path))
 }
 
-// Remove removes a directory however deep it is, and whatever the modes in it are. It follows no symlink.
-func Remove(parent *os.Root, name string) error {
+// removeIn removes a directory however deep it is, and whatever the modes in it are. It follows no symlink.
+func removeIn(parent *os.Root, name string) error {
 	above, err := parent.Open(".")
 	if err != nil {
 		return err
@@ -45,7 +46,7 @@ func Remove(parent *os.Root, name string) error {
 		return err
 	}
 	defer top.Close()
-	r := &remover{top: top, lifted: []string{}}
+	r := &remover{top: top, crew: newCrew()}
 	if err := r.empty(top, 0); err != nil {
 		return err
 	}
@@ -59,7 +60,10 @@ func Remove(parent *os.Root, name string) error {
 
 // A remover moves what lies too deep up to the top of the tree, and removes it from there.
 type remover struct {
-	top    *os.File
+	top  *os.File
+	crew crew
+
+	mu     sync.Mutex
 	lifted []string
 }
 
@@ -72,15 +76,14 @@ func (r *remover) empty(dir *os.File, depth int) error {
 		if err != nil {
 			return err
 		}
-		for _, entry := range entries {
+		err = r.crew.each(entries, func(entry fs.DirEntry) error {
 			if entry.IsDir() {
-				err = r.removeDir(dir, entry.Name(), depth)
-			} else {
-				err = unlink(dir, entry.Name(), 0)
+				return r.removeDir(dir, entry.Name(), depth)
 			}
-			if err != nil {
-				return err
-			}
+			return unlink(dir, entry.Name(), 0)
+		})
+		if err != nil {
+			return err
 		}
 	}
 }
@@ -95,14 +98,20 @@ func (r *remover) removeDir(parent *os.File, name string, depth int) error {
 	}
 	defer dir.Close()
 	if depth == removalDepth {
-		lifted := rand.Text()
-		r.lifted = append(r.lifted, lifted)
-		return failed("rename", name, unix.Renameat(descriptor(parent), name, descriptor(r.top), lifted))
+		return r.lift(parent, name)
 	}
 	if err := r.empty(dir, depth+1); err != nil {
 		return err
 	}
 	return unlink(parent, name, unix.AT_REMOVEDIR)
+}
+
+func (r *remover) lift(parent *os.File, name string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	lifted := rand.Text()
+	r.lifted = append(r.lifted, lifted)
+	return failed("rename", name, unix.Renameat(descriptor(parent), name, descriptor(r.top), lifted))
 }
 
 func openForRemoval(parent *os.File, name string) (*os.File, error) {

@@ -133,6 +133,6 @@ func (h *HeldScratch) Remove() {
 	held, _ := h.dir.Stat()
 	named, _ := h.parent.Lstat(h.name)
 	if os.SameFile(held, named) {
-		_ = Remove(h.parent, h.name) // what stays is swept by a later run
+		_ = removeIn(h.parent, h.name) // what stays is swept by a later run
 	}
 }
