@@ -33,21 +33,27 @@ func Prepare(spec Spec) (*Box, error) {
 
 func prepareNamespaces(spec Spec) (*Box, error) {
 	h := thisHost()
-	v := planView(spec, h)
-	b := newBox(spec)
-	b.Env = maps.Clone(v.env)
-	delete(b.Env, "TMPDIR")
-	b.trustCheckout(spec)
-	if account, err := user.LookupId(strconv.Itoa(os.Geteuid())); err != nil || account.HomeDir != b.Env["HOME"] {
-		b.tellJavaOfHome()
-	}
+	planned := make(chan view, 1)
+	go func() { planned <- planView(spec, h) }()
 	forbidUserNamespaces()
 	if !spec.Network {
 		if err := raiseLoopback(); err != nil {
 			return nil, hostsAnswer(err)
 		}
 	}
-	root := &newRoot{spec: spec, view: v, host: h, mounts: map[string]int{}, sheets: map[string]string{}}
+	root := &newRoot{spec: spec, host: h, mounts: map[string]int{}, sheets: map[string]string{}}
+	if err := root.begin(); err != nil {
+		return nil, err
+	}
+	root.view = <-planned
+
+	b := newBox(spec)
+	b.Env = maps.Clone(root.view.env)
+	delete(b.Env, "TMPDIR")
+	b.trustCheckout(spec)
+	if account, err := user.LookupId(strconv.Itoa(os.Geteuid())); err != nil || account.HomeDir != b.Env["HOME"] {
+		b.tellJavaOfHome()
+	}
 	if err := root.enter(); err != nil {
 		return nil, err
 	}

@@ -42,11 +42,8 @@ type newRoot struct {
 	overlays      int
 }
 
-// enter replaces this process's root with the view.
+// enter replaces this process's root with the view. It follows begin.
 func (r *newRoot) enter() error {
-	if err := r.begin(); err != nil {
-		return err
-	}
 	secrets := r.mountSystemSettings()
 	if err := r.mountView(); err != nil {
 		return err
@@ -62,6 +59,7 @@ func (r *newRoot) enter() error {
 }
 
 // begin makes the mounts that are the same for every checkout, so that a failure here is the host's answer.
+// It needs no view.
 func (r *newRoot) begin() error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return hostsAnswer(os.NewSyscallError("mount", err))
