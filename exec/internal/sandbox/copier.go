@@ -15,6 +15,7 @@ import (
 const (
 	// maxCopyDepth is how deep a copied tree may be. Each level holds two directories open.
 	maxCopyDepth = 128
+	copiers      = 4
 	blockSize    = 512
 )
 
@@ -45,13 +46,13 @@ func (c copier) copyInto(to *os.File, from string) error {
 		return err
 	}
 	defer source.Close()
-	job := &copyJob{copier: c, crew: newCrew()}
+	job := &copyJob{copier: c, crew: newCrew(copiers)}
 	return job.entries(source, to, "")
 }
 
 // copyEntry adds one entry of the directory from to the directory to. path is its name for treat.
 func (c copier) copyEntry(from, to *os.File, path string) error {
-	job := &copyJob{copier: c, crew: newCrew()}
+	job := &copyJob{copier: c, crew: newCrew(copiers)}
 	return job.entry(from, to, path)
 }
 

@@ -6,15 +6,12 @@ import (
 	"sync"
 )
 
-// crewSize is how many goroutines work on one tree. It does not go by the cores, since they often wait for the disk.
-const crewSize = 4
-
 // A crew shares out the directories of a tree among a few goroutines.
 type crew struct {
 	helping chan struct{}
 }
 
-func newCrew() crew { return crew{helping: make(chan struct{}, crewSize-1)} }
+func newCrew(size int) crew { return crew{helping: make(chan struct{}, size-1)} }
 
 // each works on the entries of one directory. It returns when all the work that it began has ended.
 func (c crew) each(entries []fs.DirEntry, work func(fs.DirEntry) error) error {

@@ -17,6 +17,8 @@ const (
 	removalDepth = 32
 	// removalBatch is how many names it holds for each.
 	removalBatch = 4096
+	// removers does not go by the cores, since a removal mostly waits for the disk to free blocks.
+	removers = 16
 )
 
 func removePath(path string) error {
@@ -46,7 +48,7 @@ func removeIn(parent *os.Root, name string) error {
 		return err
 	}
 	defer top.Close()
-	r := &remover{top: top, crew: newCrew()}
+	r := &remover{top: top, crew: newCrew(removers)}
 	if err := r.empty(top, 0); err != nil {
 		return err
 	}
