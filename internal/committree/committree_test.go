@@ -112,8 +112,6 @@ func TestOnlyWhatChangedIsWrittenAgain(t *testing.T) {
 	f.sh(f.dir.Path, "touch -d @1 d/same d/other")
 	f.write(f.mustList("HEAD"))
 	assert.Equal(t, "d/other", f.sh(f.dir.Path, "find d -type f -newermt @2"))
-	require.NoError(t, f.dir.Empty())
-	assert.Empty(t, f.sh(f.dir.Path, "ls -A"))
 }
 
 const withSubmodule = `git init -q ../lib; (cd ../lib; echo 1 > f; save; echo 2 > f; save)

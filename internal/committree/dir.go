@@ -68,16 +68,6 @@ func (d *Dir) replace(ctx context.Context, previous, next *Listing) error {
 	return nil
 }
 
-// Empty removes the files on several cores, which is quicker than walking the directory.
-func (d *Dir) Empty() error {
-	held := d.holds
-	d.holds = nil
-	if held == nil {
-		return nil
-	}
-	return d.replace(context.Background(), held, &Listing{})
-}
-
 func remove(_ context.Context, parent int, f file) error {
 	return unix.Unlinkat(parent, path.Base(f.path), 0)
 }

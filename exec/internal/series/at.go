@@ -70,14 +70,6 @@ func openCommits(terms gate.Terms, carry []string) (*commits, error) {
 	return &commits{Repository: repository, terms: terms, carried: carried}, nil
 }
 
-// Close ends the use of all the sites. Their files go in the background, so that the answer need not wait.
-func (c *commits) Close() {
-	if c.current != nil {
-		c.current.sweeping.Go(func() { _ = c.dir.Empty() }) // closing the session removes what is left
-	}
-	c.Repository.Close()
-}
-
 // checkRevisions refuses a revision that names no commit. A dry run, which gets no further, also lists each.
 func checkRevisions(terms gate.Terms, carry, revisions []string) error {
 	history, err := openCommits(terms, carry)
