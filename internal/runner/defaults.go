@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,21 +12,12 @@ const maxScripts = 64
 
 var makefileNames = []string{"GNUmakefile", "makefile", "Makefile"}
 
-// YieldToDefaults drops each hook variable that the command's makefile or script sets only if it is unset, as
-// with `PYTHONPATH ?= src`. The tests need that value more than we need the hook. dir is the working directory.
-func (l Launch) YieldToDefaults(dir string) {
-	if len(l.yielding) == 0 {
-		return
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return
-	}
-	defer root.Close()
-	text := scriptsOf(l.Argv, Checkout{Root: root})
-	for name, holdsWords := range l.yielding {
-		if strings.Contains(text, name) && defaultOf(name, holdsWords).MatchString(text) {
-			delete(l.Env, name)
+// yieldToDefaults drops each of our variables that the command's scripts set only if it is unset, as with
+// `PYTHONPATH ?= src`. The tests need that value more than we need the hook.
+func yieldToDefaults(env map[string]string, ours map[string]bool, scripts string) {
+	for name, holdsWords := range ours {
+		if strings.Contains(scripts, name) && defaultOf(name, holdsWords).MatchString(scripts) {
+			delete(env, name)
 		}
 	}
 }

@@ -117,12 +117,8 @@ func gradleOnly(tests []record.Case) []string {
 	return words
 }
 
-// HookGradle puts the hook in the Gradle home, the only place where a Gradle behind a wrapper looks for one. Call it
-// only with the command's own rights, and only if env names a private home. dir is the working directory.
-func (l Launch) HookGradle(dir string, env map[string]string) {
-	if !l.behindWrapper || !usesGradle(l.Argv, dir) {
-		return
-	}
+// hookGradleHome puts the hook in the Gradle home, the only place where a Gradle behind a wrapper looks for one.
+func hookGradleHome(env map[string]string) {
 	home := cmp.Or(env["GRADLE_USER_HOME"], filepath.Join(env["HOME"], ".gradle"))
 	// If this fails, an earlier repeat has done it, or else the hook is not heard and bare skips are doubted.
 	_ = addInitScript(filepath.Clean(home))
@@ -158,14 +154,8 @@ func addInitScript(home string) error {
 }
 
 // usesGradle reports whether a directory has a Gradle build, or the command's makefile or script names Gradle.
-func usesGradle(argv []string, dir string) bool {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return false
-	}
-	defer root.Close()
-	tree := Checkout{Root: root}
-	return tree.has(gradleBuildFiles...) || strings.Contains(scriptsOf(argv, tree), "gradle")
+func usesGradle(tree Checkout, scripts string) bool {
+	return tree.has(gradleBuildFiles...) || strings.Contains(scripts, "gradle")
 }
 
 // doubtGradlesSkip refuses a skip that only a report tells of. It looks the same for a test that made its JVM exit.

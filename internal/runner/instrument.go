@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -32,8 +33,8 @@ type Command struct {
 	Only []record.Case
 }
 
-// A Launch is a Command as it is really started.
-type Launch struct {
+// Instrumented is a Command as it is really started.
+type Instrumented struct {
 	Argv []string
 	// Env is set on top of the command's environment.
 	Env map[string]string
@@ -50,30 +51,30 @@ type Launch struct {
 
 // Instrument adds what makes a runner report each test and ignore its cache of results. It depends on
 // nothing but its argument. Its only error is that the command cannot be narrowed to c.Only.
-func Instrument(c Command) (Launch, error) {
+func Instrument(c Command) (Instrumented, error) {
 	in := recognise(c.Argv)
 	chosen, err := in.choose(c.Only)
 	if err != nil {
-		return Launch{}, err
+		return Instrumented{}, err
 	}
 	env := newEnvironment(c, chosen)
 	for _, h := range in.hooks() {
 		h.point(env)
 	}
-	launch := Launch{Argv: slices.Clone(c.Argv), Env: env.added}
+	executed := Instrumented{Argv: slices.Clone(c.Argv), Env: env.added}
 	if in.wrapper != nil {
-		launch.behindWrapper = true
-		launch.yielding = env.onlyOurs()
+		executed.behindWrapper = true
+		executed.yielding = env.onlyOurs()
 	}
 	if r := cmp.Or(in.direct, in.wrapper); r != nil {
-		launch.DumpSignal = r.dumpSignal
-		launch.Linger = r.linger
+		executed.DumpSignal = r.dumpSignal
+		executed.Linger = r.linger
 	}
 	if c.OwnReports {
-		launch.Linger = reportGrace
+		executed.Linger = reportGrace
 	}
 	if in.direct == nil {
-		return launch, nil
+		return executed, nil
 	}
 	onlyAt := in.flagsAt
 	if in.direct.onlyAt != nil {
@@ -90,8 +91,27 @@ func Instrument(c Command) (Launch, error) {
 	if len(words) > 0 && words[0] == "--" && slices.Contains(c.Argv[in.start:onlyAt], "--") {
 		words = words[1:]
 	}
-	launch.Argv = slices.Concat(c.Argv[:in.flagsAt], flags, c.Argv[in.flagsAt:onlyAt], words, c.Argv[onlyAt:])
-	return launch, nil
+	executed.Argv = slices.Concat(c.Argv[:in.flagsAt], flags, c.Argv[in.flagsAt:onlyAt], words, c.Argv[onlyAt:])
+	return executed, nil
+}
+
+// FitTo does what depends on the checkout's files: it takes some of our variables out of env again, and
+// may put a hook in a private home. Call it only with the command's own rights. dir is the working directory.
+func (i Instrumented) FitTo(dir string, env map[string]string, homeIsPrivate bool) {
+	if !i.behindWrapper {
+		return
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return // the command cannot start there either
+	}
+	defer root.Close()
+	tree := Checkout{Root: root}
+	scripts := scriptsOf(i.Argv, tree)
+	yieldToDefaults(env, i.yielding, scripts)
+	if homeIsPrivate && usesGradle(tree, scripts) {
+		hookGradleHome(env)
+	}
 }
 
 // An environment gathers the variables that hooks add.

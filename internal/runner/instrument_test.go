@@ -11,7 +11,7 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-func instrument(command string, only ...record.Case) (Launch, error) {
+func instrument(command string, only ...record.Case) (Instrumented, error) {
 	return Instrument(Command{Argv: strings.Split(command, " "), Reports: "R", Only: only})
 }
 
@@ -73,7 +73,7 @@ func TestWhichDefaultsDisplaceAHook(t *testing.T) {
 		given := map[string]string{"PYTEST_ADDOPTS": "-q"}
 		launch, err := Instrument(Command{Argv: strings.Split(c.command, " "), Env: given, Reports: "R"})
 		require.NoError(t, err)
-		launch.YieldToDefaults(dir)
+		launch.FitTo(dir, launch.Env, false)
 		assert.Equal(t, c.isKept, launch.Env[c.variable] != "", c.text)
 	}
 }

@@ -251,6 +251,17 @@ func TestPinsBindWhereverTheProgramIsFound(t *testing.T) {
 	assert.ErrorContains(t, err, "pins")
 }
 
+func TestPinsBindAStep(t *testing.T) {
+	s := newScene(t)
+	text := rule("check") + step + rule("build") + "sha256 = '" + string(record.Sum([]byte("build"))) + "'"
+	launch := s.plan(text, s.request("check")).Terms().Prepare[0]
+	_, err := launch.Find(View{Checkout: s.api})
+	require.NoError(t, err)
+	s.write(s.bin+"/build", "replaced")
+	_, err = launch.Find(View{Checkout: s.api})
+	assert.ErrorContains(t, err, "pins")
+}
+
 func TestAKnownHashIsNotBelievedAgainstAPin(t *testing.T) {
 	s := newScene(t)
 	host := s.plan(rule("check"), s.request("check")).Host()

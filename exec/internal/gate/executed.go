@@ -19,6 +19,6 @@ func (t Terms) RunnerCommand(reports string) runner.Command {
 
 // Executed is the command with all that we add to it after gate 2 has judged its words: fixed flags
 // and variables that make a runner report each test, and the selection of Request.Only.
-func (t Terms) Executed(reports string) (runner.Launch, error) {
+func (t Terms) Executed(reports string) (runner.Instrumented, error) {
 	return runner.Instrument(t.RunnerCommand(reports))
 }

@@ -113,14 +113,14 @@ func (l Launch) Find(view View) (record.Program, error) {
 		path := view.Resolve(entry)
 		// By name, since the kernel would follow a link in /proc out of the view.
 		if file, err := filepath.EvalSymlinks(path); err == nil && Executable(file) {
-			return l.Program.found(path, file)
+			return l.found(path, file)
 		}
 	}
 	switch {
 	case l.Program.OnHost && l.Program.SHA256 != "":
 		return record.Program{Path: l.Program.Path, SHA256: l.Program.SHA256}, nil
 	case l.Program.OnHost:
-		return l.Program.found(l.Program.Path, l.Program.Path)
+		return l.found(l.Program.Path, l.Program.Path)
 	case strings.Contains(l.Argv[0], "/"):
 		return record.Program{}, record.Because(record.ProgramNotFound,
 			"the tree that was to be run has no program %s", termtext.Word(l.Argv[0])).
@@ -129,8 +129,12 @@ func (l Launch) Find(view View) (record.Program, error) {
 	return record.Program{}, notOnPath(l.Argv[0])
 }
 
-// found is the program at path, which leads to file.
-func (p Program) found(path, file string) (record.Program, error) {
-	hashed, err := p.identify(file, Fingerprint{})
+// found is the program at path, which leads to file. No record has a step's hash, so only a pin needs it.
+func (l Launch) found(path, file string) (record.Program, error) {
+	isStep := l.Step.Argv != nil
+	if isStep && len(l.Program.Pins) == 0 {
+		return record.Program{Path: path}, nil
+	}
+	hashed, err := l.Program.identify(file, Fingerprint{})
 	return record.Program{Path: path, SHA256: hashed.SHA256}, err
 }

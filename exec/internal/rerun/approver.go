@@ -63,6 +63,17 @@ func AskProgram(ctx context.Context, c *config.Config, place roots.Place, reques
 	return err
 }
 
+// closeOnExec keeps the descriptors that we inherited from the approver.
+func closeOnExec() error {
+	open, err := openDescriptors()
+	for _, fd := range open {
+		if fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
+}
+
 // findApprover returns "" if there is no such program.
 func findApprover(name string, env sandbox.Env) string {
 	dirs := filepath.SplitList(env["PATH"])

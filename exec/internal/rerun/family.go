@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -115,18 +114,4 @@ func (f *family) kill() {
 		}
 		time.Sleep(time.Millisecond)
 	}
-}
-
-// closeOnExec keeps the descriptors that we inherited from every child.
-func closeOnExec() error {
-	entries, err := os.ReadDir("/dev/fd")
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {
-			unix.CloseOnExec(fd)
-		}
-	}
-	return nil
 }

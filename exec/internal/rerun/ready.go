@@ -28,7 +28,7 @@ type readyRun struct {
 	dir     string
 	env     sandbox.Env
 	// executed has the argv, and how to treat the runner at a timeout and at its end.
-	executed runner.Launch
+	executed runner.Instrumented
 }
 
 // build turns the terms of a Plan into a readyRun. In the namespaces tier it replaces this process's root.
@@ -37,7 +37,7 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	executed := runner.Launch{Argv: slices.Clone(launch.Argv)}
+	executed := runner.Instrumented{Argv: slices.Clone(launch.Argv)}
 	if order.Step == 0 {
 		executed, err = terms.Executed(order.Dirs.Reports())
 		if err != nil {
@@ -74,7 +74,6 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 	for i, word := range executed.Argv {
 		executed.Argv[i] = box.Path(word)
 	}
-	executed.YieldToDefaults(dir)
 	env := maps.Clone(box.Env)
 	maps.Copy(env, box.Paths(executed.Env))
 	env["PWD"] = dir

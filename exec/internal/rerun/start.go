@@ -55,9 +55,8 @@ func confineAndExec(ready *readyRun, meter *resources.Meter) (int, error) {
 	if err := confine(ready.box, ready.launch.Network); err != nil {
 		return 0, setUpFailure(err)
 	}
-	if ready.box.Protections.HostWrites { // so the home is private, and we can write no more than the command can
-		ready.executed.HookGradle(ready.dir, ready.env)
-	}
+	homeIsPrivate := ready.box.Protections.HostWrites
+	ready.executed.FitTo(ready.dir, ready.env, homeIsPrivate)
 	forkExec := func() (int, error) {
 		return syscall.ForkExec(ready.program.Path, ready.executed.Argv, &syscall.ProcAttr{
 			Dir:   ready.dir,
@@ -82,18 +81,27 @@ func confineAndExec(ready *readyRun, meter *resources.Meter) (int, error) {
 // too late: a #! line or a symlink can name one in /proc/self/fd, and so a program outside the view.
 func onlyStandardFiles() ([]uintptr, error) {
 	const closed = ^uintptr(0)
-	open, err := os.ReadDir("/dev/fd")
+	open, err := openDescriptors()
 	if err != nil {
 		return nil, err
 	}
 	files := []uintptr{0, 1, 2}
-	for _, entry := range open {
-		fd, _ := strconv.Atoi(entry.Name()) // each is a number
+	for _, fd := range open {
 		for len(files) <= fd {
 			files = append(files, closed)
 		}
 	}
 	return files, nil
+}
+
+func openDescriptors() ([]int, error) {
+	entries, err := os.ReadDir("/dev/fd")
+	var open []int
+	for _, entry := range entries {
+		fd, _ := strconv.Atoi(entry.Name()) // each is a number
+		open = append(open, fd)
+	}
+	return open, err
 }
 
 // confine restricts this thread, filters its system calls, and adds what then holds to the box's protections.

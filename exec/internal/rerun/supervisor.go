@@ -111,10 +111,7 @@ func (s *supervisor) shield() error {
 			return err
 		}
 	}
-	if err := sandbox.Guard(); err != nil {
-		return err
-	}
-	return closeOnExec()
+	return sandbox.Guard()
 }
 
 // decide takes the request through both gates again, from the config on disk, and must reach the

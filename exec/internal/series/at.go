@@ -70,22 +70,26 @@ func openCommits(terms gate.Terms, carry []string) (*commits, error) {
 	return &commits{Repository: repository, terms: terms, carried: carried}, nil
 }
 
-// checkRevisions refuses a revision that names no commit. A dry run, which gets no further, also lists each.
 func checkRevisions(terms gate.Terms, carry, revisions []string) error {
 	history, err := openCommits(terms, carry)
 	if err != nil {
 		return err
 	}
 	defer history.Close()
+	return history.check(revisions)
+}
+
+// check refuses a revision that names no commit. A dry run, which gets no further, also lists each.
+func (c *commits) check(revisions []string) error {
 	for _, revision := range revisions {
-		commit, err := history.Resolve(revision)
+		commit, err := c.Resolve(revision)
 		if err != nil {
 			return err
 		}
-		if !terms.Request.Preview {
+		if !c.terms.Request.Preview {
 			continue
 		}
-		if _, err := history.list(context.Background(), commit.Hash); err != nil {
+		if _, err := c.list(context.Background(), commit.Hash); err != nil {
 			return err
 		}
 	}

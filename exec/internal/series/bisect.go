@@ -33,14 +33,14 @@ func (q Bisect) Revisions() []string { return []string{q.Good, q.Bad} }
 
 // Check implements Question.
 func (q Bisect) Check(terms gate.Terms) error {
-	if err := checkRevisions(terms, q.Carry, q.Revisions()); err != nil {
-		return err
-	}
 	history, err := openCommits(terms, q.Carry)
 	if err != nil {
 		return err
 	}
 	defer history.Close()
+	if err := history.check(q.Revisions()); err != nil {
+		return err
+	}
 	_, err = q.line(history)
 	return err
 }
