@@ -34,7 +34,8 @@ func refuseEditableInstalls(spec Spec, v view, carried []string) error {
 	}
 	for _, dir := range packageDirsOf(spec, v, carriedFrom) {
 		for _, file := range globIn(dir, pointers) {
-			if slices.ContainsFunc(pathsNamedIn(file), inWorkingTree) {
+			text, _ := input.File(os.OpenFile, file, maxSettings) // Python could not follow it either
+			if slices.ContainsFunc(pathsNamedIn(string(text), dir), inWorkingTree) {
 				return record.Because(record.SandboxUnavailable,
 					"%s would make Python import the working tree instead of the commit, in the %s tier",
 					file, spec.Tier).
@@ -83,14 +84,13 @@ func globIn(dir string, patterns []string) []string {
 	return found
 }
 
-// pathsNamedIn lists what may be paths in a pointer: each line, and each quoted string.
-func pathsNamedIn(file string) []string {
-	text, _ := input.File(os.OpenFile, file, maxSettings) // Python could not follow it either
+// pathsNamedIn lists what may be paths in the text of a pointer that lies in dir: each line, and each quoted string.
+func pathsNamedIn(text, dir string) []string {
 	var paths []string
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		line = strings.TrimSpace(line)
-		if strings.HasPrefix(line, "/") || strings.HasPrefix(line, "..") {
-			paths = append(paths, roots.Join(filepath.Dir(file), line))
+		if strings.HasPrefix(line, "/") || strings.HasPrefix(line, ".") {
+			paths = append(paths, roots.Join(dir, line))
 		}
 		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == '\'' || r == '"' }) {
 			if filepath.IsAbs(word) {

@@ -27,10 +27,18 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	if os.Args[0] != confinedName {
+	var err error
+	switch os.Args[0] {
+	case confinedName:
+		err = confine(os.Args[1], os.Args[2])
+	case crampedName:
+		err = mountCrampedOverlays(os.Args[1])
+	default:
 		os.Exit(m.Run())
 	}
-	err := confine(os.Args[1], os.Args[2])
+	if err == nil {
+		return
+	}
 	fmt.Print("set-up: ", err)
 	if errors.Is(err, ErrRefused) {
 		os.Exit(exitRefused)

@@ -8,13 +8,8 @@ import (
 	"strings"
 )
 
-// AsKnown puts the checkout's own path in text, wherever that has the path of its private copy.
-func (d Dirs) AsKnown(checkout, text string) string {
-	from, to := d.renaming(checkout)
-	return strings.ReplaceAll(text, from, to)
-}
-
-// AsKnownWriter does to a stream what AsKnown does to text. Close writes what was held back, and leaves out open.
+// AsKnownWriter puts the checkout's own path in a stream, wherever that has the path of its private copy.
+// Close writes what was held back, and leaves out open.
 func (d Dirs) AsKnownWriter(checkout string, out io.Writer) io.WriteCloser {
 	from, to := d.renaming(checkout)
 	return &renamer{from: []byte(from), to: []byte(to), out: out}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -8,11 +9,24 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// asKnown passes text through an AsKnownWriter in pieces of a size.
+func asKnown(t *testing.T, dirs Dirs, checkout, text string, size int) string {
+	out := &strings.Builder{}
+	w := dirs.AsKnownWriter(checkout, out)
+	for piece := range slices.Chunk([]byte(text), size) {
+		written, err := w.Write(piece)
+		require.NoError(t, err)
+		require.Equal(t, len(piece), written)
+	}
+	require.NoError(t, w.Close())
+	return out.String()
+}
+
 func TestPathsAreReportedAsKnown(t *testing.T) {
 	dirs := Dirs{Scratch: "/tmp/s", Site: 2}
-	assert.Equal(t, "at /src/app/a.go:1", dirs.AsKnown("/src/app", "at "+dirs.copyPath("/src/app")+"/a.go:1"))
-	assert.Equal(t, "/app", dirs.AsKnown("/app", dirs.copyPath("/app")))
-	assert.Equal(t, "/tmp/s/2/1/t", dirs.AsKnown("/src/app", "/tmp/s/2/1/t"))
+	assert.Equal(t, "at /src/app/a.go:1", asKnown(t, dirs, "/src/app", "at "+dirs.copyPath("/src/app")+"/a.go:1", 99))
+	assert.Equal(t, "/app", asKnown(t, dirs, "/app", dirs.copyPath("/app"), 99))
+	assert.Equal(t, "/tmp/s/2/1/t", asKnown(t, dirs, "/src/app", "/tmp/s/2/1/t", 99))
 }
 
 // However a stream is cut up, it comes out as the whole text would.
@@ -21,15 +35,7 @@ func FuzzAsKnownWriter(f *testing.F) {
 		f.Add("/tmp/s/0/w0/app/x /tmp/s/tmp/s/0/w0//tmp/s/0/w0/ /tmp/s/0/w", size)
 	}
 	f.Fuzz(func(t *testing.T, text string, size uint8) {
-		dirs := Dirs{Scratch: "/tmp/s"}
-		out := &strings.Builder{}
-		w := dirs.AsKnownWriter("/src/app", out)
-		for rest := text; rest != ""; {
-			written, err := w.Write([]byte(rest[:min(len(rest), int(size)+1)]))
-			require.NoError(t, err)
-			rest = rest[written:]
-		}
-		require.NoError(t, w.Close())
-		assert.Equal(t, dirs.AsKnown("/src/app", text), out.String())
+		whole := strings.ReplaceAll(text, "/tmp/s/0/w0/", "/src/")
+		assert.Equal(t, whole, asKnown(t, Dirs{Scratch: "/tmp/s"}, "/src/app", text, int(size)+1))
 	})
 }
