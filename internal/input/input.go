@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -19,8 +20,7 @@ import (
 // An Opener is os.OpenFile, or the OpenFile of an os.Root for a name that must stay inside it.
 type Opener func(name string, flag int, perm fs.FileMode) (*os.File, error)
 
-// ErrNotRegular is returned for a directory, FIFO, socket or device.
-var ErrNotRegular = errors.New("not a regular file")
+var errNotRegular = errors.New("not a regular file")
 
 // Open opens a regular file. It never waits on a FIFO.
 func Open(open Opener, name string) (*os.File, fs.FileInfo, error) {
@@ -35,7 +35,7 @@ func Open(open Opener, name string) (*os.File, fs.FileInfo, error) {
 	}
 	if !info.Mode().IsRegular() {
 		f.Close()
-		return nil, nil, &fs.PathError{Op: "open", Path: name, Err: ErrNotRegular}
+		return nil, nil, &fs.PathError{Op: "open", Path: name, Err: errNotRegular}
 	}
 	return f, info, nil
 }
@@ -76,13 +76,15 @@ func StreamText(name string, limit int64) ([]byte, error) {
 // all, and refusing a stream takes no more memory than the limit.
 func Bytes(r io.Reader, limit int64) ([]byte, error) {
 	const pieceSize = 1 << 20
-	if remaining(r) > limit {
+	expected := remaining(r)
+	if expected > limit {
 		return nil, tooLarge(limit)
 	}
 	var pieces [][]byte
 	var total int64
-	for size := 4 << 10; ; size = min(2*size, pieceSize) {
-		piece := make([]byte, min(int64(size), limit+1-total))
+	// A file fits the first piece, with a byte to spare by which its end shows.
+	for size := max(expected+1, 4<<10); ; size = min(2*size, pieceSize) {
+		piece := make([]byte, min(size, limit+1-total))
 		n, err := fill(piece, r)
 		pieces = append(pieces, piece[:n])
 		total += int64(n)
@@ -90,11 +92,19 @@ func Bytes(r io.Reader, limit int64) ([]byte, error) {
 		case total > limit:
 			return nil, tooLarge(limit)
 		case err == io.EOF: //nolint:errorlint // a Reader ends with exactly this
-			return bytes.Join(pieces, nil), nil
+			return join(pieces), nil
 		case err != nil:
 			return nil, err
 		}
 	}
+}
+
+// join does not copy a lone piece.
+func join(pieces [][]byte) []byte {
+	if len(pieces) == 1 {
+		return pieces[0]
+	}
+	return bytes.Join(pieces, nil)
 }
 
 // fill is io.ReadFull that leaves the reader's errors as they are, so that an end can be told from a
@@ -161,8 +171,11 @@ func Decoder() transform.Transformer {
 	return unicode.BOMOverride(transform.Nop)
 }
 
-// Text applies Decoder and refuses what is then not UTF-8.
+// Text applies Decoder and refuses what is then not UTF-8. What is UTF-8 already is not copied.
 func Text(data []byte) ([]byte, error) {
+	if utf8.Valid(data) {
+		return bytes.TrimPrefix(data, []byte("\uFEFF")), nil
+	}
 	text, _, err := transform.Bytes(transform.Chain(Decoder(), encoding.UTF8Validator), data)
 	if err != nil {
 		return nil, errors.New("not UTF-8 or UTF-16 text: save it as UTF-8")

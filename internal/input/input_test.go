@@ -45,6 +45,29 @@ func TestRefusalIsCheap(t *testing.T) {
 	}
 }
 
+func TestAFileIsHeldOnce(t *testing.T) {
+	const size = 16 << 20
+	path := t.TempDir() + "/large"
+	require.NoError(t, os.WriteFile(path, []byte("\uFEFF"), 0o600))
+	require.NoError(t, os.Truncate(path, size))
+	allocated := allocatedBy(func() {
+		text, err := StreamText(path, size)
+		require.NoError(t, err)
+		assert.Equal(t, size-len("\uFEFF"), len(text))
+	})
+	assert.Less(t, allocated, uint64(size*11/10))
+}
+
+func TestTextIsUTF8OrUTF16(t *testing.T) {
+	for _, data := range []string{"é", "\uFEFFé", "\xff\xfe\xe9\x00", "\xfe\xff\x00\xe9"} {
+		text, err := Text([]byte(data))
+		require.NoError(t, err)
+		assert.Equal(t, "é", string(text))
+	}
+	_, err := Text([]byte("caf\xe9"))
+	assert.ErrorContains(t, err, "not UTF-8")
+}
+
 func TestBytesUpToTheLimit(t *testing.T) {
 	for _, size := range []int{0, 1, 4096, 4097, 3 << 20} {
 		text := strings.Repeat("abcdefg", size/7+1)[:size]
