@@ -17,8 +17,8 @@ func TOML[T any](data []byte, v *T, ours func(toml.Key) bool) error {
 	if err != nil {
 		return err
 	}
-	if tomlDepth(string(text)) > maxDepth {
-		return fmt.Errorf("nested deeper than the limit of %d", maxDepth)
+	if err := furthest(string(text)).check(); err != nil {
+		return err
 	}
 	meta, err := toml.Decode(string(text), v)
 	if err != nil {

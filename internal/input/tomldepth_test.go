@@ -34,6 +34,23 @@ func TestNestingIsLimitedInEverySpelling(t *testing.T) {
 	}
 }
 
+func TestAKeysLengthIsLimitedInEverySpelling(t *testing.T) {
+	key := func(n int) string { return strings.Repeat("k", n) }
+	for name, document := range map[string]func(length int) string{
+		"a bare key":   func(n int) string { return key(n) + " = 1" },
+		"a quoted key": func(n int) string { return "'" + key(n-2) + "' = 1" },
+		"a header":     func(n int) string { return "[[" + key(n) + "]] # a comment" },
+		"all together": func(n int) string {
+			return "[" + key(300) + "]\n" + key(300) + ".a = [{b = 1, " + key(n-601) + " = 1}]"
+		},
+	} {
+		assert.NoError(t, decode(document(maxKeyBytes)), name)
+		assert.ErrorContains(t, decode(document(maxKeyBytes+1)), "longer than the limit of 1 KiB", name)
+	}
+	long := key(maxKeyBytes - 1)
+	assert.NoError(t, decode(long+"a = '"+long+"'\n"+long+"b = [\n'"+long+"']\n["+long+"c]\n["+long+"d]"))
+}
+
 func TestTextAndSiblingsAreNotNesting(t *testing.T) {
 	brackets := strings.Repeat("[{a.", 50)
 	for _, text := range []string{
@@ -49,7 +66,7 @@ func TestTextAndSiblingsAreNotNesting(t *testing.T) {
 	}
 }
 
-// decodedDepth counts as tomlDepth does. A later header does not show which of its keys are arrays of
+// decodedDepth counts as furthest does. A later header does not show which of its keys are arrays of
 // tables, so those count once.
 func decodedDepth(value any) int {
 	deepest := 0
@@ -77,11 +94,18 @@ func FuzzTOMLDepth(f *testing.F) {
 	f.Add("[a.'b]']\nc.d = [{e.f = [1.5, \"\\\"[\"]}, 2] # [\n[[g]]\nh = '''\n['''")
 	f.Add("a = \"\"\"\\\n\"\"\"\"\r\nb = {c = {}, d.e = 1979-05-27T07:32:00.5Z}")
 	f.Fuzz(func(t *testing.T, text string) {
-		counted := tomlDepth(text)
-		var document map[string]any
-		if counted > maxDepth || toml.Unmarshal([]byte(text), &document) != nil {
+		counted := furthest(text)
+		if counted.check() != nil {
 			return
 		}
-		assert.GreaterOrEqual(t, counted, decodedDepth(document)-1)
+		var document map[string]any
+		meta, err := toml.Decode(text, &document)
+		if err != nil {
+			return
+		}
+		assert.GreaterOrEqual(t, counted.depth, decodedDepth(document)-1)
+		for _, key := range meta.Keys() {
+			assert.GreaterOrEqual(t, counted.keyBytes, len(strings.Join(key, "")))
+		}
 	})
 }
