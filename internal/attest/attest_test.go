@@ -152,12 +152,24 @@ func TestASignedStrangerIsNotARecord(t *testing.T) {
 func TestWhatIsNoEnvelope(t *testing.T) {
 	for _, text := range []string{
 		"", " \n", "words", "[]", "{}", `{"dsseEnvelope":{}}`,
+		`{"payload":""}`,
 		`{"payload":"e30=","dsseEnvelope":{"payload":"e30="}}`,
+		`{"payload":"e30=","payload":"e30="}`,
+		`{"payload":"e30=","PAYLOAD":"e30="}`,
+		`{"dsseEnvelope":{"payload":"e30="},"DSSEEnvelope":{"payload":"e30="}}`,
+		`{"dsseEnvelope":{"payload":"e30="},"DSSEEnvelope":null,"payload":"e30="}`,
 		`{"payload":"e30=","signatures":[` + strings.Repeat("{},", maxSignatures) + `{}]}`,
 	} {
 		_, err := parse([]byte(text))
-		assert.ErrorIs(t, err, ErrNotEnvelope, text)
+		assert.ErrorIs(t, err, errNotEnvelope, text)
 	}
+}
+
+func TestBothAlphabetsOfBase64(t *testing.T) {
+	data := []byte{0xfb, 0xff, 0xfe, 0}
+	assert.Equal(t, data, decodeBase64([]byte("+//+AA==")))
+	assert.Equal(t, data, decodeBase64([]byte("-__-AA==")))
+	assert.Nil(t, decodeBase64([]byte("+//+AA=!")))
 }
 
 func allocatedBy(work func()) uint64 {
@@ -171,7 +183,7 @@ func allocatedBy(work func()) uint64 {
 func TestAnOversizedFileIsRefusedUnread(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "big.att")
 	require.NoError(t, os.WriteFile(path, nil, 0o600))
-	require.NoError(t, os.Truncate(path, MaxEnvelope+1))
+	require.NoError(t, os.Truncate(path, maxEnvelope+1))
 	allocated := allocatedBy(func() {
 		_, err := ReadFile(path)
 		assert.EqualError(t, err, "larger than the limit of 256 MiB")
@@ -196,7 +208,7 @@ func TestAnEndlessPipeCostsNoMoreThanTheLimit(t *testing.T) {
 		_, err := Read(reader)
 		assert.EqualError(t, err, "larger than the limit of 256 MiB")
 	})
-	assert.Less(t, allocated, uint64(MaxEnvelope+MaxEnvelope/8))
+	assert.Less(t, allocated, uint64(maxEnvelope+maxEnvelope/8))
 }
 
 func TestOutputIsLeftOutSoonerThanPassTheLimit(t *testing.T) {

@@ -2,13 +2,12 @@ package attest
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-
-	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
@@ -17,10 +16,9 @@ import (
 const maxSignatures = 16
 
 var (
-	// ErrNotEnvelope is returned for a file that is not an attestation at all.
-	ErrNotEnvelope = errors.New("not a DSSE envelope or a Sigstore bundle, as `fornax-acquire-exec attest` prints")
-	// ErrEmpty is the ErrNotEnvelope of a file with nothing in it.
-	ErrEmpty = fmt.Errorf("empty, so %w", ErrNotEnvelope)
+	errNotEnvelope = errors.New("not a DSSE envelope or a Sigstore bundle, as `fornax-acquire-exec attest` prints")
+	// ErrEmpty is returned for a file with nothing in it.
+	ErrEmpty = fmt.Errorf("empty, so %w", errNotEnvelope)
 
 	errUnsigned = errors.New("no given key made this signature: the attestation was changed, or another key signed it")
 	errForeign  = fmt.Errorf("the signature holds, but what it signs is not a %s record", record.Schema)
@@ -39,10 +37,26 @@ type signature struct {
 }
 
 type envelopeJSON struct {
-	PayloadType string `json:"payloadType"`
-	Payload     string `json:"payload"`
+	PayloadType string      `json:"payloadType"`
+	Payload     onlyPayload `json:"payload"`
 	// The decoder drops what does not fit an array, so millions of signatures take no memory.
 	Signatures [maxSignatures + 1]*signature `json:"signatures"`
+}
+
+// An onlyPayload refuses to be given twice. The decoder would take the last member of that name, in any
+// letter case, and another tool might believe the other.
+type onlyPayload struct {
+	given   bool
+	decoded []byte
+}
+
+func (p *onlyPayload) UnmarshalText(text []byte) error {
+	if p.given || len(text) == 0 {
+		return errNotEnvelope
+	}
+	p.given = true
+	p.decoded = decodeBase64(text)
+	return nil
 }
 
 // Verified is the content of an envelope that a trusted key signed.
@@ -65,7 +79,7 @@ func ReadFile(name string) (Envelope, error) {
 
 // Read reads a bare envelope or a bundle.
 func Read(r io.Reader) (Envelope, error) {
-	data, err := input.Bytes(r, MaxEnvelope)
+	data, err := input.Bytes(r, maxEnvelope)
 	if err != nil {
 		return Envelope{}, err
 	}
@@ -82,22 +96,22 @@ func parse(text []byte) (Envelope, error) {
 	}
 	var file struct {
 		envelopeJSON
-		Bundled *envelopeJSON `json:"dsseEnvelope"`
+		Bundled envelopeJSON `json:"dsseEnvelope"`
 	}
 	if err := json.Unmarshal(text, &file); err != nil {
-		return Envelope{}, ErrNotEnvelope
+		return Envelope{}, errNotEnvelope
 	}
-	found := &file.envelopeJSON
-	if file.Bundled != nil {
-		if found.Payload != "" { // another tool might believe the other of the two
-			return Envelope{}, ErrNotEnvelope
-		}
+	if file.Payload.given == file.Bundled.Payload.given { // none, or two
+		return Envelope{}, errNotEnvelope
+	}
+	found := file.envelopeJSON
+	if file.Bundled.Payload.given {
 		found = file.Bundled
 	}
-	if found.Payload == "" || found.Signatures[maxSignatures] != nil {
-		return Envelope{}, ErrNotEnvelope
+	if found.Signatures[maxSignatures] != nil {
+		return Envelope{}, errNotEnvelope
 	}
-	envelope := Envelope{payloadType: found.PayloadType, payload: decodeBase64(found.Payload)}
+	envelope := Envelope{payloadType: found.PayloadType, payload: found.Payload.decoded}
 	for _, s := range found.Signatures {
 		if s != nil {
 			envelope.signatures = append(envelope.signatures, *s)
@@ -107,8 +121,12 @@ func parse(text []byte) (Envelope, error) {
 }
 
 // decodeBase64 reads either of DSSE's alphabets. Damaged text gives nothing, which then matches no signature.
-func decodeBase64(text string) []byte {
-	data, err := (&dsse.Envelope{Payload: text}).DecodeB64Payload()
+func decodeBase64(text []byte) []byte {
+	alphabet := base64.StdEncoding
+	if bytes.ContainsAny(text, "-_") {
+		alphabet = base64.URLEncoding
+	}
+	data, err := alphabet.AppendDecode(nil, text)
 	if err != nil {
 		return nil
 	}
@@ -137,9 +155,11 @@ func (e Envelope) IsOurs() bool {
 
 // signer tries the key that each signature names, or every key if it names none.
 func (e Envelope) signer(ring Keyring) (KeyID, bool) {
-	message := dsse.PAE(e.payloadType, e.payload)
+	// This is dsse.PAE, which would copy the payload three times.
+	message := fmt.Appendf(nil, "DSSEv1 %d %s %d ", len(e.payloadType), e.payloadType, len(e.payload))
+	message = append(message, e.payload...)
 	for _, s := range e.signatures {
-		sig := decodeBase64(s.Sig)
+		sig := decodeBase64([]byte(s.Sig))
 		candidates := ring
 		if key, trusted := ring[s.KeyID]; trusted {
 			candidates = Keyring{s.KeyID: key}

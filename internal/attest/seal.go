@@ -15,11 +15,11 @@ import (
 	"fornax-acquire-exec/internal/termtext"
 )
 
-// MaxEnvelope is the size limit of an attestation.
-const MaxEnvelope = 256 << 20
+// maxEnvelope is the size limit of an attestation.
+const maxEnvelope = 256 << 20
 
 // maxPayload leaves room in an attestation for base64 and for what surrounds the payload.
-const maxPayload = MaxEnvelope/4*3 - 4096
+const maxPayload = maxEnvelope/4*3 - 4096
 
 const (
 	payloadType     = "application/vnd.in-toto+json"
@@ -109,7 +109,7 @@ func payloadWithin(limit int, r *record.Record, predicate Predicate) ([]byte, er
 		}
 		return termtext.JSON(s)
 	}
-	return nil, errors.New("even without its output, the record does not fit the limit of " + input.Size(MaxEnvelope))
+	return nil, errors.New("even without its output, the record does not fit the limit of " + input.Size(maxEnvelope))
 }
 
 func newStatement(r *record.Record, predicate Predicate) (statement, error) {
