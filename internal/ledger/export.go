@@ -15,8 +15,8 @@ import (
 	"fornax-acquire-exec/internal/termtext"
 )
 
-// MaxLine is the size limit of a line of an export.
-const MaxLine = 256 << 20
+// maxLine is the size limit of a line of an export.
+const maxLine = 256 << 20
 
 // Export writes each entry as a line of JSON, and calls leftOut for each that it cannot write whole.
 // One whose only fault is its output is written without that, as if pruned, so that the chain holds.
@@ -32,7 +32,7 @@ func Export(w io.Writer, entries iter.Seq2[*Entry, error], leftOut func(error)) 
 			leftOut(e.broken(fmt.Errorf("its record is damaged: %w", err)))
 			continue
 		}
-		if err := e.checkOutputFits(MaxLine - int64(len(object)+len(outputKey)+len("\r\n"))); err != nil {
+		if err := e.checkOutputFits(maxLine - int64(len(object)+len(outputKey)+len("\r\n"))); err != nil {
 			leftOut(e.broken(fmt.Errorf("%w; the entry was exported without it", err)))
 			e.output = output{}
 		}
@@ -47,7 +47,7 @@ func (e *Entry) checkOutputFits(room int64) error {
 	size, err := e.checkOutput()
 	if err == nil && size > room {
 		return fmt.Errorf("its output is larger than a line's limit of %s (each step's own entry has its part)",
-			input.Size(MaxLine))
+			input.Size(maxLine))
 	}
 	return err
 }
@@ -73,7 +73,7 @@ func ReadExport(r io.Reader) iter.Seq2[*Entry, error] {
 	return func(yield func(*Entry, error) bool) {
 		lines := bufio.NewReaderSize(transform.NewReader(r, input.Decoder()), 64<<10)
 		for {
-			line, err := input.Line(lines, MaxLine)
+			line, err := input.Line(lines, maxLine)
 			if errors.Is(err, io.EOF) {
 				return
 			}
@@ -88,7 +88,43 @@ func ReadExport(r io.Reader) iter.Seq2[*Entry, error] {
 	}
 }
 
+// members lists those of a line. The decoder takes the last of a name, in any letter case, so without
+// this a line could verify by one member and show another to whoever reads the export.
+type members struct {
+	Version      once `json:"version"`
+	Seq          once `json:"seq"`
+	Prev         once `json:"prev"`
+	Kind         once `json:"kind"`
+	ID           once `json:"id"`
+	StartedMS    once `json:"started_ms"`
+	Probe        once `json:"probe"`
+	Verdict      once `json:"verdict"`
+	Reason       once `json:"reason"`
+	Commit       once `json:"commit"`
+	Summary      once `json:"summary"`
+	RecordSHA256 once `json:"record_sha256"`
+	OutputSHA256 once `json:"output_sha256"`
+	KeyID        once `json:"key_id"`
+	Signature    once `json:"signature"`
+	Record       once `json:"record"`
+	Output       once `json:"output"`
+}
+
+// A once takes any value, but no second one.
+type once struct{ given bool }
+
+func (o *once) UnmarshalJSON([]byte) error {
+	if o.given {
+		return errors.New("it has two members of one name")
+	}
+	o.given = true
+	return nil
+}
+
 func parseLine(line []byte) (*Entry, error) {
+	if err := json.Unmarshal(line, &members{}); err != nil {
+		return nil, err
+	}
 	var exported struct {
 		Entry
 		Output json.RawMessage `json:"output"`

@@ -3,6 +3,7 @@ package ledger
 import (
 	"crypto/rand"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -196,7 +197,7 @@ func TestAnOutputLargerThanALineStillOpens(t *testing.T) {
 	f.conclude(blank)
 	packed, measured, err := packOutput(texts)
 	require.NoError(t, err)
-	require.Greater(t, measured.size, int64(MaxLine))
+	require.Greater(t, measured.size, int64(maxLine))
 	entry, err := f.reader().find(withOutput, Last)
 	require.NoError(t, err)
 	entry.OutputSHA256 = measured.digest
@@ -265,6 +266,24 @@ func TestAnExportVerifiesHoweverItWasSaved(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, chain)
 	}
+}
+
+func TestALineCannotShowOneValueAndVerifyByAnother(t *testing.T) {
+	f := newFixture(t)
+	f.conclude(newRecord("output"))
+	line, _ := f.export()
+	var all map[string]json.RawMessage
+	require.NoError(t, json.Unmarshal([]byte(line), &all))
+	require.Contains(t, all, "output")
+	for name := range all {
+		for _, spelling := range []string{name, strings.ToUpper(name)} {
+			signed := strings.Replace(line, `"`+name+`":`, `"`+spelling+`":`, 1)
+			_, err := f.verifyExport(`{"` + name + `":null,` + signed[1:])
+			assert.ErrorContains(t, err, "two members of one name", spelling)
+		}
+	}
+	_, err := f.verifyExport(`{"note":"added by a collector",` + line[1:])
+	assert.NoError(t, err)
 }
 
 func FuzzReadExport(fuzz *testing.F) {
