@@ -102,7 +102,7 @@ func (r Roster) judge(file string, demands Demands, now time.Time) (Answer, *rec
 	if err != nil {
 		return answer.as(Rejected, err.Error()), nil
 	}
-	verified, err := envelope.Open(r.ring)
+	verified, err := envelope.presuming(r.keys[answer.Host]).Open(r.ring)
 	if err != nil {
 		return answer.as(Rejected, err.Error()), nil
 	}

@@ -1,6 +1,7 @@
 package attest
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -77,6 +78,19 @@ func TestAFleetPassesOnlyWhole(t *testing.T) {
 
 	f.answer("b.att", "b", passing(bFails))
 	assert.False(t, f.verify().Verified, "a second answer does not hide behind the first")
+}
+
+func TestASignatureThatNamesNoKeyIsTriedOnlyWithItsHosts(t *testing.T) {
+	f := newFleet(t, "a", "b")
+	text := sealed(t, passing(func(r *record.Record) { r.Nonce = "fresh" }), f.keys["a"], Form{})
+	unnamed := bytes.Replace(text, []byte(f.keys["a"].ID()), nil, 1)
+	require.NotEqual(t, text, unnamed)
+	f.collect("a.att", unnamed)
+	f.collect("named after no host", unnamed)
+	f.collect("b.att", unnamed)
+	fleet := f.verify()
+	assert.Equal(t, []string{"a passed", "a passed", "b rejected"}, standings(fleet))
+	assert.Equal(t, errUnsigned.Error(), fleet.Answers[2].Message)
 }
 
 func TestEachWayToFallShort(t *testing.T) {

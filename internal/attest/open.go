@@ -2,6 +2,7 @@ package attest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -145,6 +146,16 @@ func (e Envelope) Open(ring Keyring) (Verified, error) {
 	}
 	verified.Signer = signer
 	return verified, nil
+}
+
+// presuming names a key in each signature that names none. One host's large file would otherwise be
+// hashed again for the key of every other host.
+func (e Envelope) presuming(key KeyID) Envelope {
+	e.signatures = slices.Clone(e.signatures)
+	for i, s := range e.signatures {
+		e.signatures[i].KeyID = cmp.Or(s.KeyID, key)
+	}
+	return e
 }
 
 // IsOurs reports whether the envelope carries a record, whoever signed it.
