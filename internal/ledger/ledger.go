@@ -40,13 +40,13 @@ func create(dir home.Dir) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkVersion(db.DB); err != nil {
-		db.DB.Close()
+	if err := checkDatabase(db.DB, dir); err != nil {
+		_ = db.Close() // nothing was written
 		return nil, err
 	}
 	locks, err := os.OpenFile(locksPath(dir), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
-		db.DB.Close()
+		_ = db.Close() // nothing was written
 		return nil, err
 	}
 	return &Ledger{db: db, running: runningLocks{locks}}, nil

@@ -22,6 +22,14 @@ const prunable = `started_ms < ? AND output IS NOT NULL`
 // signs only the output's digest, so it still verifies. If the disk has too little room for any space
 // to be given back, Prune changes nothing. The error is fs.ErrNotExist if there is no ledger.
 func Prune(dir home.Dir, before time.Time) (Pruned, error) {
+	// A reader makes the checks, since merely closing a writer copies the log into the database.
+	reader, err := OpenReader(dir)
+	if err != nil {
+		return Pruned{}, err
+	}
+	if err := reader.Close(); err != nil {
+		return Pruned{}, err
+	}
 	old, err := os.Stat(Path(dir))
 	if err != nil {
 		return Pruned{}, err
@@ -54,9 +62,6 @@ type pruning struct {
 }
 
 func (p *pruning) run() error {
-	if err := checkVersion(p.db); err != nil {
-		return err
-	}
 	var shrinksInPlace bool
 	if err := p.db.QueryRow(`SELECT auto_vacuum > 0 FROM pragma_auto_vacuum`).Scan(&shrinksInPlace); err != nil {
 		return err
@@ -120,6 +125,11 @@ func (p *pruning) step(n int) (more bool, err error) {
 			p.reached, reached, p.before)
 		if err != nil {
 			return err
+		}
+		if dropped > 0 {
+			if err := sqlite.CountCommit(tx); err != nil {
+				return err
+			}
 		}
 		if _, err := tx.Exec(fmt.Sprintf(`PRAGMA incremental_vacuum(%d)`, 8*n)); err != nil {
 			return err

@@ -30,7 +30,7 @@ func OpenReader(dir home.Dir) (*Reader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", Path(dir), err)
 	}
-	if err := checkVersion(db); err != nil {
+	if err := checkDatabase(db, dir); err != nil {
 		db.Close()
 		return nil, fmt.Errorf("%s: %w", Path(dir), err)
 	}

@@ -65,11 +65,18 @@ func makeDatabase(path string) error {
 		if _, err := db.Exec(schema); err != nil {
 			return err
 		}
+		if err := sqlite.StartCounting(db); err != nil {
+			return err
+		}
 		return db.Close()
 	})
 }
 
-func checkVersion(db *sql.DB) error {
+// checkDatabase fails for a database that must be left as it is.
+func checkDatabase(db *sql.DB, dir home.Dir) error {
+	if err := sqlite.CheckLog(db, Path(dir)); err != nil {
+		return err
+	}
 	var found int
 	if err := db.QueryRow(`PRAGMA user_version`).Scan(&found); err != nil {
 		return err

@@ -35,10 +35,16 @@ func OpenAppender(path string) (*Appender, error) {
 	return &Appender{DB: db, path: path}, nil
 }
 
-// Append is Transact. write must change the database.
+// Append is Transact, and counts the commit.
 func (a *Appender) Append(write func(*sql.Tx) error) error {
 	_ = a.withConn(restartLongLog) // if this fails the log only grows
-	if err := Transact(a.DB, write); err != nil {
+	err := Transact(a.DB, func(tx *sql.Tx) error {
+		if err := write(tx); err != nil {
+			return err
+		}
+		return CountCommit(tx)
+	})
+	if err != nil {
 		return err
 	}
 	a.logIsSynced = true

@@ -81,6 +81,7 @@ func linesIn(t *testing.T, database, log []byte) int {
 	db, err := OpenToRead(path)
 	require.NoError(t, err)
 	defer db.Close()
+	require.NoError(t, CheckLog(db, path))
 	var integrity string
 	require.NoError(t, db.QueryRow(`PRAGMA integrity_check`).Scan(&integrity))
 	require.Equal(t, "ok", integrity)
