@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"fornax-acquire-exec/internal/grants"
+	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -154,7 +156,7 @@ func (p *Picker) Read(text []byte) error {
 		}
 		// Skipping the row could let an older command stand in for it.
 		if _, err := row.observed(); err != nil && row.Kind == KindFor(p.Probe) {
-			return fmt.Errorf("row %d: observed_at %q is not an RFC 3339 time such as 2026-01-02T03:04:05+00:00",
+			return fmt.Errorf("row %d: observed_at %.64q is not an RFC 3339 time such as 2026-01-02T03:04:05+00:00",
 				p.rows+1, row.ObservedAt)
 		}
 		p.Offer(row)
@@ -184,6 +186,10 @@ func (p *Picker) Argv() ([]string, error) {
 	if bytes.HasPrefix(p.Target, []byte(`"`)) {
 		return nil, record.Because(record.CommandNotArgv,
 			"the command in the evidence is a string, and untrusted text is never split into words").Try(hint)
+	}
+	if input.CountValues(p.Target) > grants.MaxWords {
+		return nil, record.Because(record.CommandTooLong,
+			"the command in the evidence is past the limit of %d words", grants.MaxWords)
 	}
 	var words []*string
 	if err := json.Unmarshal(p.Target, &words); err != nil || words == nil || slices.Contains(words, nil) {

@@ -1,11 +1,13 @@
 package evidence
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"fornax-acquire-exec/internal/grants"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -37,6 +39,15 @@ func TestAnOlderCommandNeverStandsIn(t *testing.T) {
 		_, err := pick(t, older+`{"kind": "exit_code", "observed_at": "2026-01-02T00:00:00Z", "payload": `+payload+`}`)
 		assert.Equal(t, record.CommandNotArgv, record.ResultOf(err).Reason, payload)
 	}
+}
+
+func TestACommandOfTooManyWordsIsNotDecoded(t *testing.T) {
+	command := func(words int) string { return `{"command": [` + strings.Repeat(`",",`, words-1) + `""]}` }
+	argv, err := pick(t, command(grants.MaxWords))
+	require.NoError(t, err)
+	assert.Len(t, argv, grants.MaxWords)
+	_, err = pick(t, command(2*grants.MaxWords))
+	assert.Equal(t, record.CommandTooLong, record.ResultOf(err).Reason)
 }
 
 func TestAnOddTimeIsNamed(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -102,7 +103,7 @@ func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if countValues(answer.body) > maxValues {
+	if input.CountValues(answer.body) > maxValues {
 		return nil, c.Fault(errTooManyValues)
 	}
 	return &http.Response{
@@ -112,23 +113,6 @@ func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
 		ContentLength: int64(len(answer.body)),
 		Request:       request,
 	}, nil
-}
-
-// countValues is about the number of values in a JSON text: it counts the commas between them.
-func countValues(text []byte) int {
-	count := 0
-	inString := false
-	for i := 0; i < len(text); i++ {
-		switch {
-		case text[i] == '\\':
-			i++
-		case text[i] == '"':
-			inString = !inString
-		case text[i] == ',' && !inString:
-			count++
-		}
-	}
-	return count
 }
 
 // send sends a request, and again after a passing fault while its context has time left.
