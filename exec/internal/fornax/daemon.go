@@ -23,6 +23,9 @@ const (
 	defaultPort = "4317"
 	maxReply    = 8 << 20
 	maxPatience = 30 * time.Second
+
+	maxPlanValues = 250_000
+	maxCandidates = 1000
 )
 
 // A Claim names a claim in a session, and the Fornax that holds it.
@@ -35,13 +38,11 @@ type Claim struct {
 
 // reply is what both routes answer. Errors come with HTTP 200.
 type reply struct {
-	Error    string `json:"error"`
-	Found    bool   `json:"found"`
-	Reason   string `json:"reason"`
-	Plan     *Plan  `json:"plan"`
-	Rejected []struct {
-		ID string `json:"evidence_id"`
-	} `json:"provenance_rejected"`
+	Error       string          `json:"error"`
+	Found       bool            `json:"found"`
+	Reason      string          `json:"reason"`
+	Plan        json.RawMessage `json:"plan"`
+	Rejected    json.RawMessage `json:"provenance_rejected"`
 	FusedBefore json.RawMessage `json:"fused_before"`
 	FusedAfter  json.RawMessage `json:"fused_after"`
 }
@@ -52,13 +53,40 @@ func (c Claim) Plan(ctx context.Context, risk string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.Plan == nil {
-		return nil, record.Because(record.DaemonError, "the daemon's reply has no plan")
+	plan, err := r.plan()
+	if err != nil {
+		return nil, unreadable(err)
 	}
-	for _, rejected := range r.Rejected {
-		r.Plan.rejected = append(r.Plan.rejected, rejected.ID)
+	return plan, nil
+}
+
+func (r reply) plan() (*Plan, error) {
+	if r.Plan == nil || string(r.Plan) == "null" {
+		return nil, errors.New("it has no plan")
 	}
-	return r.Plan, nil
+	if input.CountValues(r.Plan)+input.CountValues(r.Rejected) > maxPlanValues {
+		return nil, fmt.Errorf("its plan is past the limit of %d values", maxPlanValues)
+	}
+	plan := &Plan{rejected: map[string]bool{}}
+	if err := json.Unmarshal(r.Plan, plan); err != nil {
+		return nil, err
+	}
+	if len(plan.Ranked)+len(plan.Unranked) > maxCandidates {
+		return nil, fmt.Errorf("its plan is past the limit of %d candidates", maxCandidates)
+	}
+	if r.Rejected == nil {
+		return plan, nil
+	}
+	var rejected []struct {
+		ID string `json:"evidence_id"`
+	}
+	if err := json.Unmarshal(r.Rejected, &rejected); err != nil {
+		return nil, err
+	}
+	for _, row := range rejected {
+		plan.rejected[row.ID] = true
+	}
+	return plan, nil
 }
 
 // Fused is what the daemon made of a claim, before and after our evidence.

@@ -14,7 +14,8 @@ type Plan struct {
 	PolicyVersion int         `json:"policy_version"`
 	Ranked        []Candidate `json:"candidates"`
 	Unranked      []Candidate `json:"unavailable"`
-	rejected      []string    // the evidence that the daemon does not admit
+	// rejected holds the IDs of the evidence that the daemon does not admit.
+	rejected map[string]bool
 }
 
 // A Candidate is one probe that the plan proposes. Its availability is the daemon's opinion of our

@@ -37,11 +37,11 @@ func (s *Store) Save(request Request, r *record.Record) error {
 // variantName is a probe as Fornax's log spells it: RerunTest for rerun_test.
 func variantName(probe record.Probe) string {
 	notLetter := func(c rune) bool { return c < 'a' || c > 'z' }
-	name := ""
+	var name strings.Builder
 	for word := range strings.FieldsFuncSeq(string(probe), notLetter) {
-		name += strings.ToUpper(word[:1]) + word[1:]
+		name.WriteString(strings.ToUpper(word[:1]) + word[1:])
 	}
-	return name
+	return name.String()
 }
 
 func (s *Store) insert(tx *sql.Tx, e *record.Evidence) error {

@@ -91,7 +91,7 @@ func (s *Store) Offer(p *evidence.Picker) error {
 		var origin, source, extension string
 		err := rows.Scan(&row.ID, &row.ObservedAt, (*[]byte)(&row.Payload), &row.Provenance, &row.Purged,
 			&origin, &source, &extension)
-		admitted := slices.Contains(admittedOrigins, origin) && !slices.Contains(s.plan.rejected, row.ID)
+		admitted := slices.Contains(admittedOrigins, origin) && !s.plan.rejected[row.ID]
 		if err != nil || !admitted || !readableSource(source) || !readableExtension(extension) {
 			p.Skip()
 			continue
