@@ -103,12 +103,16 @@ func (c *copier) copyOf(v reflect.Value) reflect.Value {
 	return copied
 }
 
+// maskJSON gives null for what could not be read back. The decoder limits the depth of a whole text, and
+// this will lie inside a record, inside an export or an attestation.
 func (c *copier) maskJSON(text json.RawMessage) json.RawMessage {
-	masked := json.RawMessage(c.mask(string(text), len(text)))
-	if !json.Valid(masked) {
+	const surroundingLevels = 16
+	masked := c.mask(string(text), len(text))
+	inPlace := strings.Repeat("[", surroundingLevels) + masked + strings.Repeat("]", surroundingLevels)
+	if !json.Valid([]byte(masked)) || !json.Valid([]byte(inPlace)) {
 		return json.RawMessage("null")
 	}
-	return masked
+	return json.RawMessage(masked)
 }
 
 // jsonSize is at least the length of text once it is escaped.

@@ -37,6 +37,20 @@ func TestEveryKindOfContainerIsMasked(t *testing.T) {
 	assert.Equal(t, build("secret"), original)
 }
 
+func TestJSONThatCouldNotBeReadBackIsDropped(t *testing.T) {
+	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
+	for text, want := range map[string]string{
+		`{"a":"secret"}`: `{"a":"***"}`,
+		`[secret]`:       "null",
+		`1,2`:            "null",
+		nested(9000):     nested(9000),
+		nested(9999):     "null",
+	} {
+		r := &Record{FusedAfter: json.RawMessage(text)}
+		assert.Equal(t, want, string(r.Redacted(maskSecret).FusedAfter))
+	}
+}
+
 func sequenceOf(n int, step *Record) *Record {
 	return &Record{Probe: Sequence, Steps: slices.Repeat([]*Record{step}, n)}
 }
