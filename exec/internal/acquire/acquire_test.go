@@ -65,6 +65,10 @@ func TestAnApprovalCoversOnlyWhatWasAsked(t *testing.T) {
 	assert.Nil(t, step.approvalFor(ruling{command: &record.Command{Argv: []string{"check"}, Cwd: "/elsewhere"}}))
 	added := []record.PrepareStep{{Argv: []string{"deploy"}}}
 	assert.Nil(t, step.approvalFor(ruling{command: &record.Command{Argv: []string{"check"}, Prepare: added}}))
+
+	query := judgedStep{ruling: ruling{ci: &record.CI{Commit: "abcdef0"}}, approval: yes}
+	assert.Same(t, yes, query.approvalFor(ruling{ci: &record.CI{Commit: "abcdef0"}}))
+	assert.Nil(t, query.approvalFor(ruling{ci: &record.CI{Commit: "1234567"}}), "an earlier step moved HEAD")
 }
 
 func earlierRun(argv ...string) *record.Record {

@@ -31,7 +31,7 @@ func (s judgedStep) summary() string {
 
 // approvalFor is the step's approval, unless an earlier step has since changed what it was given for.
 func (s judgedStep) approvalFor(now ruling) *record.Approval {
-	if !reflect.DeepEqual(now.command, s.ruling.command) {
+	if !reflect.DeepEqual(now.command, s.ruling.command) || !reflect.DeepEqual(now.ci, s.ruling.ci) {
 		return nil
 	}
 	return s.approval
