@@ -64,6 +64,13 @@ func TestMarkdownOfAFailure(t *testing.T) {
 	}
 }
 
+func TestACommandTooLongToShowStillDemandsTheVerdict(t *testing.T) {
+	r := failedRerun()
+	r.Command.Argv = []string{"check", strings.Repeat("x", mostColumns)}
+	r.Conclude(record.Because(record.Passed, "all passed"))
+	assert.Contains(t, howToVerify(r), "verify record.att --key host.pem --commit "+string(headSHA)+"\n")
+}
+
 func TestMarkdownShowsWhyNothingWasCounted(t *testing.T) {
 	r := failedRerun()
 	r.Tests = nil

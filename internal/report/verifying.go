@@ -17,7 +17,7 @@ func howToVerify(r *record.Record) string {
 	check := termtext.Command(verifyCommand(r))
 	// A command that was cut, by block or by the budget, would check something else.
 	if len(check) > mostColumns {
-		check = program + " verify record.att --key host.pem --verdict any"
+		check = termtext.Command(verifyVerdict(r))
 	}
 	text := "This text is not signed. On the host that made the record:\n\n" + block(export) +
 		"Then anywhere, with the key from a channel that you trust:\n\n" + block([]string{check})
@@ -27,17 +27,23 @@ func howToVerify(r *record.Record) string {
 	return text
 }
 
-// verifyCommand demands what the report says.
-func verifyCommand(r *record.Record) []string {
+// verifyVerdict demands what the report says of the verdict and the commit.
+func verifyVerdict(r *record.Record) []string {
 	argv := []string{program, "verify", "record.att", "--key", "host.pem"}
 	if r.Verdict != record.Pass {
 		argv = append(argv, "--verdict", string(r.Verdict))
 	}
-	if r.Probe == record.Bisect {
-		return append(argv, "--probe", string(r.Probe))
-	}
 	if commit := r.ProvenCommit(); commit != "" {
 		argv = append(argv, "--commit", string(commit))
+	}
+	return argv
+}
+
+// verifyCommand demands all that the report says.
+func verifyCommand(r *record.Record) []string {
+	argv := verifyVerdict(r)
+	if r.Probe == record.Bisect {
+		return append(argv, "--probe", string(r.Probe))
 	}
 	if r.Subject != nil && r.Subject.Source == record.FromCommit {
 		argv = append(argv, "--source", string(record.FromCommit))
