@@ -2,6 +2,7 @@ package tests
 
 import (
 	"encoding/json"
+	"os"
 	"strings"
 	"testing"
 
@@ -73,4 +74,17 @@ func TestInitSaysThatARuleWithNoRootsGivesANewRootItsNetwork(t *testing.T) {
 		"[[acquisition_exec.rule]]\nname = 'go-test'\nreason = 'r'\nargv = ['go', 'test']\nnetwork = true\n")
 	assert.Contains(t, w.start("init", "--preset", "go").exits(0).stderr.String(), `all of it for rule "go-test"`)
 	assert.NotContains(t, w.terminal("init").shows(0), "with no network")
+}
+
+func TestDoctorFailsIfItsAnswerIsLost(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure("sandbox = 'off'")
+	w.start("doctor", "--json").exits(0)
+	readOnly, err := os.Open(w.write("answer", ""))
+	require.NoError(t, err)
+	defer readOnly.Close()
+	doctor := w.command(binary, "doctor", "--json")
+	doctor.Stdout = readOnly
+	require.Error(t, doctor.Run())
+	assert.Equal(t, 4, doctor.ProcessState.ExitCode())
 }

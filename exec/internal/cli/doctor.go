@@ -67,7 +67,10 @@ func (a *app) doctor() error {
 		d.Findings[i].Hint = a.redactor.String(f.Hint)
 	}
 	if a.json {
-		return exitError{d.exit, printJSON(d)}
+		if err := printJSON(d); err != nil {
+			return err
+		}
+		return exitError{code: d.exit}
 	}
 	colours := map[level]int{fine: green, risky: yellow, wrong: red}
 	for _, f := range d.Findings {
