@@ -213,8 +213,10 @@ func TestAnEndlessPipeCostsNoMoreThanTheLimit(t *testing.T) {
 
 func TestOutputIsLeftOutSoonerThanPassTheLimit(t *testing.T) {
 	r := sequence(passing(func(r *record.Record) { r.Runs[0].Output = record.Masked(strings.Repeat("\x00", 2000)) }))
+	r.Prepared = []record.Prepared{{Output: "fetched"}}
 	payload, err := payloadWithin(8000, r, WholeRecord)
 	require.NoError(t, err)
+	assert.Contains(t, string(payload), `"output":"","output_pruned":true,"hosts_reached"`)
 	assert.Contains(t, string(payload), `"output_pruned":true`)
 	assert.Less(t, len(payload), 8000)
 	assert.Len(t, r.Steps[0].Runs[0].Output, 2000, "the record itself keeps it")

@@ -181,7 +181,7 @@ func (d Demands) checkCommand(r *record.Record) error {
 	case dir != demanded:
 		return fmt.Errorf("the command ran in %s, not %s: `--dir %s` would match",
 			describeDir(dir), describeDir(demanded), termtext.Word(dir))
-	case d.Argv != nil && narrowed(r):
+	case d.Argv != nil && r.Narrowed():
 		chosen := record.Plural(len(r.Command.Only), "test")
 		return fmt.Errorf("it ran only %s of the command, chosen by --failed", chosen)
 	}
@@ -218,7 +218,7 @@ func (d Demands) checkComparison(r *record.Record) error {
 		return fmt.Errorf("it was compared with %s, not %s", c.Base, d.Against)
 	case c.Inconclusive != "" || c.Counts == nil:
 		return fmt.Errorf("its tests could not be compared with those of %s: %s", d.Against, c.Inconclusive)
-	case narrowed(r):
+	case r.Narrowed():
 		return errors.New("its comparison is of only the tests chosen by --failed")
 	case d.NoneLost && c.AtBase != nil && c.AtBase.Partial:
 		return errors.New("some tests were never reached at the base, so their loss would not show")
@@ -254,13 +254,7 @@ func isRerun(r *record.Record) bool { return r.Command != nil }
 
 // partsWith selects among a record and its steps.
 func partsWith(r *record.Record, wanted func(*record.Record) bool) []*record.Record {
-	var parts []*record.Record
-	for _, part := range slices.Concat([]*record.Record{r}, r.Steps) {
-		if wanted(part) {
-			parts = append(parts, part)
-		}
-	}
-	return parts
+	return slices.DeleteFunc(r.Parts(), func(part *record.Record) bool { return !wanted(part) })
 }
 
 // anyMeets returns nil if check accepts one of the parts, and otherwise what is wrong with each.

@@ -61,7 +61,7 @@ func (t *statusTable) add(host Host, r *record.Record) {
 	defer t.mu.Unlock()
 	index := int32(len(t.hosts))
 	t.hosts = append(t.hosts, tableHost{name: host, unnamed: Absent})
-	for step, part := range slices.Concat([]*record.Record{r}, r.Steps) {
+	for step, part := range r.Parts() {
 		if !counted(part) {
 			continue
 		}

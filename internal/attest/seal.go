@@ -138,19 +138,9 @@ func newStatement(r *record.Record, predicate Predicate) (statement, error) {
 
 // withoutOutput returns a copy of a record with nothing that its commands printed, but for the failures' excerpts.
 func withoutOutput(r *record.Record) *record.Record {
-	slim := *r
-	slim.Runs = slices.Clone(r.Runs)
-	for i, run := range slim.Runs {
-		slim.Runs[i].Output = ""
-		slim.Runs[i].OutputPruned = run.OutputPruned || run.Output != ""
+	slim, texts := r.WithoutOutput()
+	if slices.ContainsFunc(texts, func(text record.Masked) bool { return text != "" }) {
+		slim.MarkOutputPruned()
 	}
-	slim.Prepared = slices.Clone(r.Prepared)
-	for i := range slim.Prepared {
-		slim.Prepared[i].Output = ""
-	}
-	slim.Steps = slices.Clone(r.Steps)
-	for i, step := range slim.Steps {
-		slim.Steps[i] = withoutOutput(step)
-	}
-	return &slim
+	return slim
 }

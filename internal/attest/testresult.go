@@ -61,7 +61,7 @@ func testResultObstacle(r *record.Record) string {
 		return fmt.Sprintf("it has no word for this record's verdict, %s", r.Verdict)
 	case !counted(r):
 		return "no tests were counted in this record"
-	case narrowed(r):
+	case r.Narrowed():
 		return "this record ran only some of its command's tests"
 	case r.ProvenCommit() == "":
 		return "this record's tree was not known to be a clean commit"
@@ -83,5 +83,3 @@ func namesWith(status record.Status, tests *record.Tests) []record.Masked {
 func counted(r *record.Record) bool {
 	return r.Basis != record.BasisExitCode && r.Tests != nil && r.Tests.Total() > r.Tests.Skipped
 }
-
-func narrowed(r *record.Record) bool { return r.Command != nil && len(r.Command.Only) > 0 }

@@ -90,7 +90,7 @@ func (r *Record) AsEvidence(session string, event ID) *Evidence {
 		return evidence
 	}
 	// Fornax would take the exit code for that of the whole command, at the commit in hand.
-	if r.Probe != RerunTest || r.Command == nil || len(r.Command.Only) > 0 {
+	if r.Probe != RerunTest || r.Command == nil || r.Narrowed() {
 		return nil
 	}
 	evidence.Kind = ExitCodeKind

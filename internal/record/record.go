@@ -3,6 +3,7 @@ package record
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -158,6 +159,12 @@ type Fornax struct {
 	FailedStep FornaxStep `json:"failed_step,omitempty"`
 	Error      string     `json:"error,omitempty"`
 }
+
+// Parts returns the record and then its steps.
+func (r *Record) Parts() []*Record { return slices.Concat([]*Record{r}, r.Steps) }
+
+// Narrowed reports whether the record is of only some of its command's tests.
+func (r *Record) Narrowed() bool { return r.Command != nil && len(r.Command.Only) > 0 }
 
 // AllRuns returns the record's runs and then those of its steps.
 func (r *Record) AllRuns() []*Run {

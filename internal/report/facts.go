@@ -34,9 +34,9 @@ func circumstances(r *record.Record) []fact {
 // caveats are what a person must not miss, whatever the verdict.
 func caveats(r *record.Record) []fact {
 	var facts []fact
-	for _, part := range parts(r) {
+	for _, part := range r.Parts() {
 		command := part.Command
-		if command != nil && len(command.Only) > 0 {
+		if part.Narrowed() {
 			chosen := record.Plural(len(command.Only), "test")
 			facts = append(facts, factf("only", "%s that failed before, not the whole command", chosen))
 		}

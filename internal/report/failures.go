@@ -2,16 +2,10 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
 )
-
-// parts returns a record and then its steps.
-func parts(r *record.Record) []*record.Record {
-	return slices.Concat([]*record.Record{r}, r.Steps)
-}
 
 // failing returns the failed and flaky tests that the record names, and how many there were in all.
 func failing(tests *record.Tests) (named []record.Case, total int) {
@@ -75,7 +69,7 @@ func runningFacts(tests *record.Tests) []fact {
 // compiler's errors.
 func lastWords(r *record.Record) []string {
 	const most = 30
-	for _, part := range parts(r) {
+	for _, part := range r.Parts() {
 		if _, total := failing(part.Tests); total > 0 || part.Verdict == record.Pass {
 			continue
 		}

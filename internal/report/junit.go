@@ -67,7 +67,7 @@ func problem(kind, message, text string) *xmlProblem {
 // JUnit writes a record for a CI dashboard. Unless the verdict is a pass, some case in it is a failure or an error.
 func JUnit(w io.Writer, r *record.Record) error {
 	document := xmlSuites{Name: program}
-	for _, part := range parts(r) {
+	for _, part := range r.Parts() {
 		suite := newSuite(part)
 		document.Suites = append(document.Suites, suite)
 		document.count(suite.Cases)

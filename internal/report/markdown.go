@@ -53,7 +53,7 @@ func section(title, body string) string {
 
 // title is the headline of a record whose verdict and outcome are ours, and a span for any other.
 func title(r *record.Record) string {
-	word := Headline(r)
+	word := verdictWord(r)
 	if strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") != "" || len(word) > 20 {
 		return span(termtext.Shorten(word, 20))
 	}
@@ -133,7 +133,7 @@ func comparisonTable(c *record.Comparison) string {
 func failureList(r *record.Record, options Options) string {
 	var items []string
 	total := 0
-	for _, part := range parts(r) {
+	for _, part := range r.Parts() {
 		named, count := failing(part.Tests)
 		total += count
 		for _, test := range named[:min(len(named), mostFailures-len(items))] {
@@ -155,7 +155,7 @@ func failureItem(test record.Case, options Options) string {
 func checkList(r *record.Record) string {
 	var items []string
 	counted := 0
-	for _, part := range parts(r) {
+	for _, part := range r.Parts() {
 		if part.CI == nil {
 			continue
 		}

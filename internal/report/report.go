@@ -23,8 +23,8 @@ func (o Options) past(test record.Case) string {
 	return o.History(test)
 }
 
-// Headline is the record's verdict as one word. Where nothing ran, the outcome says more.
-func Headline(r *record.Record) string {
+// verdictWord is the record's verdict as one word. Where nothing ran, the outcome says more.
+func verdictWord(r *record.Record) string {
 	if r.Verdict == record.NotRun {
 		return strings.ToUpper(string(r.Outcome))
 	}

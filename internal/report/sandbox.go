@@ -35,7 +35,7 @@ func confinement(r *record.Record) []fact {
 			facts = appendNew(facts, fact{"not held", strings.Join(missing, ", ")})
 		}
 	}
-	for _, part := range parts(r) {
+	for _, part := range r.Parts() {
 		if part.Command != nil && len(part.Command.HostPorts) > 0 {
 			facts = appendNew(facts, factf("host ports", "%d", part.Command.HostPorts))
 		}

@@ -87,7 +87,7 @@ func (s *summary) more(n int) {
 
 func (s *summary) headline(r *record.Record) string {
 	if !s.options.Colour {
-		return termtext.Line(Headline(r))
+		return termtext.Line(verdictWord(r))
 	}
 	colour := yellow
 	switch r.Verdict {
@@ -96,7 +96,7 @@ func (s *summary) headline(r *record.Record) string {
 	case record.Fail:
 		colour = red
 	}
-	return fmt.Sprintf("\x1b[1;%dm%s\x1b[0m", colour, termtext.Line(Headline(r)))
+	return fmt.Sprintf("\x1b[1;%dm%s\x1b[0m", colour, termtext.Line(verdictWord(r)))
 }
 
 func (s *summary) findings(r *record.Record) {

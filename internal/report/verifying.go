@@ -51,14 +51,13 @@ func verifyCommand(r *record.Record) []string {
 			argv = append(argv, "--carry", path)
 		}
 	}
-	narrowed := r.Command != nil && len(r.Command.Only) > 0
-	if r.Comparison != nil && r.Comparison.Inconclusive == "" && !narrowed {
+	if r.Comparison != nil && r.Comparison.Inconclusive == "" && !r.Narrowed() {
 		argv = append(argv, "--against", string(r.Comparison.Base))
 	}
 	if r.CI != nil {
 		argv = append(argv, "--repo", r.CI.Repository)
 	}
-	if r.Command == nil || narrowed {
+	if r.Command == nil || r.Narrowed() {
 		return argv
 	}
 	if dir := directory(r.Command); dir != "." {

@@ -39,7 +39,7 @@ func withHistorySource(keyFiles []string, use func(history.Source) error) error 
 
 // rerunsWithTests returns r, or those of its steps, that counted tests and are in the ledger.
 func rerunsWithTests(r *record.Record) []*record.Record {
-	return slices.DeleteFunc(append([]*record.Record{r}, r.Steps...), func(part *record.Record) bool {
+	return slices.DeleteFunc(r.Parts(), func(part *record.Record) bool {
 		return part.Probe != record.RerunTest || part.Tests == nil || part.Command == nil || !part.Recorded
 	})
 }
