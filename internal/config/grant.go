@@ -124,7 +124,7 @@ func (g *granter) addEffects() error {
 		wanted = append(wanted, policy.ProcessSpawn)
 	}
 	asksAForge := len(g.want.CIRepos) > 0 || len(g.want.Forge.Repos) > 0
-	if asksAForge || g.want.Network || g.want.hasHosts() {
+	if asksAForge || g.want.Network || g.want.HasHosts() {
 		wanted = append(wanted, policy.NetworkCall)
 	}
 	have := g.now.Policy.Allowed
@@ -142,7 +142,7 @@ func (g *granter) addRoots() error {
 	if err := g.doc.Extend([]string{"acquisition", "allowed_roots"}, nil, added); err != nil {
 		return err
 	}
-	if len(g.want.Rules) > 0 || g.want.hasHosts() {
+	if len(g.want.Rules) > 0 || g.want.HasHosts() {
 		return nil
 	}
 	// A root alone means the same commands there, but not one project's permissions.
@@ -192,10 +192,11 @@ func (g *granter) addRepos() error {
 	return g.doc.Append(lacking.Text())
 }
 
-func (w Wanted) hasHosts() bool { return len(w.Hosts) > 0 || len(w.PrivateHosts) > 0 }
+// HasHosts reports whether any host is wanted for the steps that fetch.
+func (w Wanted) HasHosts() bool { return len(w.Hosts) > 0 || len(w.PrivateHosts) > 0 }
 
 func (g *granter) addHosts() error {
-	if !g.want.hasHosts() {
+	if !g.want.HasHosts() {
 		return nil
 	}
 	fetching := 0

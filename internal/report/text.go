@@ -17,12 +17,18 @@ const (
 	mostColumns  = 400
 )
 
-// The terminal's codes for colours.
+// A Colour is a terminal's code for one.
+type Colour int
+
+// The colours.
 const (
-	red    = 31
-	green  = 32
-	yellow = 33
+	Red    Colour = 31
+	Green  Colour = 32
+	Yellow Colour = 33
 )
+
+// Paint colours a word that is safe to show.
+func (c Colour) Paint(word string) string { return fmt.Sprintf("\x1b[1;%dm%s\x1b[0m", c, word) }
 
 // A summary is text for a terminal. What matters most comes last, where the eye falls.
 type summary struct {
@@ -86,17 +92,16 @@ func (s *summary) more(n int) {
 }
 
 func (s *summary) headline(r *record.Record) string {
-	if !s.options.Colour {
-		return termtext.Line(verdictWord(r))
+	word := termtext.Line(verdictWord(r))
+	switch {
+	case !s.options.Colour:
+		return word
+	case r.Verdict == record.Pass:
+		return Green.Paint(word)
+	case r.Verdict == record.Fail:
+		return Red.Paint(word)
 	}
-	colour := yellow
-	switch r.Verdict {
-	case record.Pass:
-		colour = green
-	case record.Fail:
-		colour = red
-	}
-	return fmt.Sprintf("\x1b[1;%dm%s\x1b[0m", colour, termtext.Line(verdictWord(r)))
+	return Yellow.Paint(word)
 }
 
 func (s *summary) findings(r *record.Record) {

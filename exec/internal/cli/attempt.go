@@ -13,6 +13,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/acquire"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/report"
 )
 
 // attemptFlags are those that every kind of attempt has.
@@ -72,13 +73,13 @@ func (a *app) attempt(flags attemptFlags, perform func(context.Context, *acquire
 		sealErr = seal(r, executor.Key, write)
 	}
 	if forPeople {
-		a.summarize(os.Stdout, r)
+		_ = a.writeReport(os.Stdout, report.Text, r, reportOptions(r)) // the terminal may be gone
 	} else {
 		envelopeOnStdout := flags.attest == "-" && sealErr == nil
 		if !envelopeOnStdout {
 			printErr = r.WriteLine(os.Stdout)
 		}
-		a.conclusion(os.Stderr, r)
+		_ = a.writeReport(os.Stderr, report.Conclusion, r, report.Options{Colour: wantsColour(os.Stderr)})
 	}
 	tendHistory(r)
 	undelivered := errors.Join(sealErr, printErr)

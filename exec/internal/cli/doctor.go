@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/report"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -72,9 +73,12 @@ func (a *app) doctor() error {
 		}
 		return exitError{code: d.exit}
 	}
-	colours := map[level]int{fine: green, risky: yellow, wrong: red}
+	colours := map[level]report.Colour{fine: report.Green, risky: report.Yellow, wrong: report.Red}
 	for _, f := range d.Findings {
-		label := paint(os.Stdout, colours[f.Level], fmt.Sprintf("%-5s", f.Level))
+		label := fmt.Sprintf("%-5s", f.Level)
+		if wantsColour(os.Stdout) {
+			label = colours[f.Level].Paint(label)
+		}
 		text := termtext.Block(strings.TrimSpace(f.Message + "\n" + f.Hint))
 		fmt.Println(label, strings.ReplaceAll(text, "\n", "\n      "))
 	}

@@ -103,7 +103,7 @@ func (a *app) reportUnverified(attempts []ledger.Listed) error {
 			continue
 		}
 		if _, unknown := errors.AsType[ledger.UnknownKeyError](attempt.Broken); !unknown {
-			return exitError{record.ExitFailed, fmt.Errorf("NOT VERIFIED: %w", attempt.Broken)}
+			return notVerified(attempt.Broken)
 		}
 		ofUnknownKey = cmp.Or(ofUnknownKey, attempt.Broken)
 	}

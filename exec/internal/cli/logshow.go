@@ -54,28 +54,18 @@ func (a *app) show(id string, format showFormat, keyFiles []string) error {
 	}
 	switch {
 	case format == showText:
-		return a.printReport(report.Text, r)
+		return a.writeReport(os.Stdout, report.Text, r, reportOptions(r))
 	case format == showMarkdown:
-		return a.printReport(report.Markdown, r)
+		return a.writeReport(os.Stdout, report.Markdown, r, reportOptions(r))
 	case format == showJUnit:
 		return report.JUnit(os.Stdout, r)
 	case format == showJSON || a.wantsJSON():
 		return r.WriteLine(os.Stdout)
 	}
-	a.showWhole(r)
-	return nil
+	return a.showWhole(r)
 }
 
-// printReport masks this process's secrets too, which need not be those of the one that made the record.
-func (a *app) printReport(render renderer, r *record.Record) error {
-	var text strings.Builder
-	if err := render(&text, r, a.reportOptions(os.Stdout, r)); err != nil {
-		return err
-	}
-	return toStdout([]byte(a.redactor.String(text.String())))
-}
-
-func (a *app) showWhole(r *record.Record) {
+func (a *app) showWhole(r *record.Record) error {
 	for _, run := range r.AllRuns() {
 		if run.Output != "" {
 			a.say(os.Stdout, "%s", strings.TrimSuffix(string(run.Output), "\n"))
@@ -83,5 +73,5 @@ func (a *app) showWhole(r *record.Record) {
 	}
 	a.field(os.Stdout, "what", "%s", r.Summary())
 	a.field(os.Stdout, "by", "%s on %s at %s", r.Invocation.User, r.Invocation.Host, r.StartedAt.Format(time.RFC3339))
-	a.summarize(os.Stdout, r)
+	return a.writeReport(os.Stdout, report.Text, r, reportOptions(r))
 }

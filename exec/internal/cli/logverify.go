@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -65,7 +64,7 @@ func (a *app) reportChain(chain ledger.Chain, err error) error {
 		err = errors.New("it has no entries, which proves nothing")
 	}
 	if err != nil {
-		return exitError{record.ExitFailed, fmt.Errorf("NOT VERIFIED: %w", err)}
+		return notVerified(err)
 	}
 	if a.wantsJSON() {
 		return printJSON(chain)

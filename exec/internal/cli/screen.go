@@ -29,12 +29,8 @@ func width(f *os.File) int {
 	return 80
 }
 
-// paint colours a word of ours, if to is a terminal that wants colour.
-func paint(to *os.File, code int, word string) string {
-	if !isTerminal(to) || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
-		return word
-	}
-	return fmt.Sprintf("\x1b[1;%dm%s\x1b[0m", code, word)
+func wantsColour(to *os.File) bool {
+	return isTerminal(to) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 // A screen keeps a status line below a command's output, when stderr is a terminal. Work that ends

@@ -77,12 +77,10 @@ func hostFlag(flags *pflag.FlagSet, to *[]string, name, usage string) {
 	})
 }
 
-func (f initFlags) hasHosts() bool { return len(f.want.Hosts) > 0 || len(f.want.PrivateHosts) > 0 }
-
 // wanted checks the flags against each other, and fills in what they leave to the place where we are.
 func (f initFlags) wanted(c *config.Config) (config.Wanted, error) {
 	want := f.want
-	if len(want.RuleNames) > 0 && !f.hasHosts() {
+	if len(want.RuleNames) > 0 && !f.want.HasHosts() {
 		return want, errors.New("--rule says which rule gets a --fetch-host, and none was given")
 	}
 	if want.Forge.Kind != "" || want.Forge.APIURL != "" {

@@ -34,7 +34,7 @@ func (a *app) initialize(f initFlags) error {
 		return err
 	}
 	result := initResult{Path: c.Home.Config(), Proposed: []prepare.Proposal{}}
-	if len(f.presets) == 0 && !f.hasHosts() {
+	if len(f.presets) == 0 && !f.want.HasHosts() {
 		result.Proposed = f.stillToGrant(c, proposalsFor(c, want))
 	}
 	accepted, err := a.propose(c, f, result.Proposed)

@@ -142,11 +142,10 @@ func (a *app) verifyOne(v *verification) error {
 	}
 	r := verified.Record
 	if a.wantsJSON() {
-		return printJSON(r)
+		return r.WriteLine(os.Stdout)
 	}
 	a.field(os.Stdout, "verified", "%s, on %s", r.Summary(), r.Invocation.Host)
-	a.writeReport(os.Stdout, report.Text, r, report.Options{Colour: wantsColour(os.Stdout)})
-	return nil
+	return a.writeReport(os.Stdout, report.Text, r, report.Options{Colour: wantsColour(os.Stdout)})
 }
 
 // verifyFleet always prints the table: on stderr, if stdout is for a program.
