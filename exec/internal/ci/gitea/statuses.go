@@ -3,7 +3,6 @@ package gitea
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -97,7 +96,7 @@ func (r *Repository) latestStatuses(ctx context.Context, commit record.Commit) (
 			return rest.Page[status]{}, err
 		}
 		if found.Count == nil || found.SHA != "" && found.SHA != string(commit) {
-			return rest.Page[status]{}, r.client.Fault(errors.New("its reply is not a list for this commit"))
+			return rest.Page[status]{}, r.client.Fault(rest.ErrNotAList)
 		}
 		if states[found.State] == record.CheckFailure && !slices.ContainsFunc(found.Statuses, status.failed) {
 			hidesFailure.Store(true)
@@ -106,7 +105,7 @@ func (r *Repository) latestStatuses(ctx context.Context, commit record.Commit) (
 	}
 	statuses, err := rest.List[status]{Get: get, ID: status.identity}.Read(ctx, r.client)
 	if err == nil && hidesFailure.Load() && !slices.ContainsFunc(statuses, status.failed) {
-		return statuses, r.client.Fault(errors.New("it says that a status has failed, and lists none that has"))
+		return statuses, r.client.Fault(rest.ErrHiddenFailure)
 	}
 	return statuses, err
 }

@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -20,11 +19,6 @@ const (
 	manySuites = 500
 )
 
-var (
-	errNotAList      = errors.New("its reply is not a list for this commit")
-	errHiddenFailure = errors.New("it says that a status has failed, and lists none that has")
-)
-
 // A workflowRun has a field that go-github v60 lacks.
 type workflowRun struct {
 	api.WorkflowRun
@@ -35,7 +29,7 @@ type workflowRun struct {
 func page[T any](items []*T, total *int, more bool, isOurs func(*T) bool) (rest.Page[*T], error) {
 	isForeign := func(item *T) bool { return item == nil || !isOurs(item) }
 	if total == nil || *total < 0 || slices.ContainsFunc(items, isForeign) {
-		return rest.Page[*T]{}, errNotAList
+		return rest.Page[*T]{}, rest.ErrNotAList
 	}
 	return rest.Page[*T]{Items: items, Total: *total, More: more}, nil
 }
@@ -116,7 +110,7 @@ func (r *Repository) statuses(ctx context.Context, commit record.Commit) ([]*api
 	}
 	failed := func(status *api.RepoStatus) bool { return states[status.GetState()] == record.CheckFailure }
 	if states[combined] == record.CheckFailure && !slices.ContainsFunc(statuses, failed) {
-		return statuses, r.client.Fault(errHiddenFailure)
+		return statuses, r.client.Fault(rest.ErrHiddenFailure)
 	}
 	return statuses, nil
 }
@@ -162,7 +156,7 @@ func (r *Repository) jobs(ctx context.Context, runID int64) ([]*api.WorkflowJob,
 // notAList is err if there is one. go-github gives none for an empty reply.
 func (r *Repository) notAList(err error) error {
 	if err == nil {
-		return r.client.Fault(errNotAList)
+		return r.client.Fault(rest.ErrNotAList)
 	}
 	return r.client.Fault(err)
 }

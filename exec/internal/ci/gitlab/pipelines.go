@@ -91,7 +91,7 @@ func (r *Repository) roots(ctx context.Context, target forge.Target) ([]*node, e
 	var roots []*node
 	for _, p := range pipelines {
 		if p.SHA != string(target.Commit) {
-			return nil, r.client.Fault(errors.New("its reply is not a list for this commit"))
+			return nil, r.client.Fault(rest.ErrNotAList)
 		}
 		roots = append(roots, newRoot(p))
 	}

@@ -26,7 +26,12 @@ const (
 	maxReadings = 4
 )
 
-var errUnsteady = errors.New("its pages do not add up to one whole list")
+// What can be wrong with a forge's list.
+var (
+	ErrNotAList      = errors.New("its reply is not a list for this commit")
+	ErrHiddenFailure = errors.New("it says that a status has failed, and lists none that has")
+	errUnsteady      = errors.New("its pages do not add up to one whole list")
+)
 
 // A Page is one page of a list.
 type Page[T any] struct {
