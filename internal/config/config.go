@@ -134,7 +134,7 @@ func Parse(dir home.Dir, data []byte) (*Config, error) {
 		RepoTrust: TrustNever,
 		Approval:  Approval{Provider: record.NoProvider, Timeout: grants.Duration(2 * time.Minute)},
 		MaxCache:  kept.DefaultCap,
-		Forges:    DefaultForges(),
+		Forges:    defaultForges(),
 	}
 	ours := func(key toml.Key) bool { return key[0] == "acquisition_exec" }
 	if err := input.TOML(data, &f, ours); err != nil {

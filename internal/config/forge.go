@@ -35,8 +35,8 @@ type Forge struct {
 // OtherForgeKinds lists the kinds that an [[acquisition_exec.forge]] table may have.
 var OtherForgeKinds = []record.Forge{record.GitLab, record.Gitea, record.Forgejo}
 
-// DefaultForges holds the value of each key that the config leaves out.
-func DefaultForges() Forges {
+// defaultForges holds the value of each key that the config leaves out.
+func defaultForges() Forges {
 	return Forges{APIURL: "https://api.github.com", CISources: slices.Clone(record.CISources)}
 }
 
@@ -157,41 +157,6 @@ func (f Forge) origin() string {
 		return f.APIURL
 	}
 	return address.Scheme + "://" + strings.ToLower(address.Host)
-}
-
-// Lacking returns want with only the repositories that are not yet allowed on its server, and with
-// a token variable that no other server has. `init` appends its Text unless no repository is left.
-func (f Forges) Lacking(want Forge) Forge {
-	var allowed, takenVariables []string
-	for _, have := range f.OtherForges {
-		if have.Kind != want.Kind || have.origin() != want.origin() {
-			takenVariables = append(takenVariables, have.TokenVariable())
-			continue
-		}
-		want.TokenEnv = have.TokenEnv
-		if strings.TrimSuffix(have.APIURL, "/") == strings.TrimSuffix(want.APIURL, "/") {
-			allowed = append(allowed, have.Repos...)
-		}
-	}
-	for n := 2; slices.Contains(takenVariables, want.TokenVariable()); n++ {
-		want.TokenEnv = fmt.Sprintf("%s_%d", usualTokenVariable(want.Kind), n)
-	}
-	want.Repos = slices.DeleteFunc(slices.Clone(want.Repos), func(repo string) bool {
-		return slices.ContainsFunc(allowed, func(other string) bool { return strings.EqualFold(repo, other) })
-	})
-	return want
-}
-
-// Text is the forge as a table that can be appended to any config.
-func (f Forge) Text() string {
-	text := "\n[[acquisition_exec.forge]]\n"
-	text += "kind = " + input.TOMLString(string(f.Kind)) + "\n"
-	text += "api_url = " + input.TOMLString(f.APIURL) + "\n"
-	text += "repos = " + input.TOMLList(f.Repos) + "\n"
-	if f.TokenEnv != "" {
-		text += "token_env = " + input.TOMLString(f.TokenEnv) + "\n"
-	}
-	return text
 }
 
 // checkRepos admits only names that cannot change the meaning of a URL. GitLab's groups nest.

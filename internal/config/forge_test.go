@@ -34,7 +34,7 @@ func TestFaultsOfAForgeAreNamed(t *testing.T) {
 	} {
 		text := ""
 		for _, forge := range forges {
-			text += forge.Text()
+			text += forgeText(forge)
 		}
 		_, err := Parse("/nowhere", []byte(text))
 		assert.ErrorContains(t, err, want)
@@ -46,9 +46,9 @@ func TestWhatIsLackingCanBeAppended(t *testing.T) {
 	add := func(want Forge) Forge {
 		c, err := Parse("/nowhere", []byte(text))
 		require.NoError(t, err)
-		lacking := c.Lacking(want)
+		lacking := c.lacking(want)
 		if len(lacking.Repos) > 0 {
-			text += lacking.Text()
+			text += forgeText(lacking)
 		}
 		return lacking
 	}

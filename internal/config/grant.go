@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"fornax-acquire-exec/internal/grants"
 	"fornax-acquire-exec/internal/input"
@@ -182,14 +183,37 @@ func (g *granter) addRepos() error {
 	if err := g.doc.Extend([]string{"acquisition_exec", "allowed_ci_repos"}, nil, added); err != nil {
 		return err
 	}
-	lacking := g.now.Lacking(g.want.Forge)
+	lacking := g.now.lacking(g.want.Forge)
 	for _, repo := range lacking.Repos {
 		g.note(AddsRepo, fmt.Sprintf("%s on %s, with the token in %s", repo, lacking.APIURL, lacking.TokenVariable()))
 	}
 	if len(lacking.Repos) == 0 {
 		return nil
 	}
-	return g.doc.Append(lacking.Text())
+	return g.doc.Append(forgeText(lacking))
+}
+
+// lacking returns want with only the repositories that are not yet allowed on its server, and with
+// a token variable that no other server has.
+func (f Forges) lacking(want Forge) Forge {
+	var allowed, takenVariables []string
+	for _, have := range f.OtherForges {
+		if have.Kind != want.Kind || have.origin() != want.origin() {
+			takenVariables = append(takenVariables, have.TokenVariable())
+			continue
+		}
+		want.TokenEnv = have.TokenEnv
+		if strings.TrimSuffix(have.APIURL, "/") == strings.TrimSuffix(want.APIURL, "/") {
+			allowed = append(allowed, have.Repos...)
+		}
+	}
+	for n := 2; slices.Contains(takenVariables, want.TokenVariable()); n++ {
+		want.TokenEnv = fmt.Sprintf("%s_%d", usualTokenVariable(want.Kind), n)
+	}
+	want.Repos = slices.DeleteFunc(slices.Clone(want.Repos), func(repo string) bool {
+		return slices.ContainsFunc(allowed, func(other string) bool { return strings.EqualFold(repo, other) })
+	})
+	return want
 }
 
 // HasHosts reports whether any host is wanted for the steps that fetch.

@@ -134,3 +134,14 @@ func stepsText(steps []grants.Step) string {
 	}
 	return t.String()
 }
+
+// forgeText is a table that can be appended to any config.
+func forgeText(forge Forge) string {
+	var t tableText
+	t.WriteString("\n[[acquisition_exec.forge]]\n")
+	t.text("kind", string(forge.Kind))
+	t.text("api_url", forge.APIURL)
+	t.list("repos", forge.Repos)
+	t.text("token_env", forge.TokenEnv)
+	return t.String()
+}
