@@ -136,3 +136,34 @@ func TestSaveKeepsALinkAndAModeAndLosesNoEdit(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o640), info.Mode())
 }
+
+// FuzzConfig holds that init never takes a grant away from a valid config, and gives what it was asked for.
+func FuzzConfig(f *testing.F) {
+	f.Add(shared)
+	f.Add(template + forgeText(gitLabAt("a.example", "a/b/c")))
+	f.Add(`acquisition_exec = {max_memory = "1GiB", approval.timeout = "1m", rule = [{reason = "r", argv = ["a"],
+		flags = ["-n=[0-9]+"], prepare = [{argv = ["b"], hosts = ["*.example:8443"]}]}]}`)
+	rule := grants.Rule{Name: "wanted", Reason: "r", Argv: []string{"wanted"}}
+	want := Wanted{Roots: []string{"/srv/api"}, Rules: []grants.Rule{rule}, CIRepos: []string{"acme/api"}}
+	f.Fuzz(func(t *testing.T, text string) {
+		before, err := Parse("/h", append([]byte{}, text...))
+		if err != nil {
+			return
+		}
+		result, err := before.Grant(want)
+		if err != nil {
+			return
+		}
+		after, err := Parse("/h", []byte(result.Text))
+		require.NoError(t, err)
+		require.Subset(t, after.Policy.Allowed, append(before.Policy.Allowed, policy.ProcessSpawn))
+		require.Subset(t, after.CIRepos, append(before.CIRepos, "acme/api"))
+		require.True(t, after.Roots.Holds("/srv/api"))
+		require.Equal(t, before.Grants.Prefixes, after.Grants.Prefixes)
+		require.Equal(t, before.Sandbox, after.Sandbox)
+		require.Equal(t, before.Approval, after.Approval)
+		for i, rule := range before.Grants.Rules {
+			require.Equal(t, rule, after.Grants.Rules[i])
+		}
+	})
+}

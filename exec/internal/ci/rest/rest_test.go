@@ -124,3 +124,22 @@ func TestALogLeavesTheOriginOnlyOverHTTPSAndWithoutTheToken(t *testing.T) {
 		assert.Empty(t, header.Get("Referer"))
 	}
 }
+
+// FuzzRefusal holds that no error reply reads as a result, or shortens the pause between polls.
+func FuzzRefusal(f *testing.F) {
+	f.Add(uint8(3), `{"message": "a rate limit"}`, "", "0", "4102444800")
+	f.Add(uint8(29), "", "Fri, 01 Jan 2100 00:00:00 GMT", "-1", "1")
+	f.Add(uint8(103), `{"error": 1}`, "2", "9223372036854775807", "1099511627775")
+	f.Fuzz(func(t *testing.T, status uint8, body, retryAfter, remaining, reset string) {
+		c, err := NewClient(Server{Kind: record.GitHub, APIURL: "http://127.0.0.1"})
+		require.NoError(t, err)
+		header := http.Header{}
+		header.Set("Retry-After", retryAfter)
+		header.Set("X-RateLimit-Remaining", remaining)
+		header.Set("X-RateLimit-Reset", reset)
+		c.budget.spend(header, len(body))
+		fault := c.refusal(response{status: http.StatusBadRequest + int(status), header: header, body: []byte(body)})
+		require.Equal(t, record.Unavailable, fault.Reason.Meaning().Outcome)
+		require.GreaterOrEqual(t, c.EndPoll(time.Second, time.Hour), time.Second)
+	})
+}
