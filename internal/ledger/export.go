@@ -15,8 +15,11 @@ import (
 	"fornax-acquire-exec/internal/termtext"
 )
 
-// maxLine is the size limit of a line of an export.
-const maxLine = 256 << 20
+// The size limits of a line of an export, and of each of its members but the record and the output.
+const (
+	maxLine         = 256 << 20
+	maxHeaderMember = 1 << 20
+)
 
 // Export writes each entry as a line of JSON, and calls leftOut for each that it cannot write whole.
 // One whose only fault is its output is written without that, as if pruned, so that the chain holds.
@@ -91,23 +94,23 @@ func ReadExport(r io.Reader) iter.Seq2[*Entry, error] {
 // members lists those of a line. The decoder takes the last of a name, in any letter case, so without
 // this a line could verify by one member and show another to whoever reads the export.
 type members struct {
-	Version      once `json:"version"`
-	Seq          once `json:"seq"`
-	Prev         once `json:"prev"`
-	Kind         once `json:"kind"`
-	ID           once `json:"id"`
-	StartedMS    once `json:"started_ms"`
-	Probe        once `json:"probe"`
-	Verdict      once `json:"verdict"`
-	Reason       once `json:"reason"`
-	Commit       once `json:"commit"`
-	Summary      once `json:"summary"`
-	RecordSHA256 once `json:"record_sha256"`
-	OutputSHA256 once `json:"output_sha256"`
-	KeyID        once `json:"key_id"`
-	Signature    once `json:"signature"`
-	Record       once `json:"record"`
-	Output       once `json:"output"`
+	Version      short `json:"version"`
+	Seq          short `json:"seq"`
+	Prev         short `json:"prev"`
+	Kind         short `json:"kind"`
+	ID           short `json:"id"`
+	StartedMS    short `json:"started_ms"`
+	Probe        short `json:"probe"`
+	Verdict      short `json:"verdict"`
+	Reason       short `json:"reason"`
+	Commit       short `json:"commit"`
+	Summary      short `json:"summary"`
+	RecordSHA256 short `json:"record_sha256"`
+	OutputSHA256 short `json:"output_sha256"`
+	KeyID        short `json:"key_id"`
+	Signature    short `json:"signature"`
+	Record       once  `json:"record"`
+	Output       once  `json:"output"`
 }
 
 // A once takes any value, but no second one.
@@ -119,6 +122,16 @@ func (o *once) UnmarshalJSON([]byte) error {
 	}
 	o.given = true
 	return nil
+}
+
+// A short is a once for a member that a message may quote.
+type short struct{ once }
+
+func (s *short) UnmarshalJSON(value []byte) error {
+	if len(value) > maxHeaderMember {
+		return fmt.Errorf("a member of its header is larger than the limit of %s", input.Size(maxHeaderMember))
+	}
+	return s.once.UnmarshalJSON(value)
 }
 
 func parseLine(line []byte) (*Entry, error) {

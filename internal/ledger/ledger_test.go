@@ -286,6 +286,11 @@ func TestALineCannotShowOneValueAndVerifyByAnother(t *testing.T) {
 	assert.NoError(t, err)
 }
 
+func TestAnOverlongHeaderIsNotQuoted(t *testing.T) {
+	_, err := newFixture(t).verifyExport(`{"seq":1,"id":"` + strings.Repeat("a", maxHeaderMember) + `"}`)
+	assert.EqualError(t, err, "entry 1: it cannot be read: a member of its header is larger than the limit of 1 MiB")
+}
+
 func FuzzReadExport(fuzz *testing.F) {
 	f := newFixture(fuzz)
 	f.conclude(newRecord("one"), newRecord(""))
