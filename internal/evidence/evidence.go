@@ -20,6 +20,9 @@ import (
 // MaxFile is the size limit of an evidence file.
 const MaxFile = 64 << 20
 
+// maxRows is more than MaxFile can hold of Fornax's rows.
+const maxRows = 1_000_000
+
 // A Row is as much of an evidence object as we read. Fornax's adapters add keys of their own, so
 // unknown ones are ignored.
 type Row struct {
@@ -144,12 +147,15 @@ func (p *Picker) Read(text []byte) error {
 	for !array || dec.More() {
 		var row Row
 		err := dec.Decode(&row)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if p.rows == maxRows {
+			return fmt.Errorf("it has more rows than the limit of %d", maxRows)
+		}
 		if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
 			p.Skip()
 			continue
-		}
-		if errors.Is(err, io.EOF) {
-			break
 		}
 		if err != nil {
 			return fmt.Errorf("row %d is not valid JSON: %w", p.rows+1, err)

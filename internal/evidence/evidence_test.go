@@ -50,6 +50,14 @@ func TestACommandOfTooManyWordsIsNotDecoded(t *testing.T) {
 	assert.Equal(t, record.CommandTooLong, record.ResultOf(err).Reason)
 }
 
+func TestRowsAreLimited(t *testing.T) {
+	most := strings.Repeat("{}", maxRows-1) + newer
+	_, err := pick(t, most)
+	require.NoError(t, err)
+	p := &Picker{Probe: record.RerunTest}
+	assert.ErrorContains(t, p.Read([]byte(most+"7")), "more rows than the limit")
+}
+
 func TestAnOddTimeIsNamed(t *testing.T) {
 	p := &Picker{Probe: record.RerunTest}
 	assert.ErrorContains(t, p.Read([]byte(older+`{"kind": "exit_code", "observed_at": "02/01/2026"}`)),
