@@ -147,7 +147,7 @@ func (c *Client) sendOnce(request *http.Request) (response, *Fault) {
 		return response{}, c.fault(errPollTooLarge)
 	}
 	answer, err := exchange(c.withToken, request)
-	c.budget.spend(answer.header, len(answer.body))
+	c.budget.spend(answer.header, answer.received)
 	if err != nil {
 		return response{}, c.fault(err)
 	}
@@ -162,9 +162,11 @@ type response struct {
 	status int
 	header http.Header
 	body   []byte
+	// received counts the bytes of the body, even if it could not be had whole.
+	received int
 }
 
-// exchange makes one request, and follows no redirect. Beside an error it returns what it read.
+// exchange makes one request, and follows no redirect. Beside an error it says how much it read.
 func exchange(transport http.RoundTripper, request *http.Request) (response, error) {
 	reply, err := transport.RoundTrip(request)
 	if err != nil {
@@ -174,11 +176,13 @@ func exchange(transport http.RoundTripper, request *http.Request) (response, err
 	if reply.ContentLength > MaxReply {
 		return response{}, errTooLarge
 	}
-	body, err := io.ReadAll(io.LimitReader(reply.Body, MaxReply+1))
-	if len(body) > MaxReply {
+	counter := &io.LimitedReader{R: reply.Body, N: MaxReply + 1}
+	body, err := input.Bytes(counter, MaxReply)
+	received := MaxReply + 1 - int(counter.N)
+	if received > MaxReply {
 		err = errTooLarge
 	}
-	return response{status: reply.StatusCode, header: reply.Header, body: body}, err
+	return response{status: reply.StatusCode, header: reply.Header, body: body, received: received}, err
 }
 
 // A Reply is what there is to a reply beside its body.

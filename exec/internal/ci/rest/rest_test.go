@@ -51,6 +51,13 @@ func TestOnePollReadsOnlySoMuch(t *testing.T) {
 	require.NoError(t, err)
 }
 
+func TestAnOversizedReplyCountsTowardsThePoll(t *testing.T) {
+	c := clientOf(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, MaxReply+1)) })
+	_, _, err := Get[struct{}](t.Context(), c, "")
+	require.ErrorContains(t, err, "past the limit of 32 MiB")
+	assert.Equal(t, MaxReply+1, c.budget.bytes, "and it is not asked for again")
+}
+
 func TestAReplyThatWouldGrowHugeIsNotDecoded(t *testing.T) {
 	c := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/text" {
