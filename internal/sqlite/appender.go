@@ -11,7 +11,7 @@ import (
 const (
 	// restartAt is the length, in pages, at which the log starts over. Every process reads the whole
 	// log when it opens the database, and starting over takes three syncs.
-	restartAt = 96
+	restartAt = 112
 	// largestKeptLog is the size past which the log's file is not kept for the next process.
 	largestKeptLog = 4 << 20
 )
