@@ -3,7 +3,10 @@ package ci
 import (
 	"encoding/json"
 	"net/http"
+	"net/http/httptest"
+	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -87,39 +90,60 @@ func redPullRequest(kind record.Forge) gh.Interceptor {
 	}
 }
 
+// A forgeInMemory gives one route's body, and leaves all other requests to a handler. Sockets would be slow,
+// and their coverage differs from run to run, which the fuzzer takes for progress.
+type forgeInMemory struct {
+	route  route
+	body   string
+	others gh.Interceptor
+
+	mu    sync.Mutex
+	paths []string
+}
+
+func (f *forgeInMemory) RoundTrip(r *http.Request) (*http.Response, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.paths = append(f.paths, r.URL.EscapedPath())
+	w := httptest.NewRecorder()
+	if strings.HasSuffix(r.URL.Path, f.route.path) {
+		w.Header().Set("X-Total-Count", "1")
+		_, _ = w.WriteString(f.body)
+	} else {
+		f.others(w, r.Clone(r.Context()))
+	}
+	return w.Result(), nil
+}
+
 // FuzzReplies holds that no reply crashes us, leads to another repository, or hides a failure that another shows.
 func FuzzReplies(f *testing.F) {
+	others := map[record.Forge]gh.Interceptor{}
 	for i, route := range routes {
+		others[route.kind] = redPullRequest(route.kind)
 		for _, body := range []string{route.seed, "", "null", "{}", "[]", "[null]"} {
 			f.Add(uint8(i), body)
 		}
 	}
-	server := serve(f, gh.State{})
+	ourRepository := regexp.MustCompile(`^(/api/v1)?/repos/acme/api|^/api/v4/projects/acme%2Fbackend%2Fapi`)
 	f.Fuzz(func(t *testing.T, index uint8, body string) {
 		route := routes[int(index)%len(routes)]
-		others := redPullRequest(route.kind)
-		server.Forget()
-		server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
-			if !strings.HasSuffix(r.URL.Path, route.path) {
-				return others(w, r)
-			}
-			w.Header().Set("X-Total-Count", "1")
-			_, _ = w.Write([]byte(body))
-			return true
-		})
-		result, found := askWith(t, configFor(route.kind, server.URL), Request{PullRequest: 12, Logs: true})
+		server := &forgeInMemory{route: route, body: body, others: others[route.kind]}
+		q, err := Decide(configFor(route.kind, "http://127.0.0.1"), Request{PullRequest: 12, Logs: true})
+		require.NoError(t, err)
+		q.host.Transport = server
+		found, result := q.Ask(t.Context(), func(string) {})
 
 		require.NotEqual(t, record.InternalError, result.Reason, result.Message)
-		require.Positive(t, requestsFor(server, strings.ReplaceAll(route.path, "backend/", "backend%2F")))
+		require.Contains(t, strings.Join(server.paths, " "), strings.ReplaceAll(route.path, "backend/", "backend%2F"))
 		isOnlyWitness := route.path == "/pipelines" || route.kind == record.Gitea && route.path == "/status"
 		if !isOnlyWitness {
 			require.NotEqual(t, record.Pass, result.Verdict())
 		}
-		for _, r := range server.Requests() {
-			require.Regexp(t, `^(/api/v1)?/repos/acme/api|^/api/v4/projects/acme%2Fbackend%2Fapi`, r.RequestURI)
-			require.NotContains(t, r.URL.EscapedPath()+"/", "/../")
+		for _, path := range server.paths {
+			require.True(t, ourRepository.MatchString(path), path)
+			require.NotContains(t, path+"/", "/../")
 		}
-		_, err := json.Marshal(found)
+		_, err = json.Marshal(found)
 		require.NoError(t, err)
 	})
 }

@@ -49,6 +49,8 @@ type Server struct {
 	Repository string
 	// TokenVariables are tried in order. With none of them set, requests are anonymous.
 	TokenVariables []string
+	// Transport is nil for the network. A fuzz test answers from memory.
+	Transport http.RoundTripper
 }
 
 // Token returns the first token that is set, and its variable.
@@ -80,10 +82,13 @@ func NewClient(server Server) (*Client, error) {
 	if err != nil {
 		return nil, record.Because(record.ConfigInvalid, "%v", err)
 	}
-	plain := &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		ForceAttemptHTTP2:   true,
-		MaxIdleConnsPerHost: 2 * Concurrency,
+	plain := server.Transport
+	if plain == nil {
+		plain = &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			ForceAttemptHTTP2:   true,
+			MaxIdleConnsPerHost: 2 * Concurrency,
+		}
 	}
 	token, variable := server.Token()
 	c := &Client{Server: server, Base: base, tokenVariable: variable, withToken: plain, withoutToken: plain}
