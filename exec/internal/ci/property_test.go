@@ -151,9 +151,15 @@ func TestAFailedCheckNeverImprovesAVerdict(t *testing.T) {
 		}
 		server.Set(state)
 		before, _ := ask(t, server, Request{})
-		state.Runs = append(state.Runs, draw(2*rapid.IntRange(0, 7).Draw(r, "place")+1, "failure"))
+		failed := draw(2*rapid.IntRange(0, 7).Draw(r, "place")+1, "failure")
+		state.Runs = append(state.Runs, failed)
 		server.Set(state)
-		after, _ := ask(t, server, Request{})
+		after, found := ask(t, server, Request{})
+		// It may take the place of an earlier failure, and then wait for a newer run of its workflow.
+		isBeingRerun := func(c record.Check) bool { return c.URL == failed["html_url"] && c.Rerunning }
+		if after.Reason == record.Pending && slices.ContainsFunc(found.Checks, isBeingRerun) {
+			return
+		}
 		assert.False(r, before.Verdict().Worse(after.Verdict()), "%q became %q", before.Message, after.Message)
 	})
 }
