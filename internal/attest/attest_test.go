@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"encoding/pem"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -147,6 +149,22 @@ func TestASignedStrangerIsNotARecord(t *testing.T) {
 		_, err := open(signed(t, key, payloadType, head+rest), ringOf(key))
 		assert.ErrorIs(t, err, errForeign, rest)
 	}
+}
+
+func TestAStatementHasOurTypeAndOneSubject(t *testing.T) {
+	payload, err := payloadWithin(maxPayload, passing(), WholeRecord)
+	require.NoError(t, err)
+	for ours, other := range map[string]string{statementType: "other", `"subject":[`: `"subject":[{},`} {
+		edited := strings.Replace(string(payload), ours, other, 1)
+		_, err := Envelope{payloadType: payloadType, payload: []byte(edited)}.content()
+		assert.ErrorIs(t, err, errForeign, other)
+	}
+}
+
+func TestAKeyFileHoldsNothingButPublicKeys(t *testing.T) {
+	public := newKey(t).PEM()
+	assert.Len(t, publicKeys(slices.Concat(public, public)), 2)
+	assert.Nil(t, publicKeys(append(public, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY"})...)))
 }
 
 func TestWhatIsNoEnvelope(t *testing.T) {

@@ -169,3 +169,15 @@ func TestARosterNeedsOneKeyForEachHost(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestAFleetOfNoHostsIsNotVerified(t *testing.T) {
+	assert.False(t, VerifyFleet(nil, Roster{}, Demands{}, now).Verified)
+}
+
+func TestAFleetsSizeIsLimited(t *testing.T) {
+	dirs := []string{newFleet(t, "a", "b").keyDir, newFleet(t, "c").keyDir}
+	_, err := loadRoster(dirs, 3)
+	require.NoError(t, err)
+	_, err = loadRoster(dirs, 2)
+	assert.ErrorContains(t, err, "limit of 2 hosts")
+}

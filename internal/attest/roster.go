@@ -36,15 +36,17 @@ func isDirectory(path string) bool {
 }
 
 // LoadRoster reads a key for each host. A path is one host's key, or a directory of such files.
-func LoadRoster(paths []string) (Roster, error) {
+func LoadRoster(paths []string) (Roster, error) { return loadRoster(paths, MaxHosts) }
+
+func loadRoster(paths []string, mostHosts int) (Roster, error) {
 	roster := Roster{ring: Keyring{}, keys: map[Host]KeyID{}, owners: map[KeyID]Host{}}
 	for _, path := range paths {
 		files, err := keyFiles(path)
 		if err != nil {
 			return Roster{}, err
 		}
-		if len(roster.keys)+len(files) > MaxHosts {
-			return Roster{}, fmt.Errorf("--key: more than the limit of %d hosts", MaxHosts)
+		if len(roster.keys)+len(files) > mostHosts {
+			return Roster{}, fmt.Errorf("--key: more than the limit of %d hosts", mostHosts)
 		}
 		for _, file := range files {
 			if err := roster.enrol(file); err != nil {

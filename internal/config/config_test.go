@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"fornax-acquire-exec/internal/grants"
+	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/roots"
 )
 
@@ -50,6 +51,8 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		{`acquisition_exec.ci_sources = []`, "at least one"},
 		{`acquisition_exec.approval.provider = "command"`, "approval.command"},
 		{`acquisition_exec.approval.timeout = 30`, "timeout"},
+		{`acquisition_exec.github_api_url = "https://ghe.example/?a"`, "no user, query or fragment"},
+		{rule(`roots=[]`), "the list is empty"},
 		{rule(`netwrk=true`), "netwrk"},
 		{rule(`pass_env=["GITHUB_TOKEN"]`), "never be passed"},
 		{step(`hosts=["https://a.example/"]`), "leave out the scheme"},
@@ -68,4 +71,10 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		_, err := Parse("/h", []byte(c.text))
 		assert.ErrorContains(t, err, c.cause)
 	}
+}
+
+func TestAConfigThatCouldNotBeLoadedIsNotSaved(t *testing.T) {
+	c := &Config{Home: home.Dir(t.TempDir())}
+	require.ErrorContains(t, c.Save(strings.Repeat("#", maxConfig+1)), "larger than the limit")
+	assert.NoFileExists(t, c.Home.Config())
 }

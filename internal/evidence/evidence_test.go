@@ -58,6 +58,12 @@ func TestRowsAreLimited(t *testing.T) {
 	assert.ErrorContains(t, p.Read([]byte(most+"7")), "more rows than the limit")
 }
 
+func TestAnExpiredRowIsSkipped(t *testing.T) {
+	argv, err := pick(t, older+strings.Replace(newer, `"command"`, `"evidence_expired": true, "command"`, 1))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"old"}, argv)
+}
+
 func TestAnOddTimeIsNamed(t *testing.T) {
 	p := &Picker{Probe: record.RerunTest}
 	assert.ErrorContains(t, p.Read([]byte(older+`{"kind": "exit_code", "observed_at": "02/01/2026"}`)),

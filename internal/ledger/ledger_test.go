@@ -286,6 +286,22 @@ func TestALineCannotShowOneValueAndVerifyByAnother(t *testing.T) {
 	assert.NoError(t, err)
 }
 
+func TestALineOfAnotherVersionIsNotBelieved(t *testing.T) {
+	f := newFixture(t)
+	f.conclude(newRecord(""))
+	line, _ := f.export()
+	_, err := f.verifyExport(strings.Replace(line, `"version":1`, `"version":2`, 1))
+	assert.ErrorContains(t, err, "format version 2 is not known")
+}
+
+func TestADatabaseOfNoVersionIsNotALedger(t *testing.T) {
+	f := newFixture(t)
+	f.conclude(newRecord(""))
+	f.edit(`PRAGMA user_version = 0`)
+	_, err := Create(f.dir)
+	assert.ErrorContains(t, err, "not a ledger")
+}
+
 func TestAnOverlongHeaderIsNotQuoted(t *testing.T) {
 	_, err := newFixture(t).verifyExport(`{"seq":1,"id":"` + strings.Repeat("a", maxHeaderMember) + `"}`)
 	assert.EqualError(t, err, "entry 1: it cannot be read: a member of its header is larger than the limit of 1 MiB")

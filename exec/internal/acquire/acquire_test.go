@@ -2,13 +2,17 @@ package acquire
 
 import (
 	"context"
+	"os"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/series"
+	"fornax-acquire-exec/internal/config"
+	"fornax-acquire-exec/internal/grants"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/redact"
 )
@@ -69,6 +73,79 @@ func TestAnApprovalCoversOnlyWhatWasAsked(t *testing.T) {
 	query := judgedStep{ruling: ruling{ci: &record.CI{Commit: "abcdef0"}}, approval: yes}
 	assert.Same(t, yes, query.approvalFor(ruling{ci: &record.CI{Commit: "abcdef0"}}))
 	assert.Nil(t, query.approvalFor(ruling{ci: &record.CI{Commit: "1234567"}}), "an earlier step moved HEAD")
+}
+
+// answering is an attempt whose terminal says yes, once wait has returned.
+func answering(wait func(context.Context)) *attempt {
+	ask := func(ctx context.Context, _ string) (bool, error) {
+		wait(ctx)
+		return true, nil
+	}
+	a := &attempt{
+		Executor: &Executor{Console: Console{Ask: ask}},
+		config:   &config.Config{},
+		redactor: redact.New([]string{"API_TOKEN=made-up-secret"}),
+	}
+	a.config.Approval = config.Approval{Provider: record.TerminalProvider, Timeout: grants.Duration(time.Hour)}
+	return a
+}
+
+func TestACommandWithASecretIsNotAskedAbout(t *testing.T) {
+	a := answering(func(context.Context) {})
+	_, err := a.approve(t.Context(), ruling{command: &record.Command{Argv: []string{"check"}}})
+	require.NoError(t, err)
+	answer, err := a.approve(t.Context(), ruling{command: &record.Command{Argv: []string{"check", "made-up-secret"}}})
+	require.ErrorContains(t, err, "looks like a secret")
+	assert.Equal(t, record.Deny, answer.Decision)
+}
+
+func TestALateYesIsANo(t *testing.T) {
+	a := answering(func(ctx context.Context) { <-ctx.Done() })
+	a.config.Approval.Timeout = grants.Duration(time.Millisecond)
+	answer, err := a.approve(t.Context(), ruling{command: &record.Command{Argv: []string{"check"}}})
+	require.ErrorContains(t, err, "no answer within")
+	assert.Equal(t, record.Deny, answer.Decision)
+}
+
+// A notedProbe passes, and notes how it was judged.
+type notedProbe struct {
+	Query
+	asDryRun *[]bool
+}
+
+func (p notedProbe) judge(_ context.Context, _ *config.Config, dryRun bool) (ruling, error) {
+	*p.asDryRun = append(*p.asDryRun, dryRun)
+	return ruling{find: func(context.Context, *attempt, leave) findings {
+		return only(record.Result{Reason: record.Passed})
+	}}, nil
+}
+
+func twoSteps(t *testing.T, home string) (sequence *attempt, steps []judgedStep, asDryRun *[]bool) {
+	t.Setenv("FORNAX_HOME", home)
+	e := &Executor{Redactor: redact.New(nil), Console: Console{Heading: func(string) {}}}
+	sequence, err := e.begin(record.Sequence)
+	require.NoError(t, err)
+	asDryRun = new([]bool)
+	step := judgedStep{probe: notedProbe{asDryRun: asDryRun}}
+	return sequence, []judgedStep{step, step}, asDryRun
+}
+
+func TestNoStepFollowsOneThatWasNotRecorded(t *testing.T) {
+	home := t.TempDir()
+	require.NoError(t, os.WriteFile(home+"/acquire-exec", nil, 0o600))
+	sequence, steps, _ := twoSteps(t, home)
+	found := sequence.runSteps(t.Context(), steps)
+	assert.Equal(t, record.LedgerUnavailable, found.Result.Reason)
+	assert.Len(t, found.steps, 1)
+}
+
+func TestNoObserveRunsInThePreviewOfASequenceThatNeedsApproval(t *testing.T) {
+	sequence, steps, asDryRun := twoSteps(t, t.TempDir())
+	sequence.Invocation.DryRun = true
+	sequence.runStep(t.Context(), steps[0])
+	sequence.config.Approval.RequiredFor = []record.Probe{record.Sequence}
+	sequence.runStep(t.Context(), steps[1])
+	assert.Equal(t, []bool{true, false}, *asDryRun)
 }
 
 func earlierRun(argv ...string) *record.Record {

@@ -131,6 +131,9 @@ func TestFaults(t *testing.T) {
 	usedUp := []string{"X-RateLimit-Remaining", "0", "X-RateLimit-Reset", reset}
 	const foreign = `{"total_count": 1, "workflow_runs": [
 		{"head_sha": "abc", "status": "completed", "conclusion": "success"}]}`
+	const foreignRun = `{"total_count": 1, "check_runs": [
+		{"head_sha": "abc", "status": "completed", "conclusion": "success"}]}`
+	const foreignStatuses = `{"sha": "abc", "total_count": 0}`
 	const secondary = `{"message": "a secondary rate limit"}`
 	const nullItem = `{"total_count": 1, "statuses": [null]}`
 	const short = `{"total_count": 1, "statuses": []}`
@@ -156,6 +159,10 @@ func TestFaults(t *testing.T) {
 		"null item":           {failing("/status", always, 200, nullItem), record.Incomplete},
 		"fewer than promised": {failing("/status", always, 200, short), record.Incomplete},
 		"another commit's":    {failing("/actions/", always, 200, foreign), record.Incomplete},
+		"another's check run": {failing("/check-runs", always, 200, foreignRun), record.Incomplete},
+		"another's statuses":  {failing("/status", always, 200, foreignStatuses), record.Incomplete},
+		"a partial reply":     {failing("/actions/", always, 206, `{"total_count": 0}`), record.Incomplete},
+		"an abbreviated SHA":  {failing("", 1, 200, gh.SHA[:12]), record.GitHubUnavailable},
 		"endless":             {failing("/status", always, 200, endless), record.Incomplete},
 		"oversized":           {failing("/status", always, 200, oversized), record.Incomplete},
 		"unlisted failure":    {failing("/status", always, 200, hidden), record.Incomplete},
@@ -177,6 +184,20 @@ func TestABranchWithAHexNameIsNotTheCommit(t *testing.T) {
 	server.Intercept(failing("", 1, 200, branch))
 	result, _ := ask(t, server, Request{})
 	assert.Equal(t, record.UnknownCommit, result.Reason)
+}
+
+func TestAGreenThatIsStillGrowingIsPending(t *testing.T) {
+	t.Parallel()
+	server := serve(t, gh.State{Runs: gh.Green(1)})
+	server.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, "/check-runs") { // what the next poll sees
+			server.Set(gh.State{Runs: gh.Green(2)})
+		}
+		return false
+	})
+	result, found := ask(t, server, Request{Wait: time.Millisecond})
+	assert.Equal(t, record.Pending, result.Reason, result.Message)
+	assert.Equal(t, 2, found.Polls)
 }
 
 func TestTimeoutAndSources(t *testing.T) {

@@ -2,6 +2,7 @@ package ci
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -66,8 +67,16 @@ func TestRequiredByABranch(t *testing.T) {
 	renamed["/rules/branches/new%2Ftrunk"] = items{ruleRequiring("deploy", nil)}
 	self := given(withRules(ruleRequiring("gate", nil)), record.Passed, "gate")
 	self.runs = append(self.runs, gh.Run(9, 1, "gate", "in_progress"))
+	failedSince := given(withRules(ruleRequiring("test", nil)), record.Incomplete, "test")
+	failedSince.runs = append(failedSince.runs, gh.Run(9, 1, "test", "failure"))
+	saysNothing := gh.Item{"type": "workflows", "parameters": gh.Item{}}
+	tooMany := gh.Item{"contexts": slices.Repeat([]string{"test"}, maxRequirements+1)}
 
 	play(t, map[string]scenario{
+		"ignored, and failed since": failedSince,
+		"a rule with no type":       given(withRules(gh.Item{}), record.Incomplete),
+		"a rule that says nothing":  given(withRules(saysNothing), record.Incomplete),
+		"too many":                  given(withProtection(tooMany), record.Incomplete),
 		"no rules":                  given(withRules(), record.Passed),
 		"met, beside a novel rule":  given(withRules(novel, ruleRequiring("test", 1)), record.Passed),
 		"missing, after one":        given(withRules(novel, ruleRequiring("deploy", nil)), record.Incomplete),

@@ -2,6 +2,7 @@ package ci
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,6 +46,8 @@ func TestGiteaVerdicts(t *testing.T) {
 	branch := func(fields gh.Item) map[string]any { return map[string]any{"/branches/main": fields} }
 	everything := branch(gh.Item{"enable_status_check": true})
 	badGlob := branch(gh.Item{"enable_status_check": true, "status_check_contexts": []string{"[a"}})
+	patterns := slices.Repeat([]string{"a"}, 201)
+	tooMany := branch(gh.Item{"enable_status_check": true, "status_check_contexts": patterns})
 	combined := func(reply gh.Item) map[string]any { return map[string]any{"/commits/" + gh.SHA + "/status": reply} }
 	byMain := Request{RequiredBy: "main"}
 	for name, c := range map[string]struct {
@@ -61,6 +64,7 @@ func TestGiteaVerdicts(t *testing.T) {
 		"a pattern makes it fail": {append(green, labeler("failure")), everything, byMain, record.ChecksFailed},
 		"and does not make proof": {items{labeler("success")}, everything, byMain, record.NoChecks},
 		"a branch that is mute":   {green, branch(gh.Item{}), byMain, record.Incomplete},
+		"too many patterns":       {green, tooMany, byMain, record.Incomplete},
 		"a broken pattern":        {green, badGlob, byMain, record.Incomplete},
 		"a skip with no history": {
 			statuses: append(green, giteaStatus(3, "c", "skipped")),

@@ -53,7 +53,8 @@ func TestVerdicts(t *testing.T) {
 	}
 	running := items{gh.Workflow(1, 1, "in_progress")}
 	play(t, map[string]scenario{
-		"nothing": {want: record.NoChecks},
+		"nothing":                          {want: record.NoChecks},
+		"a success that has not completed": {runs: items{ok.With("status", "success")}, want: record.Incomplete},
 		"only skipped": {
 			runs:      items{gh.Run(1, 1, "a", "skipped")},
 			workflows: items{gh.Workflow(1, 1, "success")},

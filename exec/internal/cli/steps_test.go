@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -84,6 +85,15 @@ func TestBadFiles(t *testing.T) {
 		_, err := parseFile(text)
 		assert.ErrorContains(t, err, cause, text)
 	}
+}
+
+func TestSequencesAreLimited(t *testing.T) {
+	var text strings.Builder
+	for i := range 101 {
+		fmt.Fprintf(&text, "sequences.s%d.steps = [['rerun', '--', 'a']]\n", i)
+	}
+	_, err := parseFile(text.String())
+	assert.ErrorContains(t, err, "limit of 100")
 }
 
 func TestANewVerbTakesNoSequencesName(t *testing.T) {

@@ -1,11 +1,13 @@
 package rest
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -129,6 +131,62 @@ func TestALogLeavesTheOriginOnlyOverHTTPSAndWithoutTheToken(t *testing.T) {
 	for _, header := range seen {
 		assert.Empty(t, header.Get("Authorization"))
 		assert.Empty(t, header.Get("Referer"))
+	}
+}
+
+// redirects answers from memory: each address sends a request on to the next, and the last has no next.
+type redirects struct {
+	next   map[string]string
+	tokens []string
+}
+
+func (r *redirects) RoundTrip(request *http.Request) (*http.Response, error) {
+	r.tokens = append(r.tokens, request.Header.Get("Authorization"))
+	w := httptest.NewRecorder()
+	if next := r.next[request.URL.String()]; next != "" {
+		http.Redirect(w, request, next, http.StatusFound)
+	}
+	return w.Result(), nil
+}
+
+func (r *redirects) client(t *testing.T) *Client {
+	t.Setenv("MADE_UP_TOKEN", "made-up")
+	c, err := NewClient(Server{APIURL: "https://forge.test", TokenVariables: []string{"MADE_UP_TOKEN"}, Transport: r})
+	require.NoError(t, err)
+	return c
+}
+
+func TestTheTokenIsNotSentInTheClear(t *testing.T) {
+	forge := &redirects{next: map[string]string{"https://forge.test/list": "http://forge.test/list"}}
+	_, _, err := Get[struct{}](t.Context(), forge.client(t), "list")
+	require.ErrorContains(t, err, "another origin")
+	assert.Len(t, forge.tokens, 1)
+}
+
+func TestAnotherOriginCannotAimTheToken(t *testing.T) {
+	forge := &redirects{next: map[string]string{
+		"https://forge.test/log": "https://store.test/log",
+		"https://store.test/log": "https://forge.test/private",
+	}}
+	_, err := forge.client(t).Log(t.Context(), "log")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"Bearer made-up", "", ""}, forge.tokens)
+}
+
+func TestAListIsLimitedWhateverItsFirstPageSays(t *testing.T) {
+	// The first page has one item, and each of the others half of what a list may have.
+	for name, total := range map[string]int{"with a total": maxPages, "with none": NoTotal} {
+		var asked atomic.Int32
+		get := func(_ context.Context, number, _ int) (Page[string], error) {
+			asked.Add(1)
+			if number == 1 {
+				return Page[string]{Items: []string{"first"}, Total: total, More: true}, nil
+			}
+			return Page[string]{Items: make([]string, maxItems/2), Total: total, More: true}, nil
+		}
+		_, err := List[string]{Get: get, ID: strings.Clone}.Read(t.Context(), &Client{})
+		require.ErrorContains(t, err, "past the limit", name)
+		assert.LessOrEqual(t, asked.Load(), int32(3+Concurrency), name)
 	}
 }
 

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"fornax-acquire-exec/internal/attest"
+	"fornax-acquire-exec/internal/redact"
+)
+
+// execute runs a command line in a home that has no config.
+func execute(t *testing.T, words ...string) error {
+	t.Setenv("FORNAX_HOME", t.TempDir())
+	root := (&app{redactor: redact.New(nil)}).root()
+	root.SetArgs(words)
+	return root.Execute()
+}
+
+func TestCommandLinesThatAreRefused(t *testing.T) {
+	verify := func(words ...string) []string { return append([]string{"verify", "a.att", "--key=k.pem"}, words...) }
+	allowLost := func(n int, pattern string) []string {
+		flags := slices.Repeat([]string{"--allow-lost=" + pattern}, n)
+		return slices.Concat([]string{"rerun", "--against=HEAD"}, flags, []string{"--", "a"})
+	}
+	for _, c := range []struct {
+		words     []string
+		complaint string
+	}{
+		{verify("--none-lost"), "goes with --against"},
+		{verify("--"), "a command after any --"},
+		{verify(slices.Repeat([]string{"b.att"}, attest.MaxHosts)...), "limit of 100000 files"},
+		{allowLost(maxAllowLost+1, "a"), "the limit is 1000 patterns"},
+		{allowLost(1, strings.Repeat("a", maxAllowLostBytes+1)), "the limit is 1000 patterns"},
+		{[]string{"log", "tests", strings.Repeat("a", maxTestPattern+1)}, "longer than the limit"},
+	} {
+		assert.ErrorContains(t, execute(t, c.words...), c.complaint)
+	}
+}
+
+func TestNoOldAttestationOutlivesAnUnknownRecord(t *testing.T) {
+	old := filepath.Join(t.TempDir(), "old.att")
+	require.NoError(t, os.WriteFile(old, nil, 0o600))
+	require.ErrorIs(t, execute(t, "rerun", "--failed", "last", "--attest", old), errNoLedger)
+	assert.NoFileExists(t, old)
+}
