@@ -47,6 +47,7 @@ var (
 	ctestStart  = pattern(`^\s+Start +(\d+): (.*)$`)
 	ctestResult = pattern(`^\s*(?:\d+/\d+ )?Test +#(\d+): (.*?) \.*(?: {3}|\*\*\*)([A-Z].*?) +([\d.]+) sec$`)
 	ctestTotals = pattern(`^\d+% tests passed`)
+	ctestFailed = pattern(`^\d+% tests passed, [1-9]`)
 )
 
 // A ctestParser reads ctest's line for each test, and the output that follows a failure.
@@ -74,6 +75,9 @@ func (c *ctestParser) read(l *line) tenure {
 		c.closeFailure()
 		c.run.claim(ctestName)
 		c.inside = false
+		if ctestFailed().MatchString(l.text) {
+			c.run.unexplained = "ctest says that a test failed"
+		}
 		return released
 	case !c.inside:
 		return declined

@@ -11,7 +11,7 @@ var jestRunner = runner{
 	hook: &nodeHook,
 
 	newParser: byTotals(jestName, `^Tests: +(\d+ [a-z]+, )*\d+ total$|^No tests found, exiting with code`),
-	openers:   []string{"Tests:  ", "No tests found"},
+	openers:   []string{"Tests:  ", "Test Suites: ", "No tests found"},
 	signs: []sign{
 		cannotFetch("Validation Error:", "Preset ", " not found"),
 		cannotFetch("Validation Error:", "Test environment ", " cannot be found"),

@@ -21,6 +21,8 @@ const (
 	maxSittings    = 10_000 // at once
 )
 
+const unreadableResult = "a result that the runner wrote cannot be read"
+
 // A journal is the file to which the hooks append one JSON object a line, as things happen. Unlike a report
 // that is written at the end, it outlasts a crash or a timeout, and takes several runners at once.
 type journal struct {
@@ -101,7 +103,7 @@ func (j *journal) catchUp() {
 func (j *journal) line(text []byte) {
 	var e journalEvent
 	if json.Unmarshal(text, &e) != nil {
-		j.run.cutShort("a result that the runner wrote cannot be read")
+		j.run.cutShort(unreadableResult)
 		return
 	}
 	if e.Event == "begin" {
@@ -132,7 +134,7 @@ func (j *journal) line(text []byte) {
 func (j *journal) begin(e journalEvent) {
 	known := []record.Runner{jestName, vitestName, mochaName, nodeName, pytestName, rspecName, gradleName}
 	if !slices.Contains(known, e.Runner) || len(j.sittings) >= maxSittings {
-		j.run.cutShort("a result that the runner wrote cannot be read")
+		j.run.cutShort(unreadableResult)
 		return
 	}
 	j.sittings[e.Sitting] = &journalSitting{runner: e.Runner, names: namesakes{}, running: map[test]bool{}}
@@ -159,7 +161,7 @@ func (j *journal) result(s *journalSitting, e journalEvent) {
 	case e.Status == record.CasePassed, e.Status == record.CaseSkipped:
 		r.add(id, e.Status, e.Seconds)
 	default:
-		r.cutShort("a result that the runner wrote cannot be read")
+		r.cutShort(unreadableResult)
 	}
 }
 
@@ -181,6 +183,9 @@ func (j *journal) close() {
 	}
 	j.catchUp()
 	j.file.Close()
+	if len(j.partial) > 0 {
+		j.run.cutShort(unreadableResult)
+	}
 	for _, s := range j.sittings {
 		j.run.cutShort(string(s.runner) + " ended before it had run every test")
 		j.run.running = append(j.run.running, s.stillRunning()...)

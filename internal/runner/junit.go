@@ -178,7 +178,7 @@ func (j *junitReader) newCase(e xml.StartElement) *junitCase {
 		suite:  j.suite(),
 		class:  attribute(e, "classname"),
 		name:   attribute(e, "name"),
-		status: record.CasePassed,
+		status: statusAttribute(e),
 	}
 	c.suite.hasCase = true
 	c.id = test{suite: c.suite.path, name: c.name}
@@ -191,17 +191,22 @@ func (j *junitReader) newCase(e xml.StartElement) *junitCase {
 	if seconds, err := strconv.ParseFloat(attribute(e, "time"), 64); err == nil {
 		c.seconds = &seconds
 	}
-	// GoogleTest, CTest and others put the result in an attribute.
+	c.suite.hasFailure = c.suite.hasFailure || c.status == record.CaseFailed
+	return c
+}
+
+// statusAttribute reads the result that GoogleTest, CTest and others put in an attribute.
+func statusAttribute(e xml.StartElement) record.Status {
+	s := record.CasePassed
 	for _, word := range []string{attribute(e, "result"), attribute(e, "status")} {
 		switch strings.ToLower(word) {
 		case "fail", "failed", "failure", "error":
-			c.status = record.CaseFailed
-			c.suite.hasFailure = true
+			return record.CaseFailed
 		case "notrun", "disabled", "skipped", "suppressed", "ignored", "pending":
-			c.status = record.CaseSkipped
+			s = record.CaseSkipped
 		}
 	}
-	return c
+	return s
 }
 
 func (j *junitReader) finish() {

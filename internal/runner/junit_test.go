@@ -54,6 +54,7 @@ func TestJUnitDialects(t *testing.T) {
 			inSuite(`<testcase status="notrun"/>`, `<testcase name="b"><skipped type="todo"/><failure/></testcase>`),
 			record.Counts{Skipped: 2},
 		},
+		{inSuite(`<testcase result="failed" status="notrun"/>`), record.Counts{Failed: 1}},
 		{inSuite(passingCase, `<error message="set-up"/>`), record.Counts{Passed: 1, Failed: 1}},
 		{inSuite(inSuite(failingCase), inSuite(passingCase)), record.Counts{Passed: 1, Failed: 1}},
 		{
@@ -107,6 +108,14 @@ func TestATestTaskThatIsUpToDateIsNoPassInAnyGradle(t *testing.T) {
 		tr := begin(t, newTally(), "make test").leaves("build/test-results/TEST-a.xml", inSuite(passingCase))
 		assert.Equal(t, record.Incomplete, tr.prints(line+"\nBUILD SUCCESSFUL\n").exits(0).Reason, line)
 	}
+}
+
+func TestAModuleMayLieUnderSrc(t *testing.T) {
+	tr := begin(t, newTally(), "mvn test").leaves("target/surefire-reports/TEST-a.xml", inSuite(passingCase))
+	tr.leaves("src/core/target/surefire-reports/TEST-b.xml", inSuite(failingCase))
+	tr.leaves("src/test/resources/surefire-reports/TEST-c.xml", inSuite(failingCase))
+	assert.Equal(t, record.TestsFailed, tr.exits(0).Reason)
+	assert.Equal(t, record.Counts{Passed: 1, Failed: 1}, tr.tallied())
 }
 
 func TestAReportCannotHideWhatWasHeard(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 
 const mavenName record.Runner = "maven"
 
+const mavenBanner = "[INFO] Scanning for projects"
+
 // mavenRunner is Surefire and Failsafe. Its results are the reports that they write.
 var mavenRunner = runner{
 	name:      mavenName,
@@ -19,7 +21,7 @@ var mavenRunner = runner{
 
 	alwaysReports: true,
 	newParser:     func(r *Run) parser { return &mavenParser{run: r} },
-	openers:       []string{"[INFO] Scanning for projects"},
+	openers:       []string{mavenBanner},
 	collect: func(r *Run, end Ending) {
 		if r.runner == mavenName || r.wrapper != nil && end.Tree.has("pom.xml") {
 			r.readBuildReports(end, mavenName, "surefire-reports", "failsafe-reports")
@@ -104,12 +106,16 @@ var mavenClassEnd = pattern(`run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,
 type mavenParser struct {
 	run     *Run
 	running []string // classes
+	// building is set from the start of a build until its result.
+	building bool
 }
 
 func (m *mavenParser) read(l *line) tenure {
 	r := m.run
 	class, startsClass := strings.CutPrefix(l.text, "[INFO] Running ")
 	switch {
+	case strings.HasPrefix(l.text, mavenBanner):
+		m.building = true
 	case startsClass && len(m.running) < maxRunningNames:
 		m.running = append(m.running, class)
 	case strings.HasPrefix(l.text, "[INFO] --- ") && strings.Contains(l.text, "surefire"):
@@ -122,8 +128,10 @@ func (m *mavenParser) read(l *line) tenure {
 		r.unreached = "Maven skipped other modules"
 	case strings.HasPrefix(l.text, "[INFO] BUILD FAILURE"):
 		r.unexplained = "the Maven build failed"
+		m.building = false
 		return released
 	case strings.HasPrefix(l.text, "[INFO] BUILD SUCCESS"):
+		m.building = false
 		return released
 	case strings.Contains(l.text, "] Tests run: "):
 		m.readClassEnd(l.text)
@@ -137,6 +145,9 @@ func (m *mavenParser) readClassEnd(text string) {
 		return
 	}
 	failed := atoi(match[2]) + atoi(match[3])
+	if failed > 0 && strings.HasPrefix(text, "[ERROR] Tests run: ") {
+		m.run.unexplained = "Maven says that a test failed in " + match[5] + ", and no report tells which"
+	}
 	m.run.unsettled.Failed += failed
 	m.run.unsettled.Skipped += atoi(match[4])
 	m.run.unsettled.Passed += atoi(match[1]) - failed - atoi(match[4])
@@ -144,6 +155,9 @@ func (m *mavenParser) readClassEnd(text string) {
 }
 
 func (m *mavenParser) end() string {
+	if m.building {
+		m.run.cutShort("Maven ended without the result of its build")
+	}
 	for _, class := range m.running {
 		m.run.running = append(m.run.running, test{name: class})
 	}

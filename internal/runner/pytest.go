@@ -119,8 +119,12 @@ func (p *pytestParser) read(l *line) tenure {
 	switch {
 	case strings.HasPrefix(l.text, "!") && strings.Contains(l.text, " _pytest.outcomes.Exit"):
 		p.run.cutShort("pytest was told to exit before it had run every test")
+	case strings.HasPrefix(l.text, "!") && strings.Contains(l.text, " KeyboardInterrupt"):
+		p.run.cutShort("pytest was interrupted before it had run every test")
 	case !p.inside:
 		return declined
+	case strings.HasPrefix(l.text, "INTERNALERROR> ") && p.sessions <= 1:
+		p.run.cutShort("pytest crashed before it had run every test")
 	case strings.Contains(l.text, " collected in ") && strings.Contains(l.text, " test"): // it only listed them
 		*p = pytestParser{run: p.run}
 		return released

@@ -144,7 +144,13 @@ func (r *Run) readReport(root *os.Root, path string, read func(io.Reader, fs.Fil
 }
 
 // notModules are directories in which no build tool leaves its reports, and which can be large.
-var notModules = []string{".git", ".gradle", "node_modules", "src", "classes", "test-classes", "intermediates"}
+var notModules = []string{
+	".git", ".gradle", "node_modules", "src/main", "src/test", "classes", "test-classes", "intermediates",
+}
+
+func isNoModule(dir string) bool {
+	return slices.ContainsFunc(notModules, func(last string) bool { return strings.HasSuffix("/"+dir, "/"+last) })
+}
 
 // readBuildReports reads the TEST-*.xml files that this run wrote in or below directories of these names. Those
 // of other modules and earlier runs are none of its business.
@@ -160,7 +166,7 @@ func (r *Run) readBuildReports(end Ending, runner record.Runner, dirs ...string)
 		if err != nil {
 			return context.Cause(ctx)
 		}
-		if entry.IsDir() && slices.Contains(notModules, entry.Name()) {
+		if entry.IsDir() && isNoModule(name) {
 			return fs.SkipDir
 		}
 		isReport, _ := path.Match("TEST-*.xml", entry.Name())

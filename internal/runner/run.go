@@ -152,6 +152,9 @@ func (r *Run) Close() error {
 	defer r.mu.Unlock()
 	err := r.stream.close()
 	r.journal.close()
+	if r.stream.hooked > 0 && r.direct == nil {
+		r.cutShort("a runner's output began and never ended, so the results that followed it could not be read")
+	}
 	return err
 }
 

@@ -84,6 +84,14 @@ const (
 	ctestFails    = "Test project /b\n    Start 1: f\n1/1 Test #1: f ....***Failed    0.00 sec\n0% tests passed\n"
 )
 
+const (
+	pytestBegins    = "=== test session starts ===\n"
+	ctestBegins     = "Test project /b\n"
+	ctestPasses     = "1/2 Test #1: a ....   Passed    0.00 sec\n"
+	mavenClassFails = "[ERROR] Tests run: 1, Failures: 1, Errors: 0, Skipped: 0 <<< FAILURE! - in a.BTest\n"
+	mavenSucceeds   = "[INFO] BUILD SUCCESS\n"
+)
+
 var failuresOfEveryRunner = []string{goFails, cargoFails, tapFails, pytestFails, unittestFails, ctestFails}
 
 // wrapperOutputs are what a wrapper that exits 0 prints, and what that comes to.
@@ -106,6 +114,53 @@ var wrapperOutputs = []struct {
 	{"TAP's todo", "1..1\nnot ok 1 # TODO later\n", record.NoTests, record.Counts{Skipped: 1}},
 	{"TAP that bails out", "1..1\nok 1\nBail out! no\n", record.Incomplete, record.Counts{Passed: 1}},
 	{"TAP with no plan", "ok 1\nok 2\n", record.Incomplete, record.Counts{Passed: 2}},
+	{
+		"a script's rule after TAP", "1..1\nok 1 - a\n---\n" + cargoFails,
+		record.TestsFailed, record.Counts{Passed: 1, Failed: 1},
+	},
+	{
+		"YAML that never ends", "1..1\nok 1 - a\n  ---\n" + tapFails,
+		record.TestsFailed, record.Counts{Passed: 1, Failed: 1},
+	},
+	{
+		"a failure in YAML", "1..1\nok 1 - a\n  ---\n\n  not ok 2\n  ...\n",
+		record.Passed, record.Counts{Passed: 1},
+	},
+	{"a skip that mentions a todo", "1..1\nnot ok 1 # skip the todo\n", record.TestsFailed, record.Counts{Failed: 1}},
+	{
+		"a todo in the name of a test of bats", "1..1\n" + markPrefix + "bats 1 test_a f\nnot ok 1 finds # TODO\n",
+		record.TestsFailed, record.Counts{Failed: 1},
+	},
+	{
+		"a hooked runner whose end is cut off", cargoPasses + markPrefix + "begin\n" + goFails,
+		record.Incomplete, record.Counts{Passed: 1},
+	},
+	{"Maven cut short", cargoPasses + mavenBanner + "\n" + goFails, record.Incomplete, record.Counts{Passed: 1}},
+	{
+		"a failure that Maven ignores", cargoPasses + mavenBanner + "\n" + mavenClassFails + mavenSucceeds,
+		record.Incomplete, record.Counts{Passed: 1},
+	},
+	{"a whole Maven build", mavenBanner + "\n" + mavenSucceeds + cargoPasses, record.Passed, record.Counts{Passed: 1}},
+	{
+		"a failure only in ctest's totals", ctestBegins + ctestPasses + "50% tests passed, 1 tests failed out of 2\n",
+		record.Incomplete, record.Counts{Passed: 1},
+	},
+	{
+		"pytest interrupted", pytestBegins + "!!! KeyboardInterrupt !!!\n== 1 passed in 1s ==\n",
+		record.Incomplete, record.Counts{Passed: 1},
+	},
+	{
+		"a crash of pytest", pytestBegins + "INTERNALERROR> Traceback\n== 1 passed in 1s ==\n",
+		record.Incomplete, record.Counts{Passed: 1},
+	},
+	{
+		"a file that jest could not load", "Test Suites: 1 failed, 1 passed, 2 total\nTests:       1 passed, 1 total\n",
+		record.Incomplete, record.Counts{Passed: 1},
+	},
+	{
+		"a file that vitest could not load", " Test Files  1 failed | 1 passed (2)\n      Tests  1 passed (1)\n",
+		record.Incomplete, record.Counts{Passed: 1},
+	},
 	{"go's cache", goPasses + "ok  \tq\t(cached)\n", record.Incomplete, record.Counts{Passed: 1}},
 	{"go's cache without -v", "ok  \tq\t(cached)\n", record.Incomplete, record.Counts{}},
 	{"a silent package", goPasses + "ok  \tq\t0.1s\n", record.Incomplete, record.Counts{Passed: 1}},
@@ -189,14 +244,17 @@ func TestTheWholeStreamIsParsed(t *testing.T) {
 	assert.Equal(t, record.TestsFailed, tr.exits(0).Reason)
 }
 
-const jestBegins = `{"sitting": "1", "event": "begin", "runner": "jest"}` + "\n"
+const (
+	jestBegins  = `{"sitting": "1", "event": "begin", "runner": "jest"}` + "\n"
+	sittingEnds = `{"sitting": "1", "event": "end"}` + "\n"
+)
 
 func journaled(status, more string) string {
 	return `{"sitting": "1", "event": "result", "suite": "f", "name": "a", "status": "` + status + `"` + more + "}\n"
 }
 
 func TestTheJournal(t *testing.T) {
-	const ends = `{"sitting": "1", "event": "end"}` + "\n"
+	const ends = sittingEnds
 	passed := journaled("passed", "")
 	failed := journaled("failed", "")
 	for journal, want := range map[string]record.Reason{
@@ -204,6 +262,7 @@ func TestTheJournal(t *testing.T) {
 		passed:                 record.Incomplete,
 		passed + "{\n" + ends:  record.Incomplete,
 		passed + ends + failed: record.FlakyTests,
+		passed + ends + "{":    record.Incomplete,
 		failed + passed + ends: record.TestsFailed,
 		ends:                   record.NoTests,
 		failed + journaled("passed", `, "again": true`) + ends: record.FlakyTests,
@@ -212,6 +271,16 @@ func TestTheJournal(t *testing.T) {
 	} {
 		tr := begin(t, newTally(), "npm test").journals(jestBegins + journal)
 		assert.Equal(t, want, tr.exits(0).Reason, "%.300s", journal)
+	}
+}
+
+func TestTAPAfterNodesHookStillTellsOfAFailure(t *testing.T) {
+	journal := strings.Replace(jestBegins, "jest", "node", 1) + journaled("passed", "") + sittingEnds
+	for result, want := range map[string]record.Reason{"ok": record.Passed, "not ok": record.Incomplete} {
+		tr := begin(t, newTally(), "make test").journals(journal)
+		tr.prints("TAP version 13\n# Subtest: a\n" + result + " 1 - a\n1..1\n")
+		assert.Equal(t, want, tr.exits(0).Reason, result)
+		assert.Equal(t, record.Counts{Passed: 1}, tr.tallied(), result)
 	}
 }
 

@@ -75,7 +75,7 @@ type tapStream struct {
 	// certain is set once the lines cannot be a script's chatter. Until then, first is all that was seen.
 	certain bool
 	first   *tapTest
-	// echo is set if the journal has these results already.
+	// echo is set if the journal most likely has these results already.
 	echo    bool
 	planned *int
 	seen    int
@@ -109,8 +109,11 @@ func newTAPParser(r *Run) parser {
 func (t *tapParser) read(l *line) tenure {
 	trimmed := strings.TrimSpace(l.text)
 	try, isBats := readBatsMark(l.mark)
+	// A block of YAML is indented. A script's own "---" is not, and no "..." would ever end it.
+	isIndented := trimmed == "" || hasAnyPrefix(l.text, " ", "\t")
+	t.inYAML = t.inYAML && isIndented
 	switch {
-	case t.inYAML || trimmed == "---" && t.last != nil:
+	case t.inYAML || isIndented && trimmed == "---" && t.last != nil:
 		t.readYAML(trimmed)
 	case isBats:
 		t.closeLast()
@@ -215,8 +218,12 @@ func (t *tapParser) readResult(text string) bool {
 
 func (t *tapParser) newTest(depth int, failed bool, description string) *tapTest {
 	result := &tapTest{status: record.CasePassed, retries: min(max(t.try.number-1, 0), maxTalkers)}
-	name := tapDirective().ReplaceAllString(description, "")
-	isTodo := strings.Contains(strings.ToLower(description[len(name):]), "todo")
+	name := description
+	isTodo := false
+	if directive := tapDirective().FindStringSubmatch(description); directive != nil {
+		name = strings.TrimSuffix(description, directive[0])
+		isTodo = strings.EqualFold(directive[1], "todo") && t.runner != batsName // there it is part of a name
+	}
 	switch {
 	case failed && !isTodo:
 		result.status = record.CaseFailed
@@ -244,7 +251,13 @@ func (t *tapParser) closeLast() {
 	result := t.last
 	t.last = nil
 	t.inYAML = false
-	if result == nil || result.isGroup || t.echo {
+	if result == nil || result.isGroup {
+		return
+	}
+	if t.echo {
+		if result.status == record.CaseFailed {
+			r.unexplained = "a program that prints TAP says that a test failed"
+		}
 		return
 	}
 	runner := cmp.Or(t.runner, tapName)

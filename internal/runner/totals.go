@@ -14,7 +14,11 @@ var totalsWords = map[string]record.Status{
 	"skipped":   record.CaseSkipped, "pending": record.CaseSkipped, "todo": record.CaseSkipped,
 }
 
-var totalsPart = pattern(`(\d{1,9}) ([a-z]+)`)
+var (
+	totalsPart = pattern(`(\d{1,9}) ([a-z]+)`)
+	// failedFiles is how jest and vitest count files. One that did not load is in no count of tests.
+	failedFiles = pattern(`^(Test Suites:| Test Files) +[1-9]\d* failed`)
+)
 
 // A totalsParser reads the closing counts of a runner that its hook did not reach. It learns no names.
 type totalsParser struct {
@@ -30,6 +34,10 @@ func byTotals(runner record.Runner, line string) func(*Run) parser {
 }
 
 func (t totalsParser) read(l *line) tenure {
+	if failedFiles().MatchString(l.text) {
+		t.run.unexplained = string(t.runner) + " says that a file of tests failed"
+		return released
+	}
 	if !t.line().MatchString(l.text) {
 		return declined
 	}

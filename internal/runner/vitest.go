@@ -11,7 +11,7 @@ var vitestRunner = runner{
 	hook: &nodeHook,
 
 	newParser: byTotals(vitestName, `^ +Tests  (\d+ .* \(\d+\)|no tests)$|^No test files found, exiting with code`),
-	openers:   []string{"      Tests  ", "No test files found"},
+	openers:   []string{"      Tests  ", " Test Files  ", "No test files found"},
 	signs: []sign{
 		cannotFetch("MISSING DEPENDENCY"),
 		misused("CACError: "),
