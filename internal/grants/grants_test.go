@@ -57,7 +57,7 @@ func TestPrefixes(t *testing.T) {
 		"go test -ldflags=-extld=x", "cargo test --config x", "cargo test -Zx", "cargo test --manifest-path=x",
 		"cargo test +nightly", "pytest -p evil", "pytest -xpevil", "pytest -c x", "pytest @args",
 		"pytest --rootdir=.", "python3 -m pytest -oaddopts=x", "pytest --cov-report=xml:/etc/x",
-		"npm test --script-shell=x", "npm test --prefix x", "npm test -- --require x",
+		"npm test --script-shell=x", "npm test --prefix x", "npm test -- --require x", "pytest -k @args",
 	}
 	judge(t, g, allowed, refused)
 }
@@ -84,7 +84,7 @@ func TestPresets(t *testing.T) {
 		"npm run deploy", "npm run test:unit --prefix=x", "npx other", "npx jest --config=x",
 		"node --test --require=x", "ctest -S x", "ctest --test-dir ..", "mvn deploy", "mvn test -Dx=y",
 		"gradle publish", "gradle test -I x", "rspec -r x", "phpunit --bootstrap=x", "prove --exec=x",
-		"uv run --with x pytest",
+		"uv run --with x pytest", "pytest -k @args", "pytest -m @args",
 	}
 	judge(t, presetGrants(), allowed, refused)
 }

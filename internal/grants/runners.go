@@ -59,8 +59,7 @@ func (g guard) isPattern(previous, word string) bool {
 // widens reports whether a word makes the runner do more than run the checkout's tests.
 func (g guard) widens(before []string, word string) bool {
 	if !isFlag(word) {
-		hasSigil := word != "" && strings.Contains(g.Sigils, word[:1])
-		return hasSigil && !g.isPattern(before[len(before)-1], word)
+		return word != "" && strings.Contains(g.Sigils, word[:1])
 	}
 	name := flagName(word)
 	isForWrapper := len(g.Own) > 0 && !slices.Contains(before, "--")

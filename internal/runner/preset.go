@@ -67,7 +67,7 @@ type Guard struct {
 	Valued string
 	// Patterns are flags whose value is a pattern, and so no path.
 	Patterns []string
-	// Sigils are first characters that make a plain word load something.
+	// Sigils are first characters that make a plain word load something, even as the value of a flag.
 	Sigils string
 	// Own, if there are any, are the only flags allowed before "--".
 	Own []string
