@@ -158,7 +158,7 @@ type cargoParser struct {
 
 	suite string
 	// binaries tells apart those of one name, in different packages.
-	binaries map[string][]string
+	binaries map[string][]digest
 	inside   bool // between a binary's opening and its totals
 	// named has the status of each of its tests that had a line.
 	named map[string]record.Status
@@ -214,7 +214,7 @@ func (c *cargoParser) readBetween(text string) tenure {
 	case strings.HasPrefix(text, "Running "):
 		c.nameSuite(strings.TrimPrefix(text, "Running "))
 	case strings.HasPrefix(text, "Doc-tests "):
-		c.suite = text
+		c.suite = c.run.groupName(text)
 	case strings.HasPrefix(text, cargoTestError):
 		c.run.unexplained = "a test binary failed"
 		c.stopped = true
@@ -231,10 +231,11 @@ func (c *cargoParser) readBetween(text string) tenure {
 // nameSuite reads "tests/api.rs (target/debug/deps/api-HASH)". The hash changes with the commit and the path.
 func (c *cargoParser) nameSuite(text string) {
 	source, path, _ := strings.Cut(strings.TrimSuffix(text, ")"), " (")
-	binary := path[strings.LastIndex(path, "/")+1:]
-	c.suite = source + " " + cargoHash().ReplaceAllString(binary, "")
+	file := path[strings.LastIndex(path, "/")+1:]
+	binary := test{name: file}.digest()
+	c.suite = c.run.groupName(source + " " + cargoHash().ReplaceAllString(file, ""))
 	if c.binaries == nil || len(c.binaries) > maxSittings {
-		c.binaries = map[string][]string{}
+		c.binaries = map[string][]digest{}
 	}
 	known := c.binaries[c.suite]
 	if !slices.Contains(known, binary) && len(known) < maxTalkers {
@@ -263,10 +264,10 @@ func (c *cargoParser) readProgress(text string) {
 }
 
 func (c *cargoParser) add(name string, s record.Status) {
-	if c.named[name] == s || len(c.named) >= maxNamed {
+	if c.named[name] == s || c.run.isFull() { // the totals count it then
 		return
 	}
-	c.named[name] = s
+	c.named[strings.Clone(name)] = s
 	c.run.add(test{suite: c.suite, name: name}, s, nil)
 }
 
@@ -311,8 +312,8 @@ func (c *cargoParser) end() string {
 	c.inside = false
 	c.run.cutShort("a test binary ended without its totals")
 	for _, name := range append(c.slow, c.pending) {
-		if name != "" && c.named[name] == "" && len(c.run.running) < maxRunning {
-			c.run.running = append(c.run.running, test{suite: c.suite, name: name})
+		if name != "" && c.named[name] == "" {
+			c.run.leftRunning(test{suite: c.suite, name: name})
 		}
 	}
 	return ""

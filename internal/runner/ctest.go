@@ -56,7 +56,9 @@ type ctestParser struct {
 	inside bool
 	names  namesakes
 	// tests and running have tests by their numbers, which a retry keeps.
-	tests, running map[string]test
+	tests, running map[int]test
+	// nameBytes is the size of the names in tests.
+	nameBytes int
 
 	failed  test
 	status  string
@@ -69,8 +71,8 @@ func (c *ctestParser) read(l *line) tenure {
 		c.end() // the one before it left early
 		c.run.claim(ctestName)
 		*c = ctestParser{run: c.run, inside: true, names: namesakes{}}
-		c.tests = map[string]test{}
-		c.running = map[string]test{}
+		c.tests = map[int]test{}
+		c.running = map[int]test{}
 	case hasAnyPrefix(l.text, ctestFoundNone, ctestUnconfigured, "Total Tests: "), ctestTotals().MatchString(l.text):
 		c.closeFailure()
 		c.run.claim(ctestName)
@@ -88,9 +90,11 @@ func (c *ctestParser) read(l *line) tenure {
 }
 
 func (c *ctestParser) readTest(text string) {
-	if start := ctestStart().FindStringSubmatch(text); start != nil && len(c.running) < maxRunning {
+	if start := ctestStart().FindStringSubmatch(text); start != nil {
 		c.closeFailure()
-		c.running[start[1]] = test{name: start[2]}
+		if len(c.running) < maxLeftRunning {
+			c.running[atoi(start[1])] = test{name: start[2]}
+		}
 		return
 	}
 	result := ctestResult().FindStringSubmatch(text)
@@ -99,7 +103,7 @@ func (c *ctestParser) readTest(text string) {
 		return
 	}
 	c.closeFailure()
-	number := result[1]
+	number := atoi(result[1])
 	name := result[2]
 	word := result[3]
 	delete(c.running, number)
@@ -107,8 +111,9 @@ func (c *ctestParser) readTest(text string) {
 	if !isRetry {
 		id = c.names.next(test{name: name})
 	}
-	if len(c.tests) < maxNamed {
-		c.tests[number] = id
+	if !isRetry && len(c.tests) < maxNamed && c.nameBytes < maxNameBytes {
+		c.tests[number] = id.clone()
+		c.nameBytes += len(name)
 	}
 	seconds, _ := strconv.ParseFloat(result[4], 64) // at worst it is zero
 	switch word {
@@ -151,7 +156,7 @@ func (c *ctestParser) end() string {
 	}
 	c.run.cutShort("ctest ended without its summary")
 	for _, id := range c.running {
-		c.run.running = append(c.run.running[:min(len(c.run.running), maxRunning)], id)
+		c.run.leftRunning(id)
 	}
 	return ""
 }

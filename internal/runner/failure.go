@@ -51,7 +51,15 @@ func (r *Run) failToLoad(id test, f failure) {
 	r.explain(id, f)
 }
 
-func (r *Run) mask(text string) string { return string(r.tally.mask(text)) }
+func (r *Run) mask(text string) string { return strings.Clone(string(r.tally.mask(text))) }
+
+// groupName bounds the name of a suite or a package, which each of its tests will repeat.
+func (r *Run) groupName(name string) string {
+	if len(name) <= longName {
+		return strings.Clone(name)
+	}
+	return r.mask(name) + " " + string(record.Sum([]byte(name)))
+}
 
 // newExcerpt returns a place for a test's output, which is masked before it is cut.
 func (r *Run) newExcerpt() *redact.Clip { return r.tally.redactor.Clip(excerptHead, excerptTail) }

@@ -32,6 +32,8 @@ type goParser struct {
 	text         goText
 	opened       int
 	talkers      int
+	// endedBytes is the size of the names of the results that wait for their package's end.
+	endedBytes int
 	// due is held output that the screen is to get.
 	due []byte
 	// heardTests is set once go is known to be naming its tests.
@@ -108,6 +110,7 @@ func (g *goParser) read(l *line) tenure {
 func (g *goParser) readEvent(l *line, e goEvent) {
 	g.heardTests = true
 	g.run.claim(goName)
+	e.Package = g.run.groupName(e.Package)
 	isFraming := e.Test != "" && hasAnyPrefix(strings.TrimLeft(e.Output, " "),
 		goRunLine, "=== PAUSE", "=== CONT", "=== NAME", "--- PASS:", "--- SKIP:")
 	isHeld := false
@@ -232,7 +235,7 @@ func (g *goParser) testEvent(e goEvent, isFraming bool) bool {
 }
 
 func (g *goParser) startTest(p *goPackage, name string) {
-	if p.open[name] == nil && g.opened < maxRunning && len(name) < 4*maxName {
+	if p.open[name] == nil && g.opened < maxRunning && len(name) < longName {
 		p.open[name] = &goCase{}
 		g.opened++
 	}
@@ -296,11 +299,12 @@ func (g *goParser) endTest(p *goPackage, name string, s record.Status, seconds *
 		}
 	}
 	g.closeTest(p, name)
-	if g.run.unsettled.Total() >= maxUnsettled {
+	if g.run.unsettled.Total() >= maxUnsettled || g.endedBytes >= maxNameBytes {
 		g.run.addUnnamed(s, 1)
 		return
 	}
 	p.ended = append(p.ended, result)
+	g.endedBytes += len(name)
 	count(&g.run.unsettled, s, 1)
 }
 
@@ -322,6 +326,7 @@ func (g *goParser) endPackage(key, name string, failed bool) {
 	}
 	for _, result := range p.ended {
 		id := test{name: prefix + result.name}
+		g.endedBytes -= len(result.name)
 		count(&r.unsettled, result.status, -1)
 		r.add(id, result.status, result.seconds)
 		if result.failure != nil {
@@ -346,8 +351,8 @@ func (g *goParser) abandonTests(p *goPackage, prefix string, failed bool) {
 			g.endTest(p, name, record.CaseFailed, nil)
 		default:
 			g.run.cutShort("the process exited in the middle of " + name)
-			if !p.open[name].paused && len(g.run.running) < maxRunning {
-				g.run.running = append(g.run.running, test{name: prefix + name})
+			if !p.open[name].paused {
+				g.run.leftRunning(test{name: prefix + name})
 			}
 			g.reveal(p.open[name])
 			g.closeTest(p, name)

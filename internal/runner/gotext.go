@@ -82,7 +82,7 @@ func (g *goParser) readStep(text string) bool {
 	}
 	t := &g.text
 	step := match[1]
-	name := match[2]
+	name := strings.Clone(match[2])
 	top, _, isSubtest := strings.Cut(name, "/")
 	if step == "RUN" && !isSubtest && !t.quoting {
 		g.applySummaries()
@@ -125,7 +125,7 @@ func (g *goParser) readResult(text string) bool {
 	}
 	t := &g.text
 	p := g.pkg("")
-	result := goResult{name: match[2], status: goStatuses[strings.ToLower(match[1])]}
+	result := goResult{name: strings.Clone(match[2]), status: goStatuses[strings.ToLower(match[1])]}
 	if p.open[result.name] == nil {
 		if t.inTest() || result.status != record.CaseFailed {
 			t.quoting = t.inTest()
@@ -170,6 +170,7 @@ func (g *goParser) applySummaries() {
 		if end := strings.IndexAny(name, "\t "); end >= 0 {
 			name = name[:end]
 		}
+		name = g.run.groupName(name)
 		g.concludePackage(g.pkg(""), name, summary)
 		g.endPackage("", name, strings.HasPrefix(summary, "FAIL"))
 		g.text.active = nil

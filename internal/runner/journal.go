@@ -188,7 +188,9 @@ func (j *journal) close() {
 	}
 	for _, s := range j.sittings {
 		j.run.cutShort(string(s.runner) + " ended before it had run every test")
-		j.run.running = append(j.run.running, s.stillRunning()...)
+		for _, id := range s.stillRunning() {
+			j.run.leftRunning(id)
+		}
 	}
 }
 

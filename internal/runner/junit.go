@@ -39,7 +39,7 @@ type junitSuite struct {
 	declaresTests, declaresFailed bool
 	hasCase, hasFailure           bool
 	// failedSoFar are its cases that have not passed. A case that comes again is another try of such a one.
-	failedSoFar map[test]bool
+	failedSoFar map[digest]bool
 }
 
 // A junitCase is a <testcase> as far as it has been read.
@@ -67,9 +67,12 @@ func (j *junitReader) read(file io.Reader) error {
 	decoder := newXMLDecoder(file)
 	hasRoot := false
 	for {
-		token, err := decoder.Token()
+		token, err := decoder.next()
 		if errors.Is(err, io.EOF) && hasRoot {
 			return nil
+		}
+		if errors.Is(err, errManyAttributes) || errors.Is(err, errTooSlow) {
+			return err
 		}
 		if err != nil {
 			return fmt.Errorf("not whole XML: %w", err)
@@ -86,7 +89,7 @@ func (j *junitReader) read(file io.Reader) error {
 			j.start(t)
 		case xml.CharData:
 			if j.explaining > 0 {
-				keep(j.current.excerpt, string(t))
+				_, _ = j.current.excerpt.Write(t) // a Clip takes everything
 			}
 		case xml.EndElement:
 			j.finish()
@@ -142,16 +145,16 @@ func (j *junitReader) startSuite(e xml.StartElement) {
 	s := &junitSuite{
 		declaresTests:  declared("tests") > declared("skipped")+declared("disabled"),
 		declaresFailed: declared("failures") > 0 || declared("errors") > 0,
-		failedSoFar:    map[test]bool{},
+		failedSoFar:    map[digest]bool{},
 	}
 	if len(j.suites) > 0 {
 		s.path = j.suite().path
 	}
-	if e.Name.Local == "testsuite" && len(s.path) < maxLine {
+	if e.Name.Local == "testsuite" {
 		if s.path != "" {
 			s.path += " > "
 		}
-		s.path += attribute(e, "name")
+		s.path = j.run.groupName(s.path + attribute(e, "name"))
 	}
 	j.suites = append(j.suites, s)
 }
@@ -270,16 +273,17 @@ func (j *junitReader) release(next *junitCase) {
 
 func (j *junitReader) count(c *junitCase) {
 	r := j.run
+	key := c.id.digest()
 	id := j.names.last(c.id)
-	if !c.suite.failedSoFar[c.id] {
+	if !c.suite.failedSoFar[key] {
 		id = j.names.next(c.id)
 	}
-	delete(c.suite.failedSoFar, c.id)
+	delete(c.suite.failedSoFar, key)
 	if c.status == record.CaseFailed && len(c.suite.failedSoFar) < MaxFailures {
-		c.suite.failedSoFar[c.id] = true
+		c.suite.failedSoFar[key] = true
 	}
-	for range c.retries {
-		r.add(id, record.CaseFailed, nil)
+	if c.retries > 0 {
+		r.merge(history{test: id, failures: c.retries})
 	}
 	r.add(id, c.status, c.seconds)
 	if c.status != record.CaseFailed && c.retries == 0 {

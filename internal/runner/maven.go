@@ -159,7 +159,7 @@ func (m *mavenParser) end() string {
 		m.run.cutShort("Maven ended without the result of its build")
 	}
 	for _, class := range m.running {
-		m.run.running = append(m.run.running, test{name: class})
+		m.run.leftRunning(test{name: class})
 	}
 	return ""
 }

@@ -80,9 +80,9 @@ func readPHPUnitLogs(r *Run, end Ending) {
 		return
 	}
 	defer root.Close()
-	err = Glob("phpunit-*.log").walk(end.Context, root, func(path string) {
+	err = Glob("phpunit-*.log").walk(end.Context, root, func(dir tree, path string) {
 		r.claim(phpunitName)
-		r.readReport(root, path, func(file io.Reader, _ fs.FileInfo) error { return r.readTeamCity(file) })
+		r.readReport(dir, path, func(file io.Reader, _ fs.FileInfo) error { return r.readTeamCity(file) })
 	})
 	if err != nil {
 		r.cutShort(err.Error())
@@ -99,7 +99,8 @@ type phpunitLog struct {
 	run     *Run
 	names   namesakes
 	counted bool
-	suites  []string
+	// openSuites counts those that have started and not finished.
+	openSuites int
 	// current has started, and has no result yet.
 	current test
 }
@@ -109,7 +110,8 @@ func (r *Run) readTeamCity(file io.Reader) error {
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, maxReport)
 	for lines.Scan() {
-		message, isMessage := strings.CutPrefix(lines.Text(), "##teamcity[")
+		start := lines.Bytes()[:min(len(lines.Bytes()), maxJournalLine)] // a field that this cuts is left out
+		message, isMessage := strings.CutPrefix(string(start), "##teamcity[")
 		if !isMessage {
 			continue
 		}
@@ -120,11 +122,11 @@ func (r *Run) readTeamCity(file io.Reader) error {
 		event, _, _ := strings.Cut(message, " ")
 		log.read(event, fields)
 	}
-	if !log.counted || len(log.suites) > 0 {
+	if !log.counted || log.openSuites > 0 {
 		r.cutShort("PHPUnit ended before it had run every test")
 	}
 	if log.current.name != "" {
-		r.running = append(r.running, log.current)
+		r.leftRunning(log.current)
 	}
 	return lines.Err()
 }
@@ -134,9 +136,9 @@ func (l *phpunitLog) read(event string, fields map[string]string) {
 	case "testCount":
 		l.counted = true
 	case "testSuiteStarted":
-		l.suites = append(l.suites[:min(len(l.suites), maxXMLDepth)], fields["name"])
+		l.openSuites++
 	case "testSuiteFinished":
-		l.suites = l.suites[:max(len(l.suites)-1, 0)]
+		l.openSuites = max(l.openSuites-1, 0)
 	case "testStarted":
 		// php_qn://FILE::\Class::method
 		file, name, found := strings.Cut(strings.TrimPrefix(fields["locationHint"], "php_qn://"), `::\`)
@@ -152,8 +154,9 @@ func (l *phpunitLog) read(event string, fields map[string]string) {
 		l.finish(record.CaseSkipped, fields)
 	case "testFailed":
 		// PHPUnit 9 logs a risky test so, with no trace, although it passes.
-		hasTrace := strings.TrimSpace(fields["details"]) != ""
-		if hasTrace || !hasAnyPrefix(fields["message"], "This test ", "Test code ") {
+		trace, isWhole := fields["details"]
+		hasNoTrace := isWhole && strings.TrimSpace(trace) == ""
+		if !hasNoTrace || !hasAnyPrefix(fields["message"], "This test ", "Test code ") {
 			l.finish(record.CaseFailed, fields)
 		}
 	}

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,78 +8,15 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
-// The limits of finding and reading reports.
-const (
-	maxReport  = 128 << 20
-	maxReports = 20_000
-	maxGlob    = 1024
-	patience   = time.Minute
-)
-
-var errTooSlow = fmt.Errorf("finding and reading the reports took more than %s", patience)
-
-// A Glob matches JUnit files from the top of a directory tree, and never outside it.
-type Glob string
-
-// ParseGlob reads a pattern as typed in the working directory.
-func ParseGlob(typed string, place roots.Place) (Glob, error) {
-	literal := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
-	glob := filepath.Join(literal.Replace(place.Relative()), typed)
-	if filepath.IsAbs(typed) {
-		glob, _ = filepath.Rel(place.Checkout, roots.Real(typed))
-	}
-	// Each pair of braces, and each **, multiplies the work of matching.
-	isCostly := len(typed) > maxGlob || strings.Count(typed, "{") > 4 || strings.Count(typed, "**") > 2
-	if isCostly || !filepath.IsLocal(glob) || !doublestar.ValidatePattern(glob) {
-		return "", record.Because(record.BadReportPath, "--junit %q is not a valid pattern inside the checkout", typed).
-			Try("give it relative to the working directory, such as 'target/surefire-reports/*.xml'")
-	}
-	return Glob(glob), nil
-}
-
-// tree is a directory in which no FIFO blocks and no symlink leads out.
-type tree struct {
-	*os.Root
-	ctx context.Context
-}
-
-func (t tree) Open(name string) (fs.File, error) {
-	if t.ctx.Err() != nil {
-		return nil, t.ctx.Err()
-	}
-	return t.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
-}
-
-func (g Glob) walk(ctx context.Context, root *os.Root, visit func(path string)) error {
-	if root == nil {
-		return errors.New("the checkout cannot be read after the run")
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errTooSlow)
-	defer cancel()
-	found := 0
-	err := doublestar.GlobWalk(tree{root, ctx}, string(g), func(path string, _ fs.DirEntry) error {
-		found++
-		if found > maxReports {
-			return fmt.Errorf("more than the limit of %d files match", maxReports)
-		}
-		visit(path)
-		return context.Cause(ctx)
-	}, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
-	return cmp.Or(err, context.Cause(ctx))
-}
+const maxReport = 128 << 20
 
 // Stamps holds the modification time of each report that was there before a run.
 type Stamps map[string]int64
@@ -88,8 +24,8 @@ type Stamps map[string]int64
 // Stamp notes the reports that are there now.
 func (g Glob) Stamp(ctx context.Context, root *os.Root) (Stamps, error) {
 	stamps := Stamps{}
-	return stamps, g.walk(ctx, root, func(path string) {
-		if info, err := root.Stat(path); err == nil {
+	return stamps, g.walk(ctx, root, func(dir tree, path string) {
+		if info, err := dir.Stat(path); err == nil {
 			stamps[path] = info.ModTime().UnixNano()
 		}
 	})
@@ -100,9 +36,9 @@ func (g Glob) Stamp(ctx context.Context, root *os.Root) (Stamps, error) {
 func (r *Run) readJUnit(ctx context.Context, root *os.Root, g Glob, before Stamps) {
 	found := false
 	reader := newJUnitReader(r, junitName)
-	err := g.walk(ctx, root, func(path string) {
+	err := g.walk(ctx, root, func(dir tree, path string) {
 		found = true
-		r.readReport(root, path, func(file io.Reader, info fs.FileInfo) error {
+		r.readReport(dir, path, func(file io.Reader, info fs.FileInfo) error {
 			stamp, existed := before[path]
 			if existed && stamp == info.ModTime().UnixNano() || r.predates(info) {
 				return errors.New("it is left from before the run")
@@ -126,9 +62,9 @@ func (r *Run) predates(info fs.FileInfo) bool {
 	return written.Before(r.began)
 }
 
-func (r *Run) readReport(root *os.Root, path string, read func(io.Reader, fs.FileInfo) error) {
+func (r *Run) readReport(dir tree, path string, read func(io.Reader, fs.FileInfo) error) {
 	unusable := func(err error) { r.cutShort(fmt.Sprintf("the report %s cannot be used: %v", path, err)) }
-	file, info, err := input.Open(root.OpenFile, path)
+	file, info, err := input.Open(dir.OpenFile, path)
 	if err != nil {
 		unusable(err)
 		return
@@ -138,9 +74,22 @@ func (r *Run) readReport(root *os.Root, path string, read func(io.Reader, fs.Fil
 		unusable(fmt.Errorf("it is larger than the limit of %s", input.Size(maxReport)))
 		return
 	}
-	if err := read(io.LimitReader(file, maxReport), info); err != nil {
+	if err := read(timedReader{ctx: dir.ctx, from: io.LimitReader(file, maxReport)}, info); err != nil {
 		unusable(err)
 	}
+}
+
+// A timedReader fails once ctx has ended.
+type timedReader struct {
+	ctx  context.Context
+	from io.Reader
+}
+
+func (t timedReader) Read(p []byte) (int, error) {
+	if err := context.Cause(t.ctx); err != nil {
+		return 0, err
+	}
+	return t.from.Read(p)
 }
 
 // notModules are directories in which no build tool leaves its reports, and which can be large.
@@ -160,9 +109,10 @@ func (r *Run) readBuildReports(end Ending, runner record.Runner, dirs ...string)
 	}
 	ctx, cancel := context.WithTimeoutCause(end.Context, patience, errTooSlow)
 	defer cancel()
+	dir := tree{Root: end.Tree.Root, ctx: ctx}
 	reader := newJUnitReader(r, runner)
 	isReportsDir := func(name string) bool { return slices.Contains(dirs, name) }
-	err := fs.WalkDir(tree{end.Tree.Root, ctx}, ".", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(dir, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return context.Cause(ctx)
 		}
@@ -173,7 +123,7 @@ func (r *Run) readBuildReports(end Ending, runner record.Runner, dirs ...string)
 		if !isReport || !slices.ContainsFunc(strings.Split(name, "/"), isReportsDir) {
 			return nil
 		}
-		r.readReport(end.Tree.Root, name, func(file io.Reader, info fs.FileInfo) error {
+		r.readReport(dir, name, func(file io.Reader, info fs.FileInfo) error {
 			if r.predates(info) || info.ModTime().After(time.Now()) {
 				return nil
 			}

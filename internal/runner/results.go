@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"hash/maphash"
 	"strconv"
+	"strings"
 
 	"fornax-acquire-exec/internal/record"
 )
@@ -10,10 +12,24 @@ import (
 const (
 	maxNamed     = 1_000_000
 	maxNameBytes = 128 << 20
+	// longName is the length from which a name is no longer worth keeping at any cost.
+	longName = 4 * maxName
 )
 
 // A test is one test's identity.
 type test struct{ suite, name string }
+
+// A digest stands for a test in a table that never has to name it.
+type digest uint64
+
+var digestSeed = maphash.MakeSeed()
+
+func (id test) digest() digest { return digest(maphash.Comparable(digestSeed, id)) }
+
+// clone keeps a name from holding on to the whole line that it was cut from.
+func (id test) clone() test {
+	return test{suite: strings.Clone(id.suite), name: strings.Clone(id.name)}
+}
 
 // A history is what became of one test.
 type history struct {
@@ -65,14 +81,13 @@ func (rs *results) merge(more history) {
 	if h != nil {
 		count(&rs.counts, h.status(), -1)
 	} else {
-		isFull := len(rs.order) >= maxNamed || rs.nameBytes >= maxNameBytes
-		isShort := len(more.name)+len(more.suite) < 4*maxName
+		isShort := len(more.name)+len(more.suite) < longName
 		hasRoomForFailure := more.failures > 0 && rs.counts.Failed < MaxFailures && isShort
-		if isFull && !hasRoomForFailure {
+		if rs.isFull() && !hasRoomForFailure {
 			rs.addUnnamed(more.status(), 1)
 			return
 		}
-		h = rs.enter(more.test)
+		h = rs.enter(more.clone())
 	}
 	h.passes += more.passes
 	h.failures += more.failures
@@ -84,6 +99,9 @@ func (rs *results) merge(more history) {
 	}
 	count(&rs.counts, h.status(), 1)
 }
+
+// isFull reports whether further tests are only counted.
+func (rs *results) isFull() bool { return len(rs.order) >= maxNamed || rs.nameBytes >= maxNameBytes }
 
 func (rs *results) enter(id test) *history {
 	if rs.index == nil {
@@ -134,20 +152,20 @@ func (rs *results) retractPass(id test) {
 func (rs *results) ran() int { return rs.counts.Total() - rs.counts.Skipped }
 
 // namesakes tells apart the tests of one name, by counting how often each has appeared.
-type namesakes map[test]int
+type namesakes map[digest]int
 
 // next is the identity of a new test of this name.
 func (n namesakes) next(id test) test {
-	if len(n) < maxNamed && len(id.name)+len(id.suite) < 4*maxName {
-		n[id]++
+	if len(n) < maxNamed {
+		n[id.digest()]++
 	}
 	return n.last(id)
 }
 
 // last is the identity of the latest test of this name.
 func (n namesakes) last(id test) test {
-	if n[id] > 1 {
-		id.suite += " #" + strconv.Itoa(n[id])
+	if seen := n[id.digest()]; seen > 1 {
+		id.suite += " #" + strconv.Itoa(seen)
 	}
 	return id
 }

@@ -13,6 +13,8 @@ import (
 const (
 	// maxRunning bounds the tests that one runner is known to have started and not ended.
 	maxRunning = 100_000
+	// maxLeftRunning bounds those that are kept when their runners have ended.
+	maxLeftRunning = 1000
 	// clockTick is the longest step of the clock that stamps files.
 	clockTick = 10 * time.Millisecond
 )
@@ -125,6 +127,13 @@ func (r *Run) claim(name record.Runner) {
 func (r *Run) cutShort(why string) {
 	if r.incomplete == "" {
 		r.incomplete = why
+	}
+}
+
+// leftRunning notes a test that had started and not ended when its runner did.
+func (r *Run) leftRunning(id test) {
+	if len(r.running) < maxLeftRunning {
+		r.running = append(r.running, id)
 	}
 }
 

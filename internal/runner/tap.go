@@ -127,7 +127,7 @@ func (t *tapParser) read(l *line) tenure {
 	case t.readPlan(l.text), t.readResult(l.text), t.readProve(l.text):
 	case strings.HasPrefix(trimmed, "# Subtest: ") && t.certain:
 		t.closeLast()
-		t.levels[tapDepth(l.text)].title = strings.TrimPrefix(trimmed, "# Subtest: ")
+		t.levels[tapDepth(l.text)].title = t.run.groupName(strings.TrimPrefix(trimmed, "# Subtest: "))
 		t.echo = t.echo || t.seen == 0 && t.run.journal.hasHeard(nodeName)
 	case strings.HasPrefix(trimmed, "#") && t.certain:
 		if t.last != nil {
@@ -300,7 +300,7 @@ func (t *tapParser) readProve(text string) bool {
 	}
 	if match := proveFile().FindStringSubmatch(text); match != nil {
 		t.endStream()
-		t.file = match[1]
+		t.file = r.groupName(match[1])
 		switch id := (test{suite: t.file, name: t.file}); {
 		case match[2] == "ok":
 			r.claim(tapName)
@@ -313,10 +313,11 @@ func (t *tapParser) readProve(text string) bool {
 	}
 	if match := proveFailure().FindStringSubmatch(text); match != nil {
 		t.endStream()
+		file := r.groupName(match[1])
 		ranTests := !strings.Contains(text, " Tests: 0 ")
-		if ranTests && (match[2] != "0" || match[3] != "0") && !t.failedFiles[match[1]] {
+		if ranTests && (match[2] != "0" || match[3] != "0") && !t.failedFiles[file] {
 			r.claim(tapName)
-			r.fail(test{suite: match[1], name: match[1]})
+			r.fail(test{suite: file, name: file})
 		}
 		return true
 	}
@@ -342,7 +343,7 @@ func (t *tapParser) endStream() {
 
 func (t *tapParser) end() string {
 	if t.try.test.name != "" {
-		t.run.running = append(t.run.running, t.try.test)
+		t.run.leftRunning(t.try.test)
 	}
 	t.endStream()
 	return ""

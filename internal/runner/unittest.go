@@ -82,7 +82,7 @@ type unittestParser struct {
 	inside   bool
 	previous string
 	// named has the status of each test so far.
-	named map[test]record.Status
+	named map[digest]record.Status
 
 	current test
 	status  record.Status
@@ -160,19 +160,19 @@ func (u *unittestParser) readProgress(text string) bool {
 
 func (u *unittestParser) note(id test, s record.Status) {
 	if u.named == nil {
-		u.named = map[test]record.Status{}
+		u.named = map[digest]record.Status{}
 	}
 	if len(u.named) < maxNamed {
-		u.named[id] = s
+		u.named[id.digest()] = s
 	}
 	u.run.add(id, s, nil)
 }
 
 func (u *unittestParser) openFailure(id test) {
-	if u.named[id] == record.CasePassed { // its own output ended in "ok"
+	if u.named[id.digest()] == record.CasePassed { // its own output ended in "ok"
 		u.run.retractPass(id)
 	}
-	if u.named[id] != record.CaseFailed {
+	if u.named[id.digest()] != record.CaseFailed {
 		u.note(id, record.CaseFailed)
 	}
 	u.failed = id
@@ -236,8 +236,8 @@ func (u *unittestParser) conclude(word, details string) {
 }
 
 func (u *unittestParser) end() string {
-	if u.current.name != "" && u.status == "" && len(u.run.running) < maxRunning {
-		u.run.running = append(u.run.running, u.current)
+	if u.current.name != "" && u.status == "" {
+		u.run.leftRunning(u.current)
 	}
 	u.closeTest()
 	if u.inside {

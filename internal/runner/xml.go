@@ -3,6 +3,7 @@ package runner
 import (
 	"bufio"
 	"encoding/xml"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -13,16 +14,79 @@ import (
 	"fornax-acquire-exec/internal/input"
 )
 
-// newXMLDecoder reads XML as runners really write it.
-func newXMLDecoder(file io.Reader) *xml.Decoder {
-	decoder := xml.NewDecoder(&controlFilter{from: bufio.NewReader(transform.NewReader(file, input.Decoder()))})
-	decoder.CharsetReader = func(label string, text io.Reader) (io.Reader, error) {
-		if strings.HasPrefix(strings.ToLower(label), "utf") { // input.Decoder has dealt with it
-			return text, nil
-		}
-		return charset.NewReaderLabel(label, text)
+const maxAttributes = 10_000
+
+var errManyAttributes = fmt.Errorf("an element has more attributes than the limit of %d", maxAttributes)
+
+// An xmlDecoder reads XML as runners really write it.
+type xmlDecoder struct {
+	tokens *xml.Decoder
+	meter  *attributeMeter
+	// isRecoded keeps a file from stacking decoders, each with its buffers.
+	isRecoded bool
+}
+
+func newXMLDecoder(file io.Reader) *xmlDecoder {
+	filtered := &controlFilter{from: bufio.NewReader(transform.NewReader(file, input.Decoder()))}
+	d := &xmlDecoder{meter: &attributeMeter{Reader: bufio.NewReader(filtered)}}
+	d.tokens = xml.NewDecoder(d.meter)
+	d.tokens.CharsetReader = d.recode
+	return d
+}
+
+// recode reads the rest in the encoding that the file declares.
+func (d *xmlDecoder) recode(label string, rest io.Reader) (io.Reader, error) {
+	isUnicode := strings.HasPrefix(strings.ToLower(label), "utf") // input.Decoder has dealt with it
+	if isUnicode || d.isRecoded {
+		return rest, nil
 	}
-	return decoder
+	recoded, err := charset.NewReaderLabel(label, d.meter.Reader)
+	if err != nil {
+		return nil, err
+	}
+	d.meter = &attributeMeter{Reader: bufio.NewReader(recoded)}
+	d.isRecoded = true
+	return d.meter, nil
+}
+
+func (d *xmlDecoder) next() (xml.Token, error) {
+	*d.meter = attributeMeter{Reader: d.meter.Reader, previous: d.meter.previous}
+	return d.tokens.Token()
+}
+
+// An attributeMeter follows the bytes of one token. encoding/xml holds all of a tag's attributes at once, in
+// thirty times their size.
+type attributeMeter struct {
+	*bufio.Reader
+	previous byte
+	// opened is set after the token's first "<", and inTag if that began neither a comment nor CDATA.
+	opened, inTag bool
+	// quote is the one that began the value that is being read, or zero.
+	quote  byte
+	values int
+}
+
+func (m *attributeMeter) ReadByte() (byte, error) {
+	c, err := m.Reader.ReadByte()
+	if err != nil {
+		return 0, err
+	}
+	switch {
+	case !m.opened:
+		m.opened = m.previous == '<'
+		m.inTag = m.opened && c != '!'
+	case !m.inTag || c != '"' && c != '\'':
+	case m.quote == 0:
+		m.quote = c
+		m.values++
+	case m.quote == c:
+		m.quote = 0
+	}
+	m.previous = c
+	if m.values > maxAttributes {
+		return 0, errManyAttributes
+	}
+	return c, nil
 }
 
 func attribute(e xml.StartElement, name string) string {
