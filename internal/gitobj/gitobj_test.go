@@ -61,11 +61,25 @@ func TestBadRevisions(t *testing.T) {
 		"main:file", "HEAD@{1}", "HEAD^{tree}", strings.Repeat("a", 2000),
 	} {
 		_, err := Resolve(top, roots.Roots{top}, revision)
-		assert.ErrorIs(t, err, ErrBadRevision, revision)
+		assert.ErrorIs(t, err, errBadRevision, revision)
 	}
 	for _, revision := range []string{"nope", "config", "0000000", strings.Repeat("1", 40)} {
 		_, err := Resolve(top, roots.Roots{top}, revision)
 		assert.ErrorIs(t, err, ErrMissing, revision)
+	}
+}
+
+func TestARefThatCannotBeReadIsNotPassedOver(t *testing.T) {
+	for damage, fault := range map[string]string{
+		"truncate -s 5K .git/refs/heads/main":                  "refs/heads/main cannot be read",
+		"rm .git/refs/heads/main; mkfifo .git/refs/heads/main": "refs/heads/main cannot be read",
+		"truncate -s 257M .git/packed-refs":                    "limit of 256 MiB",
+		"truncate -s 1M .git/packed-refs":                      "packed-refs cannot be read",
+	} {
+		top := roots.Real(t.TempDir())
+		gitscript.Run(t, top, history+"git pack-refs --all; save 504; "+damage)
+		_, err := Resolve(top, roots.Roots{top}, "main")
+		assert.ErrorContains(t, err, fault, damage)
 	}
 }
 

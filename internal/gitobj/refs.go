@@ -1,13 +1,17 @@
 package gitobj
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
-	"iter"
 	"os"
 	"strings"
+	"syscall"
 
+	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -49,8 +53,8 @@ func (r Repo) follow(content string) (hash Hash, ref string, err error) {
 			return hash, ref, nil
 		}
 		target, symbolic := strings.CutPrefix(content, "ref: ")
-		// With the reftable format, HEAD names this branch.
-		if !symbolic || !strings.HasPrefix(target, "refs/") || target == "refs/heads/.invalid" {
+		// With the reftable format, HEAD names refs/heads/.invalid.
+		if !symbolic || !strings.HasPrefix(target, "refs/") || !validRefName(target) {
 			break
 		}
 		ref = target
@@ -62,29 +66,66 @@ func (r Repo) follow(content string) (hash Hash, ref string, err error) {
 	return Hash{}, ref, errBadFormat
 }
 
+// readRef looks among the packed refs only if the ref has no file, since a packed one may be out of date.
 func (r Repo) readRef(ref string) (string, error) {
-	if text, err := readIn(r.Common, ref, maxPointer); err == nil {
+	text, err := readIn(r.Common, ref, maxPointer)
+	if err == nil {
 		return string(text), nil
 	}
-	for name, content := range r.packedRefs() {
-		if string(name) == ref {
-			return string(content), nil
-		}
+	if !r.lacksFile(ref) {
+		return "", fmt.Errorf("%s cannot be read: %w", ref, err)
 	}
-	return "", errNoRef
+	packed := ""
+	err = r.visitPackedRefs(func(name, content []byte) bool {
+		if string(name) == ref {
+			packed = string(content)
+		}
+		return packed == ""
+	})
+	if err != nil {
+		return "", fmt.Errorf("packed-refs cannot be read: %w", err)
+	}
+	if packed == "" {
+		return "", errNoRef
+	}
+	return packed, nil
 }
 
-// packedRefs yields the name and the content of each packed ref.
-func (r Repo) packedRefs() iter.Seq2[[]byte, []byte] {
-	return func(yield func(name, content []byte) bool) {
-		packed, _ := readIn(r.Common, "packed-refs", maxPackedRefs) // without the file there are none
-		for line := range bytes.Lines(packed) {
-			content, name, ok := bytes.Cut(bytes.TrimSpace(line), []byte(" "))
-			if ok && !yield(name, content) {
-				return
-			}
+// lacksFile reports whether a ref has no file of its own. A directory of its name holds other refs.
+func (r Repo) lacksFile(ref string) bool {
+	info, err := os.Lstat(r.Common + "/" + ref)
+	if err == nil {
+		return info.IsDir()
+	}
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
+}
+
+// visitPackedRefs gives visit the name and the content of each packed ref, for as long as it returns true.
+func (r Repo) visitPackedRefs(visit func(name, content []byte) bool) error {
+	root, err := os.OpenRoot(r.Common + "/")
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	file, info, err := input.Open(root.OpenFile, "packed-refs")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info.Size() > maxPackedRefs {
+		return fmt.Errorf("it is larger than the limit of %s", input.Size(maxPackedRefs))
+	}
+	lines := bufio.NewScanner(io.LimitReader(file, maxPackedRefs))
+	for lines.Scan() {
+		content, name, isRef := bytes.Cut(bytes.TrimSpace(lines.Bytes()), []byte(" "))
+		if isRef && !visit(name, content) {
+			return nil
 		}
 	}
+	return lines.Err()
 }
 
 // Tags returns the tags that can be read, by their full names.
@@ -92,13 +133,15 @@ func (r Repo) Tags() map[string]Hash {
 	tags := map[string]Hash{}
 	add := func(name string, content []byte) {
 		hash, ok := ParseHash(string(bytes.TrimSpace(content)))
-		if ok && strings.HasPrefix(name, "refs/tags/") && validRefName(name) && len(tags) < maxTags {
+		isTag := strings.HasPrefix(name, "refs/tags/") && len(name) <= maxRevision && validRefName(name)
+		if ok && isTag && len(tags) < maxTags {
 			tags[name] = hash
 		}
 	}
-	for name, content := range r.packedRefs() {
+	_ = r.visitPackedRefs(func(name, content []byte) bool { // what cannot be read is left out
 		add(string(name), content)
-	}
+		return len(tags) < maxTags
+	})
 	root, err := os.OpenRoot(r.Common + "/")
 	if err != nil {
 		return tags

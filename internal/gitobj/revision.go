@@ -18,8 +18,8 @@ const (
 	maxTagDepth = 10
 )
 
-// ErrBadRevision is returned for text that cannot name one commit, whatever is fetched.
-var ErrBadRevision = errors.New("not a revision")
+// errBadRevision is returned for text that cannot name one commit, whatever is fetched.
+var errBadRevision = errors.New("not a revision")
 
 // Resolve returns the commit that a typed revision names in a checkout.
 func Resolve(checkout string, allowed roots.Roots, revision string) (record.Commit, error) {
@@ -39,11 +39,11 @@ func Resolve(checkout string, allowed roots.Roots, revision string) (record.Comm
 // Resolve reads a SHA, HEAD, a branch or a tag, followed by any number of ~N and ^N.
 func (s *Store) Resolve(revision string) (Commit, error) {
 	if len(revision) > maxRevision {
-		return Commit{}, fmt.Errorf("%w: it is longer than the limit of %d bytes", ErrBadRevision, maxRevision)
+		return Commit{}, fmt.Errorf("%w: it is longer than the limit of %d bytes", errBadRevision, maxRevision)
 	}
 	parts := regexp.MustCompile(`^([^~^]+)((?:[~^][0-9]*)*)$`).FindStringSubmatch(revision)
 	if parts == nil || !validRefName(parts[1]) {
-		return Commit{}, fmt.Errorf("%w: give a SHA, HEAD, a branch or a tag, with ~N or ^ if need be", ErrBadRevision)
+		return Commit{}, fmt.Errorf("%w: give a SHA, HEAD, a branch or a tag, with ~N or ^ if need be", errBadRevision)
 	}
 	hash, err := s.named(parts[1])
 	if err != nil {
@@ -79,7 +79,13 @@ func (s *Store) named(name string) (Hash, error) {
 	} {
 		ref := fmt.Sprintf(form, name)
 		hash, _, err := s.Repo.follow("ref: " + ref)
-		if err == nil && hash != found {
+		if errors.Is(err, errNoRef) || errors.Is(err, errBadFormat) { // git passes over a broken ref too
+			continue
+		}
+		if err != nil {
+			return Hash{}, err
+		}
+		if hash != found {
 			meanings = append(meanings, ref)
 			found = hash
 		}
@@ -94,7 +100,7 @@ func (s *Store) named(name string) (Hash, error) {
 		return Hash{}, fmt.Errorf("a branch, tag or commit of that name %w", ErrMissing)
 	}
 	if len(meanings) > 1 {
-		return Hash{}, fmt.Errorf("%w: it could mean %s", ErrBadRevision, strings.Join(meanings, " or "))
+		return Hash{}, fmt.Errorf("%w: it could mean %s", errBadRevision, strings.Join(meanings, " or "))
 	}
 	return found, nil
 }
@@ -122,14 +128,13 @@ func (s *Store) peel(hash Hash) (Commit, error) {
 		if kind == KindCommit {
 			return parseCommit(hash, content)
 		}
-		line, _, _ := strings.Cut(string(content), "\n")
-		target, ok := ParseHash(strings.TrimPrefix(line, "object "))
+		target, _, ok := cutHashLine(string(content), "object ")
 		if kind != KindTag || !ok {
-			return Commit{}, fmt.Errorf("%w: it names a %s, not a commit", ErrBadRevision, kind)
+			return Commit{}, fmt.Errorf("%w: it names a %s, not a commit", errBadRevision, kind)
 		}
 		hash = target
 	}
-	return Commit{}, fmt.Errorf("%w: tags nest deeper than the limit of %d", ErrBadRevision, maxTagDepth)
+	return Commit{}, fmt.Errorf("%w: tags nest deeper than the limit of %d", errBadRevision, maxTagDepth)
 }
 
 // step takes one ~N or ^N.
@@ -139,7 +144,7 @@ func (s *Store) step(commit Commit, operator, digits string) (Commit, error) {
 	}
 	number, err := strconv.Atoi(digits)
 	if err != nil || number > MaxHistory {
-		return Commit{}, fmt.Errorf("%w: %s is past the limit of %d", ErrBadRevision, digits, MaxHistory)
+		return Commit{}, fmt.Errorf("%w: %s is past the limit of %d", errBadRevision, digits, MaxHistory)
 	}
 	if operator == "^" && number > 0 {
 		return s.parent(commit, number)
@@ -156,7 +161,7 @@ func (s *Store) step(commit Commit, operator, digits string) (Commit, error) {
 func (s *Store) parent(commit Commit, number int) (Commit, error) {
 	if number > len(commit.Parents) {
 		return Commit{}, fmt.Errorf("%w: %s has %s",
-			ErrBadRevision, Recorded(commit.Hash).Short(), record.Plural(len(commit.Parents), "parent"))
+			errBadRevision, Recorded(commit.Hash).Short(), record.Plural(len(commit.Parents), "parent"))
 	}
 	return s.Commit(commit.Parents[number-1])
 }
