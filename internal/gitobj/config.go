@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/format/config"
+	"github.com/go-git/gcfg"
 
 	"fornax-acquire-exec/internal/input"
 )
@@ -17,10 +18,18 @@ import (
 // MaxConfig bounds a git config or a .gitmodules.
 const MaxConfig = 256 << 10
 
-func parseConfig(text []byte) (*config.Config, error) {
-	parsed := config.New()
-	err := config.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF")))).Decode(parsed)
-	return parsed, err
+// readSetting returns the last value of a key in each subsection of a section, and under "" that in the section
+// itself. go-git's own decoder searches all sections again for each line.
+func readSetting(text []byte, section, key string) (map[string]string, error) {
+	values := map[string]string{}
+	note := func(inSection, subsection, name, value string, _ bool) error {
+		if strings.EqualFold(inSection, section) && strings.EqualFold(name, key) {
+			values[subsection] = value
+		}
+		return nil
+	}
+	err := gcfg.ReadWithCallback(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))), note)
+	return values, err
 }
 
 // AutoCRLF reports whether git, run here by this user, stores text with LF though no attribute says so.
@@ -36,10 +45,9 @@ func (r Repo) AutoCRLF() bool {
 		texts = append(texts, text)
 	}
 	for _, text := range texts {
-		parsed, err := parseConfig(text)
-		if core := parsed.Section("core"); err == nil && core.HasOption("autocrlf") {
-			value := strings.ToLower(core.Option("autocrlf"))
-			return slices.Contains([]string{"true", "yes", "on", "1", "input"}, value)
+		values, err := readSetting(text, "core", "autocrlf")
+		if value, isSet := values[""]; err == nil && isSet {
+			return slices.Contains([]string{"true", "yes", "on", "1", "input"}, strings.ToLower(value))
 		}
 	}
 	return false
@@ -47,13 +55,14 @@ func (r Repo) AutoCRLF() bool {
 
 // SubmoduleNames reads a .gitmodules, and returns the name of the submodule at each path.
 func SubmoduleNames(gitmodules []byte) (map[string]string, error) {
-	parsed, err := parseConfig(gitmodules)
+	paths, err := readSetting(gitmodules, "submodule", "path")
 	if err != nil {
 		return nil, fmt.Errorf(".gitmodules cannot be read: %w", err)
 	}
 	names := map[string]string{}
-	for _, module := range parsed.Section("submodule").Subsections {
-		names[filepath.Clean(module.Option("path"))] = module.Name
+	delete(paths, "")
+	for _, name := range slices.Sorted(maps.Keys(paths)) {
+		names[filepath.Clean(paths[name])] = name
 	}
 	return names, nil
 }

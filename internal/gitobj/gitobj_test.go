@@ -264,3 +264,13 @@ func TestObjectsAreBorrowedOnlyFromInsideTheRoots(t *testing.T) {
 	_, err = Resolve(top+"/borrower", roots.Roots{top + "/borrower"}, "HEAD")
 	assert.ErrorIs(t, err, ErrMissing)
 }
+
+func TestSubmoduleNames(t *testing.T) {
+	const text = "\uFEFF[Submodule \"a\"]\npath = old\n[other \"b\"]\npath = b\n[submodule]\npath = c\n" +
+		"[submodule \"a\"]\nPATH = lib/a/\n"
+	names, err := SubmoduleNames([]byte(text))
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{"lib/a": "a"}, names)
+	_, err = SubmoduleNames([]byte("[submodule"))
+	assert.ErrorContains(t, err, ".gitmodules cannot be read")
+}
