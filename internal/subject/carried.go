@@ -16,7 +16,7 @@ import (
 func OfCommit(
 	ctx context.Context, checkout string, store *gitobj.Store, commit gitobj.Commit, carried []string,
 ) *record.Subject {
-	ctx, cancel := context.WithTimeoutCause(ctx, Patience, errTooSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errTooSlow)
 	defer cancel()
 	subject := record.Subject{Source: record.FromCommit, Commit: gitobj.Recorded(commit.Hash), Carried: carried}
 	walk := &comparison{ctx: ctx}

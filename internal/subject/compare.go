@@ -112,14 +112,10 @@ func (c *comparison) directory(dir location, entries []gitobj.Entry) error {
 	if err != nil {
 		return err
 	}
-	unseen := make(map[string]gitobj.Entry, len(entries))
-	for _, entry := range entries {
-		unseen[entry.Name] = entry
-	}
+	known, missing := matchUp(present, entries)
 	var files []gitobj.Entry
-	for _, found := range present {
-		entry, tracked := unseen[found.Name()]
-		delete(unseen, found.Name())
+	for i, found := range present {
+		entry := known[i]
 		if entry.Mode.IsFile() && found.Type().IsRegular() {
 			files = append(files, entry)
 			continue
@@ -127,7 +123,7 @@ func (c *comparison) directory(dir location, entries []gitobj.Entry) error {
 		if err := context.Cause(c.ctx); err != nil {
 			return err
 		}
-		if tracked {
+		if entry.Name != "" {
 			err = c.tracked(dir.child(found.Name()), found, entry)
 		} else {
 			err = c.untracked(dir.child(found.Name()), found)
@@ -136,13 +132,28 @@ func (c *comparison) directory(dir location, entries []gitobj.Entry) error {
 			return err
 		}
 	}
-	for name := range unseen {
-		c.differs(dir.child(name), "is missing")
+	if missing != "" {
+		c.differs(dir.child(missing), "is missing")
 	}
 	for batch := range slices.Chunk(files, batchSize) {
 		dir.repo.hashers.Go(func() error { return c.files(dir, batch) })
 	}
 	return nil
+}
+
+// matchUp returns the tree's entry, or else a zero one, for each that is present, and the first of the tree's names
+// that is not. Only that much is held while subdirectories are compared, however large the tree. present is sorted.
+func matchUp(present []fs.DirEntry, entries []gitobj.Entry) (known []gitobj.Entry, missing string) {
+	byName := func(found fs.DirEntry, name string) int { return strings.Compare(found.Name(), name) }
+	known = make([]gitobj.Entry, len(present))
+	for _, entry := range entries {
+		if at, isPresent := slices.BinarySearchFunc(present, entry.Name, byName); isPresent {
+			known[at] = entry
+		} else if missing == "" {
+			missing = entry.Name
+		}
+	}
+	return known, missing
 }
 
 // withRules adds a directory's committed rules. An edited or a new file of rules is itself a difference.

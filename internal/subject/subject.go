@@ -12,12 +12,12 @@ import (
 	"fornax-acquire-exec/internal/roots"
 )
 
-// Patience is how long Read compares files before it leaves the question open.
-const Patience = 10 * time.Second
+// patience is how long Read compares files before it leaves the question open.
+const patience = 10 * time.Second
 
-var errTooSlow = fmt.Errorf("comparing the files took more than %s", Patience)
+var errTooSlow = fmt.Errorf("comparing the files took more than %s", patience)
 
-// Read describes a checkout. What it cannot tell within Patience it leaves null, with a note.
+// Read describes a checkout. What it cannot tell within patience it leaves null, with a note.
 func Read(ctx context.Context, checkout string, allowed roots.Roots) *record.Subject {
 	repo, err := gitobj.Find(checkout, allowed)
 	if err != nil {
@@ -29,7 +29,7 @@ func Read(ctx context.Context, checkout string, allowed roots.Roots) *record.Sub
 		subject.Note = err.Error()
 		return &subject
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, Patience, errTooSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errTooSlow)
 	defer cancel()
 	hash, _ := gitobj.ParseHash(string(commit)) // Head gives a whole one
 	walk := &comparison{ctx: ctx, allowed: allowed}

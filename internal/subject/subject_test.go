@@ -80,6 +80,7 @@ func TestDirty(t *testing.T) {
 		"ln -sfn run link":                         "link is changed",
 		"rm run; mkfifo run":                       "run is changed",
 		"rm -r dir/deep":                           "dir/deep is missing",
+		"rm dir/1??":                               "dir/100 is missing",
 		"touch dir/keep.o":                         "dir/keep.o is untracked",
 		"mkdir x; echo '*' > x/.gitignore":         "x/.gitignore is untracked",
 		"touch new; echo new >> .git/info/exclude": "new is untracked",
