@@ -19,11 +19,8 @@ import (
 // The limits of a command.
 const (
 	MaxWords = 4096
-	MaxBytes = 128 << 10
+	maxBytes = 128 << 10
 )
-
-// TokenVariables hold GitHub's tokens. No setting passes them to a child.
-var TokenVariables = []string{"GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
 
 // Grants are the operator's prefixes and rules. The zero value refuses everything.
 type Grants struct {
@@ -53,9 +50,9 @@ func CheckArgv(argv []string) error {
 		return record.Because(record.CommandNotArgv, "the command is empty").
 			Try("give its words after --: for example -- go test ./...")
 	}
-	if len(argv) > MaxWords || size > MaxBytes {
+	if len(argv) > MaxWords || size > maxBytes {
 		return record.Because(record.CommandTooLong,
-			"the command is past the limit of %d words or %s", MaxWords, input.Size(MaxBytes))
+			"the command is past the limit of %d words or %s", MaxWords, input.Size(maxBytes))
 	}
 	return nil
 }
@@ -84,23 +81,6 @@ func (g Grants) Restrictions(argv []string) Restrictions {
 	return all
 }
 
-// Variables lists what any rule or prepare step sets, as NAME=value, so that secrets among them can be masked.
-func (g Grants) Variables() []string {
-	var pairs []string
-	add := func(env map[string]string) {
-		for name, value := range env {
-			pairs = append(pairs, name+"="+value)
-		}
-	}
-	for _, rule := range g.Rules {
-		add(rule.Env)
-		for _, step := range rule.Prepare {
-			add(step.Env)
-		}
-	}
-	return pairs
-}
-
 // AdmitIn returns the grant for argv in a place, with its permissions, or a refusal.
 func (g Grants) AdmitIn(argv []string, place roots.Place, allowed roots.Roots) (record.Grant, Permissions, error) {
 	here := Grants{Prefixes: g.Prefixes}
@@ -113,7 +93,7 @@ func (g Grants) AdmitIn(argv []string, place roots.Place, allowed roots.Roots) (
 			elsewhere = append(elsewhere, rule)
 		}
 	}
-	grant, permissions, refusal := here.Admit(argv, place.Contains)
+	grant, permissions, refusal := here.admit(argv, place.Contains)
 	if refusal == nil {
 		return grant, permissions, nil
 	}
@@ -125,9 +105,9 @@ func (g Grants) AdmitIn(argv []string, place roots.Place, allowed roots.Roots) (
 	return record.Grant{}, Permissions{}, refusal
 }
 
-// Admit judges the words alone. inside reports whether a path, as the command would see it, stays in
+// admit judges the words alone. inside reports whether a path, as the command would see it, stays in
 // the checkout.
-func (g Grants) Admit(argv []string, inside func(path string) bool) (record.Grant, Permissions, error) {
+func (g Grants) admit(argv []string, inside func(path string) bool) (record.Grant, Permissions, error) {
 	nearest := miss{why: "no grant starts with it"}
 	for _, rule := range g.Rules {
 		m := rule.miss(argv)

@@ -17,7 +17,7 @@ import (
 var words = strings.Fields
 
 func admits(g Grants, argv []string) bool {
-	_, _, err := g.Admit(argv, func(path string) bool { return path == "" || filepath.IsLocal(path) })
+	_, _, err := g.admit(argv, func(path string) bool { return path == "" || filepath.IsLocal(path) })
 	return err == nil
 }
 
@@ -96,7 +96,7 @@ func TestOnlyARunnersPresetDemandsATest(t *testing.T) {
 }
 
 func TestRefusalNamesTheWordAndTheCure(t *testing.T) {
-	_, _, err := presetGrants().Admit(words("go test -exec true"), nil)
+	_, _, err := presetGrants().admit(words("go test -exec true"), nil)
 	assert.Contains(t, record.ResultOf(err).Message, "the word -exec")
 	assert.Contains(t, record.ResultOf(err).Hint, `argv = ["go", "test", "-exec", "true"]`)
 }
@@ -112,7 +112,7 @@ func TestRestrictionsBindAndPermissionsDoNot(t *testing.T) {
 	want := Restrictions{Pins: []record.Digest{"ab"}, Approval: true, Timeout: time.Minute}
 	assert.Equal(t, want, g.Restrictions(words("make deploy extra")))
 	for command, network := range map[string]bool{"make deploy": true, "make deploy extra": false} {
-		_, permissions, err := g.Admit(words(command), nil)
+		_, permissions, err := g.admit(words(command), nil)
 		require.NoError(t, err)
 		assert.Equal(t, network, permissions.Network, command)
 	}
@@ -148,7 +148,7 @@ func TestValidate(t *testing.T) {
 
 func TestCheckArgv(t *testing.T) {
 	tooMany := slices.Repeat([]string{"a"}, MaxWords+1)
-	for _, argv := range [][]string{nil, {""}, {"a", "b\x00"}, {"\xff"}, tooMany, {strings.Repeat("a", MaxBytes)}} {
+	for _, argv := range [][]string{nil, {""}, {"a", "b\x00"}, {"\xff"}, tooMany, {strings.Repeat("a", maxBytes)}} {
 		assert.Error(t, CheckArgv(argv))
 	}
 }

@@ -1,14 +1,6 @@
 package grants
 
-import (
-	"errors"
-	"fmt"
-	"path/filepath"
-	"slices"
-	"strings"
-)
-
-const maxHostPorts = 64
+import "slices"
 
 // Permissions go only to a command for which their rule is the first that admits it.
 type Permissions struct {
@@ -42,27 +34,4 @@ func (p Permissions) Hosts() []string {
 	}
 	slices.Sort(hosts)
 	return slices.Compact(hosts)
-}
-
-func (p Permissions) validatePermissions() error {
-	ports := slices.Compact(slices.Sorted(slices.Values(p.HostPorts)))
-	switch {
-	case p.WriteTree && p.CopyTree:
-		return errors.New("write_tree gives the real checkout and copy_tree a copy; keep one")
-	case p.Observe != "" && len(p.Prepare) > 0:
-		return errors.New("an observe cannot have prepare steps")
-	case slices.Contains(ports, 0) || len(ports) != len(p.HostPorts) || len(ports) > maxHostPorts:
-		return fmt.Errorf("host_ports: give at most %d different ports, from 1 to 65535", maxHostPorts)
-	}
-	for name, value := range p.Env {
-		if strings.ContainsRune(value, 0) {
-			return fmt.Errorf("env: the value of %s has a NUL", name)
-		}
-	}
-	for _, entry := range p.Path {
-		if !filepath.IsLocal(strings.TrimPrefix(entry, "~/")) || strings.ContainsAny(entry, ":\x00") {
-			return fmt.Errorf("path: %q is not a directory in the checkout or under ~/", entry)
-		}
-	}
-	return ValidateSteps(p.Prepare)
 }

@@ -49,8 +49,8 @@ func choosesNoProgram(word string) bool {
 	return strings.HasPrefix(word, "-") || strings.Contains(word, "=") || isTime
 }
 
-// OpenEnded reports whether the rule lets the command choose any program or script to run.
-func (r Rule) OpenEnded() bool {
+// openEnded reports whether the rule lets the command choose any program or script to run.
+func (r Rule) openEnded() bool {
 	if !launches(r.Argv) {
 		return false
 	}
@@ -74,7 +74,7 @@ func (g Grants) Risks() []string {
 		}
 	}
 	for _, rule := range g.Rules {
-		if rule.OpenEnded() {
+		if rule.openEnded() {
 			note("rule %q is open-ended: its patterns let %s run anything", rule.Name, rule.Argv[0])
 		}
 		if rule.WriteTree {

@@ -1,18 +1,13 @@
 package grants
 
 import (
-	"encoding/hex"
-	"errors"
 	"fmt"
 	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"fornax-acquire-exec/internal/policy"
-	"fornax-acquire-exec/internal/termtext"
 )
 
 // A Rule is a strict grant: what it does not list is refused.
@@ -34,22 +29,6 @@ type Rule struct {
 	policy.Limits
 
 	Permissions
-}
-
-// A Duration is a positive time with a unit. A bare number would be ambiguous.
-type Duration time.Duration
-
-// MaxDuration is the limit of every timeout and wait.
-const MaxDuration = 24 * time.Hour
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
-	if err != nil || parsed <= 0 || parsed > MaxDuration {
-		return fmt.Errorf(`%q is not a time such as "90s" or "10m", above zero and at most 24h`, text)
-	}
-	*d = Duration(parsed)
-	return nil
 }
 
 // miss is nil if the rule admits argv.
@@ -104,7 +83,8 @@ var compiled = struct {
 	patterns map[string]*regexp.Regexp
 }{patterns: map[string]*regexp.Regexp{}}
 
-// matches reports whether any pattern matches the whole word.
+// matches reports whether any pattern matches the whole word. Validate has seen to it that no pattern can
+// break out of the anchors.
 func matches(patterns []string, word string) bool {
 	compiled.Lock()
 	defer compiled.Unlock()
@@ -121,66 +101,4 @@ func matches(patterns []string, word string) bool {
 		}
 	}
 	return false
-}
-
-// Validate checks the rule and runs its examples.
-func (r Rule) Validate() error {
-	if strings.TrimSpace(r.Reason) == "" {
-		return errors.New("it needs a reason")
-	}
-	if err := CheckArgv(r.Argv); err != nil {
-		return fmt.Errorf("argv: %w", err)
-	}
-	if pin, err := hex.DecodeString(r.SHA256); r.SHA256 != "" && (err != nil || len(pin) != 32) {
-		return errors.New("sha256 must be 64 hex digits")
-	}
-	if r.MinTests < 0 {
-		return errors.New("min_tests cannot be below zero")
-	}
-	if err := r.Limits.Validate(); err != nil {
-		return err
-	}
-	if err := r.validatePatterns(); err != nil {
-		return err
-	}
-	if err := r.validateExamples(); err != nil {
-		return err
-	}
-	if err := r.validatePermissions(); err != nil {
-		return err
-	}
-	return r.validateObserve()
-}
-
-func (r Rule) validatePatterns() error {
-	patterns := slices.Clone(r.Args)
-	for _, entry := range r.Flags {
-		if !strings.HasPrefix(entry, "-") {
-			return fmt.Errorf("flags: %q does not start with -; other words belong in args", entry)
-		}
-		if _, pattern, ok := strings.Cut(entry, "="); ok {
-			patterns = append(patterns, pattern)
-		}
-	}
-	for _, pattern := range patterns {
-		// Parsed alone, so that a stray parenthesis cannot break out of the anchors.
-		if _, err := syntax.Parse(pattern, syntax.Perl); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r Rule) validateExamples() error {
-	for _, example := range r.Allows {
-		if m := r.miss(example); m != nil {
-			return fmt.Errorf("allows: `%s` is refused at word %d: %s", termtext.Command(example), m.at+1, m.why)
-		}
-	}
-	for _, example := range r.Refuses {
-		if r.miss(example) == nil {
-			return fmt.Errorf("refuses: `%s` is allowed", termtext.Command(example))
-		}
-	}
-	return nil
 }

@@ -1,21 +1,10 @@
 package grants
 
 import (
-	"errors"
-	"fmt"
 	"maps"
-	"path/filepath"
-	"regexp/syntax"
 	"slices"
-	"strings"
 
 	"fornax-acquire-exec/internal/stepscript"
-)
-
-// The limits of a rule's preparation.
-const (
-	MaxSteps = 32
-	MaxHosts = 256 // of one step
 )
 
 // Upward starts a path in When or Unless that is looked for in the working directory and in each
@@ -113,64 +102,4 @@ func (s Step) Variables() map[string]string {
 		variables[stepscript.Variable] = s.Script.Text()
 	}
 	return variables
-}
-
-// Validate checks the step.
-func (s Step) Validate() error {
-	if err := CheckArgv(s.Argv); err != nil {
-		return fmt.Errorf("argv: %w", err)
-	}
-	for _, pattern := range s.CommandWords {
-		if _, err := syntax.Parse(pattern, syntax.Perl); err != nil {
-			return fmt.Errorf("command_words: %w", err)
-		}
-	}
-	if s.Warm && !s.Keep {
-		return errors.New("warm needs keep = true")
-	}
-	if len(s.Mentions) > 0 && len(s.When) == 0 {
-		return errors.New("mentions needs when, the files to look in")
-	}
-	if s.Script != "" && s.Script.Text() == "" {
-		return fmt.Errorf("script: %q is not one of %q", s.Script, stepscript.Names())
-	}
-	if len(s.AllHosts()) > MaxHosts {
-		return fmt.Errorf("hosts: more than the limit of %d", MaxHosts)
-	}
-	for _, host := range s.AllHosts() {
-		if _, err := ParseHost(host); err != nil {
-			return fmt.Errorf("hosts: %w", err)
-		}
-	}
-	for _, path := range slices.Concat(s.When, s.Unless) {
-		if !filepath.IsLocal(strings.TrimPrefix(path, Upward)) {
-			return fmt.Errorf("when, unless: %q is not a relative path that stays in the checkout", path)
-		}
-	}
-	return s.validateEnv()
-}
-
-func (s Step) validateEnv() error {
-	for name, value := range s.Env {
-		if name == "" || strings.ContainsAny(name, "= \x00") || strings.ContainsRune(value, 0) {
-			return fmt.Errorf("env: %q is not a variable that can be set", name)
-		}
-		if slices.Contains(TokenVariables, strings.ToUpper(name)) {
-			return fmt.Errorf("env: %s can never be given to a child", name)
-		}
-	}
-	return nil
-}
-
-// ValidateSteps checks a rule's steps.
-func ValidateSteps(steps []Step) error {
-	if len(steps) > MaxSteps {
-		return fmt.Errorf("prepare: more steps than the limit of %d", MaxSteps)
-	}
-	for i, step := range steps {
-		if err := step.Validate(); err != nil {
-			return fmt.Errorf("prepare step %d: %w", i+1, err)
-		}
-	}
-	return nil
 }
