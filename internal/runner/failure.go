@@ -29,7 +29,7 @@ type failure struct {
 // explain gives a failed test its failure. The first one stands.
 func (r *Run) explain(id test, f failure) {
 	h := r.index[id]
-	if h == nil || h.failure != nil || r.explained >= MaxFailures {
+	if h == nil || h.failure != nil || r.explained >= maxFailures {
 		return
 	}
 	r.explained++

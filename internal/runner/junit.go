@@ -279,7 +279,7 @@ func (j *junitReader) count(c *junitCase) {
 		id = j.names.next(c.id)
 	}
 	delete(c.suite.failedSoFar, key)
-	if c.status == record.CaseFailed && len(c.suite.failedSoFar) < MaxFailures {
+	if c.status == record.CaseFailed && len(c.suite.failedSoFar) < maxFailures {
 		c.suite.failedSoFar[key] = true
 	}
 	if c.retries > 0 {

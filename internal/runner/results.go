@@ -82,7 +82,7 @@ func (rs *results) merge(more history) {
 		count(&rs.counts, h.status(), -1)
 	} else {
 		isShort := len(more.name)+len(more.suite) < longName
-		hasRoomForFailure := more.failures > 0 && rs.counts.Failed < MaxFailures && isShort
+		hasRoomForFailure := more.failures > 0 && rs.counts.Failed < maxFailures && isShort
 		if rs.isFull() && !hasRoomForFailure {
 			rs.addUnnamed(more.status(), 1)
 			return

@@ -14,7 +14,7 @@ import (
 // The limits of what a record keeps. Counts are exact beyond them.
 const (
 	MaxCases        = 2000   // after these, only failures are kept
-	MaxFailures     = 20_000 // in all
+	maxFailures     = 20_000 // in all
 	maxRunningNames = 100
 )
 
@@ -101,7 +101,7 @@ func (t *Tally) Tests() *record.Tests {
 	excerpts := 0
 	for _, h := range t.tests.order {
 		count(&tests.Counts, status(t.passes(h), h.failures), 1)
-		isKept := len(tests.Cases) < MaxCases || h.failures > 0 && len(tests.Cases) < MaxFailures
+		isKept := len(tests.Cases) < MaxCases || h.failures > 0 && len(tests.Cases) < maxFailures
 		if !isKept {
 			continue
 		}

@@ -272,7 +272,7 @@ func (t *tapParser) closeLast() {
 		isSetUp := hasAnyPrefix(id.name, "setup_file failed", "teardown_file failed", "setup_suite")
 		r.explain(id, failure{runner: runner, whole: isSetUp, excerpt: excerpt, message: r.oneLine(excerpt)})
 	}
-	if result.status == record.CaseFailed && len(t.failedFiles) < MaxFailures {
+	if result.status == record.CaseFailed && len(t.failedFiles) < maxFailures {
 		t.failedFiles[t.file] = true
 	}
 }
