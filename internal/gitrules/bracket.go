@@ -47,9 +47,17 @@ func readBracket(pattern string) (*byteSet, int) {
 	if negated {
 		rest = rest[1:]
 	}
+	fromClose := pattern // what is left from the next ] on, which is looked for only once
 	// The first member may be a ] itself.
 	for rest != "" {
-		rest = set.addMember(rest)
+		if len(fromClose) > len(rest) {
+			at := strings.IndexByte(rest, ']')
+			if at < 0 {
+				break
+			}
+			fromClose = rest[at:]
+		}
+		rest = set.addMember(rest, len(rest)-len(fromClose))
 		if after, closed := strings.CutPrefix(rest, "]"); closed {
 			if negated {
 				set.invert()
@@ -61,8 +69,9 @@ func readBracket(pattern string) (*byteSet, int) {
 }
 
 // addMember adds a class, a range or a byte, and returns what follows it. That is empty after a mistake.
-func (s *byteSet) addMember(text string) string {
-	if name, rest, isClass := cutClass(text); isClass {
+// The first ] of text is at closeAt.
+func (s *byteSet) addMember(text string, closeAt int) string {
+	if name, isClass := className(text[:closeAt]); isClass {
 		ranges, known := classes[name]
 		if !known {
 			return ""
@@ -70,7 +79,7 @@ func (s *byteSet) addMember(text string) string {
 		for _, ends := range ranges {
 			s.add(ends[0], ends[1])
 		}
-		return rest
+		return text[closeAt+1:]
 	}
 	first, rest := cutByte(text)
 	s.add(first, first)
@@ -82,14 +91,11 @@ func (s *byteSet) addMember(text string) string {
 	return rest
 }
 
-func cutClass(text string) (name, rest string, ok bool) {
+// className reads "[:name:".
+func className(text string) (string, bool) {
 	inner, opens := strings.CutPrefix(text, "[:")
-	if !opens {
-		return "", "", false
-	}
-	inner, rest, closes := strings.Cut(inner, "]")
-	name, ok = strings.CutSuffix(inner, ":")
-	return name, rest, closes && ok
+	name, closes := strings.CutSuffix(inner, ":")
+	return name, opens && closes
 }
 
 func cutByte(text string) (byte, string) {
