@@ -112,6 +112,8 @@ func TestCargo(t *testing.T) {
 	assert.Equal(t, "1 passed 0 failed 0 skipped 1 flaky", counts(r))
 	w.rerun(3, record.NoTests, "-- cargo test nothing")
 	w.rerun(3, record.Incomplete, "-- cargo test quits")
+	w.write("tests/hangs.rs", "#[test] fn first() {}\n#[test] fn hangs() { loop { std::thread::park(); } }\n")
+	suite{command: filesOf("cargo test", "--test %s -- --test-threads=1")}.checkTimeout(w)
 	w.write("src/lib.rs", "fn (")
 	w.rerun(1, record.BuildFailed, "-- cargo test")
 	w.write("Cargo.toml", w.read(w.dir+"/Cargo.toml")+"[dependencies]\nnot-fetched = '1'\n")

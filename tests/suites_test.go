@@ -159,15 +159,21 @@ func (s suite) checkTimeout(w *world) *record.Record {
 	return s.checkTimeoutAfter(w, "3s", "10s", "40s")
 }
 
-// checkTimeoutAfter stops the run only once it is known to hang, so that a slow machine cannot fail it.
-func (s suite) checkTimeoutAfter(w *world, timeouts ...string) *record.Record {
+// timeOutOnceItHangs tries longer timeouts until a test has passed and one is running, so that a slow machine
+// cannot fail a test.
+func (w *world) timeOutOnceItHangs(command string, timeouts ...string) *record.Record {
 	var r *record.Record
 	for _, timeout := range timeouts {
-		r = w.rerun(3, record.Timeout, "--timeout "+timeout+" -- "+s.command("hangs"))
+		r = w.rerun(3, record.Timeout, "--timeout "+timeout+" -- "+command)
 		if r.Tests != nil && r.Tests.Passed > 0 && len(r.Tests.Running) > 0 {
 			break
 		}
 	}
+	return r
+}
+
+func (s suite) checkTimeoutAfter(w *world, timeouts ...string) *record.Record {
+	r := w.timeOutOnceItHangs(s.command("hangs"), timeouts...)
 	assert.Equal(w, "1 passed 0 failed 0 skipped 0 flaky", counts(r))
 	require.Len(w, r.Tests.Running, 1)
 	assert.Regexp(w, `(?i)hangs$`, r.Tests.Running[0])
@@ -402,7 +408,7 @@ func checkJavaFailures(w *world, r *record.Record) {
 	assert.Contains(w, twin.Message, "expected:<2> but was:<1>")
 }
 
-func TestMaven(t *testing.T) {
+func mavenWorld(t *testing.T) *world {
 	const plugins = "/usr/share/maven-repo/org/apache/maven/plugins/"
 	if _, err := os.Stat(plugins + "maven-surefire-plugin"); err != nil {
 		lacking(t, "Debian's Maven plugins")
@@ -416,6 +422,11 @@ func TestMaven(t *testing.T) {
 	w.write("pom.xml", pom)
 	w.write(".mvn/maven.config", "-o -Dmaven.repo.local=/usr/share/maven-repo")
 	w.write(".mvn/jvm.config", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+	return w
+}
+
+func TestMaven(t *testing.T) {
+	w := mavenWorld(t)
 	w.write("target/surefire-reports/TEST-old.xml", `<testsuite><testcase name="old"><failure/></testcase></testsuite>`)
 
 	r := w.rerun(0, "", "-- mvn -q test -Dtest=GoodTest")
@@ -429,8 +440,19 @@ func TestMaven(t *testing.T) {
 	w.rerun(1, record.FlakyTests, "-- mvn test -Dtest=RetriedTest -Dsurefire.rerunFailingTestsCount=1")
 	w.write("src/test/java/Broken.java", "class (")
 	w.rerun(1, record.BuildFailed, "-- mvn test")
-	w.write("pom.xml", strings.Replace(pom, "4.x", "0.absent", 1))
+	w.write("pom.xml", strings.Replace(w.read(w.dir+"/pom.xml"), "4.x", "0.absent", 1))
 	w.rerun(3, record.DependenciesMissing, "-- mvn test")
+}
+
+// Maven tells only of classes, and reports one when it has ended.
+func TestMavenNamesTheClassThatHangs(t *testing.T) {
+	w := mavenWorld(t)
+	const command = "mvn test -Dtest=GoodTest,HangsTest -Dsurefire.runOrder=alphabetical"
+	w.configure("allowed_commands = ['mvn test']")
+	r := w.timeOutOnceItHangs(command, "10s", "30s", "90s")
+	assert.Equal(t, "2 passed 0 failed 1 skipped 0 flaky", counts(r))
+	assert.Equal(t, []record.Masked{"example.HangsTest"}, r.Tests.Running)
+	assert.Contains(t, r.Message, "example.HangsTest")
 }
 
 func gradleWorld(t *testing.T) *world {
@@ -468,6 +490,23 @@ func TestGradle(t *testing.T) {
 		const message = "gradle ended before it had run every test"
 		assert.Contains(t, w.rerun(3, record.Incomplete, "-- "+command).Message, message)
 		assert.Contains(t, w.behindMake(3, record.Incomplete, command).Message, message)
+	})
+	t.Run("outside a test", func(t *testing.T) {
+		w := gradleWorld(t)
+		w.write("src/test/java/example/QuitsTest.java",
+			"package example; public class QuitsTest { @org.junit.Test public void quits() { System.exit(3); } }")
+		r := w.behindMake(1, record.TestsFailed, "gradle quitsTest > /dev/null 2>&1 || true")
+		assert.Contains(t, r.Tests.Cases[0].Message, "exit value 3")
+	})
+	t.Run("twice in one task", func(t *testing.T) {
+		w := gradleWorld(t)
+		w.write("src/ng/java/example/AgainTest.java", `package example; public class AgainTest {
+			static int tries;
+			@org.testng.annotations.Test(invocationCount = 2)
+			public void secondTime() { org.testng.Assert.assertEquals(++tries, 2); }
+		}`)
+		r := w.rerun(1, record.FlakyTests, "-- gradle ngTest")
+		assert.Equal(t, "0 passed 0 failed 0 skipped 1 flaky", counts(r))
 	})
 	t.Run("retried", func(t *testing.T) {
 		w := gradleWorld(t)
