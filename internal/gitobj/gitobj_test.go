@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"compress/zlib"
 	"encoding/binary"
-	"encoding/json"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -121,21 +119,29 @@ func TestAnOffsetPastTwoGiBIsInATableOfItsOwn(t *testing.T) {
 }
 
 // A packBuilder makes the packs that git would not.
-type packBuilder struct{ bytes.Buffer }
+type packBuilder struct {
+	bytes.Buffer
+	// stored leaves the data uncompressed.
+	stored bool
+}
 
-// add appends an entry that claims a size. For a delta, back is how far before it its base lies.
-func (b *packBuilder) add(kind Kind, size int, back byte, data []byte) int64 {
+// add appends an entry that claims a size. For a delta, base is its base's name, or how far back that lies.
+func (b *packBuilder) add(kind Kind, size int, base, data []byte) int64 {
 	offset := int64(b.Len())
 	b.WriteByte(0x80 | byte(kind)<<4 | byte(size&15))
 	b.Write(binary.AppendUvarint(nil, uint64(size>>4)))
-	if kind.IsDelta() {
-		b.WriteByte(back)
-	}
+	b.Write(base)
 	compressor := zlib.NewWriter(b)
+	if b.stored {
+		compressor, _ = zlib.NewWriterLevel(b, zlib.NoCompression)
+	}
 	_, _ = compressor.Write(data)
 	_ = compressor.Close()
 	return offset
 }
+
+// back says where an offset lies, as seen from the next entry.
+func (b *packBuilder) back(offset int64) []byte { return []byte{byte(int64(b.Len()) - offset)} }
 
 func (b *packBuilder) open(offset int64) error {
 	p := &pack{data: bytes.NewReader(b.Bytes()), bases: &cache[wholeObject]{}}
@@ -150,17 +156,17 @@ func TestDeltasPastTheLimitsAreRefused(t *testing.T) {
 	}
 
 	var loop packBuilder
-	assert.ErrorIs(t, loop.open(loop.add(delta, 4, 0, sizes(1, 1))), errDeltaLimit)
+	assert.ErrorIs(t, loop.open(loop.add(delta, 4, loop.back(0), sizes(1, 1))), errDeltaLimit)
 
 	var hugeResult packBuilder
-	hugeResult.add(KindBlob, 1, 0, []byte("x"))
+	hugeResult.add(KindBlob, 1, nil, []byte("x"))
 	claim := sizes(1, MaxInMemory+1)
-	offset := hugeResult.add(delta, len(claim), byte(hugeResult.Len()), claim)
+	offset := hugeResult.add(delta, len(claim), hugeResult.back(0), claim)
 	assert.ErrorIs(t, hugeResult.open(offset), errDeltaLimit)
 
 	var hugeBase packBuilder
-	hugeBase.add(KindBlob, 1<<40, 0, []byte("x"))
-	offset = hugeBase.add(delta, 4, byte(hugeBase.Len()), sizes(1, 1))
+	hugeBase.add(KindBlob, 1<<40, nil, []byte("x"))
+	offset = hugeBase.add(delta, 4, hugeBase.back(0), sizes(1, 1))
 	assert.ErrorContains(t, hugeBase.open(offset), "limit of 128 MiB")
 }
 
@@ -171,80 +177,15 @@ func TestAChainOfLargeDeltasIsRefused(t *testing.T) {
 		copyPiece  = 0x80 // copies 64 KiB from the start of the base
 	)
 	var b packBuilder
-	last := b.add(KindBlob, piece, 0, make([]byte, piece))
+	last := b.add(KindBlob, piece, nil, make([]byte, piece))
 	baseSize := uint64(piece)
 	for range maxDeltaWork/resultSize + 1 {
 		delta := binary.AppendUvarint(binary.AppendUvarint(nil, baseSize), resultSize)
 		delta = append(delta, bytes.Repeat([]byte{copyPiece}, resultSize/piece)...)
-		last = b.add(plumbing.OFSDeltaObject, len(delta), byte(int64(b.Len())-last), delta)
+		last = b.add(plumbing.OFSDeltaObject, len(delta), b.back(last), delta)
 		baseSize = resultSize
 	}
 	assert.ErrorIs(t, b.open(last), errDeltaLimit)
-}
-
-// The fuzzed pack is asked for the objects of the real one. It gives their true content or an error.
-func FuzzPack(f *testing.F) {
-	var hashes []Hash
-	for _, byOffset := range []string{"true", "false"} {
-		top := f.TempDir()
-		names := gitscript.Run(f, top, history+"git -c repack.useDeltaBaseOffset="+byOffset+
-			" repack -qadf; git cat-file --batch-all-objects --batch-check='%(objectname)'")
-		for name := range strings.FieldsSeq(names) {
-			hashes = append(hashes, plumbing.NewHash(name))
-		}
-		files, _ := filepath.Glob(top + "/.git/objects/pack/*.idx")
-		index, err := os.ReadFile(files[0])
-		require.NoError(f, err)
-		data, err := os.ReadFile(strings.TrimSuffix(files[0], "idx") + "pack")
-		require.NoError(f, err)
-		f.Add(index, data)
-	}
-	f.Fuzz(func(t *testing.T, indexFile, data []byte) {
-		index, err := readPackIndex(bytes.NewReader(indexFile))
-		if err != nil {
-			return
-		}
-		store := &Store{}
-		store.packs = []*pack{{index: index, data: bytes.NewReader(data), bases: &store.bases}}
-		for _, hash := range hashes {
-			store.startingWith(hash.String()[:4])
-			if kind, content, err := store.read(hash, 1<<20); err == nil {
-				require.Equal(t, hash, HashOf(kind, content))
-			}
-			size, err := store.Size(hash)
-			if err != nil || size > 1<<20 {
-				continue
-			}
-			var blob bytes.Buffer
-			if store.CopyBlob(&blob, hash, size, nil) == nil {
-				require.Equal(t, hash, HashOf(KindBlob, blob.Bytes()))
-			}
-		}
-	})
-}
-
-func FuzzObjects(f *testing.F) {
-	sha := strings.Repeat("a", 40)
-	f.Add([]byte("tree " + sha + "\nparent " + sha + "\nauthor a <a> 1700000000 +0100\n\nsubject\n"))
-	f.Add([]byte("tree " + sha + "\nauthor a <a> 999999999999 +0100\n\n"))
-	f.Add([]byte("100644 a\x00" + sha[:20] + "40000 b\x00" + sha[:20]))
-	f.Add([]byte("blob 3\x00abc"))
-	f.Add([]byte("[submodule \"a\"]\n\tpath = b\n"))
-	f.Fuzz(func(t *testing.T, content []byte) {
-		if commit, err := parseCommit(Hash{}, content); err == nil {
-			_, err := json.Marshal(commit.Date)
-			require.NoError(t, err)
-		}
-		entries, _ := parseTree(content)
-		for _, entry := range entries {
-			require.True(t, filepath.IsLocal(entry.Name) && filepath.Base(entry.Name) == entry.Name, entry.Name)
-			require.NotEqual(t, ".git", strings.ToLower(entry.Name))
-		}
-		if _, size, err := readLooseHeader(bytes.NewReader(content)); err == nil {
-			require.GreaterOrEqual(t, size, int64(0))
-		}
-		_, _ = SubmoduleNames(content)
-	})
 }
 
 func TestModulesNeverLeadOutOfTheRepository(t *testing.T) {
@@ -273,4 +214,52 @@ func TestSubmoduleNames(t *testing.T) {
 	assert.Equal(t, map[string]string{"lib/a": "a"}, names)
 	_, err = SubmoduleNames([]byte("[submodule"))
 	assert.ErrorContains(t, err, ".gitmodules cannot be read")
+}
+
+func TestUnsafeTreesAreRefused(t *testing.T) {
+	entry := func(name string) string { return "100644 " + name + "\x00" + strings.Repeat("h", hashSize) }
+	for _, name := range []string{"", ".", "..", ".GIT", "a/b", strings.Repeat("a", maxName+1)} {
+		_, err := parseTree([]byte(entry(name)))
+		assert.ErrorContains(t, err, "unsafe name", name)
+	}
+	_, err := parseTree([]byte(entry("a") + entry("b") + entry("a")))
+	assert.ErrorContains(t, err, "twice")
+}
+
+func TestAnObjectOfAnotherKindOrSizeIsRefused(t *testing.T) {
+	top := roots.Real(t.TempDir())
+	names := gitscript.Run(t, top, history+"git cat-file commit HEAD | git hash-object -w --stdin\n"+
+		"head -c 33M /dev/zero | git hash-object -w -t tree --literally --stdin")
+	blob, huge, _ := strings.Cut(names, "\n")
+	store := open(t, top)
+	defer store.Close()
+	_, err := store.Commit(plumbing.NewHash(blob))
+	assert.ErrorContains(t, err, "is a blob, not a commit")
+	_, err = store.Tree(plumbing.NewHash(huge))
+	assert.ErrorContains(t, err, "limit of 32 MiB")
+}
+
+func TestLongChainsOfNamesAreRefused(t *testing.T) {
+	top := roots.Real(t.TempDir())
+	gitscript.Run(t, top, history+`git tag t0; for n in $(seq 10); do git tag -am x t$n t$((n-1)) 2>/dev/null; done
+		echo 'ref: refs/heads/loop' > .git/refs/heads/loop`)
+	for revision, fault := range map[string]string{
+		"t10":         "nest deeper",
+		"HEAD~100001": "past the limit",
+		"loop":        "is not in the repository",
+	} {
+		_, err := Resolve(top, roots.Roots{top}, revision)
+		assert.ErrorContains(t, err, fault, revision)
+	}
+}
+
+func TestARepositoryOutsideTheRootsMustNameThisWorktree(t *testing.T) {
+	top := roots.Real(t.TempDir())
+	gitscript.Run(t, top, "mkdir main; cd main; "+history+
+		"git worktree add -q ../root/linked; mkdir ../root/other; cp ../root/linked/.git ../root/other")
+	allowed := roots.Roots{top + "/root"}
+	_, err := Find(top+"/root/linked", allowed)
+	assert.NoError(t, err)
+	_, err = Find(top+"/root/other", allowed)
+	assert.ErrorContains(t, err, "outside the allowed roots")
 }

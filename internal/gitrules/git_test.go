@@ -1,6 +1,7 @@
 package gitrules
 
 import (
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -157,8 +158,18 @@ func TestRulesPastTheLimitAreRefused(t *testing.T) {
 	assert.ErrorContains(t, err, "limit of 1 MiB")
 }
 
+func TestTooManyMacrosAreRefused(t *testing.T) {
+	var text []byte
+	for i := range maxMacros {
+		text = fmt.Appendf(text, "[attr]m%d text\n", i)
+	}
+	_, err := (*Attributes)(nil).With("", text)
+	assert.ErrorContains(t, err, "more macros")
+}
+
 func FuzzRules(f *testing.F) {
 	f.Add("[attr]m m text\n\"a\\142\" m\n![[:alpha:]-]**/\\ \n", "a/b")
+	f.Add("version https://git-lfs.github.com/spec/v1\noid sha256:"+strings.Repeat("a", 64)+"\nsize 1\n", "")
 	f.Fuzz(func(t *testing.T, text, file string) {
 		if ignores, err := (*Ignores)(nil).With("", []byte(text)); err == nil {
 			ignores.Match(file, false)

@@ -1,6 +1,7 @@
 package grants
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/roots"
 )
 
 var words = strings.Fields
@@ -115,6 +117,18 @@ func TestRestrictionsBindAndPermissionsDoNot(t *testing.T) {
 		_, permissions, err := g.admit(words(command), nil)
 		require.NoError(t, err)
 		assert.Equal(t, network, permissions.Network, command)
+	}
+}
+
+func TestARulesRootsHoldOnlyWhatNoCheckoutCanSteer(t *testing.T) {
+	top := roots.Real(t.TempDir())
+	require.NoError(t, os.Mkdir(top+"/here", 0o700))
+	require.NoError(t, os.Symlink("here", top+"/link"))
+	place := roots.Place{Dir: top + "/here", Checkout: top + "/here"}
+	for root, want := range map[string]bool{"/here": true, "/elsewhere": false, "/link": false} {
+		g := Grants{Rules: []Rule{{Argv: words("make"), Roots: []string{top + root}}}}
+		_, _, err := g.AdmitIn(words("make"), place, roots.Roots{top})
+		assert.Equal(t, want, err == nil, root)
 	}
 }
 

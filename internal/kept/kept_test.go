@@ -186,6 +186,8 @@ func TestWarmStepsStayFreshForADay(t *testing.T) {
 	assert.False(t, l.Fresh("others"))
 	l.base.Warmed["inputs"] = time.Now().Add(-freshFor)
 	assert.False(t, l.Fresh("inputs"))
+	l.base.Warmed["inputs"] = time.Now().Add(time.Hour)
+	assert.False(t, l.Fresh("inputs"), "the clock was set back")
 }
 
 func TestConcurrentRunsSeeOnlyWholeEntries(t *testing.T) {

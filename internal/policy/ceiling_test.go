@@ -46,6 +46,18 @@ func TestOnlyAnAbsentCeilingIsNoCeiling(t *testing.T) {
 	assert.ErrorContains(t, LoadCeiling(path).Broken, "writable by root alone")
 }
 
+func TestACeilingThatIsNotRootsIsBroken(t *testing.T) {
+	const nobody = 65534
+	path := filepath.Join(t.TempDir(), "policy.toml")
+	require.NoError(t, os.WriteFile(path, nil, 0o600))
+	require.NoError(t, os.Chmod(filepath.Dir(path), 0o700))
+	if os.Geteuid() == 0 {
+		require.NoError(t, LoadCeiling(path).Broken)
+		require.NoError(t, os.Chown(path, nobody, nobody))
+	}
+	assert.ErrorContains(t, LoadCeiling(path).Broken, "must belong to root")
+}
+
 func TestCeilingOnlyTightensTheSandbox(t *testing.T) {
 	assert.Equal(t, SandboxOff, Ceiling{}.Stricter(SandboxOff))
 	assert.Equal(t, SandboxAuto, Ceiling{Sandbox: SandboxAuto}.Stricter(SandboxOff))
@@ -72,4 +84,19 @@ func TestAnEffectNeedsTheOperatorAndTheCeiling(t *testing.T) {
 		err := test.policy.Allows(test.effect)
 		assert.Equal(t, test.allowed, err == nil, name)
 	}
+}
+
+// FuzzCeiling demands that a ceiling that is accepted allows nothing that the operator does not.
+func FuzzCeiling(f *testing.F) {
+	f.Add([]byte("[experiment]\nallowed_side_effects = ['process_spawn']\n" +
+		"[acquisition_exec]\nsandbox = 'auto'\nmax_memory = '4GiB'\nmax_processes = 64\n"))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		ceiling, err := parseCeiling(text)
+		if err != nil {
+			return
+		}
+		assert.Error(t, Policy{Ceiling: ceiling}.Allows(ProcessSpawn))
+		assert.Equal(t, SandboxRequired, ceiling.Stricter(SandboxRequired))
+		assert.NoError(t, ceiling.Limits.Validate())
+	})
 }

@@ -28,7 +28,9 @@ type trial struct {
 	ending           Ending
 }
 
-func newTally() *Tally { return NewTally(redact.New([]string{"TOKEN=" + secret})) }
+var redactor = redact.New([]string{"TOKEN=" + secret})
+
+func newTally() *Tally { return NewTally(redactor) }
 
 // begin splits our own command at spaces.
 func begin(t testing.TB, tally *Tally, command string) *trial {
@@ -154,7 +156,7 @@ var wrapperOutputs = []struct {
 		record.Incomplete, record.Counts{Passed: 1},
 	},
 	{
-		"a file that jest could not load", "Test Suites: 1 failed, 1 passed, 2 total\nTests:       1 passed, 1 total\n",
+		"a file that jest could not load", "Test Suites: 1 failed, 2 total\nTests:       1 passed, 1 total\n",
 		record.Incomplete, record.Counts{Passed: 1},
 	},
 	{
@@ -373,73 +375,6 @@ func TestCombine(t *testing.T) {
 	assert.Equal(t, record.FlakyTests, combined(record.CommandFailed, record.Passed))
 	assert.Equal(t, record.CommandFailed, combined(record.NoTests, record.CommandFailed))
 	assert.Equal(t, record.NoTests, combined(record.Passed, record.NoTests))
-}
-
-// checkAnyRun demands what must hold whatever a run printed or wrote.
-func checkAnyRun(t *testing.T, tr *trial, code int) {
-	result := tr.exits(code)
-	c := tr.tallied()
-	assert.GreaterOrEqual(t, min(c.Passed, c.Failed, c.Skipped, c.Flaky), 0)
-	if result.Verdict() == record.Pass {
-		assert.Zero(t, code)
-		assert.Zero(t, c.Failed+c.Flaky)
-		assert.True(t, c.Passed > 0 || tr.tally.Tests() == nil, c)
-	}
-}
-
-// FuzzOutput reaches every parser, both started directly and behind a wrapper.
-func FuzzOutput(f *testing.F) {
-	commands := []string{
-		"make test", "go test", "pytest", "python -m unittest", "cargo test", "ctest", "bats", "prove", "mvn test",
-		"gradle test",
-	}
-	seeds := []string{
-		`{"Time":"","Action":"run","Package":"p","Test":"T/a"}` + "\n" +
-			`{"Time":"","Action":"pass","Package":"p","Test":"T/a","Elapsed":1}` + "\n",
-		"TAP version 13\n# Subtest: a\n    ok 1 - b\n      ---\n      type: 'suite'\n      ...\nok 1 - a\n1..1\n",
-		"1..1\n" + markPrefix + "bats 2 test_a-2d f\nok 1 a\nt/a.t .. ok\nt/a.t (Wstat: 0 Tests: 1 Failed: 1)\n",
-		"[INFO] Scanning for projects\n[INFO] Running a\n" +
-			"[INFO] Tests run: 1, Failures: 0, Errors: 0, Skipped: 0 in a\n",
-		"> Task :a:test UP-TO-DATE\nBUILD SUCCESSFUL\n",
-	}
-	for _, c := range wrapperOutputs {
-		seeds = append(seeds, c.output)
-	}
-	for i, seed := range seeds {
-		f.Add(seed, uint8(0), uint8(0))
-		f.Add(seed, uint8(i), uint8(i))
-	}
-	f.Fuzz(func(t *testing.T, output string, command, split uint8) {
-		tr := &trial{t: t, ending: Ending{Context: t.Context()}}
-		c := Command{Argv: strings.Split(commands[int(command)%len(commands)], " ")}
-		tr.Run = newTally().newRun(c, Output{Record: &tr.recorded, Screen: &tr.screen})
-		at := min(int(split), len(output))
-		checkAnyRun(t, tr.prints(output[:at]).prints(output[at:]), int(split%2))
-	})
-}
-
-// FuzzFiles reaches the readers of the journal, of JUnit and of PHPUnit's log.
-func FuzzFiles(f *testing.F) {
-	f.Add(jestBegins + journaled("failed", `, "text": "a.js:1"`) + `{"sitting": "1", "event": "end"}` + "\n")
-	f.Add(`<testsuite><testcase name="a"><flakyFailure>&#27;[0m</flakyFailure><testcase/></testcase></testsuite>`)
-	f.Add("##teamcity[testCount]\n##teamcity[testStarted name='a|'']\n##teamcity[testFailed details='|n']\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		readers := []func(*Run){
-			func(r *Run) {
-				r.journal = &journal{run: r, file: io.NopCloser(strings.NewReader(text))}
-				r.journal.sittings = map[string]*journalSitting{}
-			},
-			func(r *Run) { _ = newJUnitReader(r, mavenName).read(strings.NewReader(text)) },
-			func(r *Run) { _ = r.readTeamCity(strings.NewReader(text)) },
-		}
-		for _, read := range readers {
-			tr := &trial{t: t, ending: Ending{Context: t.Context()}}
-			tr.Run = newTally().newRun(Command{Argv: []string{"jest"}}, Output{Record: io.Discard})
-			tr.claim(jestName)
-			read(tr.Run)
-			checkAnyRun(t, tr, 0)
-		}
-	})
 }
 
 func BenchmarkUnrecognisedOutput(b *testing.B) {

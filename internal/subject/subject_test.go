@@ -73,17 +73,18 @@ func TestClean(t *testing.T) {
 
 func TestDirty(t *testing.T) {
 	differences(t, map[string]string{
-		submodule + "echo x > lib/run":             "lib/run is changed",
-		"echo c > dir/deep/file":                   "dir/deep/file is changed",
-		"echo c > run; git add run":                "run is changed",
-		"chmod -x run":                             "run is changed",
-		"ln -sfn run link":                         "link is changed",
-		"rm run; mkfifo run":                       "run is changed",
-		"rm -r dir/deep":                           "dir/deep is missing",
-		"rm dir/1??":                               "dir/100 is missing",
-		"touch dir/keep.o":                         "dir/keep.o is untracked",
-		"mkdir x; echo '*' > x/.gitignore":         "x/.gitignore is untracked",
-		"touch new; echo new >> .git/info/exclude": "new is untracked",
+		submodule + "echo x > lib/run":                         "lib/run is changed",
+		"echo c > dir/deep/file":                               "dir/deep/file is changed",
+		"echo c > run; git add run":                            "run is changed",
+		"chmod -x run":                                         "run is changed",
+		"ln -sfn run link":                                     "link is changed",
+		"printf dir > run; chmod -x run; save; ln -sf dir run": "run is changed",
+		"rm run; mkfifo run":                                   "run is changed",
+		"rm -r dir/deep":                                       "dir/deep is missing",
+		"rm dir/1??":                                           "dir/100 is missing",
+		"touch dir/keep.o":                                     "dir/keep.o is untracked",
+		"mkdir x; echo '*' > x/.gitignore":                     "x/.gitignore is untracked",
+		"touch new; echo new >> .git/info/exclude":             "new is untracked",
 
 		"git update-index --assume-unchanged run; echo evil > run":          "run is changed",
 		"echo '[!c]*.py' >> .gitignore; save; touch a.py conftest.py":       "conftest.py is untracked",
@@ -148,7 +149,8 @@ func TestWhatCannotBeToldIsNull(t *testing.T) {
 	for script, note := range map[string]string{
 		"rm -rf .git":              "not a git repository",
 		"rm -rf .git; git init -q": "no commit yet",
-		swapTrees:                  "does not match its name",
+		"mkdir -p $(yes d/ | head -258 | tr -d '\\n')": "nest deeper",
+		swapTrees: "does not match its name",
 
 		"mv .git ../../outside; echo 'gitdir: ../../outside' > .git": "outside the allowed roots",
 		"mv .git ../../outside; ln -s ../../outside .git":            "outside the allowed roots",
