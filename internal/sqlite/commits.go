@@ -52,8 +52,9 @@ func CheckLog(db *sql.DB, path string) error {
 	}
 	tooOld := firstIsKnown && own < first-1
 	if ownIsKnown && (tooOld || own > last) {
-		return fmt.Errorf("%s was written for another copy of it: if you have restored a backup, move that file aside",
-			filepath.Base(path)+logSuffix)
+		log := filepath.Base(path) + logSuffix
+		return fmt.Errorf("%s was written for another copy of it: if you have restored a backup, move %s aside",
+			log, log)
 	}
 	return nil
 }
