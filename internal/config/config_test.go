@@ -23,7 +23,7 @@ allowed_side_effects = [
 [acquisition]
 allowed_roots = ["~/códe/"]
 [acquisition_exec]
-allowed_commands = ["cargo  test"]
+allowed_commands = ["cargo  test", " "]
 `
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {

@@ -162,7 +162,6 @@ func TestFaults(t *testing.T) {
 		"another's check run": {failing("/check-runs", always, 200, foreignRun), record.Incomplete},
 		"another's statuses":  {failing("/status", always, 200, foreignStatuses), record.Incomplete},
 		"a partial reply":     {failing("/actions/", always, 206, `{"total_count": 0}`), record.Incomplete},
-		"an abbreviated SHA":  {failing("", 1, 200, gh.SHA[:12]), record.GitHubUnavailable},
 		"endless":             {failing("/status", always, 200, endless), record.Incomplete},
 		"oversized":           {failing("/status", always, 200, oversized), record.Incomplete},
 		"unlisted failure":    {failing("/status", always, 200, hidden), record.Incomplete},
@@ -184,6 +183,13 @@ func TestABranchWithAHexNameIsNotTheCommit(t *testing.T) {
 	server.Intercept(failing("", 1, 200, branch))
 	result, _ := ask(t, server, Request{})
 	assert.Equal(t, record.UnknownCommit, result.Reason)
+}
+
+func TestAnAbbreviatedSHAIsNotAskedAbout(t *testing.T) {
+	server := serve(t, gh.State{Runs: gh.Green(1), Commit: gh.SHA[:12]})
+	result, _ := ask(t, server, Request{})
+	assert.Equal(t, record.GitHubUnavailable, result.Reason)
+	assert.Contains(t, result.Message, "not a full SHA")
 }
 
 func TestAGreenThatIsStillGrowingIsPending(t *testing.T) {
