@@ -42,6 +42,14 @@ func TestWhatIsNoPlan(t *testing.T) {
 	assert.Len(t, plan.Candidates(), maxCandidates)
 }
 
+func TestThePortIsANumber(t *testing.T) {
+	for _, port := range []string{"x", "65536"} {
+		t.Setenv("FORNAX_HTTP_PORT", port)
+		_, err := Claim{}.Plan(t.Context(), "balanced")
+		assert.ErrorContains(t, err, "which is not a port")
+	}
+}
+
 func TestRankZeroPicksNoUnrankedCandidate(t *testing.T) {
 	_, err := (&Plan{Unranked: []Candidate{{}}}).Pick(0, "")
 	assert.Equal(t, record.NoSuchCandidate, record.ResultOf(err).Reason)
