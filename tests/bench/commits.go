@@ -19,12 +19,15 @@ func init() {
 
 func script(name, text string) *sample { return &sample{name: name, argv: []string{"sh", "-ec", text}} }
 
-// runAt has git leave its trees behind, while our attempt also removes its own.
+// runAt has git leave its trees behind, while we remove ours once the record is printed.
 func runAt(b bench) {
 	b.commitManyFiles()
-	ours := b.ours("ours, the whole attempt", "rerun --at HEAD -- true")
+	answer := b.ours("ours, until the record", "rerun --at HEAD -- true")
+	answer.untilOutput = true
+	ours := b.ours("ours, with the removal", "rerun --at HEAD -- true")
 	git := script("git worktree add", "git worktree add -qd ../tree$$")
-	b.race(3, ours, git)
+	b.race(5, answer, ours, git)
+	ratio(answer, git, "at most 1")
 	ratio(ours, git, "at most 1")
 	b.memory(ours)
 }

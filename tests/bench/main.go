@@ -99,6 +99,8 @@ type sample struct {
 	name string
 	argv []string
 	time time.Duration // zero if its program is missing
+	// untilOutput stops the clock at the first byte on stdout.
+	untilOutput bool
 }
 
 func peer(name, command string) *sample { return &sample{name: name, argv: strings.Fields(command)} }
@@ -116,12 +118,9 @@ func (b bench) race(rounds int, samples ...*sample) {
 			if cmd.Err != nil {
 				continue
 			}
-			began := time.Now()
-			if err := cmd.Run(); err != nil {
-				log.Panicf("%s: %v", s.argv, err)
-			}
+			took := s.measure(cmd)
 			if round > 0 {
-				times[s] = append(times[s], time.Since(began))
+				times[s] = append(times[s], took)
 			}
 		}
 	}
@@ -134,6 +133,31 @@ func (b bench) race(rounds int, samples ...*sample) {
 		s.time = times[s][rounds/2]
 		fmt.Printf("  %-34s %9.1f ms\n", s.name, s.time.Seconds()*1000)
 	}
+}
+
+func (s *sample) measure(cmd *exec.Cmd) time.Duration {
+	first := &firstOutput{}
+	if s.untilOutput {
+		cmd.Stdout = first
+	}
+	began := time.Now()
+	if err := cmd.Run(); err != nil {
+		log.Panicf("%s: %v", s.argv, err)
+	}
+	if s.untilOutput {
+		return first.at.Sub(began)
+	}
+	return time.Since(began)
+}
+
+// firstOutput notes when it is first written to.
+type firstOutput struct{ at time.Time }
+
+func (f *firstOutput) Write(p []byte) (int, error) {
+	if f.at.IsZero() {
+		f.at = time.Now()
+	}
+	return len(p), nil
 }
 
 func ratio(a, b *sample, target string) {

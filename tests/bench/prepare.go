@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"slices"
+	"strings"
 )
 
 func init() {
@@ -39,9 +40,12 @@ func coldHost(b bench) {
 	ratio(ours, bare, "at most 1.3")
 }
 
-// proxy times the whole rerun against curl alone.
+// proxy takes from each way the time that it needs to fetch nothing.
 func proxy(b bench) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/nothing" {
+			return
+		}
 		const size = 1 << 30
 		w.Header().Set("Content-Length", fmt.Sprint(size))
 		block := make([]byte, 1<<20)
@@ -52,18 +56,27 @@ func proxy(b bench) {
 	defer server.Close()
 	const rule = `[[acquisition_exec.rule]]
 		reason = "bench"
-		argv = ["true", %q]
-		prepare = [{ argv = ["curl", "-fsSo", "/dev/null", %q, %q], hosts = [%q] }]
+		argv = ["true", %[1]q, %[2]q]
+		prepare = [{ argv = ["curl", "-fsSo", "/dev/null", "--%[1]s", "http://%[3]s/%[2]s"], hosts = [%[3]q] }]
 		`
-	host := server.Listener.Addr().String()
-	b.home("home", fmt.Sprintf(rule, "http", "--no-proxytunnel", server.URL, host)+
-		fmt.Sprintf(rule, "connect", "--proxytunnel", server.URL, host))
+	var rules strings.Builder
+	for _, way := range []string{"no-proxytunnel", "proxytunnel"} {
+		for _, path := range []string{"all", "nothing"} {
+			fmt.Fprintf(&rules, rule, way, path, server.Listener.Addr())
+		}
+	}
+	b.home("home", rules.String())
 	check(os.Setenv("no_proxy", "*"))
 
-	direct := peer("direct", "curl -fsSo /dev/null "+server.URL)
-	plain := b.ours("by HTTP", "rerun -- true http")
-	tunnel := b.ours("by CONNECT", "rerun -- true connect")
-	b.race(9, direct, plain, tunnel)
+	direct := peer("direct", "curl -fsSo /dev/null "+server.URL+"/all")
+	plain := b.ours("by HTTP", "rerun -- true no-proxytunnel all")
+	tunnel := b.ours("by CONNECT", "rerun -- true proxytunnel all")
+	curlAlone := peer("nothing, direct", "curl -fsSo /dev/null "+server.URL+"/nothing")
+	rerunAlone := b.ours("nothing, in a rerun", "rerun -- true proxytunnel nothing")
+	b.race(15, direct, plain, tunnel, curlAlone, rerunAlone)
+	direct.time -= curlAlone.time
+	plain.time -= rerunAlone.time
+	tunnel.time -= rerunAlone.time
 	ratio(plain, direct, "at most 1.5")
 	ratio(tunnel, direct, "at most 1.5")
 }

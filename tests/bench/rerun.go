@@ -34,7 +34,7 @@ func goSuite(b bench) {
 	b.sh("go mod init bench")
 	defer os.Setenv("GOCACHE", os.Getenv("GOCACHE")) //nolint:errcheck // the name is valid
 	check(os.Setenv("GOCACHE", b.top+"/go-build"))
-	b.inEachTier(11, "go test -count=1 -short regexp text/template encoding/json strconv")
+	b.inEachTier(15, "go test -count=1 -short regexp text/template encoding/json strconv")
 }
 
 // jestSuite fetches nothing, so it must be told where jest is.
@@ -53,7 +53,10 @@ func jestSuite(b bench) {
 		});`
 		check(os.WriteFile(fmt.Sprintf("%s/src/sort%d.test.js", b.top, file), []byte(test), 0o644))
 	}
-	b.inEachTier(5, "node_modules/.bin/jest")
+	const command = "node_modules/.bin/jest"
+	// Jest keeps its cache in the temporary directory, of which each rerun gets a new one.
+	uncached := script("bare, with an empty TMPDIR", "TMPDIR=$(mktemp -d -p '"+b.top+"') "+command)
+	b.inEachTier(5, command, uncached)
 }
 
 // withoutUserNamespaces runs a command in a user namespace that may have no more of them.
@@ -62,7 +65,8 @@ var withoutUserNamespaces = []string{
 	"sh", "-ec", `echo 0 >/proc/sys/user/max_user_namespaces; exec "$@"`, "sh",
 }
 
-func (b bench) inEachTier(rounds int, command string) {
+// inEachTier also races other forms of the bare command.
+func (b bench) inEachTier(rounds int, command string, others ...*sample) {
 	b.home("auto", "")
 	config := b.top + "/auto/config.toml"
 	text, err := os.ReadFile(config)
@@ -79,9 +83,13 @@ func (b bench) inEachTier(rounds int, command string) {
 	if !bytes.Contains(record, []byte(`"tier":"landlock"`)) {
 		check(fmt.Errorf("this is not the landlock tier: %s", record))
 	}
-	b.race(rounds, bare, full, landlock)
+	b.race(rounds, append([]*sample{bare, full, landlock}, others...)...)
 	ratio(full, bare, "at most 1.08")
 	ratio(landlock, bare, "at most 1.15")
+	for _, other := range others {
+		ratio(full, other, "no target")
+		ratio(landlock, other, "no target")
+	}
 }
 
 func jobs(b bench) {

@@ -38,6 +38,11 @@ func (s *Session) NewSite(tree Tree) *Site {
 // Silence keeps the site's output off the terminal.
 func (site *Site) Silence() { site.watcher.Live = nil }
 
+// introduce puts a few words before each of the site's status lines.
+func (site *Site) introduce(words string) {
+	site.watcher.Progress = func(status string) { site.Session.watcher.Progress(words + ": " + status) }
+}
+
 // nextDirs returns directories that no other run of the session has.
 func (site *Site) nextDirs(lane int) sandbox.Dirs {
 	site.mu.Lock()
@@ -67,6 +72,9 @@ type Side struct {
 	// Tally is nil if the command never ran.
 	Tally *runner.Tally
 }
+
+// unrun is the Side of a tree that could not be had.
+func unrun(err error) Side { return Side{Result: record.ResultOf(err), CutShort: true} }
 
 // Test prepares the site, and runs the command as often as the Plan says.
 func (site *Site) Test(ctx context.Context) Side {
