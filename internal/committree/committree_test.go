@@ -261,7 +261,7 @@ func TestFirstParents(t *testing.T) {
 	f := newFixture(t, `save one; git checkout -qb side; save side; git checkout -q main; save two
 		git merge -q --no-ff -m merge side; save three`)
 	line := func(good, bad string) (string, error) {
-		hashes, err := f.repository.FirstParents(f.mustList(good).Commit(), f.mustList(bad).Commit())
+		hashes, err := f.repository.FirstParents(t.Context(), f.mustList(good).Commit(), f.mustList(bad).Commit())
 		return strings.Trim(fmt.Sprint(hashes), "[]"), err
 	}
 	got, err := line("main~3", "main")

@@ -4,6 +4,7 @@
 package committree
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"syscall"
@@ -70,25 +71,33 @@ func (r *Repository) historyHint() string {
 }
 
 // FirstParents returns the commits from good to bad, both included.
-func (r *Repository) FirstParents(good, bad gitobj.Commit) ([]gitobj.Hash, error) {
+func (r *Repository) FirstParents(ctx context.Context, good, bad gitobj.Commit) ([]gitobj.Hash, error) {
+	tooSlow := record.Because(record.BadCommit, "reading the history took more than the limit of %s", listPatience)
+	ctx, cancel := context.WithTimeoutCause(ctx, listPatience, tooSlow)
+	defer cancel()
 	if good.Hash == bad.Hash {
 		return nil, record.Because(record.BadCommit, "the good and the bad commit are both %s", short(bad.Hash))
 	}
-	line, err := r.walk(bad, func(hash gitobj.Hash) bool { return hash == good.Hash })
+	line, err := r.walk(ctx, bad, func(hash gitobj.Hash) bool { return hash == good.Hash })
 	if err != nil {
 		return nil, err
 	}
 	if line[len(line)-1] != good.Hash {
-		return nil, r.offTheLine(good, line)
+		return nil, r.offTheLine(ctx, good, line)
 	}
 	slices.Reverse(line)
 	return line, nil
 }
 
 // walk lists a commit and its first parents, up to the one that is sought or else to the root.
-func (r *Repository) walk(commit gitobj.Commit, sought func(gitobj.Hash) bool) ([]gitobj.Hash, error) {
+func (r *Repository) walk(
+	ctx context.Context, commit gitobj.Commit, sought func(gitobj.Hash) bool,
+) ([]gitobj.Hash, error) {
 	line := []gitobj.Hash{commit.Hash}
 	for !sought(commit.Hash) && len(commit.Parents) > 0 {
+		if err := context.Cause(ctx); err != nil {
+			return nil, err
+		}
 		if len(line) > gitobj.MaxHistory {
 			return nil, record.Because(record.BadCommit,
 				"the good commit is not within the limit of %d first parents of the bad one", gitobj.MaxHistory)
@@ -108,14 +117,14 @@ func (r *Repository) walk(commit gitobj.Commit, sought func(gitobj.Hash) bool) (
 }
 
 // offTheLine explains that good is not among the bad commit's first parents, which are in line.
-func (r *Repository) offTheLine(good gitobj.Commit, line []gitobj.Hash) record.Result {
+func (r *Repository) offTheLine(ctx context.Context, good gitobj.Commit, line []gitobj.Hash) record.Result {
 	refusal := record.Because(record.BadCommit, "the good commit, %s, is not among the first parents of %s",
 		short(good.Hash), short(line[0]))
 	onLine := make(map[gitobj.Hash]bool, len(line))
 	for _, hash := range line {
 		onLine[hash] = true
 	}
-	branch, err := r.walk(good, func(hash gitobj.Hash) bool { return onLine[hash] })
+	branch, err := r.walk(ctx, good, func(hash gitobj.Hash) bool { return onLine[hash] })
 	if err != nil {
 		return refusal
 	}

@@ -174,6 +174,8 @@ type gradleParser struct {
 	run *Run
 	// testing is the line of a test task that may still be running.
 	testing string
+	// building is set from the first task of a build until its result.
+	building bool
 }
 
 func (g *gradleParser) read(l *line) tenure {
@@ -183,12 +185,14 @@ func (g *gradleParser) read(l *line) tenure {
 			r.unexplained = "the Gradle build failed"
 		}
 		g.testing = ""
+		g.building = false
 		return released
 	}
 	match := gradleTaskLine().FindStringSubmatch(l.text)
 	if match == nil {
 		return held
 	}
+	g.building = true
 	task := match[1]
 	outcome := match[2]
 	if strings.HasPrefix(task, "compile") && outcome == "FAILED" {
@@ -208,6 +212,9 @@ func (g *gradleParser) read(l *line) tenure {
 }
 
 func (g *gradleParser) end() string {
+	if g.building {
+		g.run.cutShort("Gradle ended without the result of its build")
+	}
 	if g.testing != "" && !g.run.journal.hasHeard(gradleName) {
 		g.run.running = append(g.run.running, test{name: g.testing})
 	}

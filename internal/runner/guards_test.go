@@ -53,6 +53,8 @@ func TestOnePassDoesNotCoverForAnotherRunner(t *testing.T) {
 		"t/a.t .. ok\nResult: FAIL\n":                                           "prove says",
 		"t/a.t ..\nt/a.t (Wstat: 256 Tests: 1 Failed: 0)\n":                     "1 of 2 tests failed",
 
+		"> Task :compileJava\n" + goFails: "Gradle ended without",
+
 		mavenBanner + "\n" + jvmQuits + mavenSucceeds: "a JVM ended",
 	} {
 		result := begin(t, newTally(), "make test").prints(cargoPasses + output).exits(0)

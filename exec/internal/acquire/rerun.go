@@ -49,7 +49,7 @@ func (r Rerun) judge(ctx context.Context, c *config.Config, dryRun bool) (ruling
 	if err != nil {
 		return said, err
 	}
-	if err := r.Question.Check(terms); err != nil {
+	if err := r.Question.Check(ctx, terms); err != nil {
 		return said, err
 	}
 	said.place = terms.Place

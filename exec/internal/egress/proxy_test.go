@@ -258,6 +258,16 @@ func TestTheHostsOwnProxyIsUsed(t *testing.T) {
 	assert.Contains(t, b.exchange(get("inward.test")), "403")
 }
 
+func TestARefusalOfTheHostsOwnProxyOpensNoTunnel(t *testing.T) {
+	port := serverPort(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
+	b := newBench(t, grants.Step{Hosts: []string{"outside.invalid"}})
+	b.upstream = http.ProxyURL(&url.URL{Scheme: "http", Host: at("127.0.0.1", port)})
+	b.start()
+	assert.Contains(t, b.exchange(tunnelled("outside.invalid:443")), "502")
+	assert.Empty(t, b.Report().Reached)
+	assert.Equal(t, []string{"outside.invalid:443: the host's proxy: it answered 403"}, b.Report().Unreachable)
+}
+
 func TestForwardedPorts(t *testing.T) {
 	port := mirror(t, new(atomic.Int32))
 	b := newBench(t, grants.Step{Hosts: []string{at("localhost", port)}})

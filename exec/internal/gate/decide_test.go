@@ -262,6 +262,26 @@ func TestPinsBindAStep(t *testing.T) {
 	assert.ErrorContains(t, err, "pins")
 }
 
+func TestARepositorysCommandStaysInItsCheckout(t *testing.T) {
+	s := newScene(t)
+	r := s.fromRepo(`commands = [["check"]]`, "check")
+	r.Dir = s.other
+	s.refused(rule("check"), r, "outside the repository's checkout")
+}
+
+func TestAProgramPastTheLimitIsNotHashed(t *testing.T) {
+	s := newScene(t)
+	require.NoError(t, os.Truncate(s.bin+"/check", maxProgram+1))
+	s.refused(rule("check"), s.request("check"), "larger than the limit")
+}
+
+func TestAHostsLinkThroughTheCheckoutIsNoProgramOfTheHost(t *testing.T) {
+	s := newScene(t)
+	require.NoError(t, os.Symlink(s.bin+"/build", s.api+"/tool"))
+	require.NoError(t, os.Symlink(s.api+"/tool", s.bin+"/tool"))
+	s.refused(rule("tool"), s.request("tool"), "from inside the checkout")
+}
+
 func TestAKnownHashIsNotBelievedAgainstAPin(t *testing.T) {
 	s := newScene(t)
 	host := s.plan(rule("check"), s.request("check")).Host()

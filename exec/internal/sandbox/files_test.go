@@ -87,3 +87,18 @@ func TestSafeDirectories(t *testing.T) {
 		assert.ElementsMatch(t, want, safeDirectories(Env{"HOME": home}, "/src/app"), config)
 	}
 }
+
+func TestWritesThatCannotAllBeToldAreTruncated(t *testing.T) {
+	for name, spoil := range map[string]func(dirs Dirs, tree string) error{
+		"a torn baseline":     func(dirs Dirs, _ string) error { return os.Truncate(dirs.run("baseline"), 9) },
+		"a copy that is gone": func(_ Dirs, tree string) error { return os.RemoveAll(tree) },
+	} {
+		dirs := Dirs{Scratch: t.TempDir()}
+		tree := dirs.run("tree")
+		require.NoError(t, os.MkdirAll(tree+"/dir", 0o700))
+		require.NoError(t, dirs.saveBaseline(tree))
+		require.False(t, dirs.Writes().Truncated)
+		require.NoError(t, spoil(dirs, tree))
+		assert.Equal(t, &record.Writes{Paths: []string{}, Truncated: true}, dirs.Writes(), name)
+	}
+}

@@ -227,3 +227,28 @@ func TestHomeIsEmptyButForItsToolchains(t *testing.T) {
 		assert.Equal(b, "warm versions pyenv - - - "+expired, b.run(Testing, script))
 	})
 }
+
+func TestASecretInACacheIsNotBroughtAlong(t *testing.T) {
+	inTiers(t, confinedTiers, func(b *bench) {
+		b.write("go.mod", "")
+		b.write(b.home+"/.cache/go-build/plain", "plain")
+		b.spec.Hidden = []string{b.write(b.home+"/.cache/go-build/key", "secret")}
+		assert.Equal(b, "plain", b.run(Testing, "cd ~/.cache/go-build; cat plain key 2>/dev/null || true"))
+	})
+}
+
+func TestASecretInSharedMemoryIsOutOfSight(t *testing.T) {
+	inTiers(t, confinedTiers, func(b *bench) {
+		dir, err := os.MkdirTemp(sharedMemory, "fornax-test-")
+		require.NoError(b, err)
+		defer os.RemoveAll(dir)
+		require.NoError(b, os.Chmod(dir, 0o755))
+		b.spec.Hidden = []string{dir}
+		key := b.write(dir+"/key", "secret")
+		assert.Empty(b, b.run(Testing, "cat "+key+" 2>/dev/null || true"))
+	})
+}
+
+func TestOnlyTheInitOfNewNamespacesMapsItself(t *testing.T) {
+	assert.ErrorContains(t, MapSelf(Identity{PIDNamespace: "pid:[1]"}), "not in namespaces of its own")
+}

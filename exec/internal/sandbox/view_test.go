@@ -80,6 +80,28 @@ func TestView(t *testing.T) {
 				"/home/u/go/pkg/mod/x": "cache", "/home/u/go/src/private": "unseen",
 			},
 		},
+		"a tool's home that the checkout steers": {
+			env:    Env{"CARGO_HOME": "/src/app/cargo"},
+			others: files{"/src/app/cargo": "-> /data/private"},
+			want:   files{"/data/private/bin/x": "unseen", "/data/private/registry/cache/x": "unseen"},
+		},
+		"links in an install": {
+			others: files{
+				"/home/u/.pyenv/versions/linked":   "-> /opt/python",
+				"/home/u/.pyenv/versions/wide":     "-> /opt",
+				"/home/u/.pyenv/versions/steered":  "-> /src/app/python",
+				"/home/u/.pyenv/versions/3.12/lib": "-> /data/lib",
+				"/src/app/python":                  "-> /data/private",
+			},
+			want: files{
+				"/opt/python/lib/x": "read", "/opt/python/pip.conf": "unseen", "/data/lib/x": "read",
+				"/opt/lib/x": "unseen", "/data/private/lib/x": "unseen",
+			},
+		},
+		"a secret that holds the checkout": {
+			hidden: []string{"/src"},
+			want:   files{"/src/app/code": "checkout", "/src/key": "unseen"},
+		},
 		"only the parts of Gradle's home": {
 			others: files{"/home/u/.gradle/gradle.properties": "org.gradle.daemon=false"},
 			want: files{
@@ -182,6 +204,13 @@ func TestView(t *testing.T) {
 			}
 			assert.Equal(t, before, spec.Env, "planning changes nothing")
 		})
+	}
+}
+
+func TestTheCheckoutPlacesNoToolHome(t *testing.T) {
+	h := madeUpHost(map[string]string{"/src/app/cargo": "-> /home/u/.ssh", "/home/u/.ssh/id": ""})
+	for _, tool := range planView(madeUpSpec(Env{"CARGO_HOME": "/src/app/cargo"}), h).toolHomes {
+		assert.NotEqual(t, "/home/u/.ssh", tool.real)
 	}
 }
 

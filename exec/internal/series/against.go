@@ -34,7 +34,9 @@ func (q Against) Revisions() []string {
 }
 
 // Check implements Question.
-func (q Against) Check(terms gate.Terms) error { return checkRevisions(terms, q.Carry, q.Revisions()) }
+func (q Against) Check(ctx context.Context, terms gate.Terms) error {
+	return checkRevisions(ctx, terms, q.Carry, q.Revisions())
+}
 
 // A contest is one answer to Against in the making.
 type contest struct {

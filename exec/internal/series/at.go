@@ -21,7 +21,9 @@ func (At) Probe() record.Probe { return record.RerunTest }
 func (q At) Revisions() []string { return []string{q.Revision} }
 
 // Check implements Question.
-func (q At) Check(terms gate.Terms) error { return checkRevisions(terms, q.Carry, q.Revisions()) }
+func (q At) Check(ctx context.Context, terms gate.Terms) error {
+	return checkRevisions(ctx, terms, q.Carry, q.Revisions())
+}
 
 // Answer implements Question.
 func (q At) Answer(ctx context.Context, s *Session) Findings {

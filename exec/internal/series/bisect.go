@@ -32,20 +32,20 @@ func (Bisect) Probe() record.Probe { return record.Bisect }
 func (q Bisect) Revisions() []string { return []string{q.Good, q.Bad} }
 
 // Check implements Question.
-func (q Bisect) Check(terms gate.Terms) error {
+func (q Bisect) Check(ctx context.Context, terms gate.Terms) error {
 	history, err := openCommits(terms, q.Carry)
 	if err != nil {
 		return err
 	}
 	defer history.Close()
-	if err := history.check(q.Revisions()); err != nil {
+	if err := history.check(ctx, q.Revisions()); err != nil {
 		return err
 	}
-	_, err = q.line(history)
+	_, err = q.line(ctx, history)
 	return err
 }
 
-func (q Bisect) line(history *commits) ([]gitobj.Hash, error) {
+func (q Bisect) line(ctx context.Context, history *commits) ([]gitobj.Hash, error) {
 	good, err := history.Resolve(q.Good)
 	if err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func (q Bisect) line(history *commits) ([]gitobj.Hash, error) {
 	if err != nil {
 		return nil, err
 	}
-	return history.FirstParents(good, bad)
+	return history.FirstParents(ctx, good, bad)
 }
 
 // A bisection is one answer to Bisect in the making. It knows commits by their place in the line.
@@ -81,7 +81,7 @@ func (q Bisect) Answer(ctx context.Context, s *Session) Findings {
 	}
 	defer history.Close()
 	s.watcher.Progress("reading the commits")
-	line, err := q.line(history)
+	line, err := q.line(ctx, history)
 	if err != nil {
 		return Findings{Result: record.ResultOf(err)}
 	}

@@ -33,17 +33,17 @@ func openCommits(terms gate.Terms, carry []string) (*commits, error) {
 	return &commits{Repository: repository, terms: terms, carried: carried}, nil
 }
 
-func checkRevisions(terms gate.Terms, carry, revisions []string) error {
+func checkRevisions(ctx context.Context, terms gate.Terms, carry, revisions []string) error {
 	history, err := openCommits(terms, carry)
 	if err != nil {
 		return err
 	}
 	defer history.Close()
-	return history.check(revisions)
+	return history.check(ctx, revisions)
 }
 
 // check refuses a revision that names no commit. A dry run, which gets no further, also lists each.
-func (c *commits) check(revisions []string) error {
+func (c *commits) check(ctx context.Context, revisions []string) error {
 	for _, revision := range revisions {
 		commit, err := c.Resolve(revision)
 		if err != nil {
@@ -52,7 +52,7 @@ func (c *commits) check(revisions []string) error {
 		if !c.terms.Request.Preview {
 			continue
 		}
-		if _, err := c.list(context.Background(), commit.Hash); err != nil {
+		if _, err := c.list(ctx, commit.Hash); err != nil {
 			return err
 		}
 	}

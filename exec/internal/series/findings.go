@@ -16,7 +16,7 @@ type Question interface {
 	// Revisions are the commits that it asks about, as they were typed. The working tree is none.
 	Revisions() []string
 	// Check refuses what cannot be answered. It follows the gates, in a dry run too, and writes nothing.
-	Check(gate.Terms) error
+	Check(context.Context, gate.Terms) error
 	Answer(context.Context, *Session) Findings
 }
 
@@ -51,7 +51,7 @@ func (Worktree) Probe() record.Probe { return record.RerunTest }
 func (Worktree) Revisions() []string { return nil }
 
 // Check implements Question.
-func (Worktree) Check(gate.Terms) error { return nil }
+func (Worktree) Check(context.Context, gate.Terms) error { return nil }
 
 // Answer implements Question.
 func (Worktree) Answer(ctx context.Context, s *Session) Findings {
