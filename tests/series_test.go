@@ -48,13 +48,13 @@ func TestAnInterruptedBaseIsAnInterruption(t *testing.T) {
 	run.record(record.Interrupted.Meaning().Exit, record.Interrupted)
 }
 
-func TestABisectStepsAroundACommitWithoutItsProgram(t *testing.T) {
+func TestABisectGoesOnPastACommitWithoutItsProgram(t *testing.T) {
 	w := parallelWorld(t)
 	w.configure("allowed_commands = ['./check']")
-	w.withGit(`for n in 0 0 gone 0 0 1 1; do
+	w.withGit(`for n in 0 0 gone 1 1; do
 		printf '#!/bin/sh\nexit %s\n' $n > check; chmod +x check; [ $n != gone ] || rm check; save; done`)
-	r := w.attempt(1, record.CulpritFound, "bisect", "--good", "HEAD~4", "--", "./check")
-	assert.Equal(t, w.shaOf("HEAD~1"), r.Bisect.Culprit)
+	r := w.attempt(3, record.NoCulprit, "bisect", "--good", "HEAD~4", "--", "./check")
+	assert.Equal(t, []record.Commit{w.shaOf("HEAD~2"), w.shaOf("HEAD~1")}, r.Bisect.Candidates)
 }
 
 func TestABisectStopsAtTroubleThatIsNotACommits(t *testing.T) {

@@ -59,6 +59,9 @@ func (r Rule) miss(argv []string) *miss {
 			}
 			i++
 			value = argv[i]
+			if runnerExpands(argv, value) {
+				return &miss{i, "the runner would not take it as the value of " + flag}
+			}
 		}
 		if !matches(patterns, value) {
 			return &miss{i, fmt.Sprintf("%s does not allow that value for %s", name, flag)}

@@ -56,10 +56,20 @@ func (g guard) isPattern(previous, word string) bool {
 	return isFlag(previous) && !strings.Contains(previous, "=") && slices.Contains(g.Patterns, flagName(previous))
 }
 
+func (g guard) expands(word string) bool { return word != "" && strings.Contains(g.Sigils, word[:1]) }
+
+// runnerExpands reports whether a word stands for other words, as pytest's @FILE does even after a flag.
+func runnerExpands(argv []string, word string) bool {
+	return slices.ContainsFunc(runner.Guards(), func(listed runner.Guard) bool {
+		g := guard(listed)
+		return g.expands(word) && g.applies(argv)
+	})
+}
+
 // widens reports whether a word makes the runner do more than run the checkout's tests.
 func (g guard) widens(before []string, word string) bool {
 	if !isFlag(word) {
-		return word != "" && strings.Contains(g.Sigils, word[:1])
+		return g.expands(word)
 	}
 	name := flagName(word)
 	isForWrapper := len(g.Own) > 0 && !slices.Contains(before, "--")

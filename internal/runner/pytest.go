@@ -58,16 +58,12 @@ var pytestRunner = runner{
 	},
 }
 
-// pytestExpression cannot be @FILE, which pytest replaces with the words in that file even after a flag.
-const pytestExpression = `[^@\n].*`
-
 var pytestWords = admitted{
 	flags: []string{
 		"-v", "-vv", "-vvv", "-q", "-qq", "-x", "-s", "-l", "-ra", "-rA", "-rf", "-rs", "-rfE", "-rxs", "--verbose",
 		"--quiet", "--exitfirst", "--showlocals", "--no-header", "--strict-markers", "--strict-config",
 		"--disable-warnings", "--doctest-modules", "--ff", "--cov", "--no-cov", "--cov-branch",
-		"-k=" + pytestExpression, "-m=" + pytestExpression,
-		"-r=[a-zA-Z]+", `-n=\d+|auto|logical`, "-p=no:cacheprovider", "-W=error|ignore", `--tb=\w+`,
+		"-k=.+", "-m=.+", "-r=[a-zA-Z]+", `-n=\d+|auto|logical`, "-p=no:cacheprovider", "-W=error|ignore", `--tb=\w+`,
 		`--color=\w+`, `--capture=[\w-]+`, "--maxfail=" + number, "--durations=" + number, "--timeout=" + number,
 		"--reruns=" + number, "--cov=" + localDir, "--cov-report=term(-missing)?|xml|html", "--ignore=" + localPath,
 		"--deselect=" + localPath, "--junitxml=" + localPath, "--junit-xml=" + localPath,
