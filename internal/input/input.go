@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -171,11 +170,8 @@ func Decoder() transform.Transformer {
 	return unicode.BOMOverride(transform.Nop)
 }
 
-// Text applies Decoder and refuses what is then not UTF-8. What is UTF-8 already is not copied.
+// Text applies Decoder and refuses what is then not UTF-8.
 func Text(data []byte) ([]byte, error) {
-	if utf8.Valid(data) {
-		return bytes.TrimPrefix(data, []byte("\uFEFF")), nil
-	}
 	text, _, err := transform.Bytes(transform.Chain(Decoder(), encoding.UTF8Validator), data)
 	if err != nil {
 		return nil, errors.New("not UTF-8 or UTF-16 text: save it as UTF-8")

@@ -45,7 +45,7 @@ func TestRefusalIsCheap(t *testing.T) {
 	}
 }
 
-func TestAFileIsHeldOnce(t *testing.T) {
+func TestAFileIsHeldOnceAsBytesAndOnceAsText(t *testing.T) {
 	const size = 16 << 20
 	path := t.TempDir() + "/large"
 	require.NoError(t, os.WriteFile(path, []byte("\uFEFF"), 0o600))
@@ -55,7 +55,7 @@ func TestAFileIsHeldOnce(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, size-len("\uFEFF"), len(text))
 	})
-	assert.Less(t, allocated, uint64(size*11/10))
+	assert.Less(t, allocated, uint64(size*21/10))
 }
 
 func TestTextIsUTF8OrUTF16(t *testing.T) {

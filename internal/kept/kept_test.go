@@ -1,6 +1,7 @@
 package kept
 
 import (
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -222,4 +223,18 @@ func TestFormatOneOpens(t *testing.T) {
 	require.NoError(t, os.MkdirAll(s.dir(), 0o700))
 	require.NoError(t, os.Rename(entry, filepath.Join(s.dir(), "A")))
 	assert.Equal(t, files{"c/file": "1"}, stored(t, s, ours))
+}
+
+func TestAnEntryOfAnotherFormatIsNotUsed(t *testing.T) {
+	s := newStore(t)
+	add(t, s, ours, written(t, files{"go-mod/a": "1"}))
+	l := lease(t, s, ours)
+	path := filepath.Join(l.base.path, manifestName)
+	later := l.base
+	later.Format++
+	require.NoError(t, l.Release())
+	text, err := json.Marshal(later)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, text, 0o600))
+	assert.Empty(t, lease(t, s, ours).Dir())
 }

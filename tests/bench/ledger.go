@@ -30,16 +30,20 @@ func (b bench) filledHome(name, args string, n int, vary func(i int, r *record.R
 	check(err)
 	check(reader.Close())
 
-	l, err := ledger.Create(dir)
-	check(err)
-	defer l.Close()
+	// An open ledger holds a lock for each of its intents, and each lock makes the next one slower.
+	const batch = 50
 	r := attempt.Record
-	for i := range n {
-		r.ID = record.NewID()
-		vary(i, r)
-		_, err := l.Intend(r, key)
+	for first := 0; first < n; first += batch {
+		l, err := ledger.Create(dir)
 		check(err)
-		check(l.Conclude(r, key))
+		for i := first; i < min(first+batch, n); i++ {
+			r.ID = record.NewID()
+			vary(i, r)
+			_, err := l.Intend(r, key)
+			check(err)
+			check(l.Conclude(r, key))
+		}
+		check(l.Close())
 	}
 	return dir
 }
