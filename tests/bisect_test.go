@@ -50,9 +50,17 @@ func TestBisectSeesThroughFlakiness(t *testing.T) {
 	w.configure(shellRule)
 	w.numberedCommits(8)
 	const sometimes = "[ $n -lt 3 ] || [ $(od -An -N1 -tu1 /dev/urandom) -lt 100 ]"
-	r := w.attempt(1, record.CulpritFound, bisectNumbers("--confidence 0.999999 --max-runs 500", sometimes)...)
-	assert.Equal(t, w.shaOf("c3"), r.Bisect.Culprit)
-	assert.Equal(t, record.Flaky, r.Verdict)
+	// By chance, a search can meet only failures after the culprit, and then knows of no flakiness.
+	for range 20 {
+		r := w.attempt(1, record.CulpritFound, bisectNumbers("--confidence 0.999999 --max-runs 500", sometimes)...)
+		require.Equal(t, w.shaOf("c3"), r.Bisect.Culprit)
+		if r.Bisect.After.Passes > 0 {
+			assert.Equal(t, record.Flaky, r.Verdict)
+			return
+		}
+		assert.Equal(t, record.Fail, r.Verdict)
+	}
+	t.Error("no search saw a pass after the culprit")
 }
 
 func TestBisectBlamesNoOneWithoutCause(t *testing.T) {
