@@ -7,7 +7,7 @@ BUILD   := CGO_ENABLED=0 go build -trimpath -buildvcs=false \
 # With the flags of BUILD, so that the two compile their packages once.
 MANPAGES := CGO_ENABLED=0 go run -trimpath -buildvcs=false ./exec/manpages
 # The race detector needs cgo, and cgo a C compiler.
-RACE     = $(shell CGO_ENABLED=1 go build -race -o /dev/null errors 2>/dev/null && echo -race)
+RACE     = $(shell CGO_ENABLED=1 go build -race -o /dev/null runtime/cgo 2>/dev/null && echo -race)
 
 PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 FUZZTIME  ?= 2m
