@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 	"fornax-acquire-exec/internal/sqlite"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
@@ -59,7 +59,7 @@ func newFornax(t *testing.T, withOrigin bool) *fornax {
 }
 
 func (f *fornax) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("X-Fornax-Home-Id", string(record.Sum([]byte(roots.Real(f.fornax)))[:16]))
+	w.Header().Set("X-Fornax-Home-Id", string(record.Sum([]byte(fspath.Real(f.fornax)))[:16]))
 	switch intercept := f.intercept.Load(); {
 	case intercept != nil && (*intercept)(w, r):
 	case r.URL.Query().Get("claim") != "claim" || r.URL.Query().Get("session") != session:

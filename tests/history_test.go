@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"fornax-acquire-exec/internal/attest"
-	"fornax-acquire-exec/internal/history"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger"
+	"fornax-acquire-exec/internal/ledger/attest"
+	"fornax-acquire-exec/internal/ledger/history"
 	"fornax-acquire-exec/internal/record"
 )
 

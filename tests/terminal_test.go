@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"fornax-acquire-exec/internal/approvals"
 	"fornax-acquire-exec/internal/record"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
@@ -151,7 +150,10 @@ func TestRepositoryCommandsAreApprovedOneByOne(t *testing.T) {
 	w.attempt(5, record.PolicyRefused, "rerun", "--from-repo")
 
 	w.configure(ask)
-	var stored []approvals.Approval
+	var stored []struct {
+		ID, Checkout string
+		Argv         []string
+	}
 	require.NoError(t, json.Unmarshal([]byte(w.sh("fornax-acquire-exec approvals list")), &stored))
 	require.Len(t, stored, 2)
 	w.start("approvals", "revoke", string(stored[0].ID)).exits(0)

@@ -8,21 +8,21 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 const maxCarried = 100
 
 // Carried checks paths of the working tree, typed in place.Dir, and returns them as seen from the
 // checkout's top. One that lies inside another is left out.
-func Carried(place roots.Place, typed []string) ([]string, error) {
+func Carried(place fspath.Place, typed []string) ([]string, error) {
 	if len(typed) > maxCarried {
 		return nil, record.Because(record.BadTree, "--carry is given more often than the limit of %d", maxCarried)
 	}
 	var paths []string
 	for _, name := range typed {
-		full := filepath.Clean(roots.Join(place.Dir, name))
+		full := filepath.Clean(fspath.Join(place.Dir, name))
 		relative, inside := strings.CutPrefix(full, place.Checkout+"/")
 		if !inside || !utf8.ValidString(relative) || slices.ContainsFunc(strings.Split(relative, "/"), isGitDir) {
 			return nil, record.Because(record.BadTree, "--carry %q is not a part of the working tree", name)
@@ -31,7 +31,7 @@ func Carried(place roots.Place, typed []string) ([]string, error) {
 		if err != nil {
 			return nil, record.Because(record.BadTree, "--carry %q: %v", name, err)
 		}
-		if roots.Real(full) != full || !info.IsDir() && !info.Mode().IsRegular() {
+		if fspath.Real(full) != full || !info.IsDir() && !info.Mode().IsRegular() {
 			return nil, record.Because(record.BadTree,
 				"--carry %q must be a file or a directory, with no symlink on the way to it", name)
 		}
@@ -40,7 +40,7 @@ func Carried(place roots.Place, typed []string) ([]string, error) {
 	slices.Sort(paths)
 	var outermost []string
 	for _, candidate := range paths {
-		if !slices.ContainsFunc(outermost, func(dir string) bool { return roots.Within(candidate, dir) }) {
+		if !slices.ContainsFunc(outermost, func(dir string) bool { return fspath.Within(candidate, dir) }) {
 			outermost = append(outermost, candidate)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 	"fornax-acquire-exec/tests/gitscript"
 )
 
@@ -33,9 +33,9 @@ type fixture struct {
 
 // newFixture opens the checkout in which the script ends.
 func newFixture(t *testing.T, script string) *fixture {
-	top := roots.Real(t.TempDir())
+	top := fspath.Real(t.TempDir())
 	checkout := gitscript.Run(t, top, prelude+"git init -qb main repo; cd repo; {\n"+script+"\n} >&2; pwd -P")
-	repository, err := Open(checkout, roots.Roots{top})
+	repository, err := Open(checkout, fspath.Under(top))
 	require.NoError(t, err)
 	t.Cleanup(repository.Close)
 	return &fixture{T: t, top: top, checkout: checkout, repository: repository, dir: &Dir{Path: top + "/out"}}
@@ -278,7 +278,7 @@ func TestFirstParents(t *testing.T) {
 func TestCarriedPaths(t *testing.T) {
 	f := newFixture(t, `mkdir src; echo > src/a; ln -s src old; save; rm old; mkdir -p old/x src/deps/inner
 		ln -s src/deps alias; mkfifo pipe`)
-	place := roots.Place{Checkout: f.checkout, Dir: f.checkout + "/src"}
+	place := fspath.Place{Checkout: f.checkout, Dir: f.checkout + "/src"}
 	carried, err := Carried(place, []string{"deps/inner", "./deps/", f.checkout + "/src/deps"})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"src/deps"}, carried)

@@ -8,8 +8,8 @@ import (
 	"path"
 	"path/filepath"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/gitobj"
-	"fornax-acquire-exec/internal/roots"
 )
 
 const objectsDir = ".git/objects"
@@ -18,7 +18,7 @@ const objectsDir = ".git/objects"
 // the checkout, so that git finds the history there. It is nothing that a run of the working tree does not see.
 func (r *Repository) Borrowed() []string {
 	objects := filepath.Join(r.checkout, objectsDir)
-	if r.store.Repo.Common == filepath.Dir(objects) && roots.Real(objects) == objects {
+	if r.store.Repo.Common == filepath.Dir(objects) && fspath.Real(objects) == objects {
 		return []string{objectsDir}
 	}
 	return nil
@@ -27,7 +27,7 @@ func (r *Repository) Borrowed() []string {
 // alternate returns the objects of a linked worktree's main repository, if a run can see them.
 func (r *Repository) alternate() string {
 	repo := r.store.Repo
-	if repo.Linked(r.checkout) && r.allowed.Holds(repo.Common) && !roots.Within(r.checkout, repo.Common) {
+	if repo.Linked(r.checkout) && r.allowed(repo.Common) && !fspath.Within(r.checkout, repo.Common) {
 		return filepath.Join(repo.Common, "objects")
 	}
 	return ""

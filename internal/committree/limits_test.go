@@ -11,14 +11,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/gitobj"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 func TestLimitsOfWhatIsTyped(t *testing.T) {
 	f := newFixture(t, "touch x")
-	place := roots.Place{Dir: f.checkout, Checkout: f.checkout}
+	place := fspath.Place{Dir: f.checkout, Checkout: f.checkout}
 	_, err := Carried(place, slices.Repeat([]string{"x"}, maxCarried))
 	require.NoError(t, err)
 	_, err = Carried(place, slices.Repeat([]string{"x"}, maxCarried+1))

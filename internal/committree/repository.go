@@ -9,15 +9,15 @@ import (
 	"slices"
 	"syscall"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/gitobj"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 // A Repository is a checkout's repository, open for reading. One goroutine uses it at a time.
 type Repository struct {
 	checkout   string
-	allowed    roots.Roots
+	allowed    fspath.Filter
 	store      *gitobj.Store
 	submodules map[gitobj.Repo]*gitobj.Store
 	// last is the latest listing. The next one reads only the trees and sizes that it lacks.
@@ -25,7 +25,7 @@ type Repository struct {
 }
 
 // Open opens the repository of a checkout.
-func Open(checkout string, allowed roots.Roots) (*Repository, error) {
+func Open(checkout string, allowed fspath.Filter) (*Repository, error) {
 	repo, err := gitobj.Find(checkout, allowed)
 	if err != nil {
 		return nil, record.Because(record.BadCommit, "%s has no commits to run: %v", checkout, err)

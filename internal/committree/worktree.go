@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/gitobj"
 	"fornax-acquire-exec/internal/gitrules"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 const (
@@ -42,7 +42,7 @@ func (l *Listing) GraftWorktree(ctx context.Context, globs Globs, hidden, carrie
 	defer checkout.Close()
 	g := &gatherer{ctx: ctx, checkout: checkout, base: l, graft: Graft{globs: globs}}
 	for _, secret := range hidden {
-		g.leftOut = append(g.leftOut, roots.Real(secret))
+		g.leftOut = append(g.leftOut, fspath.Real(secret))
 	}
 	for _, name := range carried {
 		g.leftOut = append(g.leftOut, checkout.Name()+"/"+name)

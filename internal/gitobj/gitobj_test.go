@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/tests/gitscript"
 )
 
@@ -28,13 +28,13 @@ git branch both main~1; git tag both main; git tag tree main^{tree}
 `
 
 func open(t require.TestingT, top string) *Store {
-	repo, err := Find(top, roots.Roots{top})
+	repo, err := Find(top, fspath.Under(top))
 	require.NoError(t, err)
-	return repo.Open(roots.Roots{top})
+	return repo.Open(fspath.Under(top))
 }
 
 func TestRevisionsAreThoseOfGit(t *testing.T) {
-	top := roots.Real(t.TempDir())
+	top := fspath.Real(t.TempDir())
 	gitscript.Run(t, top, history)
 	for _, storage := range []string{"true", "git gc -q"} {
 		sha := gitscript.Run(t, top, storage+"; git rev-parse main~1")
@@ -43,7 +43,7 @@ func TestRevisionsAreThoseOfGit(t *testing.T) {
 			"v1", "nested^", "origin/dev", "origin",
 			"heads/both", "refs/tags/both", sha, sha[:7] + "^2", strings.ToUpper(sha[:9]),
 		} {
-			commit, err := Resolve(top, roots.Roots{top}, revision)
+			commit, err := Resolve(top, fspath.Under(top), revision)
 			require.NoError(t, err, revision)
 			assert.Equal(t, gitscript.Run(t, top, "git rev-parse '"+revision+"^{commit}'"), string(commit), revision)
 		}
@@ -51,18 +51,18 @@ func TestRevisionsAreThoseOfGit(t *testing.T) {
 }
 
 func TestBadRevisions(t *testing.T) {
-	top := roots.Real(t.TempDir())
+	top := fspath.Real(t.TempDir())
 	// A branch that is named like one commit leads to another.
 	lookalike := gitscript.Run(t, top, history+"name=$(git rev-parse --short=8 light); git branch $name; echo $name")
 	for _, revision := range []string{
 		"", "~1", "both", lookalike, "tree", "HEAD^3", "HEAD~9", "HEAD~99999999999999999999", "../HEAD", "main..v1",
 		"main:file", "HEAD@{1}", "HEAD^{tree}", strings.Repeat("a", 2000),
 	} {
-		_, err := Resolve(top, roots.Roots{top}, revision)
+		_, err := Resolve(top, fspath.Under(top), revision)
 		assert.ErrorIs(t, err, errBadRevision, revision)
 	}
 	for _, revision := range []string{"nope", "config", "0000000", strings.Repeat("1", 40)} {
-		_, err := Resolve(top, roots.Roots{top}, revision)
+		_, err := Resolve(top, fspath.Under(top), revision)
 		assert.ErrorIs(t, err, ErrMissing, revision)
 	}
 }
@@ -74,15 +74,15 @@ func TestARefThatCannotBeReadIsNotPassedOver(t *testing.T) {
 		"truncate -s 257M .git/packed-refs":                    "limit of 256 MiB",
 		"truncate -s 1M .git/packed-refs":                      "packed-refs cannot be read",
 	} {
-		top := roots.Real(t.TempDir())
+		top := fspath.Real(t.TempDir())
 		gitscript.Run(t, top, history+"git pack-refs --all; save 504; "+damage)
-		_, err := Resolve(top, roots.Roots{top}, "main")
+		_, err := Resolve(top, fspath.Under(top), "main")
 		assert.ErrorContains(t, err, fault, damage)
 	}
 }
 
 func TestCommit(t *testing.T) {
-	top := roots.Real(t.TempDir())
+	top := fspath.Real(t.TempDir())
 	gitscript.Run(t, top, history)
 	store := open(t, top)
 	defer store.Close()
@@ -189,7 +189,7 @@ func TestAChainOfLargeDeltasIsRefused(t *testing.T) {
 }
 
 func TestModulesNeverLeadOutOfTheRepository(t *testing.T) {
-	top := roots.Real(t.TempDir())
+	top := fspath.Real(t.TempDir())
 	gitscript.Run(t, top, "mkdir -p git/modules/lib elsewhere; ln -s ../../elsewhere git/modules/link")
 	repo := Repo{Dir: top + "/git", Common: top + "/git"}
 	assert.NotEmpty(t, repo.Modules("lib"))
@@ -198,11 +198,11 @@ func TestModulesNeverLeadOutOfTheRepository(t *testing.T) {
 }
 
 func TestObjectsAreBorrowedOnlyFromInsideTheRoots(t *testing.T) {
-	top := roots.Real(t.TempDir())
+	top := fspath.Real(t.TempDir())
 	gitscript.Run(t, top, "mkdir lender; cd lender; "+history+"git clone -q --shared . ../borrower")
-	_, err := Resolve(top+"/borrower", roots.Roots{top}, "HEAD")
+	_, err := Resolve(top+"/borrower", fspath.Under(top), "HEAD")
 	assert.NoError(t, err)
-	_, err = Resolve(top+"/borrower", roots.Roots{top + "/borrower"}, "HEAD")
+	_, err = Resolve(top+"/borrower", fspath.Under(top+"/borrower"), "HEAD")
 	assert.ErrorIs(t, err, ErrMissing)
 }
 
@@ -227,7 +227,7 @@ func TestUnsafeTreesAreRefused(t *testing.T) {
 }
 
 func TestAnObjectOfAnotherKindOrSizeIsRefused(t *testing.T) {
-	top := roots.Real(t.TempDir())
+	top := fspath.Real(t.TempDir())
 	names := gitscript.Run(t, top, history+"git cat-file commit HEAD | git hash-object -w --stdin\n"+
 		"head -c 33M /dev/zero | git hash-object -w -t tree --literally --stdin")
 	blob, huge, _ := strings.Cut(names, "\n")
@@ -240,7 +240,7 @@ func TestAnObjectOfAnotherKindOrSizeIsRefused(t *testing.T) {
 }
 
 func TestLongChainsOfNamesAreRefused(t *testing.T) {
-	top := roots.Real(t.TempDir())
+	top := fspath.Real(t.TempDir())
 	gitscript.Run(t, top, history+`git tag t0; for n in $(seq 10); do git tag -am x t$n t$((n-1)) 2>/dev/null; done
 		echo 'ref: refs/heads/loop' > .git/refs/heads/loop`)
 	for revision, fault := range map[string]string{
@@ -248,16 +248,16 @@ func TestLongChainsOfNamesAreRefused(t *testing.T) {
 		"HEAD~100001": "past the limit",
 		"loop":        "is not in the repository",
 	} {
-		_, err := Resolve(top, roots.Roots{top}, revision)
+		_, err := Resolve(top, fspath.Under(top), revision)
 		assert.ErrorContains(t, err, fault, revision)
 	}
 }
 
 func TestARepositoryOutsideTheRootsMustNameThisWorktree(t *testing.T) {
-	top := roots.Real(t.TempDir())
+	top := fspath.Real(t.TempDir())
 	gitscript.Run(t, top, "mkdir main; cd main; "+history+
 		"git worktree add -q ../root/linked; mkdir ../root/other; cp ../root/linked/.git ../root/other")
-	allowed := roots.Roots{top + "/root"}
+	allowed := fspath.Under(top + "/root")
 	_, err := Find(top+"/root/linked", allowed)
 	assert.NoError(t, err)
 	_, err = Find(top+"/root/other", allowed)

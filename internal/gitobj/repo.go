@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/input"
-	"fornax-acquire-exec/internal/roots"
 )
 
 // maxPointer bounds a file that holds a path or a ref.
@@ -25,13 +25,13 @@ var ErrNoRepo = errors.New("not a git repository")
 
 // Find locates a checkout's repository. It may lie outside the allowed roots only if it names this
 // checkout as its worktree, which the checkout cannot arrange by itself.
-func Find(checkout string, allowed roots.Roots) (Repo, error) {
+func Find(checkout string, allowed fspath.Filter) (Repo, error) {
 	link := filepath.Join(checkout, ".git")
 	info, err := os.Stat(link)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Repo{}, ErrNoRepo
 	}
-	dir := roots.Real(link)
+	dir := fspath.Real(link)
 	if err != nil || !info.IsDir() {
 		dir = readPointer(link, "gitdir: ")
 	}
@@ -42,7 +42,7 @@ func Find(checkout string, allowed roots.Roots) (Repo, error) {
 	if repo.Common == "" {
 		repo.Common = dir
 	}
-	inRoots := allowed.Holds(repo.Dir) && allowed.Holds(repo.Common)
+	inRoots := allowed(repo.Dir) && allowed(repo.Common)
 	if !inRoots && !repo.Linked(checkout) {
 		return Repo{}, errors.New(".git leads outside the allowed roots")
 	}
@@ -51,7 +51,7 @@ func Find(checkout string, allowed roots.Roots) (Repo, error) {
 
 // Linked reports whether the repository lies outside the checkout and names it as a worktree.
 func (r Repo) Linked(checkout string) bool {
-	if roots.Within(r.Dir, checkout) || filepath.Dir(r.Dir) != filepath.Join(r.Common, "worktrees") {
+	if fspath.Within(r.Dir, checkout) || filepath.Dir(r.Dir) != filepath.Join(r.Common, "worktrees") {
 		return false
 	}
 	return readPointer(filepath.Join(r.Dir, "gitdir"), "") == filepath.Join(checkout, ".git")
@@ -62,8 +62,8 @@ func (r Repo) Modules(name string) []Repo {
 	var places []Repo
 	for _, parent := range []string{r.Dir, r.Common} {
 		modules := filepath.Join(parent, "modules")
-		dir := roots.Real(filepath.Join(modules, name))
-		if roots.Within(dir, modules) {
+		dir := fspath.Real(filepath.Join(modules, name))
+		if fspath.Within(dir, modules) {
 			places = append(places, Repo{Dir: dir, Common: dir})
 		}
 	}
@@ -81,7 +81,7 @@ func readPointer(file, prefix string) string {
 	if !ok {
 		return ""
 	}
-	return roots.Real(roots.Join(dir, path))
+	return fspath.Real(fspath.Join(dir, path))
 }
 
 // readIn reads a regular file whose name may not lead out of dir.

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 var errBadRevision = errors.New("not a revision")
 
 // Resolve returns the commit that a typed revision names in a checkout.
-func Resolve(checkout string, allowed roots.Roots, revision string) (record.Commit, error) {
+func Resolve(checkout string, allowed fspath.Filter, revision string) (record.Commit, error) {
 	repo, err := Find(checkout, allowed)
 	if err != nil {
 		return "", err

@@ -13,8 +13,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/input"
-	"fornax-acquire-exec/internal/roots"
 )
 
 const (
@@ -55,14 +55,14 @@ type object struct {
 }
 
 // Open opens the repository's own objects, and those that it borrows from inside the allowed roots.
-func (r Repo) Open(allowed roots.Roots) *Store {
+func (r Repo) Open(allowed fspath.Filter) *Store {
 	store := &Store{Repo: r}
 	own := filepath.Join(r.Common, "objects")
 	alternates, _ := readIn(r.Common, "objects/info/alternates", maxPointer) // without the file there are none
 	for line := range strings.Lines(own + "\n" + string(alternates)) {
-		dir := roots.Real(roots.Join(own, strings.TrimSpace(line)))
+		dir := fspath.Real(fspath.Join(own, strings.TrimSpace(line)))
 		opened := slices.ContainsFunc(store.dirs, func(root *os.Root) bool { return root.Name() == dir+"/" })
-		if !opened && (dir == own || allowed.Holds(dir)) {
+		if !opened && (dir == own || allowed(dir)) {
 			store.add(dir)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"fornax-acquire-exec/internal/attest"
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/termtext"
 )

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"iter"
 
-	"fornax-acquire-exec/internal/attest"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"fornax-acquire-exec/internal/attest"
 	"fornax-acquire-exec/internal/home"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/sqlite"
 )

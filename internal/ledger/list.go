@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"fornax-acquire-exec/internal/attest"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
 )
 

@@ -9,8 +9,8 @@ import (
 	"os"
 	"strings"
 
-	"fornax-acquire-exec/internal/attest"
 	"fornax-acquire-exec/internal/home"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/sqlite"
 )

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"iter"
 
-	"fornax-acquire-exec/internal/attest"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/redact"
+	"fornax-acquire-exec/internal/record/redact"
 )
 
 // The limits of what is kept of failures.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 // The limits of finding and reading reports.
@@ -33,11 +33,11 @@ var errTooSlow = fmt.Errorf("finding and reading the reports took more than %s",
 type Glob string
 
 // ParseGlob reads a pattern as typed in the working directory.
-func ParseGlob(typed string, place roots.Place) (Glob, error) {
+func ParseGlob(typed string, place fspath.Place) (Glob, error) {
 	literal := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
 	glob := filepath.Join(literal.Replace(place.Relative()), typed)
 	if filepath.IsAbs(typed) {
-		glob, _ = filepath.Rel(place.Checkout, roots.Real(typed))
+		glob, _ = filepath.Rel(place.Checkout, fspath.Real(typed))
 	}
 	if isCostly(typed) || !filepath.IsLocal(glob) || !doublestar.ValidatePattern(glob) {
 		return "", record.Because(record.BadReportPath, "--junit %q is not a valid pattern inside the checkout", typed).

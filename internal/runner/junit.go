@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/redact"
+	"fornax-acquire-exec/internal/record/redact"
 )
 
 const junitName record.Runner = "junit"

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 func heapInUse() int64 {
@@ -113,7 +113,7 @@ func TestAReportPastTheLimitIsNotRead(t *testing.T) {
 }
 
 func TestCostlyGlobsAreRefused(t *testing.T) {
-	place := roots.Place{Dir: "/checkout", Checkout: "/checkout"}
+	place := fspath.Place{Dir: "/checkout", Checkout: "/checkout"}
 	eleven := "{" + strings.Repeat("a,", 10) + "b}"
 	for _, glob := range []string{
 		strings.Repeat(eleven, 4), strings.Repeat("{a}", 5), "**/**/**/a", strings.Repeat("a", maxGlob+1), "../a", "[",

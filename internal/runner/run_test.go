@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/redact"
+	"fornax-acquire-exec/internal/record/redact"
 )
 
 const secret = "made-up-secret"

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/redact"
+	"fornax-acquire-exec/internal/record/redact"
 )
 
 // The limits of what a record keeps. Counts are exact beyond them.

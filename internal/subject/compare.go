@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/gitobj"
 	"fornax-acquire-exec/internal/gitrules"
-	"fornax-acquire-exec/internal/roots"
 )
 
 const (
@@ -29,7 +29,7 @@ const (
 // A comparison walks a commit's trees beside the directories, and hashes files on every core.
 type comparison struct {
 	ctx        context.Context
-	allowed    roots.Roots
+	allowed    fspath.Filter
 	sawIgnored bool
 
 	mutex sync.Mutex

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/gitobj"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 // patience is how long Read compares files before it leaves the question open.
@@ -18,7 +18,7 @@ const patience = 10 * time.Second
 var errTooSlow = fmt.Errorf("comparing the files took more than %s", patience)
 
 // Read describes a checkout. What it cannot tell within patience it leaves null, with a note.
-func Read(ctx context.Context, checkout string, allowed roots.Roots) *record.Subject {
+func Read(ctx context.Context, checkout string, allowed fspath.Filter) *record.Subject {
 	repo, err := gitobj.Find(checkout, allowed)
 	if err != nil {
 		return &record.Subject{Source: record.FromWorktree, Note: err.Error()}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 	"fornax-acquire-exec/tests/gitscript"
 )
 
@@ -32,10 +32,10 @@ func TestMain(m *testing.M) {
 
 // after reads the checkout in which a script ends, and returns what git says its commit is.
 func after(ctx context.Context, t *testing.T, script string) (*record.Subject, record.Commit) {
-	top := roots.Real(t.TempDir())
+	top := fspath.Real(t.TempDir())
 	out := gitscript.Run(t, top, twoCommits+script+"\npwd -P; git rev-parse -q --verify HEAD || true")
 	checkout, commit, _ := strings.Cut(out, "\n")
-	return Read(ctx, checkout, roots.Roots{top + "/root"}), record.Commit(commit)
+	return Read(ctx, checkout, fspath.Under(top+"/root")), record.Commit(commit)
 }
 
 // differences checks the note after each script. An empty one means clean.

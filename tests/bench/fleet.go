@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"fornax-acquire-exec/internal/attest"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"fornax-acquire-exec/internal/attest"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
 )
 

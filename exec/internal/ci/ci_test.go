@@ -15,8 +15,8 @@ import (
 
 	"fornax-acquire-exec/exec/internal/ci/github"
 	"fornax-acquire-exec/exec/internal/ci/rest"
-	"fornax-acquire-exec/internal/config"
-	"fornax-acquire-exec/internal/policy"
+	"fornax-acquire-exec/exec/internal/gate/config"
+	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/internal/record"
 	gh "fornax-acquire-exec/tests/fakegithub"
 	gl "fornax-acquire-exec/tests/fakegitlab"

@@ -10,7 +10,7 @@ import (
 	"fornax-acquire-exec/exec/internal/ci/github"
 	"fornax-acquire-exec/exec/internal/ci/gitlab"
 	"fornax-acquire-exec/exec/internal/ci/rest"
-	"fornax-acquire-exec/internal/config"
+	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/internal/record"
 )
 

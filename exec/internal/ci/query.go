@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"fornax-acquire-exec/exec/internal/ci/forge"
-	"fornax-acquire-exec/internal/config"
+	"fornax-acquire-exec/exec/internal/gate/config"
+	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/internal/input"
-	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/record"
 )
 

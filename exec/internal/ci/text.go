@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/redact"
+	"fornax-acquire-exec/internal/record/redact"
 )
 
 // How much of a forge's text the record keeps, in bytes.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"fornax-acquire-exec/internal/approvals"
+	"fornax-acquire-exec/exec/internal/gate/approvals"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/termtext"
 )

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"fornax-acquire-exec/exec/internal/acquire"
+	"fornax-acquire-exec/exec/internal/attempt"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/report"
+	"fornax-acquire-exec/internal/record/report"
 )
 
 // attemptFlags are those that every kind of attempt has.
@@ -45,7 +45,7 @@ func (f *attemptFlags) defineOutput(flags *pflag.FlagSet) {
 }
 
 // attempt makes one attempt and reports it.
-func (a *app) attempt(flags attemptFlags, perform func(context.Context, *acquire.Executor) *record.Record) error {
+func (a *app) attempt(flags attemptFlags, perform func(context.Context, *attempt.Executor) *record.Record) error {
 	if flags.quiet && flags.verbose {
 		return invalid("give one of --quiet and --verbose")
 	}
@@ -57,7 +57,7 @@ func (a *app) attempt(flags attemptFlags, perform func(context.Context, *acquire
 	screen := a.newScreen()
 	console := screen.console(forPeople && !flags.quiet)
 	console.Verbose = flags.verbose
-	executor := &acquire.Executor{
+	executor := &attempt.Executor{
 		Invocation: invocation(flags),
 		Build:      a.build,
 		Nonce:      flags.nonce,

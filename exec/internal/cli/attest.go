@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"fornax-acquire-exec/internal/attest"
+	"fornax-acquire-exec/internal/ledger/attest"
 )
 
 func (a *app) keyCommand() *cobra.Command {

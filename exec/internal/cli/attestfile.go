@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"fornax-acquire-exec/internal/attest"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 // An attestationFile is where --attest writes. Its directory is held open, so that the command cannot
@@ -57,19 +57,19 @@ func locateAttestation(path string) (*attestationFile, error) {
 		return file, nil // the attempt will say what is wrong with the home, and use none of its files
 	}
 	cwd, _ := os.Getwd() // only a relative path needs it, and that has just been opened
-	resolved := filepath.Join(roots.Real(roots.Join(cwd, parent)), name)
+	resolved := filepath.Join(fspath.Real(fspath.Join(cwd, parent)), name)
 	if reservedInHome(fornaxHome, resolved) {
 		return nil, fmt.Errorf("%s is kept for the Fornax home's own files: name a file outside it", path)
 	}
-	file.inHome = roots.Within(resolved, roots.Real(string(fornaxHome)))
+	file.inHome = fspath.Within(resolved, fspath.Real(string(fornaxHome)))
 	return file, nil
 }
 
 // reservedInHome reports whether a real path is one that we or Fornax use, whether or not it exists yet.
 func reservedInHome(dir home.Dir, path string) bool {
-	database := filepath.Join(roots.Real(string(dir)), "fornax.db") // SQLite adds suffixes to this
-	return roots.Within(path, roots.Real(dir.State())) ||
-		path == roots.Real(dir.Config()) ||
+	database := filepath.Join(fspath.Real(string(dir)), "fornax.db") // SQLite adds suffixes to this
+	return fspath.Within(path, fspath.Real(dir.State())) ||
+		path == fspath.Real(dir.Config()) ||
 		strings.HasPrefix(path, database)
 }
 

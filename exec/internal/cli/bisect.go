@@ -7,21 +7,21 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"fornax-acquire-exec/exec/internal/acquire"
+	"fornax-acquire-exec/exec/internal/attempt"
 	"fornax-acquire-exec/exec/internal/gate"
-	"fornax-acquire-exec/exec/internal/series"
+	"fornax-acquire-exec/exec/internal/question"
 )
 
 // bisectLine is the command line of `bisect`.
 type bisectLine struct {
 	attemptFlags
-	question series.Bisect
+	question question.Bisect
 	request  gate.Request
 }
 
 func newBisectLine(flags *pflag.FlagSet) *bisectLine {
 	l := &bisectLine{
-		question: series.Bisect{Bad: "HEAD", Confidence: series.DefaultConfidence, MaxRuns: series.DefaultMaxRuns},
+		question: question.Bisect{Bad: "HEAD", Confidence: question.DefaultConfidence, MaxRuns: question.DefaultMaxRuns},
 	}
 	l.define(flags)
 	flags.BoolVarP(&l.quiet, "quiet", "q", false, "on a terminal, show only the summary")
@@ -30,7 +30,7 @@ func newBisectLine(flags *pflag.FlagSet) *bisectLine {
 	stringFlag(flags, &q.Good, "good", "REV", "a commit from before the failure")
 	stringFlag(flags, &q.Bad, "bad", "REV", "a commit that fails (default: HEAD)")
 	textFlag(flags, "confidence", "P", "how sure to be (default: 0.99)", l.setConfidence)
-	countFlag(flags, &q.MaxRuns, "max-runs", "give up after N runs (default: 200)", 1, series.MostRuns)
+	countFlag(flags, &q.MaxRuns, "max-runs", "give up after N runs (default: 200)", 1, question.MostRuns)
 	defineCarry(flags, &q.Carry)
 	return l
 }
@@ -69,7 +69,7 @@ func (a *app) bisectCommand() *cobra.Command {
 	line := newBisectLine(cmd.Flags())
 	cmd.Args = func(*cobra.Command, []string) error { return line.check(cmd.Flags()) }
 	cmd.RunE = a.action(func([]string) error {
-		return a.attemptProbe(line.attemptFlags, acquire.Rerun{Request: line.request, Question: line.question})
+		return a.attemptProbe(line.attemptFlags, attempt.Rerun{Request: line.request, Question: line.question})
 	})
 	cmd.SetFlagErrorFunc(adviseDashes)
 	return cmd

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"fornax-acquire-exec/exec/internal/gate/policy"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/kept"
-	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -70,9 +70,9 @@ func (a *app) clearCaches(args []string) error {
 		if err != nil {
 			return err
 		}
-		under = roots.Real(roots.Join(cwd, args[0]))
+		under = fspath.Real(fspath.Join(cwd, args[0]))
 	}
-	isUnder := func(owner kept.Owner) bool { return roots.Within(owner.Checkout, under) }
+	isUnder := func(owner kept.Owner) bool { return fspath.Within(owner.Checkout, under) }
 	cleared, err := kept.Store{Home: dir}.Clear(isUnder)
 	if err != nil {
 		return err

@@ -7,14 +7,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"fornax-acquire-exec/exec/internal/acquire"
+	"fornax-acquire-exec/exec/internal/attempt"
 	"fornax-acquire-exec/exec/internal/ci/forge"
 )
 
 // ciLine is the command line of `ci`.
 type ciLine struct {
 	attemptFlags
-	query acquire.Query
+	query attempt.Query
 }
 
 func newCILine(flags *pflag.FlagSet) *ciLine {
@@ -40,7 +40,7 @@ func newCILine(flags *pflag.FlagSet) *ciLine {
 	return l
 }
 
-func (l *ciLine) probe(flags *pflag.FlagSet) (acquire.Probe, error) {
+func (l *ciLine) probe(flags *pflag.FlagSet) (attempt.Probe, error) {
 	if err := l.check(flags); err != nil {
 		return nil, err
 	}

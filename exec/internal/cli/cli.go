@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/redact"
+	"fornax-acquire-exec/internal/record/redact"
 	"fornax-acquire-exec/internal/termtext"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"fornax-acquire-exec/internal/attest"
-	"fornax-acquire-exec/internal/redact"
+	"fornax-acquire-exec/internal/ledger/attest"
+	"fornax-acquire-exec/internal/record/redact"
 )
 
 // execute runs a command line in a home that has no config.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"fornax-acquire-exec/exec/internal/series"
+	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/committree"
 )
 
@@ -50,24 +50,24 @@ func (f *commitFlags) addAllowLost(text string) error {
 }
 
 // question looks at the parsed flags as a whole.
-func (f *commitFlags) question() (series.Question, error) {
+func (f *commitFlags) question() (question.Question, error) {
 	switch {
 	case f.against != "":
 		return f.comparison()
 	case len(f.withTests) > 0 || len(f.allowLost) > 0:
 		return nil, errors.New("--with-tests and --allow-lost serve only --against")
 	case f.at != "":
-		return series.At{Revision: f.at, Carry: f.carry}, nil
+		return question.At{Revision: f.at, Carry: f.carry}, nil
 	case len(f.carry) > 0:
 		return nil, errors.New("--carry serves only --at and --against")
 	}
-	return series.Worktree{}, nil
+	return question.Worktree{}, nil
 }
 
-func (f *commitFlags) comparison() (series.Question, error) {
+func (f *commitFlags) comparison() (question.Question, error) {
 	globs, err := committree.ParseGlobs(f.withTests)
 	if err != nil {
 		return nil, fmt.Errorf("--with-tests: %w", err)
 	}
-	return series.Against{At: f.at, Base: f.against, Carry: f.carry, WithTests: globs, AllowLost: f.allowLost}, nil
+	return question.Against{At: f.at, Base: f.against, Carry: f.carry, WithTests: globs, AllowLost: f.allowLost}, nil
 }

@@ -10,16 +10,16 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/exec/internal/ci"
+	"fornax-acquire-exec/exec/internal/gate/config"
+	"fornax-acquire-exec/exec/internal/gate/grants"
+	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/exec/internal/rerun"
-	"fornax-acquire-exec/exec/internal/resources"
 	"fornax-acquire-exec/exec/internal/sandbox"
-	"fornax-acquire-exec/internal/attest"
-	"fornax-acquire-exec/internal/config"
-	"fornax-acquire-exec/internal/grants"
+	"fornax-acquire-exec/exec/internal/sandbox/limits"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/ledger"
-	"fornax-acquire-exec/internal/policy"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -38,7 +38,7 @@ func (a *app) diagnose() *diagnosis {
 	d.checkRisks(c)
 	d.checkKey(c)
 	a.checkState(d, c)
-	limits, advice := resources.Describe(c.Lowest(c.Policy.Ceiling.Limits))
+	limits, advice := limits.Describe(c.Lowest(c.Policy.Ceiling.Limits))
 	d.advise(fine, limits, advice)
 	d.checkSandbox(c.Sandbox)
 	return d
@@ -123,7 +123,7 @@ func (d *diagnosis) checkRisks(c *config.Config) {
 	for _, risk := range c.Grants.Risks() {
 		d.note(risky, "%s", risk)
 	}
-	if slices.ContainsFunc(c.Roots, func(root string) bool { return roots.Real(root) == "/" }) {
+	if slices.ContainsFunc(c.Roots, func(root string) bool { return fspath.Real(root) == "/" }) {
 		d.note(risky, "a root of / lets any directory on this host be a checkout")
 	}
 	if info, err := os.Stat(c.Home.Config()); err == nil && info.Mode().Perm()&0o020 != 0 {

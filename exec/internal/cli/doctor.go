@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/report"
+	"fornax-acquire-exec/internal/record/report"
 	"fornax-acquire-exec/internal/termtext"
 )
 

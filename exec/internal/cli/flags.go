@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"fornax-acquire-exec/internal/grants"
+	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/internal/input"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"fornax-acquire-exec/exec/internal/acquire"
-	"fornax-acquire-exec/internal/grants"
+	"fornax-acquire-exec/exec/internal/attempt"
+	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/termtext"
 )
@@ -36,7 +36,7 @@ Exit codes: 0 pass, 1 fail or flaky, 2 bad input, 3 inconclusive, 4 unavailable,
 	}
 	var common attemptFlags
 	var plan bool
-	claim := acquire.Claim{Risk: "balanced", Dir: "."}
+	claim := attempt.Claim{Risk: "balanced", Dir: "."}
 	seconds := 30
 	flags := cmd.Flags()
 	common.define(flags)
@@ -74,7 +74,7 @@ Exit codes: 0 pass, 1 fail or flaky, 2 bad input, 3 inconclusive, 4 unavailable,
 		if plan {
 			return a.showPlan(claim)
 		}
-		return a.attempt(common, func(ctx context.Context, e *acquire.Executor) *record.Record {
+		return a.attempt(common, func(ctx context.Context, e *attempt.Executor) *record.Record {
 			return e.Serve(ctx, claim)
 		})
 	})
@@ -88,13 +88,13 @@ func unknownCommand(root *cobra.Command, word string) error {
 	return fmt.Errorf("unknown command %q", word)
 }
 
-func (a *app) showPlan(claim acquire.Claim) error {
-	opinions, err := (&acquire.Executor{Redactor: a.redactor}).Survey(context.Background(), claim)
+func (a *app) showPlan(claim attempt.Claim) error {
+	opinions, err := (&attempt.Executor{Redactor: a.redactor}).Survey(context.Background(), claim)
 	if err != nil {
 		return err
 	}
 	if a.wantsJSON() {
-		return printJSON(map[string][]acquire.Opinion{"candidates": opinions})
+		return printJSON(map[string][]attempt.Opinion{"candidates": opinions})
 	}
 	a.say(os.Stdout, "%-5s %-26s %s", "RANK", "PROBE", "GATES")
 	for _, opinion := range opinions {

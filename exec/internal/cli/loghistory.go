@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"fornax-acquire-exec/internal/history"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger"
+	"fornax-acquire-exec/internal/ledger/history"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/runner"
 )

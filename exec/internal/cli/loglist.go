@@ -64,7 +64,7 @@ func commitPrefix(revision string) (record.Commit, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s can be looked up only in an allowed checkout: %s", revision, err.Error())
 	}
-	return gitobj.Resolve(place.Checkout, c.Roots, revision)
+	return gitobj.Resolve(place.Checkout, c.Roots.Holds, revision)
 }
 
 func (a *app) list(filter ledger.Filter, keyFiles []string) error {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/report"
+	"fornax-acquire-exec/internal/record/report"
 )
 
 // A showFormat is a way of printing a stored record.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 
-	"fornax-acquire-exec/internal/attest"
-	"fornax-acquire-exec/internal/config"
+	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"fornax-acquire-exec/internal/history"
+	"fornax-acquire-exec/internal/fspath"
+	"fornax-acquire-exec/internal/ledger/history"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 const (
@@ -101,7 +101,7 @@ func checkoutOf(dir string) (string, error) {
 		}
 	}
 	absolute, err := filepath.Abs(dir)
-	return roots.Real(absolute), err
+	return fspath.Real(absolute), err
 }
 
 func (a *app) findTests(source history.Source, checkout string, pattern *regexp.Regexp) ([]history.Test, error) {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"fornax-acquire-exec/exec/internal/acquire"
-	"fornax-acquire-exec/internal/evidence"
+	"fornax-acquire-exec/exec/internal/attempt"
+	"fornax-acquire-exec/exec/internal/attempt/evidence"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
 )
@@ -14,20 +14,20 @@ import (
 // A probeLine is the command line of `rerun` or `ci`, typed or in a sequence's step.
 type probeLine interface {
 	// probe looks at the parsed line as a whole, and returns what it asks for.
-	probe(*pflag.FlagSet) (acquire.Probe, error)
+	probe(*pflag.FlagSet) (attempt.Probe, error)
 }
 
 // attemptProbe makes one attempt of a probe, and reports it.
-func (a *app) attemptProbe(flags attemptFlags, probe acquire.Probe) error {
-	return a.attempt(flags, func(ctx context.Context, e *acquire.Executor) *record.Record {
+func (a *app) attemptProbe(flags attemptFlags, probe attempt.Probe) error {
+	return a.attempt(flags, func(ctx context.Context, e *attempt.Executor) *record.Record {
 		return e.Attempt(ctx, probe)
 	})
 }
 
-func evidenceFlag(flags *pflag.FlagSet, to **acquire.Evidence) {
+func evidenceFlag(flags *pflag.FlagSet, to **attempt.Evidence) {
 	textFlag(flags, "evidence", "FILE", "take the target from Fornax evidence", func(name string) error {
 		offer := func(ctx context.Context, picker *evidence.Picker) error { return readEvidence(ctx, name, picker) }
-		*to = &acquire.Evidence{Offer: offer, IfEmpty: record.EvidenceInvalid}
+		*to = &attempt.Evidence{Offer: offer, IfEmpty: record.EvidenceInvalid}
 		return nil
 	})
 }

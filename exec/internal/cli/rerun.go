@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"fornax-acquire-exec/exec/internal/acquire"
+	"fornax-acquire-exec/exec/internal/attempt"
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/internal/record"
 )
@@ -18,7 +18,7 @@ import (
 type rerunLine struct {
 	attemptFlags
 	commits  commitFlags
-	rerun    acquire.Rerun
+	rerun    attempt.Rerun
 	failedID string
 	fromRepo bool
 }
@@ -47,7 +47,7 @@ func defineRunFlags(flags *pflag.FlagSet, r *gate.Request) {
 	stringFlag(flags, &r.JUnit, "junit", "GLOB", "read results from the run's JUnit files")
 }
 
-func (l *rerunLine) probe(flags *pflag.FlagSet) (acquire.Probe, error) {
+func (l *rerunLine) probe(flags *pflag.FlagSet) (attempt.Probe, error) {
 	if err := l.check(flags); err != nil {
 		return nil, err
 	}
@@ -107,8 +107,8 @@ func adviseDashes(cmd *cobra.Command, err error) error {
 func (a *app) rerun(line *rerunLine) error {
 	probe := line.rerun
 	if line.fromRepo {
-		sequence := acquire.Sequence{Dir: probe.Request.Dir, Typed: probe, Parse: parseStep}
-		return a.attempt(line.attemptFlags, func(ctx context.Context, e *acquire.Executor) *record.Record {
+		sequence := attempt.Sequence{Dir: probe.Request.Dir, Typed: probe, Parse: parseStep}
+		return a.attempt(line.attemptFlags, func(ctx context.Context, e *attempt.Executor) *record.Record {
 			return e.RunSequence(ctx, sequence)
 		})
 	}

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"fornax-acquire-exec/exec/internal/acquire"
+	"fornax-acquire-exec/exec/internal/attempt"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -104,8 +104,8 @@ func (s *screen) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (s *screen) console(live bool) acquire.Console {
-	console := acquire.Console{Progress: s.progress, Heading: func(string) {}}
+func (s *screen) console(live bool) attempt.Console {
+	console := attempt.Console{Progress: s.progress, Heading: func(string) {}}
 	if live {
 		console.Live = &termtext.Writer{To: s}
 		console.Heading = func(text string) {

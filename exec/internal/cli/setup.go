@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"fornax-acquire-exec/internal/config"
-	"fornax-acquire-exec/internal/grants"
+	"fornax-acquire-exec/exec/internal/gate/config"
+	"fornax-acquire-exec/exec/internal/gate/grants"
+	"fornax-acquire-exec/exec/internal/prepare"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/input"
-	"fornax-acquire-exec/internal/prepare"
-	"fornax-acquire-exec/internal/roots"
 )
 
 func loadConfig() (*config.Config, error) {
@@ -107,12 +107,12 @@ func withRoots(c *config.Config, want config.Wanted) (config.Wanted, error) {
 	if err != nil {
 		return want, err
 	}
-	cwd = roots.Real(cwd)
+	cwd = fspath.Real(cwd)
 	typed := want.Roots
 	want.Roots = nil
 	for _, root := range typed {
 		root = config.ExpandTilde(root)
-		path := roots.Real(roots.Join(cwd, root))
+		path := fspath.Real(fspath.Join(cwd, root))
 		if info, err := os.Stat(path); err != nil || !info.IsDir() {
 			return want, errors.New("--root " + root + " is not a directory")
 		}
@@ -136,12 +136,12 @@ func withRoots(c *config.Config, want config.Wanted) (config.Wanted, error) {
 }
 
 func holdsHome(c *config.Config, dir string) bool {
-	return roots.Within(roots.Real(string(c.Home)), dir)
+	return fspath.Within(fspath.Real(string(c.Home)), dir)
 }
 
 // checkoutAround never looks above an allowed root that holds dir, so that it widens none.
 func checkoutAround(c *config.Config, dir string) string {
-	return roots.Checkout(dir, func(above string) bool {
+	return fspath.Checkout(dir, func(above string) bool {
 		return !holdsHome(c, above) && (c.Roots.Holds(above) || !c.Roots.Holds(dir))
 	})
 }

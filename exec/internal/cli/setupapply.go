@@ -8,9 +8,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"fornax-acquire-exec/internal/config"
+	"fornax-acquire-exec/exec/internal/gate/config"
+	"fornax-acquire-exec/exec/internal/prepare"
 	"fornax-acquire-exec/internal/input"
-	"fornax-acquire-exec/internal/prepare"
 	"fornax-acquire-exec/internal/termtext"
 )
 

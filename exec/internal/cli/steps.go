@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"fornax-acquire-exec/exec/internal/acquire"
+	"fornax-acquire-exec/exec/internal/attempt"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -25,8 +25,8 @@ func (a *app) runCommand() *cobra.Command {
 			return nil
 		},
 		RunE: a.action(func(args []string) error {
-			return a.attempt(flags, func(ctx context.Context, e *acquire.Executor) *record.Record {
-				return e.RunSequence(ctx, acquire.Sequence{Name: args[0], Parse: parseStep})
+			return a.attempt(flags, func(ctx context.Context, e *attempt.Executor) *record.Record {
+				return e.RunSequence(ctx, attempt.Sequence{Name: args[0], Parse: parseStep})
 			})
 		}),
 	}
@@ -35,8 +35,8 @@ func (a *app) runCommand() *cobra.Command {
 	return cmd
 }
 
-// parseStep is an acquire.StepParser. It reads the words just as it would typed ones.
-func parseStep(words []string, allow func(word string) error) (acquire.Probe, error) {
+// parseStep is an attempt.StepParser. It reads the words just as it would typed ones.
+func parseStep(words []string, allow func(word string) error) (attempt.Probe, error) {
 	verb := words[0]
 	if err := allow(verb); err != nil {
 		return nil, err

@@ -9,16 +9,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"fornax-acquire-exec/exec/internal/acquire"
-	"fornax-acquire-exec/internal/repofile"
-	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/exec/internal/attempt"
+	"fornax-acquire-exec/exec/internal/gate/repofile"
+	"fornax-acquire-exec/internal/fspath"
 )
 
-var place = roots.Place{Dir: "/no/such/checkout", Checkout: "/no/such/checkout"}
+var place = fspath.Place{Dir: "/no/such/checkout", Checkout: "/no/such/checkout"}
 
 func checkStep(words ...string) error {
 	file := &repofile.File{Sequences: map[string]repofile.Sequence{"s": {Steps: []repofile.Words{words}}}}
-	_, err := acquire.ParseSequences(file, place, false, parseStep)
+	_, err := attempt.ParseSequences(file, place, false, parseStep)
 	return err
 }
 
@@ -60,12 +60,12 @@ func TestSteps(t *testing.T) {
 	}
 }
 
-func parseFile(text string) (map[string][]acquire.Probe, error) {
+func parseFile(text string) (map[string][]attempt.Probe, error) {
 	file, err := repofile.Parse([]byte(text))
 	if err != nil {
 		return nil, err
 	}
-	return acquire.ParseSequences(file, place, false, parseStep)
+	return attempt.ParseSequences(file, place, false, parseStep)
 }
 
 func TestBadFiles(t *testing.T) {
@@ -109,12 +109,12 @@ func FuzzRepositoryFile(f *testing.F) {
 		for _, steps := range sequences {
 			for _, step := range steps {
 				switch step := step.(type) {
-				case acquire.Rerun:
+				case attempt.Rerun:
 					assert.True(t, place.Contains(step.Request.Dir))
 					assert.Equal(t, place.Dir, step.Request.RepoDir)
 					assert.Nil(t, step.Evidence)
 					assert.LessOrEqual(t, step.Request.Repeat, 100)
-				case acquire.Query:
+				case attempt.Query:
 					assert.Nil(t, step.Evidence)
 					assert.Empty(t, step.Request.Ignore)
 				}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/report"
+	"fornax-acquire-exec/internal/record/report"
 )
 
 // field writes one labelled line of untrusted text.

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"fornax-acquire-exec/internal/attest"
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/report"
+	"fornax-acquire-exec/internal/record/report"
 )
 
 // A verification is what the verify command was asked to do.

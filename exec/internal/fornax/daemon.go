@@ -13,10 +13,10 @@ import (
 	"strconv"
 	"time"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 const (
@@ -153,7 +153,7 @@ func unreadable(err error) error {
 }
 
 func (c Claim) checkHome(id string) error {
-	if ours := string(record.Sum([]byte(roots.Real(string(c.Home))))[:16]); id != ours {
+	if ours := string(record.Sum([]byte(fspath.Real(string(c.Home))))[:16]); id != ours {
 		return record.Because(record.HomeMismatch,
 			"the daemon does not serve the home %s: its x-fornax-home-id is %q, not %q", c.Home, id, ours).
 			Try("set FORNAX_HOME and FORNAX_HTTP_PORT as the daemon has them")

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"fornax-acquire-exec/internal/policy"
+	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/internal/record"
 )
 

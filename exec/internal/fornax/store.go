@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"fornax-acquire-exec/internal/evidence"
+	"fornax-acquire-exec/exec/internal/attempt/evidence"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/sqlite"
 )

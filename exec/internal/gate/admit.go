@@ -1,19 +1,19 @@
 package gate
 
 import (
-	"fornax-acquire-exec/internal/approvals"
-	"fornax-acquire-exec/internal/config"
-	"fornax-acquire-exec/internal/grants"
+	"fornax-acquire-exec/exec/internal/gate/approvals"
+	"fornax-acquire-exec/exec/internal/gate/config"
+	"fornax-acquire-exec/exec/internal/gate/grants"
+	"fornax-acquire-exec/exec/internal/gate/repofile"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/repofile"
-	"fornax-acquire-exec/internal/roots"
 	"fornax-acquire-exec/internal/termtext"
 )
 
 // An admission is gate 2's yes to one argv in one place.
 type admission struct {
 	argv         []string
-	place        roots.Place
+	place        fspath.Place
 	grant        record.Grant
 	permissions  grants.Permissions
 	restrictions grants.Restrictions
@@ -42,7 +42,7 @@ func admit(c *config.Config, r Request) (admission, error) {
 	if r.RepoDir == "" {
 		return admitByGrant(c, r.Argv, place)
 	}
-	file, err := repofile.Load(roots.Place{Dir: roots.Real(r.RepoDir), Checkout: place.Checkout})
+	file, err := repofile.Load(fspath.Place{Dir: fspath.Real(r.RepoDir), Checkout: place.Checkout})
 	if err != nil {
 		return admission{}, err
 	}
@@ -52,23 +52,23 @@ func admit(c *config.Config, r Request) (admission, error) {
 
 // locate finds where a command runs. A repository's command always has that whole repository as
 // its checkout: with a .git of its own making, a step could pass the rest off as the trusted host.
-func locate(c *config.Config, r Request) (roots.Place, error) {
+func locate(c *config.Config, r Request) (fspath.Place, error) {
 	place, err := c.Locate(r.Dir)
 	if err != nil || r.RepoDir == "" {
 		return place, err
 	}
 	origin, err := c.Locate(r.RepoDir)
 	if err != nil {
-		return roots.Place{}, err
+		return fspath.Place{}, err
 	}
 	if !origin.Contains(place.Dir) {
-		return roots.Place{}, record.Because(record.CwdOutsideRoots,
+		return fspath.Place{}, record.Because(record.CwdOutsideRoots,
 			"%s is outside the repository's checkout", place.Dir)
 	}
-	return roots.Place{Dir: place.Dir, Checkout: origin.Checkout}, nil
+	return fspath.Place{Dir: place.Dir, Checkout: origin.Checkout}, nil
 }
 
-func admitByGrant(c *config.Config, argv []string, place roots.Place) (admission, error) {
+func admitByGrant(c *config.Config, argv []string, place fspath.Place) (admission, error) {
 	grant, permissions, err := c.Grants.AdmitIn(argv, place, c.Roots)
 	if err != nil {
 		return admission{}, err
@@ -86,7 +86,7 @@ func admitByGrant(c *config.Config, argv []string, place roots.Place) (admission
 type repository struct {
 	config    *config.Config
 	file      *repofile.File
-	place     roots.Place
+	place     fspath.Place
 	trustFlag bool
 }
 

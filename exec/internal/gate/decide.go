@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"fornax-acquire-exec/exec/internal/gate/config"
+	"fornax-acquire-exec/exec/internal/gate/grants"
+	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/exec/internal/sandbox"
-	"fornax-acquire-exec/internal/config"
-	"fornax-acquire-exec/internal/grants"
-	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/runner"
 )

@@ -10,15 +10,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"fornax-acquire-exec/exec/internal/sandbox"
-	"fornax-acquire-exec/internal/attest"
-	"fornax-acquire-exec/internal/config"
+	"fornax-acquire-exec/exec/internal/gate/config"
+	"fornax-acquire-exec/exec/internal/gate/policy"
+	"fornax-acquire-exec/exec/internal/gate/repofile"
+	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger"
-	"fornax-acquire-exec/internal/policy"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/repofile"
-	"fornax-acquire-exec/internal/roots"
 )
 
 // A scene is a home, two checkouts in one root, and a directory of programs.
@@ -28,11 +28,11 @@ type scene struct {
 	root, api, other string
 	bin              string
 	effects          string
-	env              sandbox.Env
+	env              environ.Env
 }
 
 func newScene(t *testing.T) *scene {
-	top := roots.Real(t.TempDir())
+	top := fspath.Real(t.TempDir())
 	s := &scene{
 		T:       t,
 		home:    home.Dir(top + "/home"),
@@ -41,7 +41,7 @@ func newScene(t *testing.T) *scene {
 		other:   top + "/src/other",
 		bin:     top + "/bin",
 		effects: `["process_spawn"]`,
-		env:     sandbox.Env{"PATH": top + "/bin", "HOME": top, "SECRET": "made-up"},
+		env:     environ.Env{"PATH": top + "/bin", "HOME": top, "SECRET": "made-up"},
 	}
 	s.write(s.api+"/.git/HEAD", "")
 	s.write(s.other+"/.git/HEAD", "")

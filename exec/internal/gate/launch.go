@@ -6,18 +6,18 @@ import (
 	"slices"
 	"strings"
 
-	"fornax-acquire-exec/exec/internal/sandbox"
-	"fornax-acquire-exec/internal/config"
+	"fornax-acquire-exec/exec/internal/gate/config"
+	"fornax-acquire-exec/exec/internal/gate/grants"
+	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/gitobj"
-	"fornax-acquire-exec/internal/grants"
-	"fornax-acquire-exec/internal/roots"
 )
 
 // A launcher works out the program, the environment and the readable paths of each launch of a Plan.
 type launcher struct {
 	config  *config.Config
 	host    Host
-	place   roots.Place
+	place   fspath.Place
 	request Request
 	// repository is where a linked worktree has its objects, which tests that call git need.
 	repository []string
@@ -25,11 +25,11 @@ type launcher struct {
 
 func newLauncher(c *config.Config, host Host, terms Terms) launcher {
 	l := launcher{config: c, host: host, place: terms.Place, request: terms.Request}
-	repo, err := gitobj.Find(l.place.Checkout, c.Roots)
+	repo, err := gitobj.Find(l.place.Checkout, c.Roots.Holds)
 	if err != nil {
 		return l
 	}
-	if c.Roots.Holds(repo.Common) && repo.Linked(l.place.Checkout) && !roots.Within(l.place.Checkout, repo.Common) {
+	if c.Roots.Holds(repo.Common) && repo.Linked(l.place.Checkout) && !fspath.Within(l.place.Checkout, repo.Common) {
 		l.repository = []string{repo.Common}
 	}
 	return l
@@ -88,7 +88,7 @@ func (l launcher) repoStep(admitted admission) Launch {
 // launch also returns why the host has no such program, if it has none.
 func (l launcher) launch(argv []string, p grants.Permissions, r grants.Restrictions) (launch Launch, missing error) {
 	passed := slices.Concat(l.config.PassEnv, p.PassEnv)
-	env := l.host.Env.Allowed(passed)
+	env := Allowlisted(l.host.Env, passed)
 	maps.Copy(env, p.Env)
 
 	program, missing := lookUp(argv, env["PATH"], l.place)
@@ -113,16 +113,16 @@ func (l launcher) launch(argv []string, p grants.Permissions, r grants.Restricti
 }
 
 // inherited is all of the host's environment that any launch of the Plan gets.
-func inherited(c *config.Config, host Host, admitted admission) sandbox.Env {
+func inherited(c *config.Config, host Host, admitted admission) environ.Env {
 	passed := slices.Concat(c.PassEnv, admitted.permissions.PassEnv)
 	for _, step := range admitted.repoSteps {
 		passed = append(passed, step.permissions.PassEnv...)
 	}
-	return host.Env.Allowed(passed)
+	return Allowlisted(host.Env, passed)
 }
 
 // OutsidePath drops the entries of PATH through which the checkout could stand in for a program.
-func OutsidePath(path string, place roots.Place) string {
+func OutsidePath(path string, place fspath.Place) string {
 	steered := func(dir string) bool { return !filepath.IsAbs(dir) || place.Controls(dir) }
 	return strings.Join(slices.DeleteFunc(filepath.SplitList(path), steered), ":")
 }

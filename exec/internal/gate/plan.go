@@ -9,12 +9,13 @@ import (
 	"slices"
 	"time"
 
-	"fornax-acquire-exec/exec/internal/sandbox"
-	"fornax-acquire-exec/internal/grants"
+	"fornax-acquire-exec/exec/internal/gate/grants"
+	"fornax-acquire-exec/exec/internal/gate/policy"
+	"fornax-acquire-exec/exec/internal/gate/roots"
+	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/home"
-	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 	"fornax-acquire-exec/internal/runner"
 )
 
@@ -33,7 +34,7 @@ type Terms struct {
 	Home    home.Dir
 	Config  record.Digest
 	Roots   roots.Roots
-	Place   roots.Place
+	Place   fspath.Place
 
 	// Prepare is run in order, before Command.
 	Prepare []Launch
@@ -63,7 +64,7 @@ type Terms struct {
 type Launch struct {
 	Argv     []string
 	Program  Program
-	Env      sandbox.Env
+	Env      environ.Env
 	Timeout  time.Duration
 	Readable []string
 	// Path comes first on PATH. Each is relative to the checkout, or to the sandbox's home if it starts with ~/.

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"fornax-acquire-exec/internal/grants"
+	"fornax-acquire-exec/exec/internal/gate/grants"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -35,7 +35,7 @@ func Executable(path string) bool {
 }
 
 // lookUp resolves the first word of argv. Beside an error, the Program may still have places in the view.
-func lookUp(argv []string, searchPath string, place roots.Place) (Program, error) {
+func lookUp(argv []string, searchPath string, place fspath.Place) (Program, error) {
 	if strings.Contains(argv[0], "/") {
 		return lookUpPath(argv[0], place)
 	}
@@ -52,8 +52,8 @@ func lookUp(argv []string, searchPath string, place roots.Place) (Program, error
 	return Program{}, notOnPath(argv[0])
 }
 
-func lookUpPath(word string, place roots.Place) (Program, error) {
-	typed := roots.Join(place.Dir, word)
+func lookUpPath(word string, place fspath.Place) (Program, error) {
+	typed := fspath.Join(place.Dir, word)
 	if place.Controls(typed) {
 		typed = filepath.Clean(typed) // no link of the checkout's may say where a .. leads
 	}
@@ -65,7 +65,7 @@ func lookUpPath(word string, place roots.Place) (Program, error) {
 	} else {
 		// The file's own name is kept: a virtualenv's python knows itself by it.
 		dir, name := filepath.Split(typed)
-		program = Program{Path: filepath.Join(roots.Real(dir), name), OnHost: true}
+		program = Program{Path: filepath.Join(fspath.Real(dir), name), OnHost: true}
 	}
 	if !Executable(program.Path) {
 		program.OnHost = false
@@ -80,8 +80,8 @@ func notOnPath(name string) error {
 }
 
 // shadowed refuses a bare name that the checkout would supply.
-func shadowed(argv []string, dir string, place roots.Place) error {
-	local, _ := filepath.Rel(place.Dir, filepath.Join(roots.Real(dir), argv[0])) // both are absolute
+func shadowed(argv []string, dir string, place fspath.Place) error {
+	local, _ := filepath.Rel(place.Dir, filepath.Join(fspath.Real(dir), argv[0])) // both are absolute
 	if !strings.Contains(local, "/") {
 		local = "./" + local
 	}

@@ -3,8 +3,8 @@ package gate
 import (
 	"time"
 
-	"fornax-acquire-exec/exec/internal/sandbox"
-	"fornax-acquire-exec/internal/policy"
+	"fornax-acquire-exec/exec/internal/gate/policy"
+	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -44,7 +44,7 @@ type Request struct {
 
 // A Host is what a decision knows of this process. The rest it reads from the config and from files.
 type Host struct {
-	Env sandbox.Env
+	Env environ.Env
 	// Hashed, if set, spares reading a program that has not changed since.
 	Hashed Fingerprint
 }

@@ -14,16 +14,16 @@ import (
 	"time"
 
 	"fornax-acquire-exec/exec/internal/gate"
-	"fornax-acquire-exec/exec/internal/sandbox"
-	"fornax-acquire-exec/internal/config"
-	"fornax-acquire-exec/internal/policy"
-	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/exec/internal/gate/config"
+	"fornax-acquire-exec/exec/internal/gate/policy"
+	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/fspath"
 )
 
 // AskProgram runs the operator's approval command with a request on stdin, and returns nil if it
 // exits 0. The argv comes only from the config. It runs unconfined, so nothing of it may come from
 // the checkout at place, which is zero for a CI query.
-func AskProgram(ctx context.Context, c *config.Config, place roots.Place, request []byte, out io.Writer) error {
+func AskProgram(ctx context.Context, c *config.Config, place fspath.Place, request []byte, out io.Writer) error {
 	if err := c.Policy.Allows(policy.ProcessSpawn); err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func AskProgram(ctx context.Context, c *config.Config, place roots.Place, reques
 	if place.Checkout == "" {
 		place = surroundings(c)
 	}
-	env := sandbox.ParseEnv(os.Environ())
+	env := environ.Parse(os.Environ())
 	for _, name := range c.TokenVariables() {
 		delete(env, name)
 	}
@@ -75,13 +75,13 @@ func closeOnExec() error {
 }
 
 // findApprover returns "" if there is no such program.
-func findApprover(name string, env sandbox.Env) string {
+func findApprover(name string, env environ.Env) string {
 	dirs := filepath.SplitList(env["PATH"])
 	if strings.Contains(name, "/") {
 		dirs = []string{env["PWD"]}
 	}
 	for _, dir := range dirs {
-		if path := roots.Join(dir, name); gate.Executable(path) {
+		if path := fspath.Join(dir, name); gate.Executable(path) {
 			return path
 		}
 	}
@@ -89,15 +89,15 @@ func findApprover(name string, env sandbox.Env) string {
 }
 
 // surroundings is the checkout in which the operator stands, if any. Its programs may be on PATH.
-func surroundings(c *config.Config) roots.Place {
+func surroundings(c *config.Config) fspath.Place {
 	cwd, _ := os.Getwd() // with none, PATH can have nothing in it
-	cwd = roots.Real(cwd)
-	top := roots.Checkout(cwd, func(string) bool { return true })
+	cwd = fspath.Real(cwd)
+	top := fspath.Checkout(cwd, func(string) bool { return true })
 	_, err := os.Lstat(filepath.Join(top, ".git"))
 	isCheckout := err == nil || c.Roots.Holds(top)
-	holdsHome := roots.Within(roots.Real(string(c.Home)), top)
+	holdsHome := fspath.Within(fspath.Real(string(c.Home)), top)
 	if !isCheckout || holdsHome {
 		return nowhere
 	}
-	return roots.Place{Dir: cwd, Checkout: top}
+	return fspath.Place{Dir: cwd, Checkout: top}
 }

@@ -8,6 +8,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -23,7 +24,7 @@ type child struct {
 	orphans *family
 }
 
-func spawnSupervisor(tier record.Tier, network bool, env sandbox.Env, output io.Writer) (*child, error) {
+func spawnSupervisor(tier record.Tier, network bool, env environ.Env, output io.Writer) (*child, error) {
 	line, theirs, err := newLifeline()
 	if err != nil {
 		return nil, err

@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"fornax-acquire-exec/exec/internal/egress"
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/sandbox/egress"
+	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/fspath"
+	"fornax-acquire-exec/internal/git/safedir"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 	"fornax-acquire-exec/internal/runner"
 	"fornax-acquire-exec/internal/termtext"
 )
@@ -26,7 +28,7 @@ type readyRun struct {
 
 	program record.Program
 	dir     string
-	env     sandbox.Env
+	env     environ.Env
 	// executed has the argv, and how to treat the runner at a timeout and at its end.
 	executed runner.Instrumented
 }
@@ -44,6 +46,7 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 			return nil, err
 		}
 	}
+	gate.TrustDirectories(launch.Env, safedir.For(terms.Place.Checkout, launch.Env))
 	box, err := sandbox.Prepare(specOf(terms, launch, order))
 	if err != nil {
 		return nil, setUpFailure(err)
@@ -98,7 +101,7 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 // workingDir is the command's directory, unless a commit or a step has put a symlink on the way. One through
 // /proc leads to the host's directories that we hold open. Any other gives the command other parents
 // than those that were searched for what could steer a keep step.
-func workingDir(place roots.Place, box *sandbox.Box) (string, error) {
+func workingDir(place fspath.Place, box *sandbox.Box) (string, error) {
 	dir := box.Path(place.Dir)
 	if resolved, err := filepath.EvalSymlinks(dir); err != nil || resolved != dir {
 		return "", record.Because(record.StartFailed,

@@ -11,10 +11,11 @@ import (
 	"os"
 
 	"fornax-acquire-exec/exec/internal/gate"
-	"fornax-acquire-exec/exec/internal/resources"
 	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/sandbox/limits"
+	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 // Outlets take what comes out of a run while it lasts.
@@ -39,7 +40,7 @@ func Run(ctx context.Context, plan gate.Plan, clearance gate.Clearance, order Or
 	if _, passed := host.Env["FORNAX_HOME"]; !passed {
 		host.Env["FORNAX_HOME"] = string(terms.Home)
 	}
-	resources.MakeRoom()
+	limits.MakeRoom()
 	child, err := spawnSupervisor(order.Tier, launch.Network, host.Env, out.Output)
 	if err != nil {
 		return Ending{}, err
@@ -52,7 +53,7 @@ func Run(ctx context.Context, plan gate.Plan, clearance gate.Clearance, order Or
 		Hashed:    host.Hashed,
 		Plan:      plan.Digest(),
 		Executor:  sandbox.Self(),
-		MostTasks: int(resources.MostTasks()),
+		MostTasks: int(limits.MostTasks()),
 	})
 	if err != nil {
 		return Ending{}, err
@@ -95,7 +96,7 @@ func TryTier(ctx context.Context, tier record.Tier) (record.Sandbox, error) {
 	if err != nil {
 		return record.Sandbox{}, err
 	}
-	child, err := spawnSupervisor(tier, false, sandbox.ParseEnv(os.Environ()).Allowed(nil), io.Discard)
+	child, err := spawnSupervisor(tier, false, gate.Allowlisted(environ.Parse(os.Environ()), nil), io.Discard)
 	if err != nil {
 		return record.Sandbox{}, err
 	}
@@ -112,4 +113,4 @@ func TryTier(ctx context.Context, tier record.Tier) (record.Sandbox, error) {
 }
 
 // nowhere is a place that controls no path.
-var nowhere = roots.Place{Dir: os.DevNull, Checkout: os.DevNull}
+var nowhere = fspath.Place{Dir: os.DevNull, Checkout: os.DevNull}

@@ -12,8 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/exec/internal/gate"
+	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/sandbox"
-	"fornax-acquire-exec/internal/config"
+	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/record"
@@ -60,7 +61,7 @@ func newTrial(t *testing.T) *trial {
 
 func (tr *trial) planToTouch(file string) gate.Plan {
 	request := gate.Request{Probe: record.RerunTest, Argv: []string{"touch", file}, Dir: tr.dir}
-	decision, err := gate.Decide(tr.config, gate.Host{Env: sandbox.ParseEnv(os.Environ())}, request)
+	decision, err := gate.Decide(tr.config, gate.Host{Env: environ.Parse(os.Environ())}, request)
 	require.NoError(tr, err)
 	return decision.Plan
 }

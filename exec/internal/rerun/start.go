@@ -7,9 +7,9 @@ import (
 	"syscall"
 	"time"
 
-	"fornax-acquire-exec/exec/internal/resources"
 	"fornax-acquire-exec/exec/internal/sandbox"
-	"fornax-acquire-exec/exec/internal/seccomp"
+	"fornax-acquire-exec/exec/internal/sandbox/limits"
+	"fornax-acquire-exec/exec/internal/sandbox/seccomp"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -36,7 +36,7 @@ func (s *supervisor) startAndWatch(ready *readyRun) (Ending, error) {
 }
 
 // start starts the launch from a thread that confines itself first, and that then ends.
-func start(ready *readyRun, meter *resources.Meter) (pid int, err error) {
+func start(ready *readyRun, meter *limits.Meter) (pid int, err error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -47,7 +47,7 @@ func start(ready *readyRun, meter *resources.Meter) (pid int, err error) {
 	return pid, err
 }
 
-func confineAndExec(ready *readyRun, meter *resources.Meter) (int, error) {
+func confineAndExec(ready *readyRun, meter *limits.Meter) (int, error) {
 	files, err := onlyStandardFiles()
 	if err != nil {
 		return 0, setUpFailure(err)

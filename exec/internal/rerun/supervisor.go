@@ -14,13 +14,14 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/exec/internal/gate"
-	"fornax-acquire-exec/exec/internal/resources"
+	"fornax-acquire-exec/exec/internal/gate/config"
+	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/exec/internal/sandbox"
-	"fornax-acquire-exec/internal/config"
+	"fornax-acquire-exec/exec/internal/sandbox/limits"
+	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/home"
-	"fornax-acquire-exec/internal/policy"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 const (
@@ -47,7 +48,7 @@ type supervisor struct {
 	line lifeline
 	// executor is what the executor says after the brief.
 	executor *bufio.Reader
-	meter    *resources.Meter
+	meter    *limits.Meter
 }
 
 // Supervise is the supervisor's main. It believes nothing that the gates have not just allowed.
@@ -57,7 +58,7 @@ func Supervise() int {
 		fmt.Fprintln(os.Stderr, "the supervisor takes its orders only from fornax-acquire-exec")
 		return record.ExitRefused
 	}
-	resources.Volunteer()
+	limits.Volunteer()
 	if err := s.shield(); err != nil {
 		return s.fail(setUpFailure(err))
 	}
@@ -72,7 +73,7 @@ func Supervise() int {
 	if err != nil {
 		return s.fail(err)
 	}
-	s.meter, err = resources.Open(terms.Limits, policy.Count(s.MostTasks), placesWritten(terms, s.Order))
+	s.meter, err = limits.Open(terms.Limits, policy.Count(s.MostTasks), placesWritten(terms, s.Order))
 	if err != nil {
 		return s.fail(setUpFailure(err))
 	}
@@ -128,7 +129,7 @@ func (s *supervisor) decide() (gate.Terms, error) {
 	if err != nil {
 		return gate.Terms{}, err
 	}
-	host := gate.Host{Env: sandbox.ParseEnv(os.Environ()), Hashed: s.Hashed}
+	host := gate.Host{Env: environ.Parse(os.Environ()), Hashed: s.Hashed}
 	decision, err := gate.Decide(c, host, *s.Request)
 	if err != nil {
 		return gate.Terms{}, err
@@ -168,8 +169,8 @@ func (s *supervisor) try() int {
 	box, err := sandbox.Prepare(sandbox.Spec{
 		Tier:  s.Tier,
 		Dirs:  s.Dirs,
-		Place: roots.Place{Dir: empty, Checkout: empty},
-		Env:   sandbox.ParseEnv(os.Environ()),
+		Place: fspath.Place{Dir: empty, Checkout: empty},
+		Env:   environ.Parse(os.Environ()),
 	})
 	if err != nil {
 		return s.fail(setUpFailure(err))

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"fornax-acquire-exec/exec/internal/seccomp"
+	"fornax-acquire-exec/exec/internal/sandbox/seccomp"
 )
 
 // rawCalls are made here because no other package may make a raw system call.

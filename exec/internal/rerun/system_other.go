@@ -5,7 +5,7 @@ package rerun
 import (
 	"os"
 
-	"fornax-acquire-exec/exec/internal/seccomp"
+	"fornax-acquire-exec/exec/internal/sandbox/seccomp"
 )
 
 var rawCalls seccomp.Kernel

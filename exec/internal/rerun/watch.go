@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fornax-acquire-exec/exec/internal/gate"
-	"fornax-acquire-exec/exec/internal/resources"
+	"fornax-acquire-exec/exec/internal/sandbox/limits"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -21,10 +21,10 @@ const (
 )
 
 // placesWritten are where a run's files count towards max_disk.
-func placesWritten(terms gate.Terms, order Order) []resources.Place {
-	places := []resources.Place{{Root: order.Dirs.Scratch, Names: order.Dirs.Writable(order.Step > 0)}}
+func placesWritten(terms gate.Terms, order Order) []limits.Place {
+	places := []limits.Place{{Root: order.Dirs.Scratch, Names: order.Dirs.Writable(order.Step > 0)}}
 	if terms.WriteTree || order.Tier == record.Process {
-		places = append(places, resources.Place{Root: terms.Place.Checkout, Names: []string{"."}})
+		places = append(places, limits.Place{Root: terms.Place.Checkout, Names: []string{"."}})
 	}
 	return places
 }

@@ -3,7 +3,7 @@ package sandbox
 import (
 	"path/filepath"
 
-	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/runner"
 )
 
@@ -31,7 +31,7 @@ func (p *planner) placeCache(c runner.Cache) (placedCache, bool) {
 	path := locate(p.env, c.Variable, c.Path)
 	r := p.follow(path)
 	switch {
-	case !filepath.IsAbs(path), roots.Within(r.Real, p.spec.Place.Checkout):
+	case !filepath.IsAbs(path), fspath.Within(r.Real, p.spec.Place.Checkout):
 		return placedCache{}, false
 	case p.mayOffer(r) && r.Found && p.host.node(r.Real).Mode.IsDir():
 		p.show(r, cache)

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 var (
@@ -28,9 +28,9 @@ func refuseEditableInstalls(spec Spec, v view, carried []string) error {
 	}
 	carriedFrom := spec.referredTo(carried)
 	inWorkingTree := func(path string) bool {
-		path = roots.Real(path)
-		isCarried := slices.ContainsFunc(carriedFrom, func(dir string) bool { return roots.Within(path, dir) })
-		return roots.Within(path, spec.Place.Checkout) && !isCarried
+		path = fspath.Real(path)
+		isCarried := slices.ContainsFunc(carriedFrom, func(dir string) bool { return fspath.Within(path, dir) })
+		return fspath.Within(path, spec.Place.Checkout) && !isCarried
 	}
 	for _, dir := range packageDirsOf(spec, v, carriedFrom) {
 		for _, file := range globIn(dir, pointers) {
@@ -90,7 +90,7 @@ func pathsNamedIn(text, dir string) []string {
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		line = strings.TrimSpace(line)
 		if strings.HasPrefix(line, "/") || strings.HasPrefix(line, ".") {
-			paths = append(paths, roots.Join(dir, line))
+			paths = append(paths, fspath.Join(dir, line))
 		}
 		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == '\'' || r == '"' }) {
 			if filepath.IsAbs(word) {

@@ -7,9 +7,9 @@ import (
 	"runtime"
 	"slices"
 
-	"golang.org/x/sys/unix"
+	"fornax-acquire-exec/internal/fspath"
 
-	"fornax-acquire-exec/internal/roots"
+	"golang.org/x/sys/unix"
 )
 
 // stranger is a user and group ID that is given to no account.
@@ -20,7 +20,7 @@ const stranger = 1<<31 - 2
 func (r *newRoot) mountSystemSettings() <-chan []string {
 	toSearch := []string{localEtc, etc}
 	holdsAnother := slices.ContainsFunc(r.view.sorted(), func(path string) bool {
-		return path != etc && roots.Within(path, etc)
+		return path != etc && fspath.Within(path, etc)
 	})
 	if os.Geteuid() == 0 && !holdsAnother && r.add(etc, false, r.showAsStranger) == nil {
 		toSearch = []string{localEtc}

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 func TestRemovalFollowsNoLinkAndMindsNoMode(t *testing.T) {
@@ -26,7 +26,7 @@ func TestRemovalFollowsNoLinkAndMindsNoMode(t *testing.T) {
 	for i := range removalBatch + 1 {
 		require.NoError(t, os.Symlink(outside, top+"/"+strconv.Itoa(i)))
 	}
-	for dir := deep; roots.Within(dir, top); dir = filepath.Dir(dir) {
+	for dir := deep; fspath.Within(dir, top); dir = filepath.Dir(dir) {
 		require.NoError(t, os.Chmod(dir, 0))
 	}
 	require.NoError(t, removePath(top))
@@ -69,22 +69,6 @@ func TestOnlyALastingAnswerIsARefusal(t *testing.T) {
 		err := &fs.PathError{Op: "fork/exec", Err: errno}
 		assert.Equal(t, want, errors.Is(StartError(record.Namespaces, err), ErrRefused), errno)
 		assert.NotErrorIs(t, StartError(record.Landlock, err), ErrRefused, "starting it asks nothing of the host")
-	}
-}
-
-func TestSafeDirectories(t *testing.T) {
-	for config, want := range map[string][]string{
-		"[safe]\ndirectory = *":                                      {"*"},
-		"[Safe]\r\n\tDirectory = \"/src/app\" ; ours\r\n":            {"/src/app"},
-		"\xef\xbb\xbf[safe]\ndirectory = /src/*":                     {"/src/*"},
-		"[safe]\ndirectory = /src\ndirectory = /src/app/module":      {"/src/app/module"},
-		"[safe]\ndirectory = *\ndirectory =\n":                       nil,
-		"[include]\npath = ~/.gitconfig\npath = .gitconfig":          nil,
-		"[alias]\nx = \"!f() { a \\\n b; }\"\n[safe]\ndirectory = *": {"*"},
-	} {
-		home := t.TempDir()
-		require.NoError(t, os.WriteFile(home+"/.gitconfig", []byte(config), 0o600))
-		assert.ElementsMatch(t, want, safeDirectories(Env{"HOME": home}, "/src/app"), config)
 	}
 }
 

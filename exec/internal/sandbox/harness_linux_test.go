@@ -15,8 +15,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 const (
@@ -92,14 +93,14 @@ var confinedTiers = []record.Tier{record.Namespaces, record.Landlock}
 func newBench(t *testing.T, tier record.Tier, uid int) *bench {
 	top, err := os.MkdirTemp("", "fornax-test-")
 	require.NoError(t, err)
-	top = roots.Real(top)
+	top = fspath.Real(top)
 	t.Cleanup(func() { require.NoError(t, removePath(top)) })
 	b := &bench{T: t, top: top, home: top + "/home", checkout: top + "/home/my repo,v1:é", uid: uid}
 	b.spec = Spec{
 		Tier:   tier,
-		Place:  roots.Place{Dir: b.checkout, Checkout: b.checkout},
+		Place:  fspath.Place{Dir: b.checkout, Checkout: b.checkout},
 		Dirs:   Dirs{Scratch: top + "/scratch"},
-		Env:    Env{"HOME": b.home, "PATH": "/usr/bin:/bin"},
+		Env:    environ.Env{"HOME": b.home, "PATH": "/usr/bin:/bin"},
 		Hidden: []string{b.home + "/.fornax"},
 	}
 	for _, dir := range []string{b.checkout, b.spec.Dirs.Scratch} {
@@ -110,7 +111,7 @@ func newBench(t *testing.T, tier record.Tier, uid int) *bench {
 
 func (b *bench) write(path, text string) string {
 	b.Helper()
-	path = roots.Join(b.checkout, path)
+	path = fspath.Join(b.checkout, path)
 	require.NoError(b, os.MkdirAll(filepath.Dir(path), 0o755))
 	require.NoError(b, os.WriteFile(path, []byte(text), 0o755))
 	return path

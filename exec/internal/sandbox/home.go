@@ -12,7 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/runner"
 )
 
@@ -21,7 +22,7 @@ import (
 type newHome struct {
 	spec Spec
 	view view
-	env  Env
+	env  environ.Env
 	// root keeps us inside it, whatever links an earlier run left there.
 	root *os.Root
 	// layer holds it and its caches.
@@ -110,7 +111,7 @@ func (h *newHome) provide(c placedCache) error {
 	sources := slices.Concat(inUse(h.fromKeepSteps("caches", c.Name)...), dirs.kept(c.Name))
 	isKept := h.spec.Stage == Keeping || dirs.Kept != "" || exists(dirs.site(keepLayer))
 	isUsed := len(sources) > 0 || h.isMarked(c.Cache)
-	place := cmp.Or(locate(Env{"HOME": h.env["HOME"]}, "", c.Path), spareCache(h.env["HOME"], c.Cache))
+	place := cmp.Or(locate(environ.Env{"HOME": h.env["HOME"]}, "", c.Path), spareCache(h.env["HOME"], c.Cache))
 	mayGrow := isUsed && h.spec.hasSteps()
 
 	switch {
@@ -222,11 +223,11 @@ func (h *newHome) linkToolchains() error {
 	for _, path := range slices.Concat(shown, slices.Sorted(maps.Keys(h.view.links))) {
 		place := moved(path, h.view.home, home)
 		for _, tool := range h.view.toolHomes {
-			if roots.Within(path, tool.real) && !roots.Within(h.view.home, tool.real) {
+			if fspath.Within(path, tool.real) && !fspath.Within(h.view.home, tool.real) {
 				place = moved(path, tool.real, filepath.Join(home, tool.Path))
 			}
 		}
-		covers := func(tool toolHome) bool { return roots.Within(filepath.Join(home, tool.Path), place) }
+		covers := func(tool toolHome) bool { return fspath.Within(filepath.Join(home, tool.Path), place) }
 		if place == path || slices.ContainsFunc(h.view.toolHomes, covers) {
 			continue
 		}
@@ -247,7 +248,7 @@ func (h *newHome) link(place, target string) error {
 }
 
 func (h *newHome) expireGoTests() {
-	expireGoTests(h.root.OpenFile, locate(Env{"HOME": "."}, "", runner.GoBuildCache.Path))
+	expireGoTests(h.root.OpenFile, locate(environ.Env{"HOME": "."}, "", runner.GoBuildCache.Path))
 	if own, err := os.OpenRoot(filepath.Join(h.layer, "caches", runner.GoBuildCache.Name)); err == nil {
 		defer own.Close()
 		expireGoTests(own.OpenFile, ".")

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/runner"
 )
 
@@ -28,7 +29,7 @@ var installs = sync.OnceValue(func() []runner.Install {
 })
 
 // locate returns where an install or a cache is for the user of env, or "" if nowhere.
-func locate(env Env, variable, path string) string {
+func locate(env environ.Env, variable, path string) string {
 	value := env[variable]
 	if variable == "GOPATH" {
 		value, _, _ = strings.Cut(value, ":") // a list, of which the first entry is written
@@ -48,7 +49,7 @@ func locate(env Env, variable, path string) string {
 // readGoSettings adds to the environment the places that `go env -w` has set.
 func (p *planner) readGoSettings() {
 	text, _ := p.host.read(locate(p.env, runner.GoSettings.Variable, runner.GoSettings.Path)) // most have none
-	saved := ParseEnv(strings.Split(string(text), "\n"))
+	saved := environ.Parse(strings.Split(string(text), "\n"))
 	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPATH"} {
 		if filepath.IsAbs(saved[name]) {
 			p.env[name] = cmp.Or(p.env[name], saved[name])

@@ -11,8 +11,8 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 // The Landlock versions that brought what we use.
@@ -115,7 +115,7 @@ func (r *rules) addOne(rights uint64, path string) error {
 // sibling on the way to one.
 func (r *rules) allow(rights uint64, paths ...string) error {
 	for _, path := range paths {
-		if slices.ContainsFunc(r.secrets, func(secret string) bool { return roots.Within(path, secret) }) {
+		if slices.ContainsFunc(r.secrets, func(secret string) bool { return fspath.Within(path, secret) }) {
 			continue
 		}
 		if err := r.allowAround(rights, path, slices.Concat(r.secrets, r.holes)); err != nil {
@@ -128,7 +128,7 @@ func (r *rules) allow(rights uint64, paths ...string) error {
 func (r *rules) allowAround(rights uint64, path string, exceptions []string) error {
 	var below []string
 	for _, exception := range exceptions {
-		if exception != path && roots.Within(exception, path) {
+		if exception != path && fspath.Within(exception, path) {
 			below = append(below, exception)
 		}
 	}
@@ -202,7 +202,6 @@ func prepareLandlock(spec Spec) (*Box, error) {
 		HostSockets: b.LandlockABI >= abiSockets,
 		Signals:     b.LandlockABI >= abiScopes,
 	}
-	b.trustCheckout(spec)
 	return b, nil
 }
 
@@ -219,14 +218,14 @@ func (r *rules) fence(spec Spec, v view, reach access) error {
 	}
 	// The host's /dev/shm is open because process pools need it, so what is not the command's must be cut out.
 	for _, path := range spec.Hidden {
-		secret := roots.Real(path)
-		if roots.Within(secret, sharedMemory) && !roots.Within(spec.Place.Checkout, secret) {
+		secret := fspath.Real(path)
+		if fspath.Within(secret, sharedMemory) && !fspath.Within(spec.Place.Checkout, secret) {
 			r.secrets = append(r.secrets, secret)
 		}
 	}
 	// The Fornax home is a secret, yet it holds the kept caches and may hold the scratch space.
 	ours := func(path string) bool {
-		return roots.Within(path, spec.Dirs.Scratch) || spec.Dirs.Kept != "" && roots.Within(path, spec.Dirs.Kept)
+		return fspath.Within(path, spec.Dirs.Scratch) || spec.Dirs.Kept != "" && fspath.Within(path, spec.Dirs.Kept)
 	}
 	for rights, paths := range map[uint64][]string{
 		readRights:  slices.Concat(shown, reach.readable),

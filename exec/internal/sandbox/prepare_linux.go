@@ -50,7 +50,6 @@ func prepareNamespaces(spec Spec) (*Box, error) {
 	b := newBox(spec)
 	b.Env = maps.Clone(root.view.env)
 	delete(b.Env, "TMPDIR")
-	b.trustCheckout(spec)
 	if account, err := user.LookupId(strconv.Itoa(os.Geteuid())); err != nil || account.HomeDir != b.Env["HOME"] {
 		b.tellJavaOfHome()
 	}

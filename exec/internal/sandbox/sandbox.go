@@ -7,17 +7,18 @@ import (
 	"runtime"
 	"strings"
 
-	"fornax-acquire-exec/internal/policy"
+	"fornax-acquire-exec/exec/internal/gate/policy"
+	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 // A Spec is what one run may see and do.
 type Spec struct {
 	Tier      record.Tier
-	Place     roots.Place
+	Place     fspath.Place
 	Dirs      Dirs
-	Env       Env
+	Env       environ.Env
 	Program   string
 	Network   bool
 	WriteTree bool
@@ -74,7 +75,7 @@ func Tiers(mode policy.SandboxMode) []record.Tier {
 // A Box is a confinement that is ready for its command.
 type Box struct {
 	record.Sandbox
-	Env Env
+	Env environ.Env
 	// Checkout is the path at which the command sees the checkout.
 	Checkout string
 	// known is the path at which the user does.
@@ -88,8 +89,8 @@ type Box struct {
 func (b *Box) Path(path string) string { return moved(path, b.known, b.Checkout) }
 
 // Paths is Path for the values of variables, and for each entry of those that are lists.
-func (b *Box) Paths(env Env) Env {
-	after := Env{}
+func (b *Box) Paths(env environ.Env) environ.Env {
+	after := environ.Env{}
 	for name, value := range env {
 		if strings.Contains(b.known, ":") { // then no list can hold it
 			after[name] = b.Path(value)

@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"time"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 const scratchPrefix = "fornax-acquire-exec-run-"
@@ -26,7 +26,7 @@ type Scratch struct {
 }
 
 // NewScratch makes one outside the checkout, in the usual places or else in spare.
-func NewScratch(place roots.Place, spare string) (*Scratch, error) {
+func NewScratch(place fspath.Place, spare string) (*Scratch, error) {
 	var fit, unfit []string
 	for _, dir := range []string{os.Getenv("TMPDIR"), "/var/tmp", "/tmp", spare} {
 		switch {
@@ -39,7 +39,7 @@ func NewScratch(place roots.Place, spare string) (*Scratch, error) {
 	}
 	failure := errors.New("every temporary directory is inside the checkout")
 	for _, parent := range slices.Concat(fit, unfit) {
-		scratch, err := scratchIn(roots.Real(parent), place.Checkout)
+		scratch, err := scratchIn(fspath.Real(parent), place.Checkout)
 		if err == nil {
 			return scratch, nil
 		}

@@ -5,9 +5,9 @@ import (
 	"os"
 	"slices"
 
-	"golang.org/x/sys/unix"
+	"fornax-acquire-exec/internal/fspath"
 
-	"fornax-acquire-exec/internal/roots"
+	"golang.org/x/sys/unix"
 )
 
 // The directories that hold the system's configuration.
@@ -20,9 +20,9 @@ const (
 func systemSecrets(spec Spec, dirs ...string) []string {
 	var secrets []string
 	for _, dir := range dirs {
-		secrets = append(secrets, unreadable(roots.Real(dir))...)
+		secrets = append(secrets, unreadable(fspath.Real(dir))...)
 	}
-	return slices.DeleteFunc(secrets, func(path string) bool { return roots.Within(spec.Place.Checkout, path) })
+	return slices.DeleteFunc(secrets, func(path string) bool { return fspath.Within(spec.Place.Checkout, path) })
 }
 
 // unreadable lists what a directory keeps from ordinary users. Root's child could read it otherwise,

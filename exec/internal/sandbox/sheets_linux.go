@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/runner"
 )
 
@@ -56,7 +56,7 @@ func (r *newRoot) stencilHome() error {
 	}
 	r.homeIsInSheet = true
 	for _, path := range r.view.sorted() {
-		if !roots.Within(path, home) || path != home && r.view.around(filepath.Dir(path)) != home {
+		if !fspath.Within(path, home) || path != home && r.view.around(filepath.Dir(path)) != home {
 			continue
 		}
 		point := moved(path, home, home+sheetHome)
@@ -69,7 +69,7 @@ func (r *newRoot) stencilHome() error {
 		}
 	}
 	for _, c := range r.view.caches {
-		if c.Name == runner.GoBuildCache.Name && c.onHost && roots.Within(c.real, home) {
+		if c.Name == runner.GoBuildCache.Name && c.onHost && fspath.Within(c.real, home) {
 			return r.stencilFile(filepath.Join(c.real, goExpiryFile), []byte(goExpiry))
 		}
 	}
@@ -123,12 +123,12 @@ func (r *newRoot) showReadOnly(path string) (int, error) {
 	}
 	// It has a mount inside it, or a file system that cannot be overlaid.
 	for inner, k := range r.view.paths {
-		if k == omitted && roots.Within(inner, path) && r.host.node(inner).Target == "" {
+		if k == omitted && fspath.Within(inner, path) && r.host.node(inner).Target == "" {
 			r.unstencilled = append(r.unstencilled, inner)
 		}
 	}
 	// Landlock cannot keep the command from a FIFO below a directory that it may write.
-	if roots.Within(path, r.view.home) || roots.Within(path, "/tmp") || roots.Within(path, "/var/tmp") {
+	if fspath.Within(path, r.view.home) || fspath.Within(path, "/tmp") || fspath.Within(path, "/var/tmp") {
 		r.unstencilled = append(r.unstencilled, fifosIn(path)...)
 	}
 	return bind(path, readOnlyMount)
@@ -148,7 +148,7 @@ func fifosIn(dir string) []string {
 
 // sheetFor is the home for a path in it, and otherwise the first directory of the path.
 func (r *newRoot) sheetFor(path string) string {
-	if roots.Within(path, r.view.home) {
+	if fspath.Within(path, r.view.home) {
 		return r.view.home
 	}
 	first, _, _ := strings.Cut(path[1:], "/")
@@ -193,13 +193,13 @@ func (r *newRoot) laySheet(dir string) string {
 
 // sheetTakesWrites is true only of the home's, if it has caches that no prepare step is to change.
 func (r *newRoot) sheetTakesWrites(dir string) bool {
-	inside := func(c placedCache) bool { return c.onHost && roots.Within(c.real, dir) }
+	inside := func(c placedCache) bool { return c.onHost && fspath.Within(c.real, dir) }
 	return dir == r.view.home && r.spec.Stage == Testing && slices.ContainsFunc(r.view.caches, inside)
 }
 
 // ownedUpToHome reports whether the home's sheet can take a path's writes: each copies every directory above it.
 func (r *newRoot) ownedUpToHome(path string) bool {
-	if !roots.Within(path, r.view.home) {
+	if !fspath.Within(path, r.view.home) {
 		return false
 	}
 	uid := os.Geteuid()

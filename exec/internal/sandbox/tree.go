@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/roots"
 )
 
 const gitObjects = ".git/objects"
@@ -32,7 +32,7 @@ func (s Spec) carried(h host) ([]string, error) {
 	var paths []string
 	for _, path := range slices.Sorted(slices.Values(s.Dirs.Carried)) {
 		path = filepath.Clean(path)
-		if slices.ContainsFunc(paths, func(outer string) bool { return roots.Within(path, outer) }) {
+		if slices.ContainsFunc(paths, func(outer string) bool { return fspath.Within(path, outer) }) {
 			continue
 		}
 		if !filepath.IsLocal(path) || path == "." || !h.node(filepath.Join(s.Place.Checkout, path)).Found {
@@ -198,7 +198,7 @@ func (t treeCopy) workingTreeCopier() copier {
 	checkout := t.spec.Place.Checkout
 	left := map[string]bool{gitObjects: t.borrowsObjects()}
 	for _, secret := range t.hidden {
-		if roots.Within(secret, checkout) {
+		if fspath.Within(secret, checkout) {
 			left[strings.TrimPrefix(secret, checkout+"/")] = true
 		}
 	}
@@ -219,7 +219,7 @@ func (t treeCopy) borrowsObjects() bool {
 	checkout := t.spec.Place.Checkout
 	wanted := t.spec.Dirs.Source == "" || slices.Contains(t.carried, gitObjects)
 	inReach := t.seenAt != checkout && !strings.Contains(checkout, "\n")
-	isPlain := roots.LookAt(checkout+"/.git").Mode.IsDir() && roots.LookAt(checkout+"/"+gitObjects).Mode.IsDir()
+	isPlain := fspath.LookAt(checkout+"/.git").Mode.IsDir() && fspath.LookAt(checkout+"/"+gitObjects).Mode.IsDir()
 	return wanted && inReach && isPlain
 }
 
@@ -263,7 +263,7 @@ func (t treeCopy) mendGitFile(path string) error {
 
 // moved is path once the directory from is at to.
 func moved(path, from, to string) string {
-	if !roots.Within(path, from) {
+	if !fspath.Within(path, from) {
 		return path
 	}
 	return to + strings.TrimPrefix(path, from)

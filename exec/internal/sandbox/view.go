@@ -5,7 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"fornax-acquire-exec/internal/roots"
+	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/runner"
 )
 
@@ -41,7 +42,7 @@ var (
 // A view is all of the host that the command can see. It is a value: planView makes it and changes
 // nothing, and each tier enforces it in its own way. Every path in it is a real one.
 type view struct {
-	env   Env
+	env   environ.Env
 	home  string
 	paths map[string]kind
 	// links are the symlinks on the way to those paths, with their targets.
@@ -95,15 +96,15 @@ func planView(spec Spec, h host) view {
 	return p.view
 }
 
-func (p *planner) follow(path string) roots.Route {
-	return roots.Follow(path, p.spec.Place.Checkout, p.host.node)
+func (p *planner) follow(path string) fspath.Route {
+	return fspath.Follow(path, p.spec.Place.Checkout, p.host.node)
 }
 
 func (p *planner) placeHome() {
 	r := p.follow(p.env["HOME"])
 	// A service account's home may be / or /usr/sbin, which cannot be made empty.
 	if r.Steered || r.Real == "/" || p.around(r.Real) != "" {
-		r = roots.Route{Real: spareHome}
+		r = fspath.Route{Real: spareHome}
 		p.env["HOME"] = spareHome
 	}
 	p.home = r.Real
@@ -123,20 +124,20 @@ func (p *planner) showReadable() {
 			p.keepLinks(r)
 		default:
 			maps.DeleteFunc(p.paths, func(inner string, k kind) bool {
-				return k == omitted && roots.Within(inner, r.Real)
+				return k == omitted && fspath.Within(inner, r.Real)
 			})
 			p.show(r, readOnly)
 		}
 	}
 }
 
-func (p *planner) keepLinks(r roots.Route) {
+func (p *planner) keepLinks(r fspath.Route) {
 	for _, link := range r.Links {
 		p.links[link] = p.host.node(link).Target
 	}
 }
 
-func (p *planner) show(r roots.Route, k kind) {
+func (p *planner) show(r fspath.Route, k kind) {
 	if !r.Found || r.Real == "/" {
 		return
 	}
@@ -148,8 +149,8 @@ func (p *planner) show(r roots.Route, k kind) {
 
 // mayOffer reports whether the environment's word is enough for a path: the checkout has no say in
 // it, and it is not too wide.
-func (p *planner) mayOffer(r roots.Route) bool {
-	holds := func(wide string) bool { return roots.Within(wide, r.Real) }
+func (p *planner) mayOffer(r fspath.Route) bool {
+	holds := func(wide string) bool { return fspath.Within(wide, r.Real) }
 	holdsUserData := holds(p.home+"/.local/share") || holds(p.home+"/.config")
 	return !r.Steered && !holdsUserData && !slices.ContainsFunc(tooWide, holds)
 }
@@ -185,11 +186,11 @@ func (p *planner) hide(paths ...string) {
 
 // needsNoHiding is true of a path that is out of sight anyway, or that the checkout lies in.
 func (p *planner) needsNoHiding(path string) bool {
-	if roots.Within(p.spec.Place.Checkout, path) {
+	if fspath.Within(p.spec.Place.Checkout, path) {
 		return true
 	}
 	for shown, k := range p.paths {
-		if k.showsHost() && roots.Within(shown, path) {
+		if k.showsHost() && fspath.Within(shown, path) {
 			return false
 		}
 	}

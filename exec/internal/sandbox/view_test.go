@@ -9,9 +9,10 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/stretchr/testify/assert"
+	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/fspath"
 
-	"fornax-acquire-exec/internal/roots"
+	"github.com/stretchr/testify/assert"
 )
 
 var longAgo = time.Unix(1_000_000_000, 0)
@@ -29,22 +30,22 @@ func madeUpHost(files map[string]string) host {
 		tree[path[1:]] = file
 	}
 	h := host{}
-	h.node = func(path string) roots.Node {
+	h.node = func(path string) fspath.Node {
 		info, err := tree.Lstat(filepath.Join(".", path))
 		if err != nil {
-			return roots.Node{}
+			return fspath.Node{}
 		}
 		target, _ := tree.ReadLink(filepath.Join(".", path))
-		return roots.Node{Found: true, Mode: info.Mode(), Target: target}
+		return fspath.Node{Found: true, Mode: info.Mode(), Target: target}
 	}
-	resolve := func(path string) string { return filepath.Join(".", roots.Follow(path, "/src/app", h.node).Real) }
+	resolve := func(path string) string { return filepath.Join(".", fspath.Follow(path, "/src/app", h.node).Real) }
 	h.list = func(dir string) ([]fs.DirEntry, error) { return tree.ReadDir(resolve(dir)) }
 	h.read = func(path string) ([]byte, error) { return tree.ReadFile(resolve(path)) }
 	return h
 }
 
-func madeUpSpec(env Env) Spec {
-	spec := Spec{Place: roots.Place{Dir: "/src/app", Checkout: "/src/app"}, Env: Env{"HOME": "/home/u"}}
+func madeUpSpec(env environ.Env) Spec {
+	spec := Spec{Place: fspath.Place{Dir: "/src/app", Checkout: "/src/app"}, Env: environ.Env{"HOME": "/home/u"}}
 	maps.Copy(spec.Env, env)
 	return spec
 }
@@ -52,7 +53,7 @@ func madeUpSpec(env Env) Spec {
 // sight says how a path appears in a view.
 func sight(v view, path string) string {
 	for _, hidden := range v.hidden {
-		if roots.Within(path, hidden) {
+		if fspath.Within(path, hidden) {
 			return "unseen"
 		}
 	}
@@ -65,7 +66,7 @@ func sight(v view, path string) string {
 func TestView(t *testing.T) {
 	type files = map[string]string
 	for name, test := range map[string]struct {
-		env      Env
+		env      environ.Env
 		readable []string
 		hidden   []string
 		// others are on the host besides the paths of want, which are empty files unless they are here too.
@@ -81,7 +82,7 @@ func TestView(t *testing.T) {
 			},
 		},
 		"a tool's home that the checkout steers": {
-			env:    Env{"CARGO_HOME": "/src/app/cargo"},
+			env:    environ.Env{"CARGO_HOME": "/src/app/cargo"},
 			others: files{"/src/app/cargo": "-> /data/private"},
 			want:   files{"/data/private/bin/x": "unseen", "/data/private/registry/cache/x": "unseen"},
 		},
@@ -110,7 +111,7 @@ func TestView(t *testing.T) {
 			},
 		},
 		"only the parts of a prefix, however it is reached": {
-			env: Env{"PATH": "/home/u/.nvm/versions/node/v20/bin:/opt/node/bin", "VIRTUAL_ENV": "/opt/venv"},
+			env: environ.Env{"PATH": "/home/u/.nvm/versions/node/v20/bin:/opt/node/bin", "VIRTUAL_ENV": "/opt/venv"},
 			want: files{
 				"/home/u/.nvm/versions/node/v20/bin/node":       "read",
 				"/home/u/.nvm/versions/node/v20/include/node/h": "read",
@@ -125,7 +126,7 @@ func TestView(t *testing.T) {
 			},
 		},
 		"what an installer noted of its index": {
-			env: Env{"VIRTUAL_ENV": "/opt/private", "CONDA_PREFIX": "/opt/public"},
+			env: environ.Env{"VIRTUAL_ENV": "/opt/private", "CONDA_PREFIX": "/opt/public"},
 			others: files{
 				"/opt/private/pipx_metadata.json": "https://u:made-up@index",
 				"/opt/private/uv-receipt.toml":    "https://u:made-up@index",
@@ -136,7 +137,7 @@ func TestView(t *testing.T) {
 			},
 		},
 		"settings that mention a secret": {
-			env: Env{"MAVEN_HOME": "/opt/shipped", "M2_HOME": "/opt/edited"},
+			env: environ.Env{"MAVEN_HOME": "/opt/shipped", "M2_HOME": "/opt/edited"},
 			others: files{
 				"/home/u/.m2/settings.xml": "<Password>", "/home/u/.cargo/config.toml": "[build]",
 				"/opt/shipped/conf/settings.xml": "<!-- a\npassword -->", "/opt/edited/conf/settings.xml": "<password>",
@@ -147,7 +148,7 @@ func TestView(t *testing.T) {
 			},
 		},
 		"a tool's home under /usr": {
-			env: Env{"CARGO_HOME": "/usr/local/cargo"},
+			env: environ.Env{"CARGO_HOME": "/usr/local/cargo"},
 			want: files{
 				"/usr/local/cargo/bin/cargo": "read", "/usr/local/cargo/registry/x": "cache",
 				"/usr/local/cargo/x": "unseen",
@@ -163,19 +164,19 @@ func TestView(t *testing.T) {
 			},
 		},
 		"variables cannot show what is too wide": {
-			env: Env{"PATH": "/home/u:/opt:/:bin", "GOCACHE": "/home/u/.config", "GOPATH": "/usr"},
+			env: environ.Env{"PATH": "/home/u:/opt:/:bin", "GOCACHE": "/home/u/.config", "GOPATH": "/usr"},
 			want: files{
 				"/home/u/.ssh/id": "unseen", "/opt/x": "unseen", "/home/u/.config/x": "unseen", "/usr/x": "read",
 			},
 		},
 		"the checkout cannot steer": {
-			env:      Env{"PATH": "/src/app/link", "GOCACHE": "/src/app/link", "SSL_CERT_DIR": "/src/app/link"},
+			env:      environ.Env{"PATH": "/src/app/link", "GOCACHE": "/src/app/link", "SSL_CERT_DIR": "/src/app/link"},
 			readable: []string{"/src/app/link"},
 			others:   files{"/src/app/link": "-> /home/u/.ssh"},
 			want:     files{"/home/u/.ssh/id": "unseen"},
 		},
 		"programs bring their libraries, and FIFOs stay behind": {
-			env:    Env{"PATH": "/home/u/.local/bin:/usr/local/bin"},
+			env:    environ.Env{"PATH": "/home/u/.local/bin:/usr/local/bin"},
 			others: files{"/home/u/.local/bin/tool": "-> /opt/tool/bin/tool", "/usr/local/bin/pipe": "|"},
 			want: files{
 				"/opt/tool/bin/tool": "read", "/opt/tool/lib/x": "read", "/opt/tool/data": "unseen",
@@ -209,7 +210,7 @@ func TestView(t *testing.T) {
 
 func TestTheCheckoutPlacesNoToolHome(t *testing.T) {
 	h := madeUpHost(map[string]string{"/src/app/cargo": "-> /home/u/.ssh", "/home/u/.ssh/id": ""})
-	for _, tool := range planView(madeUpSpec(Env{"CARGO_HOME": "/src/app/cargo"}), h).toolHomes {
+	for _, tool := range planView(madeUpSpec(environ.Env{"CARGO_HOME": "/src/app/cargo"}), h).toolHomes {
 		assert.NotEqual(t, "/home/u/.ssh", tool.real)
 	}
 }
@@ -220,7 +221,7 @@ func TestViewsHome(t *testing.T) {
 		"/home/u": "/home/u", "/home/link": "/home/u", "/nonexistent": "/nonexistent",
 		"/": spareHome, "/usr/bin": spareHome, "": spareHome, "/src/app/home": spareHome,
 	} {
-		v := planView(madeUpSpec(Env{"HOME": given}), h)
+		v := planView(madeUpSpec(environ.Env{"HOME": given}), h)
 		assert.Equal(t, want, v.home, given)
 		assert.Equal(t, private, v.paths[want], given)
 	}
@@ -231,7 +232,7 @@ func TestWhatIsNamedInAnOmittedDirectoryCanBeReached(t *testing.T) {
 		"/opt/go/bin/go": "", "/opt/go/pkg/tool/vet": "", "/opt/go/own/ca.pem": "", "/opt/go/own/key": "",
 		"/opt/go/notes": "",
 	})
-	spec := madeUpSpec(Env{"PATH": "/opt/go/bin"})
+	spec := madeUpSpec(environ.Env{"PATH": "/opt/go/bin"})
 	spec.Readable = []string{"/opt/go/own/ca.pem"}
 	want := map[string]kind{
 		"/etc": readOnly, "/usr": readOnly, "/home/u": private, "/tmp": private, "/var/tmp": private,
@@ -249,7 +250,7 @@ func TestACacheThatCannotBeMadeIsMoved(t *testing.T) {
 		"/src/app/cache": "/src/app/cache",
 		"off":            "off",
 	} {
-		assert.Equal(t, want, planView(madeUpSpec(Env{"GOCACHE": given}), madeUpHost(nil)).env["GOCACHE"], given)
+		assert.Equal(t, want, planView(madeUpSpec(environ.Env{"GOCACHE": given}), madeUpHost(nil)).env["GOCACHE"], given)
 	}
 }
 

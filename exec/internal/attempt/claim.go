@@ -1,0 +1,141 @@
+package attempt
+
+import (
+	"context"
+	"time"
+
+	"fornax-acquire-exec/exec/internal/attempt/evidence"
+	"fornax-acquire-exec/exec/internal/ci"
+	"fornax-acquire-exec/exec/internal/fornax"
+	"fornax-acquire-exec/exec/internal/gate"
+	"fornax-acquire-exec/exec/internal/question"
+	"fornax-acquire-exec/internal/record"
+)
+
+// A Claim asks for a probe from Fornax's plan for a claim.
+type Claim struct {
+	ID, Session, Risk string
+	// Probe, if set, stands in for Rank.
+	Rank    int
+	Probe   record.Probe
+	Dir     string
+	Repo    string
+	Timeout time.Duration
+	// Argv or Commit, if given, is the target in place of the session's.
+	Argv   []string
+	Commit string
+}
+
+// Serve plans, gates, probes, stores and reverifies.
+func (e *Executor) Serve(ctx context.Context, c Claim) *record.Record {
+	a, err := e.begin(record.RerunTest)
+	a.fornax = &record.Fornax{Claim: c.ID, Session: c.Session, Rank: c.Rank}
+	a.session = c.Session
+	if c.Probe != "" {
+		a.probe = c.Probe
+	}
+	if err != nil {
+		return a.finish(stopped(notJudged(), err))
+	}
+	if _, err := a.intend(account{ruling: notJudged()})(); err != nil {
+		return a.finish(stopped(notJudged(), err))
+	}
+	claim := a.claim(c)
+	plan, err := claim.Plan(ctx, c.Risk)
+	if err != nil {
+		return a.finish(stopped(notJudged(), err))
+	}
+	candidate, err := plan.Pick(c.Rank, c.Probe)
+	if err != nil {
+		return a.finish(stopped(notJudged(), err))
+	}
+	store, err := claim.Open(plan)
+	if err != nil {
+		return a.finish(stopped(notJudged(), err))
+	}
+	defer store.Close()
+	a.event = store.Event
+	a.fornax.Kind = string(candidate.Request.Kind)
+	if candidate.Request.Supported() {
+		a.probe = candidate.Request.Kind
+	}
+
+	account := a.performCandidate(ctx, c, candidate.Request, store)
+	r := a.assemble(account)
+	if !a.Invocation.DryRun {
+		r = a.handOver(ctx, *r, claim, candidate.Request, store)
+	}
+	return a.store(r, account.findings.cause)
+}
+
+func (a *attempt) claim(c Claim) fornax.Claim {
+	return fornax.Claim{Home: a.home, ID: c.ID, Session: c.Session, Patience: c.Timeout}
+}
+
+func (a *attempt) performCandidate(ctx context.Context, c Claim, asked fornax.Request, store *fornax.Store) account {
+	probe, said, err := a.probeFor(c, asked, store)
+	if err != nil {
+		return stopped(said, err)
+	}
+	account := a.perform(ctx, probe)
+	if !c.namesTarget() && account.ruling.gates.ExecutorGrants == record.Deny {
+		account.findings.Result.Hint += "\nto name the target yourself, add `-- ARGV...` or `--commit SHA`; " +
+			"--plan shows what the gates say of each candidate"
+	}
+	return account
+}
+
+func (c Claim) namesTarget() bool { return c.Argv != nil || c.Commit != "" }
+
+// probeFor turns Fornax's request into ours. Beside an error, the ruling says what gate 1 said.
+func (a *attempt) probeFor(c Claim, asked fornax.Request, store *fornax.Store) (Probe, ruling, error) {
+	if !asked.Supported() {
+		if err := a.config.Policy.Allows(asked.Effects...); err != nil {
+			return nil, ruling{gates: record.HostDenied()}, err
+		}
+		err := record.Because(record.UnsupportedProbe, "this executor does not do %s", asked.Kind).
+			Try(fornax.PickAdvice)
+		return nil, ruling{gates: record.StoppedAtGrants(err)}, err
+	}
+	var rows *Evidence
+	if !c.namesTarget() {
+		offer := func(_ context.Context, picker *evidence.Picker) error { return store.Offer(picker) }
+		rows = &Evidence{Offer: offer, IfEmpty: record.NoTarget}
+	}
+	dir := a.config.Roots.Find(c.Dir)
+	switch {
+	case asked.Kind == record.RerunTest && c.Commit == "":
+		request := gate.Request{Argv: c.Argv, Dir: dir, Timeout: c.Timeout, Effects: asked.Effects}
+		return Rerun{Request: request, Question: question.Worktree{}, Evidence: rows}, ruling{}, nil
+	case asked.Kind == record.QueryCIStatus && c.Argv == nil:
+		request := ci.Request{Repo: c.Repo, Commit: c.Commit, Timeout: c.Timeout}
+		return Query{Request: request, Dir: dir, Effects: asked.Effects, Evidence: rows}, ruling{}, nil
+	}
+	return nil, notJudged(), record.Because(record.NoSuchCandidate,
+		"the candidate is %s, which does not take the target that was given", asked.Kind).
+		Try("ranks change from one request to the next; use --probe instead of --rank")
+}
+
+// handOver gives Fornax the result, and returns the record with what came of that.
+func (a *attempt) handOver(
+	ctx context.Context, r record.Record, claim fornax.Claim, asked fornax.Request, store *fornax.Store,
+) *record.Record {
+	failed := func(step record.FornaxStep, err error) {
+		tie := *r.Fornax
+		tie.FailedStep = step
+		tie.Error = err.Error()
+		r.Fornax = &tie
+	}
+	if err := store.Save(asked, &r); err != nil {
+		failed(record.StoreStep, err)
+	} else if r.Evidence != nil {
+		fused, err := claim.Reverify(ctx)
+		r.FusedBefore = fused.Before
+		r.FusedAfter = fused.After
+		if err != nil {
+			failed(record.ReverifyStep, err)
+		}
+	}
+	r.FinishedAt = time.Now().UTC()
+	return r.Redacted(a.redactor.Head)
+}

@@ -1,0 +1,169 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"fornax-acquire-exec/exec/internal/gate/grants"
+	"fornax-acquire-exec/exec/internal/gate/policy"
+	"fornax-acquire-exec/exec/internal/gate/roots"
+	"fornax-acquire-exec/exec/internal/prepare"
+	"fornax-acquire-exec/internal/home"
+)
+
+func presetRules(name string) []grants.Rule {
+	presets := grants.Presets()
+	return prepare.Rules(presets[slices.IndexFunc(presets, func(p grants.Preset) bool { return p.Name == name })])
+}
+
+// granted returns the config of text with each of wants added in turn.
+func granted(t *testing.T, text string, wants ...Wanted) *Config {
+	t.Helper()
+	c, err := Parse("/h", []byte(text))
+	require.NoError(t, err)
+	for _, want := range wants {
+		result, err := c.Grant(want)
+		require.NoError(t, err)
+		assert.Equal(t, result.Text != string(c.Text), len(result.Changes) > 0)
+		c, err = Parse("/h", []byte(result.Text))
+		require.NoError(t, err)
+	}
+	return c
+}
+
+func TestGrantKeepsWhatIsThere(t *testing.T) {
+	t.Setenv("HOME", "/home/op")
+	want := Wanted{Roots: []string{"/srv/\"quoted\"\n"}, Rules: presetRules("go"), CIRepos: []string{"a/b"}}
+	merged := granted(t, shared, want)
+	text := string(merged.Text)
+	for line := range strings.Lines(shared) {
+		if !strings.HasPrefix(line, "allowed_roots") {
+			assert.Contains(t, text, line)
+		}
+	}
+	assert.Contains(t, text, `allowed_roots = ["~/códe/", `)
+	assert.Equal(t, []policy.Effect{policy.NetworkCall, policy.ProcessSpawn}, merged.Policy.Allowed)
+	assert.Equal(t, roots.Roots{"/home/op/códe", want.Roots[0]}, merged.Roots)
+	assert.False(t, merged.Grants.Rules[0].Network)
+
+	assert.Equal(t, text, string(granted(t, text, want).Text))
+	want.Network = true
+	assert.True(t, granted(t, text, want).Grants.Rules[0].Network)
+}
+
+func TestGrantKeepsFornaxsDefaultEffect(t *testing.T) {
+	c := granted(t, "# empty\n", Wanted{CIRepos: []string{"a/b"}})
+	assert.Equal(t, []policy.Effect{policy.WorktreeMutation, policy.NetworkCall}, c.Policy.Allowed)
+}
+
+func TestEveryPresetIsWrittenWhole(t *testing.T) {
+	for _, preset := range grants.Presets() {
+		rules := prepare.Rules(preset)
+		c := granted(t, "#", Wanted{Roots: []string{"/a"}, Rules: rules})
+		for i := range rules {
+			rules[i].Roots = []string{"/a"}
+		}
+		// As text, an empty list and none are the same.
+		assert.Equal(t, fmt.Sprintf("%+v", rules), fmt.Sprintf("%+v", c.Grants.Rules))
+	}
+}
+
+func TestOneProjectsPermissionsStayItsOwn(t *testing.T) {
+	first := Wanted{Roots: []string{"/a"}, Rules: presetRules("go"), Hosts: []string{"a.example"}}
+	second := Wanted{Roots: []string{"/b"}, Rules: presetRules("go")}
+	host := Wanted{Around: []string{"/b/sub"}, Hosts: []string{"b.example"}}
+	named := Wanted{RuleNames: []string{"go-test"}, PrivateHosts: []string{"c.example"}}
+	rules := granted(t, "#", first, second, host, named, second, Wanted{Roots: []string{"/c"}}).Grants.Rules
+	require.Len(t, rules, 2)
+	assert.Equal(t, []string{"/a"}, rules[0].Roots)
+	assert.Equal(t, []string{"a.example", "c.example"}, rules[0].Prepare[0].AllHosts())
+	assert.Equal(t, "go-test.2", rules[1].Name)
+	assert.Equal(t, []string{"/b"}, rules[1].Roots)
+	assert.Equal(t, []string{"b.example"}, rules[1].Prepare[0].AllHosts())
+	assert.Empty(t, rules[1].Prepare[1].AllHosts(), "a step that compiles gets no host")
+}
+
+func TestARootAloneGetsThePlainPresets(t *testing.T) {
+	c := granted(t, "#", Wanted{Roots: []string{"/a"}, Rules: presetRules("go")}, Wanted{Roots: []string{"/b"}})
+	assert.Equal(t, []string{"/a", "/b"}, c.Grants.Rules[0].Roots)
+}
+
+func TestARuleOfAnOlderInitGainsItsSteps(t *testing.T) {
+	const older = "[[acquisition_exec.rule]]\nname = 'pytest'\nreason = 'r'\nargv = ['pytest']\nnetwork = false\n" +
+		"\n[[acquisition_exec.rule]]\nname = 'mine'\nreason = 'r'\nargv = ['x']\n"
+	wanted := presetRules("pytest")[:1]
+	rules := granted(t, older, Wanted{Roots: []string{"/a"}, Rules: wanted, Network: true}).Grants.Rules
+	require.Len(t, rules, 2)
+	assert.Equal(t, wanted[0].Prepare, rules[0].Prepare)
+	assert.Equal(t, wanted[0].Path, rules[0].Path)
+	assert.True(t, rules[0].Network)
+	assert.Empty(t, rules[1].Prepare)
+}
+
+func TestWhatCannotBeGrantedIsAnError(t *testing.T) {
+	inline := granted(t, `acquisition_exec.rule = [{reason = "r", argv = ["a"]}]`)
+	for cause, want := range map[string]Wanted{
+		"nothing was changed": {Roots: []string{"/a"}, Rules: presetRules("go")},
+		"would go to none":    {Hosts: []string{"a.example"}},
+		"no rule named":       {Hosts: []string{"a.example"}, RuleNames: []string{"absent"}},
+	} {
+		_, err := inline.Grant(want)
+		assert.ErrorContains(t, err, cause)
+	}
+}
+
+func TestSaveKeepsALinkAndAModeAndLosesNoEdit(t *testing.T) {
+	dir := home.Dir(t.TempDir())
+	target := filepath.Join(t.TempDir(), "mine.toml")
+	require.NoError(t, os.WriteFile(target, []byte("# one\n"), 0o640))
+	require.NoError(t, os.Symlink(target, dir.Config()))
+	c, err := Load(dir)
+	require.NoError(t, err)
+	require.NoError(t, c.Save("# two\n"))
+	require.ErrorContains(t, c.Save("# three\n"), "has changed")
+
+	text, err := os.ReadFile(target)
+	require.NoError(t, err)
+	assert.Equal(t, "# two\n", string(text))
+	info, err := os.Stat(target)
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o640), info.Mode())
+}
+
+// FuzzConfig holds that init never takes a grant away from a valid config, and gives what it was asked for.
+func FuzzConfig(f *testing.F) {
+	f.Add(shared)
+	f.Add(template + forgeText(gitLabAt("a.example", "a/b/c")))
+	f.Add(`acquisition_exec = {max_memory = "1GiB", approval.timeout = "1m", rule = [{reason = "r", argv = ["a"],
+		flags = ["-n=[0-9]+"], prepare = [{argv = ["b"], hosts = ["*.example:8443"]}]}]}`)
+	rule := grants.Rule{Name: "wanted", Reason: "r", Argv: []string{"wanted"}}
+	want := Wanted{Roots: []string{"/srv/api"}, Rules: []grants.Rule{rule}, CIRepos: []string{"acme/api"}}
+	f.Fuzz(func(t *testing.T, text string) {
+		before, err := Parse("/h", append([]byte{}, text...))
+		if err != nil {
+			return
+		}
+		result, err := before.Grant(want)
+		if err != nil {
+			return
+		}
+		after, err := Parse("/h", []byte(result.Text))
+		require.NoError(t, err)
+		require.Subset(t, after.Policy.Allowed, append(before.Policy.Allowed, policy.ProcessSpawn))
+		require.Subset(t, after.CIRepos, append(before.CIRepos, "acme/api"))
+		require.True(t, after.Roots.Holds("/srv/api"))
+		require.Equal(t, before.Grants.Prefixes, after.Grants.Prefixes)
+		require.Equal(t, before.Sandbox, after.Sandbox)
+		require.Equal(t, before.Approval, after.Approval)
+		for i, rule := range before.Grants.Rules {
+			require.Equal(t, rule, after.Grants.Rules[i])
+		}
+	})
+}

@@ -1,0 +1,188 @@
+package prepare
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"fornax-acquire-exec/exec/internal/gate/grants"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/stepscript"
+	"fornax-acquire-exec/internal/termtext"
+)
+
+// maxNamed is how many hosts a message or a hint names.
+const maxNamed = 8
+
+// An Ended is a step that ran, or was to run.
+type Ended struct {
+	Step grants.Step
+	// Rule names the rule that has the step.
+	Rule string
+	// Failure says how it failed, as in "exited 1". It is empty if it did not.
+	Failure string
+	Output  string
+	// Refused are hosts, and NotPublic those of them that lead to an address that is not public.
+	Refused   []string
+	NotPublic []string
+	// Unreachable says which allowed hosts did not answer, and why.
+	Unreachable []string
+}
+
+// offline is what tools print when they want the network and have none.
+var offline = []string{
+	"Could not resolve host", "Couldn't resolve host", "Temporary failure in name resolution",
+	"Network is unreachable", "network is unreachable", "dial tcp", "EAI_AGAIN", "ENOTFOUND", "ENETUNREACH",
+	"UnknownHostException",
+}
+
+// lacking is what they print when something that the checkout does not hold is not there.
+var lacking = []string{
+	"\n  Could NOT find ", "Could not find a package configuration file", "_COMPILER could be found",
+	"404 Not Found", "410 Gone", "missing go.sum entry", "module lookup disabled",
+	"the host's Python has another copy of",
+}
+
+// builtElsewhere is what CMake prints of a build directory that has moved.
+var builtElsewhere = []string{"CMake Error: The current CMakeCache.txt directory "}
+
+func (e Ended) printed(signs []string) bool {
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(e.Output, sign) })
+}
+
+func (e Ended) printedCompilerError() bool {
+	return regexp.MustCompile(`\.go:\d+:\d+: |: (fatal )?error: |error\[E\d+\]|error TS\d+|COMPILATION ERROR`).
+		MatchString(e.Output)
+}
+
+// askedPastTheProxy is a loopback port that Go tried by itself, as it uses no proxy for those.
+func (e Ended) askedPastTheProxy() string {
+	refused := regexp.MustCompile(`dial tcp (?:127\.0\.0\.1|\[::1\]):(\d{1,5}): connect: connection refused`)
+	if found := refused.FindStringSubmatch(e.Output); found != nil {
+		return "localhost:" + found[1]
+	}
+	return ""
+}
+
+// Title names a step for a person.
+func Title(step grants.Step) string {
+	if step.Script != "" {
+		// Its first words only hand the script to an interpreter.
+		at := slices.IndexFunc(step.Argv, func(word string) bool { return strings.Contains(word, stepscript.Variable) })
+		return "`" + termtext.Command(append([]string{string(step.Script)}, step.Argv[at+1:]...)) + "`"
+	}
+	return "`" + termtext.Shorten(termtext.Command(step.Argv), 60) + "`"
+}
+
+// Result is what a failed step makes of the rerun.
+func (e Ended) Result() record.Result {
+	step := "the prepare step " + Title(e.Step)
+	missing := record.Because(record.DependenciesMissing, "%s %s", step, e.Failure)
+	switch {
+	case len(e.Refused) > 0:
+		return e.refusal()
+	case len(e.Unreachable) > 0:
+		return record.Because(record.DependenciesMissing, "%s could not reach %s", step, e.Unreachable[0]).
+			Try("check this host's own network, and its HTTPS_PROXY if it needs one")
+	case e.Step.Fetches() && e.askedPastTheProxy() != "":
+		e.Refused = []string{e.askedPastTheProxy()}
+		return e.refusal()
+	case e.printed(builtElsewhere):
+		return missing.Try("its build directory was configured at another path, which is always so in the " +
+			"landlock tier: remove that directory, or rerun with --at HEAD")
+	case e.printed(offline) && !e.Step.Fetches():
+		return missing.Try("that step has no network; if it is safe to let it download, give it hosts in the config")
+	case e.printed(offline) || e.printed(lacking):
+		return missing
+	case e.Step.Fetches() && !e.printedCompilerError():
+		return missing
+	}
+	return record.Because(record.BuildFailed, "%s %s", step, e.Failure)
+}
+
+func (e Ended) refusal() record.Result {
+	hosts := e.Refused[:min(len(e.Refused), maxNamed)]
+	argv := []string{"fornax-acquire-exec", "init"}
+	lead := "the checkout has a say in what is asked for, so only if you trust those hosts"
+	for _, host := range hosts {
+		flag := "--fetch-host"
+		if slices.Contains(e.NotPublic, host) {
+			flag = "--private-fetch-host"
+			lead = host + " has a loopback, link-local or private address; only if that is meant"
+		}
+		if !strings.HasPrefix(host, "localhost:") {
+			host = strings.TrimSuffix(strings.TrimSuffix(host, ":443"), ":80")
+		}
+		argv = append(argv, flag, host)
+	}
+	argv = append(argv, "--rule", e.Rule, "--write")
+	return record.Because(record.DependenciesMissing,
+		"the prepare step %s was refused %s", Title(e.Step), strings.Join(hosts, ", ")).
+		Try("%s, run:\n%s", lead, termtext.Command(argv))
+}
+
+// Stops reports whether the step's failure ends the rerun. A warm step's does only if it was refused
+// a host: the steps after it would be too, and some take minutes to give up.
+func (e Ended) Stops() bool {
+	if e.Failure == "" || e.Step.Optional {
+		return false
+	}
+	return !e.Step.Warm || len(e.Refused) > 0
+}
+
+// Troubled reports whether a step that did not stop the rerun may yet be why its command fails.
+func (e Ended) Troubled() bool {
+	return len(e.Refused) > 0 || e.Failure != "" && !e.Step.Warm
+}
+
+// WithoutHosts is the Ended of a step that was skipped for want of a host.
+func WithoutHosts(step grants.Step, rule string) Ended {
+	return Ended{Step: step, Rule: rule, Failure: noHosts}
+}
+
+const noHosts = "has no host to download from"
+
+func (e Ended) failedToDownload() bool {
+	return e.Failure != "" && e.Failure != noHosts && e.Result().Reason == record.DependenciesMissing
+}
+
+// Gravest returns the first of the troubles that best explains what came after them. There must be one.
+func Gravest(troubles []Ended) Ended {
+	return slices.MaxFunc(troubles, func(a, b Ended) int { return a.gravity() - b.gravity() })
+}
+
+// gravity puts a failed download first, and then a refusal, whose hint says what to do.
+func (e Ended) gravity() int {
+	gravity := 0
+	if e.failedToDownload() {
+		gravity += 2
+	}
+	if len(e.Refused) > 0 {
+		gravity++
+	}
+	return gravity
+}
+
+// Explain adds this trouble to the result of the command, or of a later step.
+//
+// Tests that ran and failed stand by themselves. After a download that failed, a bare exit code or
+// code that does not load proves nothing.
+func (e Ended) Explain(result record.Result) record.Result {
+	own := e.Result()
+	if e.Failure == noHosts {
+		own = own.Try("to let it download, name the repository's host:\nfornax-acquire-exec init --fetch-host HOST %s",
+			termtext.Command([]string{"--rule", e.Rule, "--write"}))
+	}
+	ranNoTest := result.Reason == record.CommandFailed || result.Reason == record.BuildFailed
+	switch {
+	case result.Reason == record.DependenciesMissing || ranNoTest && e.failedToDownload():
+		return record.Because(record.DependenciesMissing, "%s; then %s", own.Message, result.Message).
+			Try("%s", cmp.Or(own.Hint, "that step's output says more"))
+	case result.Verdict() == record.Fail && e.Failure != noHosts:
+		note := strings.TrimSpace(fmt.Sprintf("this may be because %s\n%s", own.Message, own.Hint))
+		return result.Try("%s", strings.TrimSpace(result.Hint+"\n"+note))
+	}
+	return result
+}

@@ -1,0 +1,189 @@
+package prepare
+
+import (
+	"bytes"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"fornax-acquire-exec/exec/internal/gate/grants"
+	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/record"
+)
+
+// maxManifest is the most that is read of a file that decides about a step.
+const maxManifest = 32 << 20
+
+// A Tree is the files that a command will see, before any step has run. They are untrusted.
+type Tree struct {
+	// Root holds them.
+	Root string
+	// Dir is the working directory, relative to Root.
+	Dir string
+	// Carried are paths that come from CarriedFrom instead.
+	Carried     []string
+	CarriedFrom string
+}
+
+// Needs reports whether a step's conditions hold.
+func (t Tree) Needs(step grants.Step) bool {
+	if slices.ContainsFunc(t.expand(step.Unless...), t.has) {
+		return false
+	}
+	counts := func(name string) bool {
+		return t.has(name) && (len(step.Mentions) == 0 || t.mayMention(name, step.Mentions...))
+	}
+	return len(step.When) == 0 || slices.ContainsFunc(t.expand(step.When...), counts)
+}
+
+// WarmInputs stands for what the warm steps' work depends on: their words, the files of their
+// conditions, and the hash of the command's program, which is the toolchain.
+func (t Tree) WarmInputs(steps []grants.Step, command []string, program record.Digest) record.Digest {
+	inputs := []string{t.Dir, string(program)}
+	for _, step := range steps {
+		if !step.Warm || !t.Needs(step) {
+			continue
+		}
+		inputs = append(inputs, step.ArgvFor(command)...)
+		for _, name := range t.expand(step.When...) {
+			text, _ := t.read(name) // one that cannot be read counts as empty
+			inputs = append(inputs, string(record.Sum(text)))
+		}
+	}
+	return digest(inputs)
+}
+
+// KeepSteps stands for what a rule's keep steps run. Their hosts may change.
+func KeepSteps(steps []grants.Step) record.Digest {
+	var words []string
+	for _, step := range steps {
+		if step.Keep {
+			variables, _ := json.Marshal(step.Variables()) // strings always encode
+			words = append(words, string(digest(step.Argv)), string(variables))
+		}
+	}
+	return digest(words)
+}
+
+func digest(words []string) record.Digest {
+	return record.Sum([]byte(strings.Join(words, "\x00")))
+}
+
+// versionFiles choose a toolchain. With one of these texts, the choice may be a program of the checkout's.
+var versionFiles = []struct {
+	name  string
+	texts []string
+}{
+	{".tool-versions", []string{"path:", "ref:", ".."}},
+	{".go-version", []string{"/", ".."}},
+	{".node-version", []string{"/", ".."}},
+	{".python-version", []string{"/", ".."}},
+	{"rust-toolchain", []string{"path", "/", `\`}},
+	{"rust-toolchain.toml", []string{"path", "/", `\`}},
+}
+
+// rewritten are files that a download may write. As a link, one could lead into a cache.
+var rewritten = []string{"go.mod", "go.sum", "go.work", "go.work.sum", "Cargo.lock"}
+
+// Steering names a file by which the tree could steer any keep step. It is empty if there is none.
+func (t Tree) Steering() string {
+	for _, file := range versionFiles {
+		for _, name := range t.expand(grants.Upward + file.name) {
+			if t.has(name) && t.mayChoose(name, file.texts) {
+				return name
+			}
+		}
+	}
+	for _, file := range rewritten {
+		for _, name := range t.expand(grants.Upward + file) {
+			if info, err := t.lstat(name); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+				return name
+			}
+		}
+	}
+	for _, name := range t.expand(grants.Upward + "Cargo.toml") {
+		if t.has(name) && t.mayNameItsWorkspace(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// mayNameItsWorkspace reports whether a Cargo.toml may put its Cargo.lock in any directory, where
+// nothing looks for a link. An escape could spell that key.
+func (t Tree) mayNameItsWorkspace(name string) bool {
+	content, err := t.read(name)
+	return err != nil || regexp.MustCompile(`workspace["']?\s*=\s*["']|\\[uUx][[:xdigit:]]{2}`).Match(content)
+}
+
+// mayChoose is mayMention for the lines that are not comments.
+func (t Tree) mayChoose(name string, texts []string) bool {
+	content, err := t.read(name)
+	for line := range bytes.Lines(content) {
+		if !bytes.HasPrefix(line, []byte("#")) && holdsAny(line, texts) {
+			return true
+		}
+	}
+	return err != nil
+}
+
+// mayMention is true also of a file that cannot be read.
+func (t Tree) mayMention(name string, texts ...string) bool {
+	content, err := t.read(name)
+	return err != nil || holdsAny(content, texts)
+}
+
+func holdsAny(content []byte, texts []string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool { return bytes.Contains(content, []byte(text)) })
+}
+
+// expand turns the paths of a condition into names from the root.
+func (t Tree) expand(paths ...string) []string {
+	var names []string
+	for _, path := range paths {
+		path, upward := strings.CutPrefix(path, grants.Upward)
+		dir := filepath.Clean(t.Dir)
+		names = append(names, filepath.Join(dir, path))
+		for upward && dir != filepath.Dir(dir) {
+			dir = filepath.Dir(dir)
+			names = append(names, filepath.Join(dir, path))
+		}
+	}
+	return names
+}
+
+func (t Tree) rootOf(name string) (*os.Root, error) {
+	for _, carried := range t.Carried {
+		if name == carried || strings.HasPrefix(name, carried+"/") {
+			return os.OpenRoot(t.CarriedFrom)
+		}
+	}
+	return os.OpenRoot(t.Root)
+}
+
+func (t Tree) has(name string) bool {
+	_, err := t.lstat(name)
+	return err == nil
+}
+
+func (t Tree) lstat(name string) (fs.FileInfo, error) {
+	root, err := t.rootOf(name)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return root.Lstat(name)
+}
+
+func (t Tree) read(name string) ([]byte, error) {
+	root, err := t.rootOf(name)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return input.File(root.OpenFile, name, maxManifest)
+}

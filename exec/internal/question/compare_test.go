@@ -1,0 +1,151 @@
+package question
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/runner"
+)
+
+// ranTests makes a run of words such as "a", "b:failed" and "suite/c:skipped".
+func ranTests(words string) summary {
+	run := summary{result: record.Because(record.Passed, "passed"), counts: &record.Counts{}}
+	for word := range strings.FieldsSeq(words) {
+		id, status, notPassed := strings.Cut(word, ":")
+		suite, name, inSuite := strings.Cut(id, "/")
+		if !inSuite {
+			name = id
+		}
+		sum := sha256.Sum256([]byte(id))
+		test := runner.Outcome{
+			ID:     runner.Identity(sum[:]),
+			Name:   record.Masked(name),
+			Suite:  record.Masked(suite),
+			Status: record.Status(status),
+		}
+		switch {
+		case !notPassed:
+			test.Status = record.CasePassed
+			run.counts.Passed++
+		case test.Status == record.CaseSkipped:
+			run.counts.Skipped++
+		default:
+			run.counts.Failed++
+			run.result = record.Because(record.TestsFailed, "failed")
+		}
+		run.tests = append(run.tests, test)
+	}
+	return run
+}
+
+// endedWith makes a run that counted no tests.
+func endedWith(reason record.Reason) summary {
+	return summary{result: record.Because(reason, "%s", reason), partial: reason == record.BuildFailed}
+}
+
+func endedEarly(run summary) summary {
+	run.partial = true
+	return run
+}
+
+func compared(all sides, allowLost ...*regexp.Regexp) (record.Comparison, record.Result) {
+	comparison := all.compare(allowLost)
+	return comparison, all.verdict(&comparison)
+}
+
+func TestEachTestIsInOneList(t *testing.T) {
+	c, result := compared(sides{
+		base: ranTests("same broke mended:failed stuck:failed gone:failed muted woken:skipped idle:skipped " +
+			"shaky:flaky wobbly renamed p/twin q/twin"),
+		here: ranTests("same broke:failed mended stuck:failed muted:skipped woken new:failed " +
+			"shaky wobbly:flaky p/twin"),
+	}, regexp.MustCompile("name"))
+	assert.Equal(t, record.Comparison{
+		Broken:       []record.Masked{"broke"},
+		Fixed:        []record.Masked{"mended"},
+		StillFailing: []record.Masked{"stuck"},
+		Added:        []record.Masked{"new", "woken"},
+		Lost:         []record.Masked{"gone", "muted", "twin (q)"},
+		AllowedLost:  []record.Masked{"renamed"},
+		Flaky:        []record.Masked{"shaky", "wobbly"},
+		Counts: &record.ChangeCounts{
+			Broken: 1, Fixed: 1, StillFailing: 1, Added: 2, Lost: 3, AllowedLost: 1, Flaky: 2,
+		},
+	}, c)
+	assert.Equal(t, record.TestsFailed, result.Reason)
+}
+
+func TestWithThisSidesTests(t *testing.T) {
+	c, result := compared(sides{
+		base:    ranTests("deleted:failed weakened:failed sharpened"),
+		grafted: new(ranTests("weakened sharpened:failed proof:failed idle")),
+		here:    ranTests("weakened sharpened proof idle"),
+	})
+	assert.Equal(t, []record.Masked{"proof", "sharpened"}, c.Fixed)
+	assert.Equal(t, []record.Masked{"idle"}, c.Added)
+	assert.Equal(t, []record.Masked{"deleted"}, c.Lost)
+	assert.Equal(t, record.TestsLost, result.Reason)
+
+	c, result = compared(sides{base: ranTests("a"), grafted: new(endedWith(record.BuildFailed)), here: ranTests("a b")})
+	assert.Empty(t, c.Fixed)
+	assert.Equal(t, record.Passed, result.Reason)
+	assert.Contains(t, result.Message, "do not build at the base")
+}
+
+func TestTheVerdictOfAComparison(t *testing.T) {
+	unnamed := func(passed int) summary {
+		run := ranTests("")
+		run.counts.Passed = passed
+		run.unnamed = true
+		return run
+	}
+	noTests := ranTests("")
+	noTests.result.Reason = record.NoTests
+	for name, c := range map[string]struct {
+		base, here summary
+		want       record.Reason
+		conclusive bool
+	}{
+		"nothing changed":           {ranTests("a"), ranTests("a"), record.Passed, true},
+		"the base has no tests":     {noTests, ranTests("a"), record.Passed, true},
+		"the runner is gone":        {ranTests("a"), endedWith(record.Passed), record.TestsLost, true},
+		"the base does not build":   {endedWith(record.BuildFailed), ranTests("a"), record.BaseNotRun, false},
+		"the base fails untested":   {endedWith(record.CommandFailed), ranTests("a"), record.BaseNotRun, false},
+		"the base timed out":        {endedWith(record.Timeout), endedWith(record.Passed), record.BaseNotRun, false},
+		"a failure stays one":       {endedWith(record.BuildFailed), ranTests("a:failed"), record.TestsFailed, false},
+		"this side does not build":  {ranTests("a"), endedWith(record.BuildFailed), record.BuildFailed, false},
+		"only exit codes":           {endedWith(record.CommandFailed), endedWith(record.Passed), record.Passed, false},
+		"only counts":               {unnamed(5), unnamed(5), record.Passed, false},
+		"only counts, and fewer":    {unnamed(5), unnamed(4), record.TestsLost, false},
+		"a pass that skipped ahead": {ranTests("a b"), endedEarly(ranTests("a")), record.TestsLost, true},
+	} {
+		comparison, result := compared(sides{base: c.base, here: c.here})
+		assert.Equal(t, c.want, result.Reason, name)
+		assert.Equal(t, c.conclusive, comparison.Inconclusive == "", name)
+		assert.Equal(t, c.conclusive, comparison.Lost != nil, name)
+	}
+}
+
+func TestATestThatWasNeverReachedIsNotLost(t *testing.T) {
+	c, _ := compared(sides{base: ranTests("a b c"), here: endedEarly(ranTests("a:skipped b:failed"))})
+	assert.Equal(t, []record.Masked{"a"}, c.Lost)
+}
+
+func TestLongListsAreCutAndStayExact(t *testing.T) {
+	var base, here strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&base, "t%d ", i)
+		fmt.Fprintf(&here, "t%d:failed ", i)
+	}
+	c, _ := compared(sides{base: ranTests(base.String()), here: ranTests(here.String() + "new")})
+	assert.Equal(t, 3000, c.Counts.Broken)
+	assert.Len(t, c.Broken, record.MaxCompared-1)
+	assert.Equal(t, []record.Masked{"new"}, c.Added)
+	assert.True(t, c.Truncated)
+}

@@ -1,0 +1,33 @@
+package question
+
+import (
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/runner"
+)
+
+// namesakes tells which names belong to tests of more than one suite.
+type namesakes struct {
+	suites map[record.Masked]record.Masked
+	shared map[record.Masked]bool
+}
+
+func findNamesakes(lists ...[]runner.Outcome) namesakes {
+	n := namesakes{suites: map[record.Masked]record.Masked{}, shared: map[record.Masked]bool{}}
+	for _, tests := range lists {
+		for _, test := range tests {
+			if suite, seen := n.suites[test.Name]; seen && suite != test.Suite {
+				n.shared[test.Name] = true
+			}
+			n.suites[test.Name] = test.Suite
+		}
+	}
+	return n
+}
+
+// name is the test's own, with its suite if that is needed to tell it from another.
+func (n namesakes) name(test runner.Outcome) record.Masked {
+	if n.shared[test.Name] && test.Suite != "" {
+		return test.Name + " (" + test.Suite + ")"
+	}
+	return test.Name
+}

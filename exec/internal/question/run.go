@@ -1,0 +1,238 @@
+package question
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"fornax-acquire-exec/exec/internal/rerun"
+	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/sandbox/egress"
+	"fornax-acquire-exec/exec/internal/sandbox/limits"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/redact"
+	"fornax-acquire-exec/internal/runner"
+)
+
+const (
+	outputHead = 256 << 10
+	outputTail = 768 << 10
+	// sharedOutput is divided among the repeats whose verdict an earlier one already had.
+	sharedOutput = 2 << 20
+	// sharedWrites is how many written paths such a repeat lists.
+	sharedWrites = 5
+)
+
+// An outcome is what one run of the command came to.
+type outcome struct {
+	result record.Result
+	// cutShort is set unless the command ended by itself, and we know how.
+	cutShort bool
+	run      record.Run
+	started  Started
+	// output is nil if the command was not started.
+	output *redact.Clip
+}
+
+func notStarted(err error) outcome {
+	return outcome{result: record.ResultOf(err), cutShort: true}
+}
+
+// once runs the command once, and judges it.
+func (r *repeats) once(ctx context.Context, lane int) outcome {
+	site := r.site
+	if ctx.Err() != nil {
+		return notStarted(context.Cause(ctx))
+	}
+	dirs := site.nextDirs(lane)
+	executed, err := site.terms.Executed(dirs.Reports())
+	if err != nil {
+		return notStarted(err)
+	}
+	before, err := site.stamps(ctx)
+	if err != nil {
+		return notStarted(cmp.Or[error](context.Cause(ctx), record.Because(record.BadReportPath, "--junit: %v", err)))
+	}
+
+	if r.wanted > 1 || dirs.Source != "" {
+		defer dirs.Discard() //nolint:errcheck // closing the session tries again
+	}
+	clip := site.watcher.Redactor.Clip(outputHead, outputTail)
+	report, ending, err := r.follow(ctx, dirs, clip)
+	if err != nil {
+		return notStarted(err)
+	}
+	defer ending.Tree.Close()
+
+	run := ending.Run
+	run.OutputBytes = clip.Total()
+	run.Output, run.OutputTruncated = maskedOutput(clip, outputHead, outputTail)
+	if run.Sandbox.Protections.Checkout {
+		run.Writes = dirs.Writes()
+	}
+	cutShort := whyCutShort(ctx, ending, site.terms.Command.Timeout)
+	tree := site.treeAfter(ending)
+	if tree.Root != nil {
+		defer tree.Root.Close()
+	}
+	result := report.Finish(runner.Ending{
+		Context:  ctx,
+		Run:      run,
+		Stopped:  cutShort != nil,
+		Tree:     tree,
+		JUnit:    site.terms.Reports,
+		Before:   before,
+		MinTests: site.terms.Request.MinTests,
+	})
+	if cutShort != nil {
+		result = record.ResultOf(cutShort)
+	}
+	return outcome{
+		result:   site.blameSandbox(result, run),
+		cutShort: cutShort != nil,
+		run:      run,
+		started:  Started{Argv: executed.Argv, Program: ending.Program},
+		output:   clip,
+	}
+}
+
+// follow launches the command, and reads its output into clip and onto the terminal until it ends.
+func (r *repeats) follow(ctx context.Context, dirs sandbox.Dirs, clip *redact.Clip) (*runner.Run, rerun.Ending, error) {
+	site := r.site
+	output := runner.Output{Record: clip, Verbose: site.watcher.Verbose}
+	if site.watcher.Live != nil && r.lanes == 1 {
+		live := site.watcher.Redactor.Stream(site.watcher.Live)
+		defer live.Close()
+		output.Screen = live
+	}
+	report, err := r.tally.Begin(site.terms.RunnerCommand(dirs.Reports()), output)
+	if err != nil {
+		const message = "the files that make a runner report its tests cannot be written: %v"
+		return nil, rerun.Ending{}, record.Because(record.SandboxUnavailable, message, err)
+	}
+	// Only the terminal can fail to take output.
+	defer report.Close()
+	if r.lanes == 1 {
+		stopCounting := r.showCount(report)
+		defer stopCounting()
+	}
+	asKnown := dirs.AsKnownWriter(site.terms.Place.Checkout, report)
+	defer asKnown.Close()
+	ending, err := site.launchCommand(ctx, dirs, tierOutput{site: site, inPlace: report, inCopy: asKnown})
+	return report, ending, err
+}
+
+// A tierOutput spares the namespaces tier the search for a private copy's path. The tier is not known until the
+// command has started.
+type tierOutput struct {
+	site            *Site
+	inPlace, inCopy io.Writer
+}
+
+func (o tierOutput) Write(p []byte) (int, error) {
+	if o.site.tier() == record.Namespaces {
+		return o.inPlace.Write(p)
+	}
+	return o.inCopy.Write(p)
+}
+
+// launchCommand answers the command's host ports for as long as it runs.
+func (site *Site) launchCommand(ctx context.Context, dirs sandbox.Dirs, out io.Writer) (rerun.Ending, error) {
+	forwarding, stop := context.WithCancel(ctx)
+	defer stop()
+	forward := func(doors rerun.Doors) { forwardPorts(forwarding, doors.Ports) }
+	return site.launch(ctx, rerun.Order{Dirs: dirs}, rerun.Outlets{Output: out, Doors: forward})
+}
+
+// forwardPorts joins each listener to the same port of the host's loopback, until ctx ends.
+func forwardPorts(ctx context.Context, listeners []net.Listener) {
+	for _, listener := range listeners {
+		if address, ok := listener.Addr().(*net.TCPAddr); ok {
+			go egress.Forward(ctx, listener, address.AddrPort().Port())
+		}
+	}
+}
+
+// recorded is the run for the record. One that is like an earlier repeat keeps only a share of its text.
+func (o outcome) recorded(likeEarlier bool, repeats int) record.Run {
+	run := o.run
+	run.Verdict = o.result.Verdict()
+	if !likeEarlier {
+		return run
+	}
+	share := min(sharedOutput/repeats, outputHead+outputTail)
+	run.Output, run.OutputTruncated = maskedOutput(o.output, share/4, share-share/4)
+	if w := run.Writes; w != nil && len(w.Paths)+len(w.Deleted) > sharedWrites {
+		run.Writes = &record.Writes{Paths: w.Paths[:min(sharedWrites, len(w.Paths))], Truncated: true}
+	}
+	return run
+}
+
+func maskedOutput(clip *redact.Clip, head, tail int) (output record.Masked, truncated bool) {
+	text, truncated := clip.Within(head, tail)
+	return record.Masked(strings.ToValidUTF8(text, "\uFFFD")), truncated
+}
+
+func (site *Site) stamps(ctx context.Context) (runner.Stamps, error) {
+	if site.terms.Reports == "" {
+		return nil, nil
+	}
+	root, err := os.OpenRoot(cmp.Or(site.dirs.Source, site.terms.Place.Checkout))
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return site.terms.Reports.Stamp(ctx, root)
+}
+
+// treeAfter opens the checkout as the command left it. Its Root is nil if that cannot be done.
+func (site *Site) treeAfter(ending rerun.Ending) runner.Checkout {
+	place := site.terms.Place
+	tree := runner.Checkout{Dir: place.Relative(), Seen: ending.TreePath, Known: place.Checkout}
+	if ending.Tree != nil {
+		tree.Root, _ = os.OpenRoot(fmt.Sprintf("/dev/fd/%d", ending.Tree.Fd())) // reports then count as missing
+	}
+	return tree
+}
+
+// blameSandbox says what of the sandbox caused a failure, or may have.
+func (site *Site) blameSandbox(result record.Result, run record.Run) record.Result {
+	if result.Verdict() == record.Fail {
+		if full := limits.OutOfRoom(site.dirs.Scratch, string(run.Output)); full != nil {
+			return *full
+		}
+	}
+	isUnexplained := result.Verdict() == record.Fail && result.Hint == ""
+	pathChanged := site.terms.Command.Env["PATH"] != os.Getenv("PATH")
+	lostVirtualenv := pathChanged && site.terms.Place.Controls(os.Getenv("VIRTUAL_ENV"))
+	switch {
+	case lostVirtualenv && (isUnexplained || result.Reason == record.DependenciesMissing):
+		return result.Try(`the checkout's virtualenv was left off the command's PATH; ` +
+			`pass_env = ["PATH"] in the rule keeps it`)
+	case isUnexplained:
+		return result.Try("%s", sandbox.Hint(run))
+	}
+	return result
+}
+
+// whyCutShort is nil if a launch ended by itself and we know how.
+func whyCutShort(ctx context.Context, ending rerun.Ending, timeout time.Duration) error {
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case ending.Stopped != nil:
+		return *ending.Stopped
+	case ending.Run.TimedOut:
+		return record.Because(record.Timeout, "the command was stopped after %s", timeout).
+			Try("if it only needs longer, raise --timeout, and the rule's timeout if it has one")
+	case ending.Run.ExitCode == nil && ending.Run.Signal == nil:
+		return record.Because(record.StatusLost,
+			"the supervisor ended without the command's exit status, so the result is unknown")
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+package question
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+
+	"fornax-acquire-exec/exec/internal/prepare"
+	"fornax-acquire-exec/exec/internal/rerun"
+	"fornax-acquire-exec/exec/internal/sandbox/egress"
+	"fornax-acquire-exec/exec/internal/sandbox/limits"
+	"fornax-acquire-exec/internal/record"
+)
+
+const (
+	stepOutputHead = 16 << 10
+	stepOutputTail = 48 << 10
+)
+
+// A ranStep is what one prepare step came to.
+type ranStep struct {
+	prepare.Ended
+	started bool
+	record  record.Prepared
+}
+
+// runStep runs the Plan's step of that index. Its error ends the rerun, even if the step is optional.
+func (site *Site) runStep(ctx context.Context, index int) (ranStep, error) {
+	launch := site.terms.Prepare[index]
+	step := launch.Step
+	optional := step.Optional || step.Warm
+	done := ranStep{Ended: prepare.Ended{Step: step, Rule: site.terms.Grant.Name}}
+	site.watcher.Progress("preparing: " + prepare.Title(step))
+
+	clip := site.watcher.Redactor.Clip(stepOutputHead, stepOutputTail)
+	ending, traffic, err := site.launchStep(ctx, index, clip)
+	if result, ok := errors.AsType[record.Result](err); ok && result.Reason == record.ProgramNotFound && optional {
+		done.Failure = "was not started: " + result.Message
+		return done, nil
+	}
+	if err != nil {
+		return done, err
+	}
+
+	output, _ := maskedOutput(clip, stepOutputHead, stepOutputTail)
+	done.started = true
+	done.record = record.Prepared{
+		Argv:         launch.Argv,
+		ExitCode:     ending.Run.ExitCode,
+		Output:       output,
+		HostsReached: append([]string{}, traffic.Reached...),
+		HostsRefused: append([]string{}, traffic.Refused...),
+	}
+	done.Failure = failureOf(ending.Run)
+	done.Output = string(output)
+	done.Refused = traffic.Refused
+	done.NotPublic = traffic.NotPublic
+	done.Unreachable = traffic.Unreachable
+	done.record.Optional = optional && !done.Stops()
+
+	if err := whyCutShort(ctx, ending, launch.Timeout); err != nil {
+		result := record.ResultOf(err)
+		if step.Warm && result.Reason == record.Timeout {
+			done.record.ExitCode = nil // even if it answered the signal with one
+			done.Failure = "took too long"
+			return done, nil
+		}
+		result.Message = "in the prepare step " + prepare.Title(step) + ": " + result.Message
+		return done, result
+	}
+	if full := limits.OutOfRoom(site.dirs.Scratch, done.Output); full != nil && done.Failure != "" {
+		return done, *full
+	}
+	if traffic.Exceeded != nil {
+		return done, record.Because(record.LimitExceeded,
+			"the prepare step %s was cut off: %v", prepare.Title(step), traffic.Exceeded)
+	}
+	return done, nil
+}
+
+func failureOf(run record.Run) string {
+	switch {
+	case run.Signal != nil:
+		return "was killed by " + string(*run.Signal)
+	case run.ExitCode == nil:
+		return "did not finish"
+	case *run.ExitCode != 0:
+		return fmt.Sprintf("exited %d", *run.ExitCode)
+	}
+	return ""
+}
+
+// launchStep serves the step's proxy for as long as it runs, and no longer.
+func (site *Site) launchStep(ctx context.Context, index int, out io.Writer) (rerun.Ending, egress.Report, error) {
+	if site.watcher.Verbose && site.watcher.Live != nil {
+		live := site.watcher.Redactor.Stream(site.watcher.Live)
+		defer live.Close()
+		out = io.MultiWriter(out, live)
+	}
+	order := rerun.Order{Step: index + 1, Dirs: site.nextDirs(0), ProxyPassword: rand.Text()}
+	defer order.Dirs.Discard() //nolint:errcheck // closing the session tries again
+	known := order.Dirs.AsKnownWriter(site.terms.Place.Checkout, out)
+	defer known.Close()
+
+	proxy := egress.NewProxy(site.terms.Prepare[index].Step, order.ProxyPassword)
+	open, shut := context.WithCancel(ctx)
+	var serving sync.WaitGroup
+	serve := func(doors rerun.Doors) {
+		if doors.Proxy != nil {
+			serving.Go(func() { proxy.Serve(open, doors.Proxy) })
+		}
+		for _, door := range doors.Ports {
+			port := door.Addr().(*net.TCPAddr).AddrPort().Port()
+			serving.Go(func() { proxy.ServePort(open, door, port) })
+		}
+	}
+	ending, err := site.launch(ctx, order, rerun.Outlets{Output: known, Doors: serve})
+	shut()
+	serving.Wait()
+	_ = ending.Tree.Close() // there may be none
+	return ending, proxy.Report(), err
+}

@@ -1,0 +1,69 @@
+// Package gitcmd lists every way in which we start the host's git. The words are fixed: a revision or
+// any other untrusted text reaches git only on its standard input.
+package gitcmd
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"fornax-acquire-exec/internal/environ"
+)
+
+// A Command names one of the fixed command lines.
+type Command string
+
+// The commands.
+const (
+	// Contents prints each object that a line of its input names.
+	Contents Command = "contents"
+	// Info prints only the hash, the type and the size.
+	Info Command = "info"
+)
+
+var arguments = map[Command][]string{
+	Contents: {"cat-file", "--batch"},
+	Info:     {"cat-file", "--batch-check"},
+}
+
+// Argv is nil for a Command that is not one of ours.
+func (c Command) Argv() []string {
+	if arguments[c] == nil {
+		return nil
+	}
+	return slices.Concat([]string{"git"}, arguments[c])
+}
+
+// A Call is one start of git.
+type Call struct {
+	Command Command
+	// GitDir is a bare repository of our own making, in the scratch space. It is all that git can write.
+	GitDir string
+	// Objects are the object directories of the checkout's repository. They are all that git sees of it.
+	Objects []string
+}
+
+// Env is the whole of git's environment, but for PATH. It leaves git no config but that of GitDir.
+func (c Call) Env() environ.Env {
+	return environ.Env{
+		"GIT_DIR":                c.GitDir,
+		"GIT_CONFIG_NOSYSTEM":    "1",
+		"GIT_CONFIG_GLOBAL":      "/dev/null",
+		"GIT_NO_REPLACE_OBJECTS": "1",
+		"GIT_NO_LAZY_FETCH":      "1",
+		"LC_ALL":                 "C",
+	}
+}
+
+// A Process is git while it runs.
+type Process struct {
+	Stdin  io.WriteCloser
+	Stdout io.Reader
+	// Stop ends git if it still runs. It returns nil if git had exited 0, and otherwise an error that
+	// holds what git said on its standard error. It must be called, and may be called again.
+	Stop func() error
+}
+
+// Start starts git, confined. Its errors are record.Results: ProgramNotFound if the host has no git.
+// When ctx ends, so does git.
+type Start func(ctx context.Context, call Call) (*Process, error)

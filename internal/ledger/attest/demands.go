@@ -1,0 +1,271 @@
+package attest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"fornax-acquire-exec/internal/fspath"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/termtext"
+)
+
+// clockSkew is how far in the future a record may be dated and still count as recent.
+const clockSkew = 5 * time.Minute
+
+// Demands are what a verifier insists on. A zero field demands nothing.
+type Demands struct {
+	Verdicts []record.Verdict
+	Probe    record.Probe
+	Commit   record.Commit
+	Nonce    record.Nonce
+	MaxAge   time.Duration
+
+	// Every run must meet these.
+	Tier   record.Tier // or a stronger one
+	Source record.TreeSource
+	// Carry names the paths that may have come from the working tree, though Source is a commit.
+	Carry []string
+
+	// One rerun must meet all of these. In a sequence, any one step may be that rerun.
+	Argv []string
+	// Dir is relative to the checkout. With Argv, an empty Dir is the checkout's root.
+	Dir      string
+	MinTests int
+	Against  record.Commit
+	// NoneLost refuses a comparison that lost tests, even those that its maker allowed.
+	NoneLost bool
+
+	// One CI query must meet both of these.
+	Repo    string
+	Require []string
+}
+
+// Check returns every demand that v does not meet.
+func (d Demands) Check(v Verified, now time.Time) error {
+	r := v.Record
+	return errors.Join(
+		d.checkVerdict(r),
+		d.checkProbe(r),
+		d.checkRerun(r),
+		d.checkQuery(r),
+		d.checkCommit(v.Commit),
+		d.checkSource(r),
+		d.checkTier(r),
+		d.checkFreshness(r, now),
+	)
+}
+
+func (d Demands) checkVerdict(r *record.Record) error {
+	if d.Verdicts != nil && !slices.Contains(d.Verdicts, r.Verdict) {
+		return fmt.Errorf("the verdict is %s, not %s", r.Verdict, d.Verdicts)
+	}
+	return nil
+}
+
+func (d Demands) checkProbe(r *record.Record) error {
+	if d.Probe != "" && r.Probe != d.Probe {
+		return fmt.Errorf("the probe is %s, not %s", r.Probe, d.Probe)
+	}
+	return nil
+}
+
+func (d Demands) checkCommit(proven record.Commit) error {
+	switch {
+	case d.Commit == "":
+		return nil
+	case proven == "":
+		return errors.New("it vouches for no commit: the tree was not known to be clean")
+	case !strings.HasPrefix(string(proven), string(d.Commit)):
+		return fmt.Errorf("the commit is %s, not %s", proven, d.Commit)
+	}
+	return nil
+}
+
+// checkFreshness is about whether the record answers this request, and not an earlier one.
+func (d Demands) checkFreshness(r *record.Record, now time.Time) error {
+	age := now.Sub(r.FinishedAt)
+	switch {
+	case d.Nonce != "" && r.Nonce == "":
+		return errors.New("it has no nonce, so it may answer an earlier request")
+	case d.Nonce != "" && r.Nonce != d.Nonce:
+		return fmt.Errorf("its nonce is %s, so it answers another request", termtext.Word(string(r.Nonce)))
+	case d.MaxAge > 0 && age > d.MaxAge:
+		return fmt.Errorf("it is %s old, more than %s", age.Round(time.Second), d.MaxAge)
+	case d.MaxAge > 0 && age < -clockSkew:
+		return fmt.Errorf("it is dated in the future, %s", r.FinishedAt.Format(time.RFC3339))
+	}
+	return nil
+}
+
+func (d Demands) checkTier(r *record.Record) error {
+	if d.Tier == "" {
+		return nil
+	}
+	enough := record.Tiers[:slices.Index(record.Tiers, d.Tier)+1]
+	weaker := func(run *record.Run) bool { return !slices.Contains(enough, run.Sandbox.Tier) }
+	if runs := r.AllRuns(); len(runs) == 0 || slices.ContainsFunc(runs, weaker) {
+		return fmt.Errorf("it did not run in the %s tier or a stronger one", d.Tier)
+	}
+	return nil
+}
+
+func (d Demands) checkSource(r *record.Record) error {
+	if d.Source == "" {
+		return nil
+	}
+	reruns := partsWith(r, isRerun)
+	if len(reruns) == 0 {
+		return errors.New("it ran no command, so it has no source")
+	}
+	for _, rerun := range reruns {
+		if rerun.Subject == nil {
+			return errors.New("it does not say what code it ran")
+		}
+		if source := cmp.Or(rerun.Subject.Source, record.FromWorktree); source != d.Source {
+			return fmt.Errorf("the code's source was the %s, not the %s", source, d.Source)
+		}
+		if flags := d.carryFlagsFor(rerun.Subject.Carried); flags != nil {
+			return fmt.Errorf("it carried paths from the working tree: `%s` accepts that", termtext.Command(flags))
+		}
+	}
+	return nil
+}
+
+// carryFlagsFor returns the flags that are lacking for these carried paths to be accepted.
+func (d Demands) carryFlagsFor(carried []string) []string {
+	var flags []string
+	for _, path := range carried {
+		same := func(accepted string) bool { return filepath.Clean(accepted) == filepath.Clean(path) }
+		if !slices.ContainsFunc(d.Carry, same) {
+			flags = append(flags, "--carry", path)
+		}
+	}
+	return flags
+}
+
+func (d Demands) checkRerun(r *record.Record) error {
+	if d.Argv == nil && d.Dir == "" && d.MinTests == 0 && d.Against == "" {
+		return nil
+	}
+	reruns := partsWith(r, isRerun)
+	if len(reruns) == 0 {
+		return errors.New("it ran no command")
+	}
+	// If some steps ran the very command, what is wrong with them is what the user needs to hear.
+	if same := partsWith(r, d.sameArgv); len(same) > 0 {
+		reruns = same
+	}
+	return anyMeets(reruns, func(rerun *record.Record) error {
+		return errors.Join(d.checkCommand(rerun), d.checkMinTests(rerun), d.checkComparison(rerun))
+	})
+}
+
+func (d Demands) sameArgv(r *record.Record) bool {
+	return isRerun(r) && (d.Argv == nil || slices.Equal(r.Command.Argv, d.Argv))
+}
+
+func (d Demands) checkCommand(r *record.Record) error {
+	if d.Argv == nil && d.Dir == "" {
+		return nil
+	}
+	dir := fspath.Place{Dir: r.Command.Cwd, Checkout: r.Command.Checkout}.Relative()
+	switch demanded := filepath.Clean(d.Dir); {
+	case !d.sameArgv(r):
+		return fmt.Errorf("the command was `%s` in %s, not the one demanded",
+			termtext.Command(r.Command.Argv), termtext.Word(dir))
+	case dir != demanded:
+		return fmt.Errorf("the command ran in %s, not %s: `--dir %s` would match",
+			describeDir(dir), describeDir(demanded), termtext.Word(dir))
+	case d.Argv != nil && r.Narrowed():
+		chosen := record.Plural(len(r.Command.Only), "test")
+		return fmt.Errorf("it ran only %s of the command, chosen by --failed", chosen)
+	}
+	return nil
+}
+
+func describeDir(dir string) string {
+	if dir == "." {
+		return "the checkout's root"
+	}
+	return termtext.Word(dir)
+}
+
+func (d Demands) checkMinTests(r *record.Record) error {
+	switch {
+	case d.MinTests == 0:
+		return nil
+	case !counted(r):
+		return fmt.Errorf("no tests were counted, and at least %d must pass", d.MinTests)
+	case r.Tests.Passed < d.MinTests:
+		return fmt.Errorf("%s passed, fewer than %d", record.Plural(r.Tests.Passed, "test"), d.MinTests)
+	}
+	return nil
+}
+
+func (d Demands) checkComparison(r *record.Record) error {
+	c := r.Comparison
+	switch {
+	case d.Against == "":
+		return nil
+	case c == nil:
+		return fmt.Errorf("it has no comparison with %s", d.Against)
+	case !strings.HasPrefix(string(c.Base), string(d.Against)):
+		return fmt.Errorf("it was compared with %s, not %s", c.Base, d.Against)
+	case c.Inconclusive != "" || c.Counts == nil:
+		return fmt.Errorf("its tests could not be compared with those of %s: %s", d.Against, c.Inconclusive)
+	case r.Narrowed():
+		return errors.New("its comparison is of only the tests chosen by --failed")
+	case d.NoneLost && c.AtBase != nil && c.AtBase.Partial:
+		return errors.New("some tests were never reached at the base, so their loss would not show")
+	case d.NoneLost && c.Counts.Lost+c.Counts.AllowedLost > 0:
+		return fmt.Errorf("it lost %s that ran at the base", record.Plural(c.Counts.Lost+c.Counts.AllowedLost, "test"))
+	}
+	return nil
+}
+
+func (d Demands) checkQuery(r *record.Record) error {
+	if d.Repo == "" && d.Require == nil {
+		return nil
+	}
+	queries := partsWith(r, func(part *record.Record) bool {
+		return part.CI != nil && (d.Repo == "" || strings.EqualFold(part.CI.Repository, d.Repo))
+	})
+	if len(queries) == 0 {
+		return fmt.Errorf("it is not a CI query of %s", cmp.Or(d.Repo, "any repository"))
+	}
+	return anyMeets(queries, func(query *record.Record) error {
+		var unmet []error
+		for _, name := range d.Require {
+			if !query.CI.Succeeded(name) {
+				unmet = append(unmet,
+					fmt.Errorf("the check %s was missing, ignored, skipped or not a success", termtext.Word(name)))
+			}
+		}
+		return errors.Join(unmet...)
+	})
+}
+
+func isRerun(r *record.Record) bool { return r.Command != nil }
+
+// partsWith selects among a record and its steps.
+func partsWith(r *record.Record, wanted func(*record.Record) bool) []*record.Record {
+	return slices.DeleteFunc(r.Parts(), func(part *record.Record) bool { return !wanted(part) })
+}
+
+// anyMeets returns nil if check accepts one of the parts, and otherwise what is wrong with each.
+func anyMeets(parts []*record.Record, check func(*record.Record) error) error {
+	var unmet []error
+	for _, part := range parts {
+		err := check(part)
+		if err == nil {
+			return nil
+		}
+		unmet = append(unmet, err)
+	}
+	return errors.Join(unmet...)
+}

@@ -1,0 +1,255 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"fornax-acquire-exec/internal/ledger/attest"
+	"fornax-acquire-exec/internal/record"
+)
+
+const (
+	headSHA record.Commit = "9fceb02d0ae598e95dc970b74767f19372d61af8"
+	baseSHA record.Commit = "1111111111111111111111111111111111111111"
+)
+
+// failedRerun is a plain failure, as most people meet it.
+func failedRerun() *record.Record {
+	r := &record.Record{
+		ID:         "019b3c7e-52a1-7c3e-9d41-6f0b8a2c5e17",
+		Probe:      record.RerunTest,
+		Recorded:   true,
+		StartedAt:  time.Date(2026, 1, 31, 12, 0, 0, 0, time.UTC),
+		Invocation: record.Invocation{Host: "web1", User: "ops"},
+		Command:    &record.Command{Argv: []string{"go", "test", "./..."}, Cwd: "/src/api/cmd", Checkout: "/src/api"},
+		Subject:    &record.Subject{Commit: headSHA, Branch: "main", Dirty: new(false)},
+		Runs: []record.Run{{
+			Verdict: record.Fail,
+			Sandbox: record.Sandbox{Tier: record.Landlock, Protections: record.Protections{
+				ProcessTree: true, Checkout: true, HostWrites: true, HostReads: true, Network: true, Signals: true,
+			}},
+			Usage:  &record.Usage{PeakMemoryBytes: 212 << 20, PeakProcesses: 9, CPUMS: 1500},
+			Limits: &record.Limits{MemoryBytes: 4 << 30, Processes: 4096, DiskBytes: 20 << 30, EnforcedBy: "cgroup"},
+		}},
+		Tests: &record.Tests{
+			Runner: "go",
+			Counts: record.Counts{Passed: 1, Failed: 1, Flaky: 1, Skipped: 1},
+			Cases: []record.Case{
+				{
+					Name: "api.TestLogin", Status: record.CaseFailed, Place: "login_test.go:12", Message: "got 403",
+					Excerpt: "login_test.go:12: got 403\nwant 200", RerunArgs: []record.Masked{"-run", "^TestLogin$"},
+				},
+				{Name: "api.TestClock", Status: record.CaseFlaky, Passes: 2, Failures: 1, Excerpt: "1\n2\n3\n4"},
+				{Name: "api.TestSlow", Status: record.CaseSkipped},
+				{Name: "api.TestPing", Status: record.CasePassed, DurationMS: new(1500.0)},
+			},
+		},
+	}
+	r.Conclude(record.Because(record.TestsFailed, "1 of 4 tests failed"))
+	return r
+}
+
+// everything is a record with every part that a report shows. All untrusted text in it is the same, and
+// each list has n entries.
+func everything(text string, n int) *record.Record {
+	masked := record.Masked(text)
+	var words []string
+	var names []record.Masked
+	r := failedRerun()
+	r.Tests = &record.Tests{Counts: record.Counts{Failed: n}}
+	r.CI = &record.CI{Repository: text, Commit: headSHA, AnsweredAs: text}
+	for range n {
+		words = append(words, text)
+		names = append(names, masked)
+		r.Tests.Cases = append(r.Tests.Cases, record.Case{
+			Name: masked, Suite: masked, Status: record.CaseFailed, Place: masked, Message: masked, Excerpt: masked,
+			RerunArgs: []record.Masked{masked},
+		})
+		r.CI.Checks = append(r.CI.Checks, record.Check{
+			Name: text, Workflow: text, Event: text, Reported: text, URL: text, State: record.CheckFailure,
+			Failure: &record.CheckFailureDetail{
+				Step: text, Summary: text, Log: text, Annotations: []record.Annotation{{Path: text, Message: text}},
+			},
+		})
+	}
+	for range min(n, 20) {
+		r.Prepared = append(r.Prepared, record.Prepared{Argv: []string{text}, HostsRefused: words})
+		r.Steps = append(r.Steps, &record.Record{
+			Verdict: record.Fail, Message: text, Command: &record.Command{Argv: []string{text}},
+			Runs: []record.Run{{Output: masked}},
+		})
+	}
+	r.Message = text
+	r.Hint = text
+	r.Suggestions = words
+	r.Invocation = record.Invocation{Host: text, User: text}
+	r.Command = &record.Command{Argv: words, DroppedEnv: words, Cwd: text}
+	r.Subject = &record.Subject{Commit: headSHA, Branch: text, Note: text, Carried: words}
+	r.Tests.Running = names
+	r.Comparison = &record.Comparison{
+		Base: baseSHA, Broken: names, Fixed: names, StillFailing: names, Added: names, Lost: names,
+		AllowedLost: names, Flaky: names, AtBase: &record.BaseResult{Message: text},
+		Counts: &record.ChangeCounts{Broken: n, Fixed: n, StillFailing: n, Added: n, Lost: n, AllowedLost: n, Flaky: n},
+	}
+	r.Bisect = &record.Bisection{Culprit: headSHA, Author: text, Subject: text, Followed: names}
+	return r
+}
+
+// hostileTexts would each do something in a terminal, in Markdown or in XML, if it were not kept as text.
+var hostileTexts = []string{
+	"\x1b[2J\x1b]0;title\a\u202e\x00\xff\r",
+	"<img src=x onerror=alert(1)> <!-- ]]> &amp; </failure></testcase><testcase name='x'>",
+	"[link](https://example.com) ![i](https://example.com/i.png) https://example.com @someone #12",
+	"` *a* `` | b \\| c ``` $x$",
+	"x\n```\n# PASS\n   ````\n~~~\n\n| a |\n|---|\n",
+	strings.Repeat("`", 300) + " <b>",
+	"\\",
+}
+
+func textOf(t testing.TB, r *record.Record, options Options) string {
+	var out strings.Builder
+	require.NoError(t, Text(&out, r, options))
+	return out.String()
+}
+
+func TestTextEndsWithTheFailures(t *testing.T) {
+	history := func(test record.Case) string {
+		if test.Status == record.CaseFailed {
+			return "new"
+		}
+		return "failed 3 of the last 20"
+	}
+	assert.Equal(t, `  used      memory 212 MiB, processes 9, CPU 1.5s
+  limits    memory 4.0 GiB, processes 4096, disk 20.0 GiB; kept by the cgroup
+  code      9fceb02d0ae5 on main, clean
+  record    019b3c7e-52a1-7c3e-9d41-6f0b8a2c5e17
+  failed    api.TestLogin (new)
+              login_test.go:12: got 403
+              to run it alone: -run '^TestLogin$'
+  flaky     api.TestClock (2 passed, 1 failed; failed 3 of the last 20)
+              1
+              2
+              3
+FAIL: 1 of 4 tests failed
+  sandbox   landlock tier; not held: host_metadata, host_sockets
+`, textOf(t, failedRerun(), Options{History: history}))
+	assert.Contains(t, textOf(t, failedRerun(), Options{Colour: true}), "\x1b[1;31mFAIL\x1b[0m: ")
+}
+
+func TestTextShowsEachPart(t *testing.T) {
+	for want, change := range map[string]func(*record.Record){
+		"  prepare   go mod download: FAILED with exit code 1\n" +
+			"  refused   modules.example:443\n": func(r *record.Record) {
+			r.Prepared = []record.Prepared{{
+				Argv: []string{"go", "mod", "download"}, ExitCode: new(1),
+				HostsRefused: []string{"modules.example:443"},
+			}}
+		},
+		"as committed\n  carried   vendor, from the working tree\n": func(r *record.Record) {
+			r.Subject.Source = record.FromCommit
+			r.Subject.Carried = []string{"vendor"}
+		},
+		"1 lost, 0 still failing, 0 fixed, 3000 added\n  lost      api.TestOld\n  added     api.TestNew\n" +
+			"            and 2999 more\n": func(r *record.Record) {
+			r.Comparison = &record.Comparison{
+				Lost: []record.Masked{"api.TestOld"}, Added: []record.Masked{"api.TestNew"},
+				Counts: &record.ChangeCounts{Lost: 1, Added: 3000},
+			}
+		},
+		"  changes   NOT COMPARED: the base does not build\n": func(r *record.Record) {
+			r.Comparison = &record.Comparison{Inconclusive: "the base does not build"}
+		},
+		"confidence 99.9%\n  author    A <a@example.com>\n  date      2026-01-31T12:00:00Z\n  subject   Cache it\n" +
+			"  before it 9 passed, 0 failed\n  since     4 passed, 5 failed\nFAIL": func(r *record.Record) {
+			r.Bisect = &record.Bisection{
+				Culprit: headSHA, Confidence: 0.99999,
+				Author: "A <a@example.com>", Date: r.StartedAt, Subject: "Cache it",
+				Before: &record.RunCounts{Passes: 9}, After: &record.RunCounts{Passes: 4, Failures: 5},
+			}
+		},
+		"  one of    111111111111, 9fceb02d0ae5; ": func(r *record.Record) {
+			r.Bisect = &record.Bisection{Candidates: []record.Commit{baseSHA, headSHA}}
+		},
+		"  running   api.TestHang\n": func(r *record.Record) { r.Tests.Running = []record.Masked{"api.TestHang"} },
+		"  failure   test, on push\n              step: Run\n              a.go:3: broke\n              | the end\n" +
+			"  failure   label (not about this commit's code)\n": func(r *record.Record) {
+			failure := &record.CheckFailureDetail{
+				Step: "Run", Log: "the end\n",
+				Annotations: []record.Annotation{{Path: "a.go", Line: 3, Message: "broke"}},
+			}
+			r.CI = &record.CI{Checks: []record.Check{
+				{Name: "test", Event: "push", Reported: "failure", State: record.CheckFailure, Failure: failure},
+				{Name: "label", Reported: "failure", State: record.CheckFailure, Unrelated: true},
+			}}
+		},
+	} {
+		r := failedRerun()
+		change(r)
+		assert.Contains(t, textOf(t, r, Options{}), want)
+	}
+}
+
+func TestTheConclusionNamesWhatTheCommandLacked(t *testing.T) {
+	r := failedRerun()
+	r.Command.DroppedEnv = []string{"GOFLAGS"}
+	r.Command.Only = []record.Masked{"api.TestLogin"}
+	for _, whole := range []*record.Record{r, {Steps: []*record.Record{r}}} {
+		var out strings.Builder
+		require.NoError(t, Conclusion(&out, whole, Options{}))
+		assert.Contains(t, out.String(), "  dropped   GOFLAGS: ")
+		assert.Contains(t, out.String(), "not the whole command")
+	}
+}
+
+func assertOnlyText(t testing.TB, shown string) {
+	for _, c := range []string{"\x1b", "\a", "\x00", "\r", "\u202e", "\xff"} {
+		assert.NotContains(t, shown, c)
+	}
+}
+
+func TestNothingDrivesATerminal(t *testing.T) {
+	for _, hostile := range hostileTexts {
+		r := everything(hostile, 2)
+		r.Hint = "" // a hint is ours, and may have several lines
+		shown := textOf(t, r, Options{})
+		assertOnlyText(t, shown)
+		for line := range strings.Lines(shown) {
+			assert.Regexp(t, `^(  |step \d|FAIL: )`, line)
+		}
+	}
+}
+
+func TestFleetTable(t *testing.T) {
+	var many []attest.Host
+	for i := range 12 {
+		many = append(many, attest.Host(fmt.Sprint("w", i)))
+	}
+	var out strings.Builder
+	require.NoError(t, Fleet(&out, attest.Fleet{
+		Answers: []attest.Answer{
+			{Host: "web1", Standing: attest.Passed, Commit: headSHA, Message: "2 tests passed"},
+			{Host: "web2", Standing: attest.Failed, Commit: headSHA, Message: "a\tb\nweb3  passed"},
+			{Host: "web3", Standing: attest.NoAnswer, Message: "its file is empty"},
+		},
+		Differing: 2,
+		Differences: []attest.Difference{
+			{Name: "TestDisk", Hosts: map[record.Status][]attest.Host{"failed": many, "passed": {"web1"}}},
+		},
+	}))
+	assert.Equal(t, `HOST  RESULT     COMMIT        DETAIL
+web1  passed     9fceb02d0ae5  2 tests passed
+web2  failed     9fceb02d0ae5  a\x09b\x0aweb3  passed
+web3  no answer  -             its file is empty
+
+TEST THAT DIFFERS  HOSTS
+TestDisk           passed on web1; failed on w0, w1, w2, w3, w4, w5, w6, w7, w8, w9 and 2 more
+and 1 more
+
+NOT VERIFIED: 1 passed, 1 failed, 1 no answer
+`, out.String())
+}
