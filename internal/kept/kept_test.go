@@ -26,7 +26,7 @@ var (
 
 func everyone(Owner) bool { return true }
 
-func newStore(t *testing.T) Store { return Store{Home: home.Dir(t.TempDir()), Cap: DefaultCap} }
+func newStore(t *testing.T) Store { return Store{Home: home.Dir(t.TempDir()), Cap: 10 << 30} }
 
 func written(t *testing.T, content files) string {
 	dir := t.TempDir()

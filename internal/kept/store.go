@@ -22,9 +22,6 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// DefaultCap is the most that a store holds unless the config says otherwise.
-const DefaultCap = 10 << 30
-
 const (
 	// format is the version of an entry's layout. An entry of another is not used, and is removed.
 	format       = 1

@@ -60,11 +60,15 @@ func (l *Ledger) Close() error {
 
 // A Receipt shows that an attempt's intent is on disk. Only Intend makes one.
 type Receipt struct {
-	id record.ID
+	id   record.ID
+	plan record.Digest
 }
 
 // ID names the attempt. It is empty for a zero Receipt.
 func (r Receipt) ID() record.ID { return r.id }
+
+// Plan is the digest of the Plan that the stored intent names. It is empty for a zero Receipt.
+func (r Receipt) Plan() record.Digest { return r.plan }
 
 // Intend makes it durable that an attempt is about to start or send something. Until the Ledger is
 // closed the attempt is listed as running. After that, r stands unless a result has followed.
@@ -72,7 +76,7 @@ func (l *Ledger) Intend(r *record.Record, key attest.Key) (Receipt, error) {
 	if err := l.add(Intent, r, key); err != nil {
 		return Receipt{}, err
 	}
-	return Receipt{id: r.ID}, nil
+	return Receipt{id: r.ID, plan: r.Plan}, nil
 }
 
 // Conclude makes an attempt's result durable.

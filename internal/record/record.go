@@ -63,6 +63,8 @@ type Record struct {
 
 	// Nonce is the asker's text, which ties the record to one request.
 	Nonce Nonce `json:"nonce,omitempty"`
+	// Plan is the digest of the Plan that the intent and the approval name.
+	Plan Digest `json:"plan,omitempty"`
 
 	Gates      Gates      `json:"gates"`
 	Grant      *Grant     `json:"grant,omitempty"`

@@ -74,20 +74,6 @@ func (d *Document) Extend(path, implied, items []string) error {
 // Append adds lines at the end.
 func (d *Document) Append(lines string) error { return d.insertLines(len(d.text), lines) }
 
-// AppendUnder adds lines after the table at path and all the tables within it.
-func (d *Document) AppendUnder(path []string, lines string) error {
-	end := 0
-	for key, table := range d.tables {
-		if !table.inline && strings.HasPrefix(key, id(path)) {
-			end = max(end, table.end)
-		}
-	}
-	if end == 0 {
-		return d.Append(lines)
-	}
-	return d.insertLines(end, lines)
-}
-
 func (d *Document) insertLines(at int, lines string) error {
 	if at > 0 && d.text[at-1] != '\n' {
 		lines = "\n" + lines

@@ -43,8 +43,7 @@ func TestTablesOfArrays(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, doc.Set([]string{"r", "0", "on"}, "true"))
 	require.NoError(t, doc.Set([]string{"r", "1", "s", "0", "k"}, "1"))
-	require.NoError(t, doc.AppendUnder([]string{"r", "0"}, "[[r.s]]\n"))
-	want := "[[r]]\non = true # c\n[[r.s]]\n[r.e]\nA = 1\n[[r.s]]\n\n# second\n[[r]]\n[[r.s]]\nk = 1\n[[r.s]]\n"
+	want := "[[r]]\non = true # c\n[[r.s]]\n[r.e]\nA = 1\n\n# second\n[[r]]\n[[r.s]]\nk = 1\n[[r.s]]\n"
 	assert.Equal(t, want, doc.String())
 }
 

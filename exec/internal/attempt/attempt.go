@@ -160,7 +160,7 @@ func (a *attempt) openLedger() error {
 // keyLoader must be called before the ledger is created.
 func (a *attempt) keyLoader() func() (attest.Key, error) {
 	if a.config != nil {
-		return a.config.Key
+		return func() (attest.Key, error) { return attest.SigningKey(a.config.Home, a.config.SigningKey) }
 	}
 	if _, err := os.Stat(ledger.Path(a.home)); errors.Is(err, fs.ErrNotExist) {
 		return func() (attest.Key, error) { return attest.LoadOrMakeKey(a.home.DefaultKey()) }

@@ -26,7 +26,7 @@ func (a *app) printKey() error {
 	if err := c.Home.MakeState(); err != nil {
 		return err
 	}
-	key, err := c.Key()
+	key, err := attest.SigningKey(c.Home, c.SigningKey)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"fornax-acquire-exec/exec/internal/cli/setup"
 	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/exec/internal/prepare"
@@ -28,7 +29,7 @@ func loadConfig() (*config.Config, error) {
 
 // initFlags are the flags of `init`, as they were typed.
 type initFlags struct {
-	want    config.Wanted
+	want    setup.Wanted
 	presets []string
 	write   bool
 }
@@ -78,7 +79,7 @@ func hostFlag(flags *pflag.FlagSet, to *[]string, name, usage string) {
 }
 
 // wanted checks the flags against each other, and fills in what they leave to the place where we are.
-func (f initFlags) wanted(c *config.Config) (config.Wanted, error) {
+func (f initFlags) wanted(c *config.Config) (setup.Wanted, error) {
 	want := f.want
 	if len(want.RuleNames) > 0 && !f.want.HasHosts() {
 		return want, errors.New("--rule says which rule gets a --fetch-host, and none was given")
@@ -102,7 +103,7 @@ func (f initFlags) wanted(c *config.Config) (config.Wanted, error) {
 }
 
 // withRoots makes the roots real paths. With none given, presets get the checkout around us.
-func withRoots(c *config.Config, want config.Wanted) (config.Wanted, error) {
+func withRoots(c *config.Config, want setup.Wanted) (setup.Wanted, error) {
 	cwd, err := os.Getwd()
 	if err != nil {
 		return want, err
@@ -147,7 +148,7 @@ func checkoutAround(c *config.Config, dir string) string {
 }
 
 // proposalsFor looks at the first root, or else at the checkout around us.
-func proposalsFor(c *config.Config, want config.Wanted) []prepare.Proposal {
+func proposalsFor(c *config.Config, want setup.Wanted) []prepare.Proposal {
 	dir := want.Around[0]
 	top := dir
 	if len(want.Roots) == 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"fornax-acquire-exec/exec/internal/cli/setup"
 	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/prepare"
 	"fornax-acquire-exec/internal/input"
@@ -20,7 +21,7 @@ type initResult struct {
 	Written bool   `json:"written"`
 	// Config is the whole file, with the additions.
 	Config   string             `json:"config"`
-	Changes  []config.Change    `json:"changes"`
+	Changes  []setup.Change     `json:"changes"`
 	Proposed []prepare.Proposal `json:"proposed"`
 }
 
@@ -49,7 +50,7 @@ func (a *app) initialize(f initFlags) error {
 		}
 	}
 	result.Config = granted.Text
-	result.Changes = append([]config.Change{}, granted.Changes...)
+	result.Changes = append([]setup.Change{}, granted.Changes...)
 	result.Written, err = a.apply(c, granted, f.write || len(accepted) > 0)
 	if err != nil {
 		return err
@@ -64,12 +65,12 @@ func (a *app) initialize(f initFlags) error {
 	return nil
 }
 
-func (f initFlags) grant(c *config.Config) (config.Wanted, config.Granted, error) {
+func (f initFlags) grant(c *config.Config) (setup.Wanted, setup.Granted, error) {
 	want, err := f.wanted(c)
 	if err != nil {
-		return want, config.Granted{}, invalid("%w", err)
+		return want, setup.Granted{}, invalid("%w", err)
 	}
-	granted, err := c.Grant(want)
+	granted, err := setup.Grant(c, want)
 	if err != nil {
 		return want, granted, invalid("%w", err)
 	}
@@ -80,7 +81,7 @@ func (f initFlags) grant(c *config.Config) (config.Wanted, config.Granted, error
 func (f initFlags) stillToGrant(c *config.Config, proposals []prepare.Proposal) []prepare.Proposal {
 	open := []prepare.Proposal{}
 	for _, proposal := range proposals {
-		alone := initFlags{presets: []string{proposal.Preset}, want: config.Wanted{Roots: f.want.Roots}}
+		alone := initFlags{presets: []string{proposal.Preset}, want: setup.Wanted{Roots: f.want.Roots}}
 		if _, granted, err := alone.grant(c); err == nil && len(granted.Changes) > 0 {
 			open = append(open, proposal)
 		}
@@ -129,7 +130,7 @@ func (a *app) confirm(question string) (bool, error) {
 }
 
 // apply saves a new config at once, and changes an existing one only with consent.
-func (a *app) apply(c *config.Config, granted config.Granted, consent bool) (written bool, err error) {
+func (a *app) apply(c *config.Config, granted setup.Granted, consent bool) (written bool, err error) {
 	path := c.Home.Config()
 	exists := c.Text != nil
 	if exists && len(granted.Changes) == 0 {
@@ -147,7 +148,7 @@ func (a *app) apply(c *config.Config, granted config.Granted, consent bool) (wri
 			return false, err
 		}
 	}
-	if err := c.Save(granted.Text); err != nil {
+	if err := setup.Save(c, granted.Text); err != nil {
 		return false, err
 	}
 	a.say(os.Stderr, "Wrote %s. Fornax shares this file and gate 1.", path)
@@ -160,10 +161,10 @@ func (a *app) apply(c *config.Config, granted config.Granted, consent bool) (wri
 	return true, nil
 }
 
-func (a *app) listChanges(changes []config.Change) {
+func (a *app) listChanges(changes []setup.Change) {
 	for _, change := range changes {
 		what := change.What
-		if change.Kind == config.AddsEffect {
+		if change.Kind == setup.AddsEffect {
 			what += ", for Fornax too"
 		}
 		a.field(os.Stderr, string(change.Kind), "%s", what)

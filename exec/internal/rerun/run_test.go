@@ -17,6 +17,7 @@ import (
 	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -46,7 +47,7 @@ func newTrial(t *testing.T) *trial {
 	require.NoError(t, fornaxHome.MakeState())
 	c, err := config.Load(fornaxHome)
 	require.NoError(t, err)
-	key, err := c.Key()
+	key, err := attest.SigningKey(c.Home, c.SigningKey)
 	require.NoError(t, err)
 	l, err := ledger.Create(fornaxHome)
 	require.NoError(t, err)

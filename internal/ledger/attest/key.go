@@ -89,6 +89,15 @@ func privateKey(text []byte) ed25519.PrivateKey {
 	return private
 }
 
+// SigningKey loads the key that the config names. If it names none, that is the home's default key,
+// which is made if need be, so the home's private folder must exist.
+func SigningKey(dir home.Dir, configured string) (Key, error) {
+	if configured != "" {
+		return LoadKey(configured)
+	}
+	return LoadOrMakeKey(dir.DefaultKey())
+}
+
 // LoadOrMakeKey is LoadKey, and makes the key if there is none. Of several that race, one wins.
 func LoadOrMakeKey(path string) (Key, error) {
 	if key, err := LoadKey(path); !errors.Is(err, fs.ErrNotExist) {

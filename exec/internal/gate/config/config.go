@@ -19,12 +19,15 @@ import (
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/input"
-	"fornax-acquire-exec/internal/kept"
-	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
 )
 
-const maxConfig = 1 << 20
+const (
+	// MaxSize is the most bytes that a config may have.
+	MaxSize = 1 << 20
+
+	defaultMaxCache = 10 << 30
+)
 
 // RepoTrust says what becomes of a repository's command that no grant allows.
 type RepoTrust string
@@ -118,7 +121,7 @@ func read(path string) ([]byte, error) {
 	if err := home.Trusted(path, info); err != nil {
 		return nil, err
 	}
-	data, err := input.Bytes(f, maxConfig)
+	data, err := input.Bytes(f, MaxSize)
 	if err != nil {
 		return nil, invalid(path, err)
 	}
@@ -134,7 +137,7 @@ func Parse(dir home.Dir, data []byte) (*Config, error) {
 		Sandbox:   policy.SandboxAuto,
 		RepoTrust: TrustNever,
 		Approval:  Approval{Provider: record.NoProvider, Timeout: grants.Duration(2 * time.Minute)},
-		MaxCache:  kept.DefaultCap,
+		MaxCache:  defaultMaxCache,
 		Forges:    defaultForges(),
 	}
 	ours := func(key toml.Key) bool { return key[0] == "acquisition_exec" }
@@ -218,14 +221,6 @@ func (c *Config) KeyFile() string {
 		return c.SigningKey
 	}
 	return c.Home.DefaultKey()
-}
-
-// Key loads the signing key. It makes the default one if need be, so the private folder must exist.
-func (c *Config) Key() (attest.Key, error) {
-	if c.SigningKey != "" {
-		return attest.LoadKey(c.SigningKey)
-	}
-	return attest.LoadOrMakeKey(c.Home.DefaultKey())
 }
 
 // ErrHomeInCheckout marks a refusal after which nothing may be written to the home.

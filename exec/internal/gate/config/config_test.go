@@ -10,7 +10,6 @@ import (
 
 	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/exec/internal/gate/roots"
-	"fornax-acquire-exec/internal/home"
 )
 
 const shared = `# Fornax's own
@@ -80,10 +79,4 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		_, err := Parse("/h", []byte(c.text))
 		assert.ErrorContains(t, err, c.cause)
 	}
-}
-
-func TestAConfigThatCouldNotBeLoadedIsNotSaved(t *testing.T) {
-	c := &Config{Home: home.Dir(t.TempDir())}
-	require.ErrorContains(t, c.Save(strings.Repeat("#", maxConfig+1)), "larger than the limit")
-	assert.NoFileExists(t, c.Home.Config())
 }

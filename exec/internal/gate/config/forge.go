@@ -96,7 +96,7 @@ func (f Forge) Validate() error {
 	if err := checkRepos(f.Kind, f.Repos); err != nil {
 		return fmt.Errorf("repos: %w", err)
 	}
-	usual := usualTokenVariable(f.Kind)
+	usual := UsualTokenVariable(f.Kind)
 	if f.TokenEnv != "" && f.TokenEnv != usual && !isSecondTokenVariable(f.TokenEnv, usual) {
 		return fmt.Errorf("token_env: it must be %s, or that with a suffix, as in %s_WORK", usual, usual)
 	}
@@ -108,10 +108,11 @@ func (f Forge) TokenVariable() string {
 	if f.TokenEnv != "" {
 		return f.TokenEnv
 	}
-	return usualTokenVariable(f.Kind)
+	return UsualTokenVariable(f.Kind)
 }
 
-func usualTokenVariable(kind record.Forge) string {
+// UsualTokenVariable names the token's variable of a forge that has no token_env.
+func UsualTokenVariable(kind record.Forge) string {
 	return strings.ToUpper(string(kind)) + "_TOKEN"
 }
 
@@ -142,16 +143,17 @@ func (f Forges) checkTokensHaveOneOrigin() error {
 	origins := map[string]string{}
 	for _, forge := range f.OtherForges {
 		variable := forge.TokenVariable()
-		if other, used := origins[variable]; used && other != forge.origin() {
+		if other, used := origins[variable]; used && other != forge.Origin() {
 			return fmt.Errorf("acquisition_exec.forge: the token in %s would go to both %s and %s; "+
-				"give one of them token_env = \"%s_2\"", variable, other, forge.origin(), variable)
+				"give one of them token_env = \"%s_2\"", variable, other, forge.Origin(), variable)
 		}
-		origins[variable] = forge.origin()
+		origins[variable] = forge.Origin()
 	}
 	return nil
 }
 
-func (f Forge) origin() string {
+// Origin is the scheme and host to which the forge's token goes.
+func (f Forge) Origin() string {
 	address, err := url.Parse(f.APIURL)
 	if err != nil {
 		return f.APIURL

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
 )
@@ -32,29 +31,8 @@ func TestFaultsOfAForgeAreNamed(t *testing.T) {
 		"A/B is on both":       {gitLabAt("a.example", "a/b"), giteaWith("A/B")},
 		"would go to both":     {gitLabAt("a.example", "a/b"), gitLabAt("b.example", "c/d")},
 	} {
-		text := ""
-		for _, forge := range forges {
-			text += forgeText(forge)
-		}
-		_, err := Parse("/nowhere", []byte(text))
-		assert.ErrorContains(t, err, want)
+		all := defaultForges()
+		all.OtherForges = forges
+		assert.ErrorContains(t, all.Validate(), want)
 	}
-}
-
-func TestWhatIsLackingCanBeAppended(t *testing.T) {
-	text := ""
-	add := func(want Forge) Forge {
-		c, err := Parse("/nowhere", []byte(text))
-		require.NoError(t, err)
-		lacking := c.lacking(want)
-		if len(lacking.Repos) > 0 {
-			text += forgeText(lacking)
-		}
-		return lacking
-	}
-	assert.Equal(t, "GITLAB_TOKEN", add(gitLabAt("a.example", "a/b/c")).TokenVariable())
-	assert.Equal(t, []string{"a/d"}, add(gitLabAt("a.example", "A/B/C", "a/d")).Repos)
-	assert.Equal(t, "GITLAB_TOKEN_2", add(gitLabAt("b.example", "b/b")).TokenVariable())
-	assert.Equal(t, "GITLAB_TOKEN_2", add(gitLabAt("b.example", "b/c")).TokenVariable())
-	assert.Empty(t, add(gitLabAt("b.example", "b/c")).Repos)
 }

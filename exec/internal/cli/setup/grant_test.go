@@ -1,4 +1,4 @@
-package config
+package setup
 
 import (
 	"fmt"
@@ -11,12 +11,31 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/exec/internal/gate/roots"
 	"fornax-acquire-exec/exec/internal/prepare"
 	"fornax-acquire-exec/internal/home"
+	"fornax-acquire-exec/internal/record"
 )
+
+const shared = `# Fornax's own
+[sensors]
+disabled = ["x"]
+[experiment]
+allowed_side_effects = [
+  "network_call", # why
+]
+[acquisition]
+allowed_roots = ["~/códe/"]
+[acquisition_exec]
+allowed_commands = ["cargo  test", " "]
+`
+
+func gitLabAt(host string, repos ...string) config.Forge {
+	return config.Forge{Kind: record.GitLab, APIURL: "https://" + host + "/api/v4", Repos: repos}
+}
 
 func presetRules(name string) []grants.Rule {
 	presets := grants.Presets()
@@ -24,15 +43,15 @@ func presetRules(name string) []grants.Rule {
 }
 
 // granted returns the config of text with each of wants added in turn.
-func granted(t *testing.T, text string, wants ...Wanted) *Config {
+func granted(t *testing.T, text string, wants ...Wanted) *config.Config {
 	t.Helper()
-	c, err := Parse("/h", []byte(text))
+	c, err := config.Parse("/h", []byte(text))
 	require.NoError(t, err)
 	for _, want := range wants {
-		result, err := c.Grant(want)
+		result, err := Grant(c, want)
 		require.NoError(t, err)
 		assert.Equal(t, result.Text != string(c.Text), len(result.Changes) > 0)
-		c, err = Parse("/h", []byte(result.Text))
+		c, err = config.Parse("/h", []byte(result.Text))
 		require.NoError(t, err)
 	}
 	return c
@@ -95,18 +114,6 @@ func TestARootAloneGetsThePlainPresets(t *testing.T) {
 	assert.Equal(t, []string{"/a", "/b"}, c.Grants.Rules[0].Roots)
 }
 
-func TestARuleOfAnOlderInitGainsItsSteps(t *testing.T) {
-	const older = "[[acquisition_exec.rule]]\nname = 'pytest'\nreason = 'r'\nargv = ['pytest']\nnetwork = false\n" +
-		"\n[[acquisition_exec.rule]]\nname = 'mine'\nreason = 'r'\nargv = ['x']\n"
-	wanted := presetRules("pytest")[:1]
-	rules := granted(t, older, Wanted{Roots: []string{"/a"}, Rules: wanted, Network: true}).Grants.Rules
-	require.Len(t, rules, 2)
-	assert.Equal(t, wanted[0].Prepare, rules[0].Prepare)
-	assert.Equal(t, wanted[0].Path, rules[0].Path)
-	assert.True(t, rules[0].Network)
-	assert.Empty(t, rules[1].Prepare)
-}
-
 func TestWhatCannotBeGrantedIsAnError(t *testing.T) {
 	inline := granted(t, `acquisition_exec.rule = [{reason = "r", argv = ["a"]}]`)
 	for cause, want := range map[string]Wanted{
@@ -114,7 +121,7 @@ func TestWhatCannotBeGrantedIsAnError(t *testing.T) {
 		"would go to none":    {Hosts: []string{"a.example"}},
 		"no rule named":       {Hosts: []string{"a.example"}, RuleNames: []string{"absent"}},
 	} {
-		_, err := inline.Grant(want)
+		_, err := Grant(inline, want)
 		assert.ErrorContains(t, err, cause)
 	}
 }
@@ -124,10 +131,10 @@ func TestSaveKeepsALinkAndAModeAndLosesNoEdit(t *testing.T) {
 	target := filepath.Join(t.TempDir(), "mine.toml")
 	require.NoError(t, os.WriteFile(target, []byte("# one\n"), 0o640))
 	require.NoError(t, os.Symlink(target, dir.Config()))
-	c, err := Load(dir)
+	c, err := config.Load(dir)
 	require.NoError(t, err)
-	require.NoError(t, c.Save("# two\n"))
-	require.ErrorContains(t, c.Save("# three\n"), "has changed")
+	require.NoError(t, Save(c, "# two\n"))
+	require.ErrorContains(t, Save(c, "# three\n"), "has changed")
 
 	text, err := os.ReadFile(target)
 	require.NoError(t, err)
@@ -146,15 +153,15 @@ func FuzzConfig(f *testing.F) {
 	rule := grants.Rule{Name: "wanted", Reason: "r", Argv: []string{"wanted"}}
 	want := Wanted{Roots: []string{"/srv/api"}, Rules: []grants.Rule{rule}, CIRepos: []string{"acme/api"}}
 	f.Fuzz(func(t *testing.T, text string) {
-		before, err := Parse("/h", append([]byte{}, text...))
+		before, err := config.Parse("/h", append([]byte{}, text...))
 		if err != nil {
 			return
 		}
-		result, err := before.Grant(want)
+		result, err := Grant(before, want)
 		if err != nil {
 			return
 		}
-		after, err := Parse("/h", []byte(result.Text))
+		after, err := config.Parse("/h", []byte(result.Text))
 		require.NoError(t, err)
 		require.Subset(t, after.Policy.Allowed, append(before.Policy.Allowed, policy.ProcessSpawn))
 		require.Subset(t, after.CIRepos, append(before.CIRepos, "acme/api"))
@@ -166,4 +173,28 @@ func FuzzConfig(f *testing.F) {
 			require.Equal(t, rule, after.Grants.Rules[i])
 		}
 	})
+}
+
+func TestWhatIsLackingCanBeAppended(t *testing.T) {
+	text := ""
+	add := func(want config.Forge) config.Forge {
+		c, err := config.Parse("/nowhere", []byte(text))
+		require.NoError(t, err)
+		lacking := lackingIn(c.OtherForges, want)
+		if len(lacking.Repos) > 0 {
+			text += forgeText(lacking)
+		}
+		return lacking
+	}
+	assert.Equal(t, "GITLAB_TOKEN", add(gitLabAt("a.example", "a/b/c")).TokenVariable())
+	assert.Equal(t, []string{"a/d"}, add(gitLabAt("a.example", "A/B/C", "a/d")).Repos)
+	assert.Equal(t, "GITLAB_TOKEN_2", add(gitLabAt("b.example", "b/b")).TokenVariable())
+	assert.Equal(t, "GITLAB_TOKEN_2", add(gitLabAt("b.example", "b/c")).TokenVariable())
+	assert.Empty(t, add(gitLabAt("b.example", "b/c")).Repos)
+}
+
+func TestAConfigThatCouldNotBeLoadedIsNotSaved(t *testing.T) {
+	c := &config.Config{Home: home.Dir(t.TempDir())}
+	require.ErrorContains(t, Save(c, strings.Repeat("#", config.MaxSize+1)), "larger than the limit")
+	assert.NoFileExists(t, c.Home.Config())
 }

@@ -1,4 +1,5 @@
-package config
+// Package setup is the work of `init` and `doctor`: it edits the config, and examines an installation.
+package setup
 
 import (
 	"errors"
@@ -7,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/exec/internal/gate/roots"
@@ -30,7 +32,7 @@ type Wanted struct {
 
 	CIRepos []string
 	// Forge, if it has repositories, is a forge other than GitHub.
-	Forge Forge
+	Forge config.Forge
 }
 
 // A Granted is a config with what was wanted added.
@@ -58,7 +60,6 @@ const (
 	AddsEffect  ChangeKind = "gate 1"
 	AddsRoot    ChangeKind = "root"
 	AddsCommand ChangeKind = "command"
-	AddsSteps   ChangeKind = "prepare"
 	AddsHost    ChangeKind = "host"
 	AddsNetwork ChangeKind = "network"
 	AddsRepo    ChangeKind = "ci"
@@ -66,7 +67,7 @@ const (
 
 // Grant adds what is wanted to the text of c, and keeps all that is there. When c has no file, it
 // starts from a commented template.
-func (c *Config) Grant(want Wanted) (Granted, error) {
+func Grant(c *config.Config, want Wanted) (Granted, error) {
 	data := c.Text
 	if data == nil {
 		data = []byte(template)
@@ -96,14 +97,14 @@ func (c *Config) Grant(want Wanted) (Granted, error) {
 type granter struct {
 	want    Wanted
 	doc     *tomledit.Document
-	now     *Config
+	now     *config.Config
 	changes []Change
 	// served are the indexes of the rules that stand for want.Rules.
 	served []int
 }
 
 func (g *granter) reread() error {
-	now, err := Parse(g.now.Home, []byte(g.doc.String()))
+	now, err := config.Parse(g.now.Home, []byte(g.doc.String()))
 	if err != nil {
 		return fmt.Errorf("the config would not be valid with these additions, so nothing was changed: %w", err)
 	}
@@ -183,7 +184,7 @@ func (g *granter) addRepos() error {
 	if err := g.doc.Extend([]string{"acquisition_exec", "allowed_ci_repos"}, nil, added); err != nil {
 		return err
 	}
-	lacking := g.now.lacking(g.want.Forge)
+	lacking := lackingIn(g.now.OtherForges, g.want.Forge)
 	for _, repo := range lacking.Repos {
 		g.note(AddsRepo, fmt.Sprintf("%s on %s, with the token in %s", repo, lacking.APIURL, lacking.TokenVariable()))
 	}
@@ -193,12 +194,12 @@ func (g *granter) addRepos() error {
 	return g.doc.Append(forgeText(lacking))
 }
 
-// lacking returns want with only the repositories that are not yet allowed on its server, and with
+// lackingIn returns want with only the repositories that are not yet allowed on its server, and with
 // a token variable that no other server has.
-func (f Forges) lacking(want Forge) Forge {
+func lackingIn(forges []config.Forge, want config.Forge) config.Forge {
 	var allowed, takenVariables []string
-	for _, have := range f.OtherForges {
-		if have.Kind != want.Kind || have.origin() != want.origin() {
+	for _, have := range forges {
+		if have.Kind != want.Kind || have.Origin() != want.Origin() {
 			takenVariables = append(takenVariables, have.TokenVariable())
 			continue
 		}
@@ -208,7 +209,7 @@ func (f Forges) lacking(want Forge) Forge {
 		}
 	}
 	for n := 2; slices.Contains(takenVariables, want.TokenVariable()); n++ {
-		want.TokenEnv = fmt.Sprintf("%s_%d", usualTokenVariable(want.Kind), n)
+		want.TokenEnv = fmt.Sprintf("%s_%d", config.UsualTokenVariable(want.Kind), n)
 	}
 	want.Repos = slices.DeleteFunc(slices.Clone(want.Repos), func(repo string) bool {
 		return slices.ContainsFunc(allowed, func(other string) bool { return strings.EqualFold(repo, other) })

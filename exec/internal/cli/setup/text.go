@@ -1,4 +1,4 @@
-package config
+package setup
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/internal/input"
 )
@@ -136,7 +137,7 @@ func stepsText(steps []grants.Step) string {
 }
 
 // forgeText is a table that can be appended to any config.
-func forgeText(forge Forge) string {
+func forgeText(forge config.Forge) string {
 	var t tableText
 	t.WriteString("\n[[acquisition_exec.forge]]\n")
 	t.text("kind", string(forge.Kind))

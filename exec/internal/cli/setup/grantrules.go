@@ -1,4 +1,4 @@
-package config
+package setup
 
 import (
 	"fmt"
@@ -17,12 +17,12 @@ func (g *granter) addRules() error {
 		at := slices.IndexFunc(g.now.Grants.Rules, func(rule grants.Rule) bool {
 			return presetName(rule) == wanted.Name && admitsIn(rule, g.want.Roots)
 		})
-		add := g.completeRule
 		if at < 0 {
 			at = len(g.now.Grants.Rules)
-			add = g.appendRule
-		}
-		if err := add(at, wanted); err != nil {
+			if err := g.appendRule(wanted); err != nil {
+				return err
+			}
+		} else if err := g.addNetwork(at); err != nil {
 			return err
 		}
 		if err := g.reread(); err != nil {
@@ -42,7 +42,7 @@ func (g *granter) hasRule(name string) bool {
 	return slices.ContainsFunc(g.now.Grants.Rules, func(rule grants.Rule) bool { return rule.Name == name })
 }
 
-func (g *granter) appendRule(_ int, rule grants.Rule) error {
+func (g *granter) appendRule(rule grants.Rule) error {
 	base := rule.Name
 	for n := 2; g.hasRule(rule.Name); n++ {
 		rule.Name = base + numberMark + strconv.Itoa(n)
@@ -56,28 +56,14 @@ func (g *granter) appendRule(_ int, rule grants.Rule) error {
 	return g.doc.Append(ruleText(rule))
 }
 
-// completeRule adds to a rule that is there what it lacks. An older init wrote no prepare steps.
-func (g *granter) completeRule(at int, wanted grants.Rule) error {
+// addNetwork gives the network, if it is wanted, to a rule that is there.
+func (g *granter) addNetwork(at int) error {
 	have := g.now.Grants.Rules[at]
-	if g.want.Network && !have.Network {
-		g.note(AddsNetwork, "all of it for "+describe(have))
-		if err := g.doc.Set(rulePath(at, "network"), "true"); err != nil {
-			return err
-		}
-	}
-	if len(have.Prepare) > 0 || len(wanted.Prepare) == 0 {
+	if !g.want.Network || have.Network {
 		return nil
 	}
-	g.note(AddsSteps, "steps for "+describe(have))
-	if err := g.doc.Extend(rulePath(at, "path"), nil, missing(have.Path, wanted.Path)); err != nil {
-		return err
-	}
-	if len(have.Env) == 0 && len(wanted.Env) > 0 {
-		if err := g.doc.Set(rulePath(at, "env"), inlineTable(wanted.Env)); err != nil {
-			return err
-		}
-	}
-	return g.doc.AppendUnder(rulePath(at), stepsText(wanted.Prepare))
+	g.note(AddsNetwork, "all of it for "+describe(have))
+	return g.doc.Set(rulePath(at, "network"), "true")
 }
 
 // numberMark comes between a preset's name for a rule and the number of a later project.

@@ -1,4 +1,4 @@
-package config
+package setup
 
 import (
 	"bytes"
@@ -9,15 +9,16 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/input"
 )
 
 // Save puts text in the place of the file that c was loaded from, whole or not at all. It fails if
 // that file has changed since.
-func (c *Config) Save(text string) error {
-	if len(text) > maxConfig {
-		return fmt.Errorf("the config would be larger than the limit of %s", input.Size(maxConfig))
+func Save(c *config.Config, text string) error {
+	if len(text) > config.MaxSize {
+		return fmt.Errorf("the config would be larger than the limit of %s", input.Size(config.MaxSize))
 	}
 	if c.Text == nil {
 		if err := os.MkdirAll(string(c.Home), 0o700); err != nil {
@@ -38,7 +39,7 @@ func (c *Config) Save(text string) error {
 	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
 		return err
 	}
-	old, err := c.checkUnchanged(path)
+	old, err := checkUnchanged(path, c.Text)
 	if err != nil {
 		return err
 	}
@@ -49,17 +50,17 @@ func (c *Config) Save(text string) error {
 }
 
 // checkUnchanged also fails for a file that this user may not write, which a rename alone would replace.
-func (c *Config) checkUnchanged(path string) (fs.FileInfo, error) {
+func checkUnchanged(path string, loaded []byte) (fs.FileInfo, error) {
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	now, err := input.Bytes(file, maxConfig)
+	now, err := input.Bytes(file, config.MaxSize)
 	if err != nil {
 		return nil, err
 	}
-	if !bytes.Equal(now, c.Text) {
+	if !bytes.Equal(now, loaded) {
 		return nil, errors.New(path + " has changed since it was read, and was left alone: run init again")
 	}
 	return file.Stat()
