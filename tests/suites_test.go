@@ -15,7 +15,7 @@ import (
 
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // suiteWorld unpacks a project. It grants the presets' words, without their prepare steps, and any `sh -c`.
@@ -41,7 +41,7 @@ func (w *world) unpackProject(name string) {
 
 func (w *world) grantPresets(settings string) {
 	rules := shellRule
-	for _, preset := range runner.Presets() {
+	for _, preset := range toolchain.Presets() {
 		for _, r := range preset.Rules {
 			rules += fmt.Sprintf("[[acquisition_exec.rule]]\nreason = 'test'\nargv = %s\nflags = %s\nargs = %s\n",
 				input.TOMLList(r.Argv), input.TOMLList(r.Flags), input.TOMLList(r.Args))

@@ -6,7 +6,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // nameCommand lets the record of a refusal name the command, if it is well formed.
@@ -37,7 +37,7 @@ func describe(terms gate.Terms) *record.Command {
 		CopyTree:     terms.CopyTree,
 		Observe:      string(terms.Observe),
 		Env:          terms.RuleEnv,
-		DroppedEnv:   runner.Dropped(os.Environ(), launch.Env),
+		DroppedEnv:   toolchain.Dropped(os.Environ(), launch.Env),
 	}
 	if launch.Program.SHA256 != "" {
 		command.Program = &record.Program{Path: launch.Program.Path, SHA256: launch.Program.SHA256}

@@ -11,8 +11,8 @@ import (
 	"fornax-acquire-exec/exec/internal/gate/repofile"
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/runner"
 	"fornax-acquire-exec/internal/termtext"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // stepWords are the only verbs and flags that a repository may put in a step.
@@ -126,7 +126,7 @@ func (r Rerun) asStep(from origin) (Probe, error) {
 	dir := fspath.Join(from.Dir, request.Dir)
 	if request.JUnit != "" {
 		place := fspath.Place{Dir: filepath.Clean(dir), Checkout: from.Checkout}
-		if _, err := runner.ParseGlob(request.JUnit, place); err != nil {
+		if _, err := toolchain.ParseGlob(request.JUnit, place); err != nil {
 			return nil, err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/ledger/history"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/results"
 )
 
 // How long an attempt's answer may wait for the index. What is left is done next time, or by `log tests`.
@@ -103,7 +103,7 @@ func describePast(past history.Past, suiteSize int) string {
 	if past.Failures == 0 {
 		return "new"
 	}
-	if suiteSize > runner.MaxCases && past.Failures == past.Attempts {
+	if suiteSize > results.MaxCases && past.Failures == past.Attempts {
 		return "failed in " + record.Plural(past.Failures, "earlier attempt")
 	}
 	return fmt.Sprintf("failed %d of the last %d", past.Failures, past.Attempts)

@@ -11,7 +11,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // A Decision is what the gates said. Beside an error, it says how far they came, and has no Plan.
@@ -94,7 +94,7 @@ func workOutTerms(c *config.Config, host Host, r Request, admitted admission) (T
 		return terms, hashed, err
 	}
 	if r.JUnit != "" {
-		terms.Reports, err = runner.ParseGlob(r.JUnit, admitted.place)
+		terms.Reports, err = toolchain.ParseGlob(r.JUnit, admitted.place)
 		if err != nil {
 			return terms, hashed, err
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/environ"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // plainVariables say who and where the user is. GOFLAGS, NODE_OPTIONS, PYTHONPATH and their kin are
@@ -20,12 +20,12 @@ var plainVariables = []string{
 // Allowlisted returns what a child gets of e: what toolchains need to find themselves, and the named variables.
 func Allowlisted(e environ.Env, pass []string) environ.Env {
 	names := slices.Clone(plainVariables)
-	for _, toolchain := range runner.Toolchains {
-		names = append(names, toolchain.Variables...)
-		for _, install := range toolchain.Installs {
+	for _, tools := range toolchain.Toolchains {
+		names = append(names, tools.Variables...)
+		for _, install := range tools.Installs {
 			names = append(names, install.Variable)
 		}
-		for _, c := range toolchain.Caches {
+		for _, c := range tools.Caches {
 			names = append(names, c.Variable)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // A Plan is a command that both gates allow, with all that was decided about it. It never changes,
@@ -42,7 +42,7 @@ type Terms struct {
 	// RuleEnv names the variables that the command's rule sets.
 	RuleEnv []string
 	// Reports matches the JUnit files that the user named, if any.
-	Reports runner.Glob
+	Reports toolchain.Glob
 
 	// Tiers are those that may be used, strongest first.
 	Tiers     []record.Tier

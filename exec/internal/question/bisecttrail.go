@@ -5,7 +5,7 @@ import (
 
 	"fornax-acquire-exec/internal/culprit"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/results"
 )
 
 // maxSuspects bounds the tests that a bisection follows, and so what it remembers of each run.
@@ -18,9 +18,9 @@ type trail struct {
 	bad  int
 	runs []footprint
 	// suspects are the tests that have failed at the bad commit.
-	suspects []runner.Outcome
+	suspects []results.Outcome
 	// atBad has every test that the bad commit has.
-	atBad map[runner.Identity]bool
+	atBad map[results.Identity]bool
 	names namesakes
 }
 
@@ -29,7 +29,7 @@ type footprint struct {
 	at     int
 	result record.Result
 	// statuses has the tests that were suspects by then, and those that failed.
-	statuses map[runner.Identity]record.Status
+	statuses map[results.Identity]record.Status
 	// skip is true if the command itself said that the commit cannot be judged.
 	skip bool
 	// whole is true if tests ran and none was left unreached, so that one without a status did not fail.
@@ -40,7 +40,7 @@ type footprint struct {
 }
 
 func newTrail(commits int) trail {
-	return trail{bad: commits - 1, atBad: map[runner.Identity]bool{}}
+	return trail{bad: commits - 1, atBad: map[results.Identity]bool{}}
 }
 
 func hasFailed(status record.Status) bool {
@@ -48,14 +48,14 @@ func hasFailed(status record.Status) bool {
 }
 
 func (t *trail) add(at int, run summary, skip bool) {
-	isSuspect := make(map[runner.Identity]bool, len(t.suspects))
+	isSuspect := make(map[results.Identity]bool, len(t.suspects))
 	for _, test := range t.suspects {
 		isSuspect[test.ID] = true
 	}
 	left := footprint{
 		at:       at,
 		result:   run.result,
-		statuses: map[runner.Identity]record.Status{},
+		statuses: map[results.Identity]record.Status{},
 		skip:     skip,
 		whole:    run.wasRun() && !run.partial && run.ran() > 0,
 		unnamed:  run.unnamed,
@@ -82,8 +82,8 @@ func (t *trail) add(at int, run summary, skip bool) {
 }
 
 // followed leaves out the suspects that fail about as often at the good commit, unless that is all of them.
-func (t *trail) followed() []runner.Outcome {
-	fresh := slices.DeleteFunc(slices.Clone(t.suspects), func(test runner.Outcome) bool {
+func (t *trail) followed() []results.Outcome {
+	fresh := slices.DeleteFunc(slices.Clone(t.suspects), func(test results.Outcome) bool {
 		return 2*t.failureRate(test.ID, 0) >= t.failureRate(test.ID, t.bad)
 	})
 	if len(fresh) == 0 {
@@ -92,7 +92,7 @@ func (t *trail) followed() []runner.Outcome {
 	return fresh
 }
 
-func (t *trail) failureRate(test runner.Identity, at int) float64 {
+func (t *trail) failureRate(test results.Identity, at int) float64 {
 	var runs, failures float64
 	for _, run := range t.runs {
 		if run.at != at {
@@ -118,7 +118,7 @@ const (
 )
 
 // judge looks only at the followed tests or, if there are none, at how the command ended.
-func (run footprint) judge(followed []runner.Outcome) sign {
+func (run footprint) judge(followed []results.Outcome) sign {
 	if run.skip {
 		return signNothing
 	}
@@ -156,7 +156,7 @@ func (run footprint) judgeEnding() sign {
 
 // A reading is what a trail adds up to.
 type reading struct {
-	followed []runner.Outcome
+	followed []results.Outcome
 	commits  []culprit.Commit
 	// remarks is about the commits that have been run.
 	remarks map[int]remark
@@ -183,7 +183,7 @@ func (t *trail) read() reading {
 	}
 	// Tests are followed because they failed at the bad commit, so among many rare flakes it would
 	// always look worst. After its first failure, only a test that has failed there before counts.
-	failedBefore := map[runner.Identity]bool{}
+	failedBefore := map[results.Identity]bool{}
 	for _, run := range t.runs {
 		r.latest = run.judge(r.followed)
 		if run.at == t.bad && r.latest == signFailed && !run.confirms(r.followed, failedBefore) {
@@ -196,7 +196,7 @@ func (t *trail) read() reading {
 }
 
 // confirms reports whether a failure is the first or repeats an earlier one, and adds it to those.
-func (run footprint) confirms(followed []runner.Outcome, failedBefore map[runner.Identity]bool) bool {
+func (run footprint) confirms(followed []results.Outcome, failedBefore map[results.Identity]bool) bool {
 	confirms := len(failedBefore) == 0
 	for _, test := range followed {
 		if hasFailed(run.statuses[test.ID]) {

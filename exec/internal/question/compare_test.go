@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/results"
 )
 
 // ranTests makes a run of words such as "a", "b:failed" and "suite/c:skipped".
@@ -23,8 +23,8 @@ func ranTests(words string) summary {
 			name = id
 		}
 		sum := sha256.Sum256([]byte(id))
-		test := runner.Outcome{
-			ID:     runner.Identity(sum[:]),
+		test := results.Outcome{
+			ID:     results.Identity(sum[:]),
 			Name:   record.Masked(name),
 			Suite:  record.Masked(suite),
 			Status: record.Status(status),

@@ -2,7 +2,7 @@ package question
 
 import (
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/results"
 )
 
 // namesakes tells which names belong to tests of more than one suite.
@@ -11,7 +11,7 @@ type namesakes struct {
 	shared map[record.Masked]bool
 }
 
-func findNamesakes(lists ...[]runner.Outcome) namesakes {
+func findNamesakes(lists ...[]results.Outcome) namesakes {
 	n := namesakes{suites: map[record.Masked]record.Masked{}, shared: map[record.Masked]bool{}}
 	for _, tests := range lists {
 		for _, test := range tests {
@@ -25,7 +25,7 @@ func findNamesakes(lists ...[]runner.Outcome) namesakes {
 }
 
 // name is the test's own, with its suite if that is needed to tell it from another.
-func (n namesakes) name(test runner.Outcome) record.Masked {
+func (n namesakes) name(test results.Outcome) record.Masked {
 	if n.shared[test.Name] && test.Suite != "" {
 		return test.Name + " (" + test.Suite + ")"
 	}

@@ -10,7 +10,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/rerun"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/results"
 )
 
 const (
@@ -23,7 +23,7 @@ type repeats struct {
 	site   *Site
 	wanted int
 	lanes  int
-	tally  *runner.Tally
+	tally  *results.Tally
 
 	mu      sync.Mutex
 	begun   int
@@ -41,7 +41,7 @@ func (site *Site) Try(ctx context.Context, repeat int) Side {
 		site:   site,
 		wanted: repeat,
 		lanes:  lanes,
-		tally:  runner.NewTally(site.watcher.Redactor),
+		tally:  results.NewTally(site.watcher.Redactor),
 		shown:  map[record.Verdict]bool{},
 	}
 	var running sync.WaitGroup
@@ -110,7 +110,7 @@ func (r *repeats) status() string {
 }
 
 // showCount keeps a run's count of tests on the status line, until the function that it returns is called.
-func (r *repeats) showCount(report *runner.Run) (stop func()) {
+func (r *repeats) showCount(report *results.Run) (stop func()) {
 	status := r.status()
 	done := make(chan struct{})
 	var counting sync.WaitGroup
@@ -166,9 +166,9 @@ func (r *repeats) conclude() Side {
 	if side.CutShort {
 		side.Result.Message += stillRunning(tests)
 	} else {
-		side.Result = r.site.explain(runner.Combine(r.results, tests))
+		side.Result = r.site.explain(results.Combine(r.results, tests))
 	}
-	side.Basis = runner.Basis(side.Result, tests)
+	side.Basis = results.Basis(side.Result, tests)
 	return side
 }
 

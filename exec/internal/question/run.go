@@ -16,7 +16,7 @@ import (
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/results"
 )
 
 const (
@@ -80,7 +80,7 @@ func (r *repeats) once(ctx context.Context, lane int) outcome {
 	if tree.Root != nil {
 		defer tree.Root.Close()
 	}
-	result := report.Finish(runner.Ending{
+	result := report.Finish(results.Ending{
 		Context:  ctx,
 		Run:      run,
 		Stopped:  cutShort != nil,
@@ -102,9 +102,9 @@ func (r *repeats) once(ctx context.Context, lane int) outcome {
 }
 
 // follow launches the command, and reads its output into clip and onto the terminal until it ends.
-func (r *repeats) follow(ctx context.Context, dirs sandbox.Dirs, clip *redact.Clip) (*runner.Run, rerun.Ending, error) {
+func (r *repeats) follow(ctx context.Context, dirs sandbox.Dirs, clip *redact.Clip) (*results.Run, rerun.Ending, error) {
 	site := r.site
-	output := runner.Output{Record: clip, Verbose: site.watcher.Verbose}
+	output := results.Output{Record: clip, Verbose: site.watcher.Verbose}
 	if site.watcher.Live != nil && r.lanes == 1 {
 		live := site.watcher.Redactor.Stream(site.watcher.Live)
 		defer live.Close()
@@ -178,7 +178,7 @@ func maskedOutput(clip *redact.Clip, head, tail int) (output record.Masked, trun
 	return record.Masked(strings.ToValidUTF8(text, "\uFFFD")), truncated
 }
 
-func (site *Site) stamps(ctx context.Context) (runner.Stamps, error) {
+func (site *Site) stamps(ctx context.Context) (results.Stamps, error) {
 	if site.terms.Reports == "" {
 		return nil, nil
 	}
@@ -187,13 +187,13 @@ func (site *Site) stamps(ctx context.Context) (runner.Stamps, error) {
 		return nil, err
 	}
 	defer root.Close()
-	return site.terms.Reports.Stamp(ctx, root)
+	return results.Stamp(ctx, root, site.terms.Reports)
 }
 
 // treeAfter opens the checkout as the command left it. Its Root is nil if that cannot be done.
-func (site *Site) treeAfter(ending rerun.Ending) runner.Checkout {
+func (site *Site) treeAfter(ending rerun.Ending) results.Checkout {
 	place := site.terms.Place
-	tree := runner.Checkout{Dir: place.Relative(), Seen: ending.TreePath, Known: place.Checkout}
+	tree := results.Checkout{Dir: place.Relative(), Seen: ending.TreePath, Known: place.Checkout}
 	if ending.Tree != nil {
 		tree.Root, _ = os.OpenRoot(fmt.Sprintf("/dev/fd/%d", ending.Tree.Fd())) // reports then count as missing
 	}

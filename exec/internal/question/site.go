@@ -5,7 +5,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/results"
 )
 
 // A Tree is the code that a site runs. The zero value is the working tree.
@@ -70,7 +70,7 @@ type Side struct {
 	Prepared []record.Prepared
 	Runs     []record.Run
 	// Tally is nil if the command never ran.
-	Tally *runner.Tally
+	Tally *results.Tally
 }
 
 // unrun is the Side of a tree that could not be had.

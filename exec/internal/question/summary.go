@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/results"
 )
 
 // A summary is what a comparison or a bisection needs to know of a Side.
@@ -15,7 +15,7 @@ type summary struct {
 	// counts is nil if no runner was heard.
 	counts *record.Counts
 	// tests has those with a name. unnamed is true if others ran, of which only the number is known.
-	tests   []runner.Outcome
+	tests   []results.Outcome
 	unnamed bool
 	// partial is true if a test may be missing only because it was never reached.
 	partial bool
@@ -39,7 +39,7 @@ func summarise(side Side) summary {
 		s.counts = &tests.Counts
 		s.unnamed = countRan(outcomes) < s.ran()
 	}
-	s.tests = slices.DeleteFunc(outcomes, func(test runner.Outcome) bool { return test.Unloaded })
+	s.tests = slices.DeleteFunc(outcomes, func(test results.Outcome) bool { return test.Unloaded })
 	s.partial = s.partial || side.Tally.Partial() || len(s.tests) < len(outcomes)
 	return s
 }
@@ -52,7 +52,7 @@ func (s summary) ran() int {
 	return s.counts.Total() - s.counts.Skipped
 }
 
-func countRan(tests []runner.Outcome) int {
+func countRan(tests []results.Outcome) int {
 	count := 0
 	for _, test := range tests {
 		if hasRun(test.Status) {
@@ -65,8 +65,8 @@ func countRan(tests []runner.Outcome) int {
 // hasRun is false for a test that was skipped, and for the empty status of one that is absent.
 func hasRun(status record.Status) bool { return status != "" && status != record.CaseSkipped }
 
-func (s summary) statuses() map[runner.Identity]record.Status {
-	statuses := make(map[runner.Identity]record.Status, len(s.tests))
+func (s summary) statuses() map[results.Identity]record.Status {
+	statuses := make(map[results.Identity]record.Status, len(s.tests))
 	for _, test := range s.tests {
 		statuses[test.ID] = test.Status
 	}

@@ -14,8 +14,8 @@ import (
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/git/safedir"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/runner"
 	"fornax-acquire-exec/internal/termtext"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // A readyRun is a sandbox that stands, with exactly what will be started in it.
@@ -30,7 +30,7 @@ type readyRun struct {
 	dir     string
 	env     environ.Env
 	// executed has the argv, and how to treat the runner at a timeout and at its end.
-	executed runner.Instrumented
+	executed toolchain.Instrumented
 }
 
 // build turns the terms of a Plan into a readyRun. In the namespaces tier it replaces this process's root.
@@ -38,13 +38,6 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 	launch, err := order.launch(terms)
 	if err != nil {
 		return nil, err
-	}
-	executed := runner.Instrumented{Argv: slices.Clone(launch.Argv)}
-	if order.Step == 0 {
-		executed, err = terms.Executed(order.Dirs.Reports())
-		if err != nil {
-			return nil, err
-		}
 	}
 	gate.TrustDirectories(launch.Env, safedir.For(terms.Place.Checkout, launch.Env))
 	box, err := sandbox.Prepare(specOf(terms, launch, order))
@@ -58,6 +51,13 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 	// The program is hashed from there too, since a symlink can lead to it through /proc/self/cwd.
 	if err := os.Chdir(dir); err != nil {
 		return nil, record.Because(record.StartFailed, "%v", err)
+	}
+	executed := toolchain.Instrumented{Argv: slices.Clone(launch.Argv)}
+	if order.Step == 0 {
+		executed, err = instrument(terms, order, box)
+		if err != nil {
+			return nil, err
+		}
 	}
 	view := gate.View{Checkout: box.Checkout, Home: box.Env["HOME"]}
 	program, err := launch.Find(view)
@@ -96,6 +96,17 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 		env:      env,
 		executed: executed,
 	}, nil
+}
+
+func instrument(terms gate.Terms, order Order, box *sandbox.Box) (toolchain.Instrumented, error) {
+	root, err := os.OpenRoot(box.Checkout)
+	if err != nil {
+		return toolchain.Instrumented{}, setUpFailure(err)
+	}
+	defer root.Close()
+	command := terms.RunnerCommand(order.Dirs.Reports())
+	command.Scripts = toolchain.ReadScripts(command.Argv, root.FS(), terms.Place.Relative())
+	return toolchain.Instrument(command)
 }
 
 // workingDir is the command's directory, unless a commit or a step has put a symlink on the way. One through

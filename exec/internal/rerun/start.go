@@ -11,6 +11,7 @@ import (
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
 	"fornax-acquire-exec/exec/internal/sandbox/seccomp"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // startAndWatch runs a launch to its end.
@@ -56,7 +57,9 @@ func confineAndExec(ready *readyRun, meter *limits.Meter) (int, error) {
 		return 0, setUpFailure(err)
 	}
 	homeIsPrivate := ready.box.Protections.HostWrites
-	ready.executed.FitTo(ready.dir, ready.env, homeIsPrivate)
+	if ready.executed.GradleHome && homeIsPrivate {
+		toolchain.HookGradleHome(ready.env)
+	}
 	forkExec := func() (int, error) {
 		return syscall.ForkExec(ready.program.Path, ready.executed.Argv, &syscall.ProcAttr{
 			Dir:   ready.dir,

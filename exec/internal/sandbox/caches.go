@@ -4,12 +4,12 @@ import (
 	"path/filepath"
 
 	"fornax-acquire-exec/internal/fspath"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // A placedCache is a cache with the place at which the command looks for it.
 type placedCache struct {
-	runner.Cache
+	toolchain.Cache
 	real string
 	// onHost is set if the user has one there. Only then is it among the view's paths.
 	onHost bool
@@ -17,8 +17,8 @@ type placedCache struct {
 
 func (p *planner) placeCaches() {
 	placed := map[string]bool{}
-	for _, toolchain := range runner.Toolchains {
-		for _, c := range toolchain.Caches {
+	for _, tools := range toolchain.Toolchains {
+		for _, c := range tools.Caches {
 			if spot, ok := p.placeCache(c); ok && !placed[spot.real] {
 				placed[spot.real] = true
 				p.caches = append(p.caches, spot)
@@ -27,7 +27,7 @@ func (p *planner) placeCaches() {
 	}
 }
 
-func (p *planner) placeCache(c runner.Cache) (placedCache, bool) {
+func (p *planner) placeCache(c toolchain.Cache) (placedCache, bool) {
 	path := locate(p.env, c.Variable, c.Path)
 	r := p.follow(path)
 	switch {
@@ -47,4 +47,4 @@ func (p *planner) placeCache(c runner.Cache) (placedCache, bool) {
 	return placedCache{Cache: c, real: p.env[c.Variable]}, true
 }
 
-func spareCache(home string, c runner.Cache) string { return filepath.Join(home, ".caches", c.Name) }
+func spareCache(home string, c toolchain.Cache) string { return filepath.Join(home, ".caches", c.Name) }

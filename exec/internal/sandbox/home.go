@@ -14,7 +14,7 @@ import (
 
 	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/fspath"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // A newHome is a HOME at another path than the user's, in which links stand for the toolchains.
@@ -152,7 +152,7 @@ func (h *newHome) provide(c placedCache) error {
 }
 
 // isMarked reports whether the checkout has one of a cache's marks, in or above the command's directory.
-func (h *newHome) isMarked(c runner.Cache) bool {
+func (h *newHome) isMarked(c toolchain.Cache) bool {
 	for dir := h.spec.Place.Relative(); ; dir = filepath.Dir(dir) {
 		has := func(mark string) bool { return exists(filepath.Join(h.spec.origin(), dir, mark)) }
 		if slices.ContainsFunc(c.Marks, has) {
@@ -172,7 +172,7 @@ func (h *newHome) point(c placedCache, place, target string) error {
 	return h.link(place, target)
 }
 
-func sealedAreLinked(c runner.Cache) func(string) treatment {
+func sealedAreLinked(c toolchain.Cache) func(string) treatment {
 	return func(entry string) treatment {
 		for _, pattern := range c.Sealed {
 			name := entry
@@ -248,8 +248,8 @@ func (h *newHome) link(place, target string) error {
 }
 
 func (h *newHome) expireGoTests() {
-	expireGoTests(h.root.OpenFile, locate(environ.Env{"HOME": "."}, "", runner.GoBuildCache.Path))
-	if own, err := os.OpenRoot(filepath.Join(h.layer, "caches", runner.GoBuildCache.Name)); err == nil {
+	expireGoTests(h.root.OpenFile, locate(environ.Env{"HOME": "."}, "", toolchain.GoBuildCache.Path))
+	if own, err := os.OpenRoot(filepath.Join(h.layer, "caches", toolchain.GoBuildCache.Name)); err == nil {
 		defer own.Close()
 		expireGoTests(own.OpenFile, ".")
 	}

@@ -12,18 +12,18 @@ import (
 	"sync"
 
 	"fornax-acquire-exec/internal/environ"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // systemPrograms are the PATH entries that only root can fill, and that are too long to read each time.
 var systemPrograms = []string{"/usr/bin", "/usr/sbin", "/bin", "/sbin"}
 
-var prefixPatterns = slices.Concat(runner.PrefixParts, runner.PrefixSettings)
+var prefixPatterns = slices.Concat(toolchain.PrefixParts, toolchain.PrefixSettings)
 
-var installs = sync.OnceValue(func() []runner.Install {
-	var all []runner.Install
-	for _, toolchain := range runner.Toolchains {
-		all = append(all, toolchain.Installs...)
+var installs = sync.OnceValue(func() []toolchain.Install {
+	var all []toolchain.Install
+	for _, tools := range toolchain.Toolchains {
+		all = append(all, tools.Installs...)
 	}
 	return all
 })
@@ -48,7 +48,7 @@ func locate(env environ.Env, variable, path string) string {
 
 // readGoSettings adds to the environment the places that `go env -w` has set.
 func (p *planner) readGoSettings() {
-	text, _ := p.host.read(locate(p.env, runner.GoSettings.Variable, runner.GoSettings.Path)) // most have none
+	text, _ := p.host.read(locate(p.env, toolchain.GoSettings.Variable, toolchain.GoSettings.Path)) // most have none
 	saved := environ.Parse(strings.Split(string(text), "\n"))
 	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPATH"} {
 		if filepath.IsAbs(saved[name]) {
@@ -195,7 +195,7 @@ func match(patterns []string, name string) (matched bool, deeper []string) {
 
 func isPrefixSetting(file string) bool {
 	isIt := func(name string) bool { return strings.HasSuffix(file, "/"+name) }
-	return slices.ContainsFunc(runner.PrefixSettings, isIt)
+	return slices.ContainsFunc(toolchain.PrefixSettings, isIt)
 }
 
 var (
@@ -258,7 +258,7 @@ func (p *planner) showPrefixOf(bin string) {
 		return
 	}
 	has := func(mark string) bool { return p.host.node(filepath.Join(prefix, mark)).Found }
-	if slices.ContainsFunc(runner.PrefixMarks, has) && p.mayOffer(p.follow(prefix)) {
+	if slices.ContainsFunc(toolchain.PrefixMarks, has) && p.mayOffer(p.follow(prefix)) {
 		p.showParts(prefix, prefixPatterns)
 		return
 	}

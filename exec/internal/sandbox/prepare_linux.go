@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // hostUserNamespace is the kernel's fixed name for its first user namespace.
@@ -58,7 +58,7 @@ func prepareNamespaces(spec Spec) (*Box, error) {
 	}
 	b.mounted = slices.Sorted(maps.Keys(root.mounts))
 	if spec.Stage == Testing {
-		expireGoTests(openInView, locate(b.Env, runner.GoBuildCache.Variable, runner.GoBuildCache.Path))
+		expireGoTests(openInView, locate(b.Env, toolchain.GoBuildCache.Variable, toolchain.GoBuildCache.Path))
 	}
 	if err := b.scope(root.writable); err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fornax-acquire-exec/internal/fspath"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // stencil is where the layer that leaves out the view's omitted paths has a path of the host. It is
@@ -69,7 +69,7 @@ func (r *newRoot) stencilHome() error {
 		}
 	}
 	for _, c := range r.view.caches {
-		if c.Name == runner.GoBuildCache.Name && c.onHost && fspath.Within(c.real, home) {
+		if c.Name == toolchain.GoBuildCache.Name && c.onHost && fspath.Within(c.real, home) {
 			return r.stencilFile(filepath.Join(c.real, goExpiryFile), []byte(goExpiry))
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/fspath"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // A kind is how a path of the host appears to the command.
@@ -55,7 +55,7 @@ type view struct {
 
 // A toolHome is a directory that tools write in. The command gets a private one.
 type toolHome struct {
-	runner.Install
+	toolchain.Install
 	real   string
 	onHost bool
 }

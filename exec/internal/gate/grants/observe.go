@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/input"
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // Observe marks a rule whose commands change nothing that a user would notice, and so may really
@@ -75,7 +75,7 @@ func (r Rule) validateObserve() error {
 	}
 	// Judge the rule as if it named the bare program, with no global flags before the verb.
 	r.Argv = slices.Concat([]string{program}, withoutGlobalFlags(r.Argv[1:]))
-	for _, entry := range slices.Concat(notObserves[program], runner.Changes(program)) {
+	for _, entry := range slices.Concat(notObserves[program], toolchain.Changes(program)) {
 		known := program + " " + entry
 		if r.admitsLike(strings.Split(known, " ")) {
 			const fault = "it admits `%s`, which changes something or prints a credential, so it cannot be an observe"

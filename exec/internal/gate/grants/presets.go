@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // A Preset is a set of strict rules for one test runner or wrapper.
@@ -16,7 +16,7 @@ type Preset struct {
 // Presets returns the rules that `init --preset` offers. Each runner's file has their words.
 func Presets() []Preset {
 	var presets []Preset
-	for _, offered := range runner.Presets() {
+	for _, offered := range toolchain.Presets() {
 		preset := Preset{Name: offered.Name}
 		for _, rule := range offered.Rules {
 			preset.Rules = append(preset.Rules, Rule{

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 var shells = []string{"sh", "bash", "dash", "zsh", "ksh", "ash", "fish", "csh", "tcsh", "pwsh"}
@@ -55,7 +55,7 @@ func (r Rule) openEnded() bool {
 		return false
 	}
 	var patterns []string
-	if !runner.Starts(r.Argv) { // the other words of `node --test` are the tests
+	if !toolchain.Starts(r.Argv) { // the other words of `node --test` are the tests
 		patterns = slices.Clone(r.Args)
 	}
 	for _, flag := range []string{"-c", "-lc", "-e", "-m"} {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"fornax-acquire-exec/internal/runner"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // Why a prefix does not admit a word.
@@ -15,11 +15,11 @@ const (
 )
 
 // A guard applies what a runner's file lists as its risky flags.
-type guard runner.Guard
+type guard toolchain.Guard
 
 // runnerMiss checks the words from tail on: those before it are the operator's own.
 func runnerMiss(argv []string, tail int, inside func(string) bool) *miss {
-	for _, listed := range runner.Guards() {
+	for _, listed := range toolchain.Guards() {
 		g := guard(listed)
 		if !g.applies(argv) {
 			continue
@@ -60,7 +60,7 @@ func (g guard) expands(word string) bool { return word != "" && strings.Contains
 
 // runnerExpands reports whether a word stands for other words, as pytest's @FILE does even after a flag.
 func runnerExpands(argv []string, word string) bool {
-	return slices.ContainsFunc(runner.Guards(), func(listed runner.Guard) bool {
+	return slices.ContainsFunc(toolchain.Guards(), func(listed toolchain.Guard) bool {
 		g := guard(listed)
 		return g.expands(word) && g.applies(argv)
 	})

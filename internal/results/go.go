@@ -1,0 +1,52 @@
+package results
+
+import "fornax-acquire-exec/internal/toolchain"
+
+// The parser is in goevents.go, and in gotext.go for the output of `go test -v`.
+var goFormat = format{
+	name:          toolchain.Go,
+	alwaysReports: true,
+	newParser:     newGoParser,
+	openers:       []string{goEventStart, goRunLine, "--- FAIL: ", "ok  \t", "FAIL\t", "?   \t"},
+	collect:       judgeSilentPackages,
+	signs: []sign{
+		cannotFetch("go: downloading ", "dial tcp"),
+		cannotFetch("go: downloading ", "/cache/download", "permission denied"),
+		cannotFetch(`.mod": dial tcp`),
+		cannotFetch(`.mod": proxyconnect`),
+		cannotFetch("go: download go1", "toolchain not available"),
+		cannotFetch("module lookup disabled by GOPROXY=off"),
+		cannotFetch("missing go.sum entry"),
+		cannotFetch("go: writing go.mod cache: "),
+		cannotFetch("go: writing stat cache: "),
+		cannotFetch("go: could not create module cache: "),
+		misused("flag provided but not defined: ", "-test.run regexp"),
+		misused("usage: go test ["),
+		misused(": directory not found", "[setup failed]"),
+		misused("does not contain main module or its selected dependencies"),
+		misused("go.mod file not found in current directory"),
+		foundNoTests("no packages to test"),
+	},
+}
+
+// judgeSilentPackages deals with packages that go called ok and that said nothing, not even PASS. Either they
+// left before their tests ran, or the wrapper filters the output, or its own GOFLAGS took the place of ours.
+func judgeSilentPackages(r *Run, end Ending) {
+	var g *goParser
+	for _, p := range r.stream.order {
+		if found, isGo := p.(*goParser); isGo {
+			g = found
+		}
+	}
+	if g == nil || g.silent == "" {
+		return
+	}
+	makeShowsAll := r.invocation.IsMake() && r.makeMentions(end.Tree, "go test", "(GO) test") &&
+		!r.makeMentions(end.Tree, "GOFLAGS", "GOENV", "include ", "gotestsum", "grep", "sed ", "awk ")
+	switch {
+	case !g.heardTests && !makeShowsAll:
+		r.uncounted = true
+	case r.ran() > 0:
+		r.cutShort("the package " + g.silent + " ended before its tests had run")
+	}
+}

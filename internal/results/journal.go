@@ -1,0 +1,210 @@
+package results
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/toolchain"
+)
+
+// The limits of the journal.
+const (
+	maxJournal     = 256 << 20
+	maxJournalLine = 2 << 20
+	maxSittings    = 10_000 // at once
+)
+
+const unreadableResult = "a result that the runner wrote cannot be read"
+
+// A journal is the file to which the hooks append one JSON object a line, as things happen. Unlike a report
+// that is written at the end, it outlasts a crash or a timeout, and takes several runners at once.
+type journal struct {
+	run *Run
+	// file stays open from before the run, so that nothing else can be put in its place.
+	file     io.ReadCloser
+	size     int
+	partial  []byte
+	sittings map[string]*journalSitting
+	// heard lists the runners that have begun.
+	heard []record.Runner
+}
+
+// A journalEvent is one line. A sitting is one runner's work, from "begin" to "end". Between them, "start"
+// and "stop" tell what is running, "result" ends a test, and "broken" is a file that did not load.
+type journalEvent struct {
+	Sitting, Event string
+	Runner         record.Runner
+	// A test with no Name stands for its Suite, which is its file.
+	Suite, Name, Selector string
+	Status                record.Status
+	Seconds               *float64
+	// Again marks another try of the last test of this name.
+	Again bool
+	// Whole marks a failure that is no single test's, and so cannot be selected.
+	Whole                bool
+	Message, Place, Text string
+}
+
+type journalSitting struct {
+	runner  record.Runner
+	names   namesakes
+	running map[test]bool
+}
+
+func openJournal(r *Run, path string) (*journal, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return &journal{run: r, file: file, sittings: map[string]*journalSitting{}}, nil
+}
+
+// hasHeard reports whether a runner has begun a sitting.
+func (j *journal) hasHeard(name record.Runner) bool {
+	j.catchUp()
+	return j != nil && slices.Contains(j.heard, name)
+}
+
+// catchUp reads what has been appended.
+func (j *journal) catchUp() {
+	if j == nil || j.size > maxJournal {
+		return
+	}
+	buffer := make([]byte, 64<<10)
+	for {
+		n, err := j.file.Read(buffer)
+		j.size += n
+		for piece := range bytes.Lines(buffer[:n]) {
+			j.partial = append(j.partial, piece...)
+			if piece[len(piece)-1] == '\n' {
+				j.line(j.partial)
+				j.partial = j.partial[:0]
+			}
+		}
+		if j.size > maxJournal || len(j.partial) > maxJournalLine {
+			j.size = maxJournal + 1
+			j.run.cutShort(fmt.Sprintf("the runner's results are past the limit of %s, or %s for one test",
+				input.Size(maxJournal), input.Size(maxJournalLine)))
+			return
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (j *journal) line(text []byte) {
+	var e journalEvent
+	if json.Unmarshal(text, &e) != nil {
+		j.run.cutShort(unreadableResult)
+		return
+	}
+	if e.Event == "begin" {
+		j.begin(e)
+		return
+	}
+	s := j.sittings[e.Sitting]
+	if s == nil {
+		// A failure can follow the runner's own end, and still counts.
+		s = &journalSitting{names: namesakes{}, running: map[test]bool{}}
+	}
+	id := test{suite: e.Suite, name: e.Name}
+	switch e.Event {
+	case "start":
+		if len(s.running) < maxRunning {
+			s.running[id] = true
+		}
+	case "stop":
+		delete(s.running, id)
+	case "result", "broken":
+		delete(s.running, id)
+		j.result(s, e)
+	case "end":
+		delete(j.sittings, e.Sitting)
+	}
+}
+
+func (j *journal) begin(e journalEvent) {
+	known := []record.Runner{toolchain.Jest, toolchain.Vitest, toolchain.Mocha, toolchain.Node, toolchain.Pytest, toolchain.RSpec, toolchain.Gradle}
+	if !slices.Contains(known, e.Runner) || len(j.sittings) >= maxSittings {
+		j.run.cutShort(unreadableResult)
+		return
+	}
+	j.sittings[e.Sitting] = &journalSitting{runner: e.Runner, names: namesakes{}, running: map[test]bool{}}
+	j.run.claim(e.Runner)
+	if !slices.Contains(j.heard, e.Runner) {
+		j.heard = append(j.heard, e.Runner)
+	}
+}
+
+func (j *journal) result(s *journalSitting, e journalEvent) {
+	r := j.run
+	id := test{suite: e.Suite, name: cmp.Or(e.Name, e.Suite)}
+	if e.Again || e.Event == "broken" {
+		id = s.names.last(id)
+	} else {
+		id = s.names.next(id)
+	}
+	switch {
+	case e.Event == "broken":
+		r.failToLoad(id, r.journalFailure(s.runner, e))
+	case e.Status == record.CaseFailed:
+		r.add(id, record.CaseFailed, e.Seconds)
+		r.explain(id, r.journalFailure(s.runner, e))
+	case e.Status == record.CasePassed, e.Status == record.CaseSkipped:
+		r.add(id, e.Status, e.Seconds)
+	default:
+		r.cutShort(unreadableResult)
+	}
+}
+
+func (r *Run) journalFailure(runner record.Runner, e journalEvent) failure {
+	return failure{
+		runner:   runner,
+		selector: e.Selector,
+		whole:    e.Whole || e.Name == "",
+		place:    e.Place,
+		message:  r.oneLine(e.Message),
+		excerpt:  r.excerptOf(e.Text),
+	}
+}
+
+// close reads the rest, and notes the sittings that never ended.
+func (j *journal) close() {
+	if j == nil {
+		return
+	}
+	j.catchUp()
+	j.file.Close()
+	if len(j.partial) > 0 {
+		j.run.cutShort(unreadableResult)
+	}
+	for _, s := range j.sittings {
+		j.run.cutShort(string(s.runner) + " ended before it had run every test")
+		for _, id := range s.stillRunning() {
+			j.run.leftRunning(id)
+		}
+	}
+}
+
+// stillRunning lists the tests that had started, and the files in which none had.
+func (s *journalSitting) stillRunning() []test {
+	busy := map[string]bool{}
+	for id := range s.running {
+		busy[id.suite] = busy[id.suite] || id.name != ""
+	}
+	var running []test
+	for id := range s.running {
+		if id.name != "" || !busy[id.suite] {
+			running = append(running, id)
+		}
+	}
+	return running
+}

@@ -1,0 +1,144 @@
+package results
+
+import (
+	"bufio"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/toolchain"
+)
+
+// PHPUnit's results are the log in TeamCity's format that the hook asks for.
+var phpunitFormat = format{
+	name:    toolchain.PHPUnit,
+	collect: readPHPUnitLogs,
+	signs: []sign{
+		cannotFetch("vendor/autoload.php", "Failed opening required"),
+		cannotFetch("vendor/autoload.php", "Cannot open "),
+		cannotFetch("Could not open input file: vendor/"),
+		cannotBuild("PHP Parse error: "),
+		cannotBuild("ParseError: "),
+		misused(`Unknown option "`, "PHPUnit "),
+		misused(`Cannot open file "`, "PHPUnit "),
+		misused(`Test file "`, `" not found`, "PHPUnit "),
+		foundNoTests("No tests executed!"),
+	},
+}
+
+func readPHPUnitLogs(r *Run, end Ending) {
+	if r.journal == nil {
+		return
+	}
+	root, err := os.OpenRoot(r.command.Reports)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	err = walkGlob(end.Context, root, "phpunit-*.log", func(dir tree, path string) {
+		r.claim(toolchain.PHPUnit)
+		r.readReport(dir, path, func(file io.Reader, _ fs.FileInfo) error { return r.readTeamCity(file) })
+	})
+	if err != nil {
+		r.cutShort(err.Error())
+	}
+}
+
+var (
+	teamCityField     = pattern(`(\w+)='((?:[^'|]|\|.)*)'`)
+	teamCityUnescaper = strings.NewReplacer("|n", "\n", "|r", "\r", "|'", "'", "|[", "[", "|]", "]", "||", "|")
+)
+
+// A phpunitLog is one log as far as it has been read.
+type phpunitLog struct {
+	run     *Run
+	names   namesakes
+	counted bool
+	// openSuites counts those that have started and not finished.
+	openSuites int
+	// current has started, and has no result yet.
+	current test
+}
+
+func (r *Run) readTeamCity(file io.Reader) error {
+	log := phpunitLog{run: r, names: namesakes{}}
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, maxReport)
+	for lines.Scan() {
+		start := lines.Bytes()[:min(len(lines.Bytes()), maxJournalLine)] // a field that this cuts is left out
+		message, isMessage := strings.CutPrefix(string(start), "##teamcity[")
+		if !isMessage {
+			continue
+		}
+		fields := map[string]string{}
+		for _, field := range teamCityField().FindAllStringSubmatch(message, 16) {
+			fields[field[1]] = teamCityUnescaper.Replace(field[2])
+		}
+		event, _, _ := strings.Cut(message, " ")
+		log.read(event, fields)
+	}
+	if !log.counted || log.openSuites > 0 {
+		r.cutShort("PHPUnit ended before it had run every test")
+	}
+	if log.current.name != "" {
+		r.leftRunning(log.current)
+	}
+	return lines.Err()
+}
+
+func (l *phpunitLog) read(event string, fields map[string]string) {
+	switch event {
+	case "testCount":
+		l.counted = true
+	case "testSuiteStarted":
+		l.openSuites++
+	case "testSuiteFinished":
+		l.openSuites = max(l.openSuites-1, 0)
+	case "testStarted":
+		// php_qn://FILE::\Class::method
+		file, name, found := strings.Cut(strings.TrimPrefix(fields["locationHint"], "php_qn://"), `::\`)
+		if !found {
+			name = fields["name"]
+		}
+		l.current = l.names.next(test{suite: file, name: name})
+	case "testFinished":
+		if l.current.name != "" {
+			l.finish(record.CasePassed, fields)
+		}
+	case "testIgnored":
+		l.finish(record.CaseSkipped, fields)
+	case "testFailed":
+		// PHPUnit 9 logs a risky test so, with no trace, although it passes.
+		trace, isWhole := fields["details"]
+		hasNoTrace := isWhole && strings.TrimSpace(trace) == ""
+		if !hasNoTrace || !hasAnyPrefix(fields["message"], "This test ", "Test code ") {
+			l.finish(record.CaseFailed, fields)
+		}
+	}
+}
+
+func (l *phpunitLog) finish(s record.Status, fields map[string]string) {
+	r := l.run
+	id := l.current
+	l.current = test{}
+	isWhole := id.name == ""
+	if isWhole { // it never started, as when its class could not be set up
+		id = test{name: fields["name"]}
+	}
+	r.add(id, s, new(float64(atoi(fields["duration"]))/1000))
+	if s != record.CaseFailed {
+		return
+	}
+	text := fields["message"] + "\n"
+	if expected, found := fields["expected"]; found {
+		text += "expected: " + expected + "\nactual: " + fields["actual"] + "\n"
+	}
+	r.explain(id, failure{
+		runner:  toolchain.PHPUnit,
+		whole:   isWhole,
+		message: r.oneLine(text),
+		excerpt: r.excerptOf(text + fields["details"]),
+	})
+}

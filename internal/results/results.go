@@ -1,0 +1,171 @@
+package results
+
+import (
+	"hash/maphash"
+	"strconv"
+	"strings"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+// The limits of the tests that are known by name, in one run or over all. Counts are exact beyond them.
+const (
+	maxNamed     = 1_000_000
+	maxNameBytes = 128 << 20
+	// longName is the length from which a name is no longer worth keeping at any cost.
+	longName = 4 * maxName
+)
+
+// A test is one test's identity.
+type test struct{ suite, name string }
+
+// A digest stands for a test in a table that never has to name it.
+type digest uint64
+
+var digestSeed = maphash.MakeSeed()
+
+func (id test) digest() digest { return digest(maphash.Comparable(digestSeed, id)) }
+
+// clone keeps a name from holding on to the whole line that it was cut from.
+func (id test) clone() test {
+	return test{suite: strings.Clone(id.suite), name: strings.Clone(id.name)}
+}
+
+// A history is what became of one test.
+type history struct {
+	test
+	passes, failures int
+	seconds          *float64
+	failure          *failure
+}
+
+func status(passes, failures int) record.Status {
+	switch {
+	case passes > 0 && failures > 0:
+		return record.CaseFlaky
+	case failures > 0:
+		return record.CaseFailed
+	case passes > 0:
+		return record.CasePassed
+	}
+	return record.CaseSkipped
+}
+
+func (h *history) status() record.Status { return status(h.passes, h.failures) }
+
+func count(c *record.Counts, s record.Status, n int) {
+	switch s {
+	case record.CasePassed:
+		c.Passed += n
+	case record.CaseFailed:
+		c.Failed += n
+	case record.CaseSkipped:
+		c.Skipped += n
+	case record.CaseFlaky:
+		c.Flaky += n
+	}
+}
+
+// results are the histories of tests, in the order in which they first appeared.
+type results struct {
+	index     map[test]*history
+	order     []*history
+	nameBytes int
+	// counts has every test once. unnamed has those of them that have no history.
+	counts, unnamed record.Counts
+}
+
+// merge adds a history to the one that its test already has.
+func (rs *results) merge(more history) {
+	h := rs.index[more.test]
+	if h != nil {
+		count(&rs.counts, h.status(), -1)
+	} else {
+		isShort := len(more.name)+len(more.suite) < longName
+		hasRoomForFailure := more.failures > 0 && rs.counts.Failed < maxFailures && isShort
+		if rs.isFull() && !hasRoomForFailure {
+			rs.addUnnamed(more.status(), 1)
+			return
+		}
+		h = rs.enter(more.clone())
+	}
+	h.passes += more.passes
+	h.failures += more.failures
+	if more.seconds != nil {
+		h.seconds = more.seconds
+	}
+	if h.failure == nil {
+		h.failure = more.failure
+	}
+	count(&rs.counts, h.status(), 1)
+}
+
+// isFull reports whether further tests are only counted.
+func (rs *results) isFull() bool { return len(rs.order) >= maxNamed || rs.nameBytes >= maxNameBytes }
+
+func (rs *results) enter(id test) *history {
+	if rs.index == nil {
+		rs.index = map[test]*history{}
+	}
+	h := &history{test: id}
+	rs.index[id] = h
+	rs.order = append(rs.order, h)
+	rs.nameBytes += len(id.suite) + len(id.name)
+	return h
+}
+
+// add notes one result of a test. Another result of the same test is another try.
+func (rs *results) add(id test, s record.Status, seconds *float64) {
+	h := history{test: id, seconds: seconds}
+	switch s {
+	case record.CasePassed:
+		h.passes = 1
+	case record.CaseFailed:
+		h.failures = 1
+	}
+	rs.merge(h)
+}
+
+// addUnnamed counts tests that are known only from a summary.
+func (rs *results) addUnnamed(s record.Status, n int) {
+	count(&rs.counts, s, max(n, 0))
+	count(&rs.unnamed, s, max(n, 0))
+}
+
+// fail marks a test as failed, unless it already is.
+func (rs *results) fail(id test) {
+	if h := rs.index[id]; h == nil || h.failures == 0 {
+		rs.add(id, record.CaseFailed, nil)
+	}
+}
+
+// retractPass takes back a test's only pass, for a runner that tells of its failure later.
+func (rs *results) retractPass(id test) {
+	if h := rs.index[id]; h != nil && h.passes == 1 && h.failures == 0 {
+		h.passes = 0
+		rs.counts.Passed--
+		rs.counts.Skipped++
+	}
+}
+
+// ran counts the tests that were not skipped.
+func (rs *results) ran() int { return rs.counts.Total() - rs.counts.Skipped }
+
+// namesakes tells apart the tests of one name, by counting how often each has appeared.
+type namesakes map[digest]int
+
+// next is the identity of a new test of this name.
+func (n namesakes) next(id test) test {
+	if len(n) < maxNamed {
+		n[id.digest()]++
+	}
+	return n.last(id)
+}
+
+// last is the identity of the latest test of this name.
+func (n namesakes) last(id test) test {
+	if seen := n[id.digest()]; seen > 1 {
+		id.suite += " #" + strconv.Itoa(seen)
+	}
+	return id
+}

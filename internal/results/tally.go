@@ -1,0 +1,198 @@
+package results
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"slices"
+	"strings"
+	"sync"
+
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/redact"
+	"fornax-acquire-exec/internal/toolchain"
+)
+
+// The limits of what a record keeps. Counts are exact beyond them.
+const (
+	MaxCases        = 2000   // after these, only failures are kept
+	maxFailures     = 20_000 // in all
+	maxRunningNames = 100
+)
+
+// A Tally gathers the results of every run of one command. Its runs may go on at once.
+type Tally struct {
+	redactor *redact.Redactor
+
+	mu     sync.Mutex
+	runner record.Runner
+	tests  results
+	// unnamed is the most tests of each status that any run gave only as a count.
+	unnamed record.Counts
+	// largest is the most tests in any run that gave passes only as a count.
+	largest int
+	// quietRuns named only their failures.
+	quietRuns int
+	partial   bool
+	running   []record.Masked
+}
+
+// NewTally returns an empty Tally that masks all text with redactor.
+func NewTally(redactor *redact.Redactor) *Tally { return &Tally{redactor: redactor} }
+
+func (t *Tally) mask(text string) record.Masked {
+	return record.Masked(strings.ToValidUTF8(t.redactor.Head(text, maxName), "\uFFFD"))
+}
+
+// absorb adds a finished run, with its paths as the user knows them.
+func (t *Tally) absorb(r *Run, end Ending) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.runner = cmp.Or(t.runner, r.runner)
+	t.partial = t.partial || end.Stopped || r.buildFailed || r.incomplete != "" || r.unreached != ""
+	for _, h := range r.order {
+		t.tests.merge(located(*h, end.Tree))
+	}
+	t.unnamed.Failed = max(t.unnamed.Failed, r.unnamed.Failed)
+	t.unnamed.Skipped = max(t.unnamed.Skipped, r.unnamed.Skipped)
+	if r.unnamed.Passed > 0 {
+		t.largest = max(t.largest, r.counts.Total())
+		if r.namesOnlyFailures {
+			t.quietRuns++
+		}
+	}
+	if end.Stopped {
+		for _, id := range r.running {
+			t.running = append(t.running, t.mask(end.Tree.relative(cmp.Or(id.name, id.suite))))
+		}
+		slices.Sort(t.running)
+		t.running = slices.Compact(t.running)
+		t.running = t.running[:min(len(t.running), maxRunningNames)]
+	}
+}
+
+func located(h history, tree Checkout) history {
+	if h.name == h.suite {
+		h.name = tree.relative(h.name)
+	}
+	h.name = tree.asKnown(h.name)
+	h.suite = tree.relative(h.suite)
+	if h.failure != nil {
+		f := *h.failure
+		f.place = cmp.Or(tree.relative(f.place), placeIn(tree.relative(f.excerpt)))
+		f.message = tree.relative(f.message)
+		f.excerpt = tree.asKnown(f.excerpt)
+		h.failure = &f
+	}
+	return h
+}
+
+// passes counts a test's passes. It passed in each quiet run that did not name it.
+func (t *Tally) passes(h *history) int { return max(h.passes, t.quietRuns-h.failures) }
+
+// Tests is the result of all finished runs, with failures first. It is nil if no runner was heard.
+func (t *Tally) Tests() *record.Tests {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.runner == "" {
+		return nil
+	}
+	tests := &record.Tests{Runner: t.runner, Counts: t.tests.unnamed, Cases: []record.Case{}, Running: t.running}
+	tests.Failed += t.unnamed.Failed
+	tests.Skipped += t.unnamed.Skipped
+	excerpts := 0
+	for _, h := range t.tests.order {
+		count(&tests.Counts, status(t.passes(h), h.failures), 1)
+		isKept := len(tests.Cases) < MaxCases || h.failures > 0 && len(tests.Cases) < maxFailures
+		if !isKept {
+			continue
+		}
+		c := t.describe(h)
+		if c.Excerpt != "" {
+			excerpts++
+		}
+		if excerpts > maxExcerpts {
+			c.Excerpt = ""
+		}
+		tests.Cases = append(tests.Cases, c)
+	}
+	tests.Passed += max(t.largest-tests.Total(), 0)
+	rank := map[record.Status]int{record.CaseFailed: -2, record.CaseFlaky: -1}
+	worstFirst := func(a, b record.Case) int { return cmp.Compare(rank[a.Status], rank[b.Status]) }
+	slices.SortStableFunc(tests.Cases, worstFirst)
+	tests.CasesTruncated = len(tests.Cases) < tests.Total()
+	return tests
+}
+
+func (t *Tally) describe(h *history) record.Case {
+	c := record.Case{Name: t.mask(h.name), Suite: t.mask(h.suite), Status: status(t.passes(h), h.failures)}
+	if c.Status == record.CaseFlaky || h.passes+h.failures > 1 {
+		c.Passes = t.passes(h)
+		c.Failures = h.failures
+	}
+	if h.seconds != nil && *h.seconds >= 0 && *h.seconds < 1e9 {
+		c.DurationMS = new(float64(int64(*h.seconds*1e6)) / 1e3)
+	}
+	f := h.failure
+	if f == nil {
+		return c
+	}
+	c.Excerpt = record.Masked(f.excerpt)
+	c.Place = record.Masked(f.place)
+	c.Message = record.Masked(f.message)
+	if f.whole {
+		return c
+	}
+	c.Runner = f.runner
+	if f.selector != string(c.Name) {
+		c.Selector = record.Masked(f.selector)
+	}
+	c.RerunArgs = toolchain.RerunArgs(c)
+	return c
+}
+
+// Partial reports whether some run left tests unrun or unknown, even if its result is that tests failed.
+func (t *Tally) Partial() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.partial
+}
+
+// An Identity is the same for one test in every run, checkout and commit.
+type Identity [16]byte
+
+// An Outcome is what became of one test over all the runs of a Tally.
+type Outcome struct {
+	ID Identity
+	// Name and Suite are those of the test's record.Case.
+	Name, Suite      record.Masked
+	Status           record.Status
+	Passes, Failures int
+	// Unloaded is set if this is no test, but a file whose tests could not be loaded.
+	Unloaded bool
+}
+
+// Outcomes lists every test that has a name, in the order of their first results. If it has fewer than
+// Tests().Total(), the runner gave the others only as a count.
+func (t *Tally) Outcomes() []Outcome {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	outcomes := make([]Outcome, 0, len(t.tests.order))
+	moved := namesakes{}
+	for _, h := range t.tests.order {
+		id := h.test
+		if name := withoutLine(id); name != id.name {
+			id = moved.next(test{suite: id.suite, name: name})
+		}
+		sum := sha256.Sum256([]byte(id.suite + "\x00" + id.name))
+		outcomes = append(outcomes, Outcome{
+			ID:       Identity(sum[:]),
+			Name:     t.mask(h.name),
+			Suite:    t.mask(h.suite),
+			Status:   status(t.passes(h), h.failures),
+			Passes:   t.passes(h),
+			Failures: h.failures,
+			Unloaded: h.failure != nil && h.failure.unloaded,
+		})
+	}
+	return outcomes
+}

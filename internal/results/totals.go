@@ -1,0 +1,61 @@
+package results
+
+import (
+	"regexp"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+// totalsWords are what node's runners call their tests' results.
+var totalsWords = map[string]record.Status{
+	"pass": record.CasePassed, "passed": record.CasePassed, "passing": record.CasePassed,
+	"fail": record.CaseFailed, "failed": record.CaseFailed, "failing": record.CaseFailed,
+	"cancelled": record.CaseFailed,
+	"skipped":   record.CaseSkipped, "pending": record.CaseSkipped, "todo": record.CaseSkipped,
+}
+
+var (
+	totalsPart = pattern(`(\d{1,9}) ([a-z]+)`)
+	// failedFiles is how jest and vitest count files. One that did not load is in no count of tests.
+	failedFiles = pattern(`^(Test Suites:| Test Files) +[1-9]\d* failed`)
+)
+
+// A totalsParser reads the closing counts of a runner that its hook did not reach. It learns no names.
+type totalsParser struct {
+	run    *Run
+	runner record.Runner
+	// line matches a line of counts, such as "1 failed, 2 passed", or one that says that there is no test.
+	line func() *regexp.Regexp
+}
+
+func byTotals(runner record.Runner, line string) func(*Run) parser {
+	compiled := pattern(line)
+	return func(r *Run) parser { return totalsParser{run: r, runner: runner, line: compiled} }
+}
+
+func (t totalsParser) read(l *line) tenure {
+	if failedFiles().MatchString(l.text) {
+		t.run.unexplained = string(t.runner) + " says that a file of tests failed"
+		return released
+	}
+	if !t.line().MatchString(l.text) {
+		return declined
+	}
+	t.run.claim(t.runner)
+	for _, part := range totalsPart().FindAllStringSubmatch(l.text, -1) {
+		t.run.addTotal(t.runner, part[2], atoi(part[1]))
+	}
+	return released
+}
+
+func (totalsParser) end() string { return "" }
+
+// addTotal counts tests from a runner's closing counts. If its hook has reported, these are most likely the same
+// tests, delayed by a pipe, and only a failure that is otherwise unknown counts.
+func (r *Run) addTotal(runner record.Runner, word string, n int) {
+	s := totalsWords[word]
+	isNews := !r.journal.hasHeard(runner) || s == record.CaseFailed && r.counts.Failed+r.counts.Flaky == 0
+	if isNews {
+		r.addUnnamed(s, n)
+	}
+}

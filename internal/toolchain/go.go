@@ -1,0 +1,193 @@
+package toolchain
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/record"
+)
+
+// Go is the name of the runner in records.
+const Go record.Runner = "go"
+
+var goRunner = runner{
+	name:                   Go,
+	at:                     goTest,
+	flags:                  []string{"-json", "-count=1"},
+	hook:                   &hook{point: pointGo, files: goSettings},
+	hookOnlyBehindWrappers: true,
+	dumpSignal:             syscall.SIGQUIT,
+	toolchain:              &goToolchain,
+	steering: []string{
+		"GOFLAGS", "GOEXPERIMENT", "GODEBUG", "GOOS", "GOARCH", "GOAMD64", "GOARM", "GOARM64", "GOWORK", "GO111MODULE",
+		"GOFIPS140", "GORACE", "GOMAXPROCS", "CGO_CFLAGS", "CGO_CPPFLAGS", "CGO_CXXFLAGS", "CGO_LDFLAGS",
+	},
+
+	only:        goOnly,
+	onlyAt:      beforeGoArgs,
+	hookNarrows: true,
+
+	presets: goPresets,
+	guard: &Guard{
+		Programs: []string{"go"},
+		Verbs:    []string{"test"},
+		Long: []string{
+			"C", "exec", "toolexec", "vettool", "overlay", "modfile", "pkgdir", "compiler", "ldflags", "gcflags",
+			"asmflags", "gccgoflags", "pgo",
+		},
+		Patterns: []string{"run", "skip", "bench", "fuzz", "list"},
+	},
+	changes: map[string][]string{"go": {
+		"clean *", "fix *", "fmt *", "generate *", "get *", "install *", "run *", "mod edit *", "mod init *",
+		"mod tidy", "mod vendor *", "work init *", "work sync *", "work use *", "list -mod=mod *", "vet -mod=mod *",
+		"vet -fix *", "test -mod=mod *", "env -w *", "env -u *",
+	}},
+}
+
+// GoSettings is the file that `go env -w` writes. It can move Go's caches.
+var GoSettings = Install{Variable: "GOENV", Path: "$XDG_CONFIG_HOME/go/env", Settings: itself}
+
+// GoBuildCache also holds test results, which the sandbox expires.
+var GoBuildCache = Cache{
+	Name: "go-build", Variable: "GOCACHE", Path: "$XDG_CACHE_HOME/go-build",
+	Rebuildable: true, Marks: goMarks, Sealed: []string{"*-a", "*-d"},
+}
+
+var goMarks = []string{"go.mod", "go.work"}
+
+var goToolchain = Toolchain{
+	Installs: []Install{
+		{Variable: "GOROOT", Prefixes: itself},
+		{Variable: "GOPATH", Path: "go", Writable: true},
+		GoSettings,
+	},
+	Caches: []Cache{
+		GoBuildCache,
+		{
+			Name: "go-mod", Variable: "GOMODCACHE", Path: "$GOPATH/pkg/mod", Marks: goMarks,
+			Sealed: []string{"?*@v*", "*.zip", "*.ziphash", "*.mod", "*.info", "cache/vcs/*"},
+		},
+		{Name: "go-sumdb", Path: "$GOPATH/pkg/sumdb", Rebuildable: true},
+	},
+	Variables: []string{
+		"GOTOOLCHAIN", "GOPROXY", "GOSUMDB", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOINSECURE", "CGO_ENABLED",
+	},
+}
+
+func goPresets() []Preset {
+	const (
+		directory  = `\.(/\.?[^./][^/]*)*(/|/\.\.\.)?`
+		importPath = `\w[\w.~-]*(/\w[\w.~-]*)*(/\.\.\.)?`
+	)
+	words := admitted{
+		flags: []string{
+			"-v", "-race", "-short", "-failfast", "-cover", "-json", "-trimpath", "-fullpath", "-benchmem",
+			"-run=.+", "-skip=.+", "-bench=.+", `-benchtime=[\w.]+`, `-count=[1-9]\d*`, "-p=" + number,
+			"-parallel=" + number, `-cpu=[\d,]+`, `-timeout=[\w.]+`, `-shuffle=\w+`, `-tags=[\w,.]+`, `-vet=[\w,]+`,
+			"-mod=readonly|vendor", `-covermode=\w+`, `-coverpkg=\./\.\.\.`, "-coverprofile=" + localPath,
+		},
+		args: []string{directory, importPath},
+	}
+	return onePreset("go", words.runnerRule("go-test", "go", "test"))
+}
+
+func goTest(argv []string) int {
+	verb := pastGoChdir(argv, 1)
+	if program(argv) == "go" && verb < len(argv) && argv[verb] == "test" {
+		return pastGoChdir(argv, verb+1)
+	}
+	return 0
+}
+
+// pastGoChdir skips -C, which go wants before every other flag.
+func pastGoChdir(argv []string, at int) int {
+	switch {
+	case at+1 < len(argv) && argv[at] == "-C":
+		return at + 2
+	case at < len(argv) && strings.HasPrefix(argv[at], "-C="):
+		return at + 1
+	}
+	return at
+}
+
+// beforeGoArgs is the last place for a flag of go's own, where it overrides the user's.
+func beforeGoArgs(argv []string) int {
+	end := slices.IndexFunc(argv, func(word string) bool { return word == "-args" || word == "--args" || word == "--" })
+	if end < 0 {
+		return len(argv)
+	}
+	return end
+}
+
+// goTestName finds the test in "import/path.TestName/subtest". go has replaced the spaces in it.
+var goTestName = pattern(`\.((?:Test|Example|Fuzz)[\pL\pN_]*(?:/[^\s]*)?)$`)
+
+func goOnly(tests []record.Case) []string {
+	var alternatives []string
+	for _, c := range tests {
+		failsThroughSubtest := slices.ContainsFunc(tests, func(other record.Case) bool {
+			return strings.HasPrefix(string(other.Name), string(c.Name)+"/")
+		})
+		if failsThroughSubtest {
+			continue
+		}
+		match := goTestName().FindStringSubmatch(string(c.Name))
+		if match == nil {
+			return nil
+		}
+		levels := strings.Split(regexp.QuoteMeta(match[1]), "/")
+		alternatives = append(alternatives, "^"+strings.Join(levels, "$/^")+"$")
+	}
+	return []string{"-run=" + strings.Join(alternatives, "|")}
+}
+
+// goFlags are for a go that a wrapper starts. With their prefix, no other verb than test takes them.
+func goFlags(env *environment) string {
+	flags := "-test.v=true -test.count=1"
+	for _, word := range env.chosen[Go] {
+		flags += " -test." + strings.TrimPrefix(word, "-")
+	}
+	return flags
+}
+
+// pointGo gives go its flags in a file of settings. Many a Makefile has a variable GOFLAGS of its own, which one
+// in the environment would change.
+func pointGo(env *environment) {
+	if env.given["GOFLAGS"] != "" {
+		env.extend("GOFLAGS", " ", goFlags(env))
+		return
+	}
+	env.added["GOENV"] = env.path("go.env")
+}
+
+// goSettings is what the user has set with `go env -w`, but for what may be a secret, and then our flags.
+func goSettings(env *environment) map[string]string {
+	configHome := cmp.Or(env.given["XDG_CONFIG_HOME"], filepath.Join(env.given["HOME"], ".config"))
+	path := cmp.Or(env.given["GOENV"], filepath.Join(configHome, "go", "env"))
+	var saved []byte
+	if filepath.IsAbs(path) {
+		saved, _ = input.File(os.OpenFile, path, maxFileSize) // most users have none
+	}
+	var settings strings.Builder
+	flags := goFlags(env)
+	for setting := range strings.Lines(string(saved)) {
+		setting = strings.TrimSpace(setting)
+		usersFlags, isFlags := strings.CutPrefix(setting, "GOFLAGS=")
+		switch {
+		case secretWord().MatchString(setting):
+		case isFlags:
+			flags = usersFlags + " " + flags
+		default:
+			settings.WriteString(setting + "\n")
+		}
+	}
+	return map[string]string{"go.env": settings.String() + "GOFLAGS=" + flags + "\n"}
+}
+
+var secretWord = pattern(`(?i)token|pass|secret|key|auth|@`)

@@ -1,0 +1,136 @@
+package toolchain
+
+import (
+	"slices"
+	"strings"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+// launchers run the command that follows their own words and flags.
+var launchers = [][]string{
+	{"env"}, {"nice"}, {"npx"}, {"bunx"}, {"php"},
+	{"npm", "exec"}, {"pnpm", "exec"}, {"yarn", "exec"}, {"bundle", "exec"},
+	{"uv", "run"}, {"poetry", "run"}, {"pipenv", "run"}, {"pdm", "run"},
+}
+
+// valuedFlags are the launchers' flags whose value is the next word.
+var valuedFlags = []string{
+	"-u", "--unset", "-C", "--chdir", "-n", "-d", "-c", "-p", "--package", "-w", "--workspace", "--filter",
+	"--with", "--with-editable", "--with-requirements", "--python", "--extra", "--group", "--only-group",
+	"--no-group", "--project", "--directory", "--env-file", "--index", "--gemfile",
+}
+
+// An Invocation is what a command's words tell about the runners that it starts.
+type Invocation struct {
+	argv []string
+	// direct is the runner that the words name, or nil. Its own words begin at start, and our flags go at flagsAt.
+	direct         *runner
+	start, flagsAt int
+	// wrapper is set instead when the command may start any runner.
+	wrapper *runner
+}
+
+// Recognise finds the runner or wrapper that a command starts, behind any launchers.
+func Recognise(argv []string) Invocation {
+	start := 0
+	for {
+		for _, r := range runners {
+			if r.at != nil && r.at(argv[start:]) > 0 {
+				return Invocation{argv: argv, direct: r, start: start, flagsAt: start + r.at(argv[start:])}
+			}
+		}
+		own := launcherWords(argv[start:])
+		if own == 0 {
+			break
+		}
+		start += own
+	}
+	name := strings.TrimRight(program(argv[start:]), "0123456789.")
+	for _, r := range runners {
+		if slices.Contains(r.wraps, name) {
+			return Invocation{argv: argv, wrapper: r, start: start}
+		}
+	}
+	isScript := strings.Contains(argv[start], "/")
+	if isScript || start > 0 {
+		return Invocation{argv: argv, wrapper: &shellWrappers, start: start}
+	}
+	return Invocation{argv: argv}
+}
+
+// Runner is the test runner that the words name, or "".
+func (in Invocation) Runner() record.Runner {
+	if in.direct == nil {
+		return ""
+	}
+	return in.direct.name
+}
+
+// WritesReport reports whether the runner is asked for the JUnit file ReportName.
+func (in Invocation) WritesReport() bool { return in.direct != nil && in.direct.reportFlag != "" }
+
+// IsWrapper reports whether the command may start any runner.
+func (in Invocation) IsWrapper() bool { return in.wrapper != nil }
+
+// IsMake reports whether the command is make.
+func (in Invocation) IsMake() bool { return in.wrapper == &makeWrapper }
+
+// FirstOperand is the program's first word that is no flag or assignment, such as make's target.
+func (in Invocation) FirstOperand() (word string, found bool) {
+	at := nextOperand(in.argv, in.start+1)
+	if at == len(in.argv) {
+		return "", false
+	}
+	return in.argv[at], true
+}
+
+// Starts reports whether the words name a test runner.
+func Starts(argv []string) bool { return Recognise(argv).direct != nil }
+
+// launcherWords counts the words before the command that argv launches. It is 0 if argv launches none.
+func launcherWords(argv []string) int {
+	for _, launcher := range launchers {
+		if program(argv) != launcher[0] {
+			continue
+		}
+		at := nextOperand(argv, 1)
+		if len(launcher) > 1 {
+			if at == len(argv) || argv[at] != launcher[1] {
+				continue
+			}
+			at = nextOperand(argv, at+1)
+		}
+		if at < len(argv) {
+			return at
+		}
+	}
+	return 0
+}
+
+// nextOperand finds the first word from at on that is no flag, flag's value or assignment, or else the end.
+func nextOperand(argv []string, at int) int {
+	for at < len(argv) {
+		switch word := argv[at]; {
+		case slices.Contains(valuedFlags, word):
+			at += 2
+		case strings.HasPrefix(word, "-"), strings.Contains(word, "="):
+			at++
+		default:
+			return at
+		}
+	}
+	return len(argv)
+}
+
+// hooks are those that the command gets.
+func (in Invocation) hooks() []*hook {
+	var hooks []*hook
+	for _, r := range runners {
+		wanted := in.wrapper != nil || r == in.direct && !r.hookOnlyBehindWrappers
+		if wanted && r.hook != nil && !slices.Contains(hooks, r.hook) {
+			hooks = append(hooks, r.hook)
+		}
+	}
+	return hooks
+}

@@ -1,0 +1,64 @@
+package toolchain
+
+import (
+	"slices"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+// Pytest is the name of the runner in records.
+const Pytest record.Runner = "pytest"
+
+// Its hook is hooks/fornax_pytest.py.
+var pytestRunner = runner{
+	name:       Pytest,
+	at:         pythonModule("pytest", "pytest", "py.test", "pytest-3"),
+	reportFlag: "--junitxml=",
+	hook:       &pythonHook,
+	steering: []string{
+		"PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "DJANGO_SETTINGS_MODULE",
+	},
+
+	only:        pytestOnly,
+	hookNarrows: true,
+
+	presets: func() []Preset {
+		return onePreset("pytest",
+			pytestWords.runnerRule("pytest", "pytest"),
+			pytestWords.runnerRule("python-pytest", "python", "-m", "pytest"),
+			pytestWords.runnerRule("python3-pytest", "python3", "-m", "pytest"),
+			pytestWords.runnerRule("pytest-3", "pytest-3"))
+	},
+	guard: &Guard{
+		Programs: []string{"pytest", "py.test", "pytest-3", "-mpytest"},
+		Long: []string{
+			"config-file", "override-ini", "rootdir", "confcutdir", "noconftest", "basetemp", "pyargs", "pdbcls",
+			"pythonwarnings", "tx", "px", "rsyncdir", "cov-config", "ds", "dc",
+		},
+		Short:    "pcoW",
+		Valued:   "kmrn",
+		Patterns: []string{"k", "m"},
+		Sigils:   "@",
+	},
+}
+
+var pytestWords = admitted{
+	flags: []string{
+		"-v", "-vv", "-vvv", "-q", "-qq", "-x", "-s", "-l", "-ra", "-rA", "-rf", "-rs", "-rfE", "-rxs", "--verbose",
+		"--quiet", "--exitfirst", "--showlocals", "--no-header", "--strict-markers", "--strict-config",
+		"--disable-warnings", "--doctest-modules", "--ff", "--cov", "--no-cov", "--cov-branch",
+		"-k=.+", "-m=.+", "-r=[a-zA-Z]+", `-n=\d+|auto|logical`, "-p=no:cacheprovider", "-W=error|ignore", `--tb=\w+`,
+		`--color=\w+`, `--capture=[\w-]+`, "--maxfail=" + number, "--durations=" + number, "--timeout=" + number,
+		"--reruns=" + number, "--cov=" + localDir, "--cov-report=term(-missing)?|xml|html", "--ignore=" + localPath,
+		"--deselect=" + localPath, "--junitxml=" + localPath, "--junit-xml=" + localPath,
+	},
+	// What follows the file in a test's name is no path.
+	args: []string{`\./?`, localPath, localPath + `\.py::.+`},
+}
+
+func pytestOnly(tests []record.Case) []string {
+	if slices.ContainsFunc(tests, func(c record.Case) bool { return c.Selector == "" }) {
+		return nil
+	}
+	return operands(tests)
+}

@@ -1,0 +1,57 @@
+package toolchain
+
+import (
+	"strings"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+// RSpec is the name of the runner in records.
+const RSpec record.Runner = "rspec"
+
+// Its hook is hooks/rspec.rb.
+var rspecRunner = runner{
+	name: RSpec,
+	at:   afterProgram("rspec"),
+	hook: &hook{
+		point: func(env *environment) {
+			quoted := strings.ReplaceAll(env.path("fornax_rspec.rb"), `'`, `'\''`)
+			env.extend("SPEC_OPTS", " ", "--require '"+quoted+"'")
+		},
+		files: func(*environment) map[string]string { return map[string]string{"fornax_rspec.rb": source("rspec.rb")} },
+	},
+	wraps:     []string{"bundle", "rake", "ruby"},
+	toolchain: &rubyToolchain,
+	steering:  []string{"SPEC_OPTS", "RUBYOPT", "RUBYLIB", "RAILS_ENV", "BUNDLE_GEMFILE", "BUNDLE_WITHOUT"},
+
+	only:        operands,
+	hookNarrows: true,
+
+	presets: func() []Preset {
+		words := admitted{
+			flags: []string{
+				"-fd", "-fp", "-b", "--backtrace", "--fail-fast", "--color", "--no-color", "-e=.+", "--example=.+",
+				`-t=~?[\w:-]+`, `--tag=~?[\w:-]+`, "--seed=" + number, `--order=[\w:]+`,
+				"-f=progress|documentation|p|d", "--format=progress|documentation|p|d",
+			},
+			args: []string{localPath},
+		}
+		return onePreset("rspec",
+			words.runnerRule("rspec", "rspec"),
+			words.runnerRule("bundle-exec-rspec", "bundle", "exec", "rspec"))
+	},
+}
+
+// rubyToolchain leaves out the credentials that lie beside a user's gems.
+var rubyToolchain = Toolchain{
+	Installs: []Install{
+		{
+			Variable: "RBENV_ROOT", Path: ".rbenv", Prefixes: []string{"versions/*"},
+			Parts: []string{"bin", "libexec", "shims", "rbenv.d", "version"},
+		},
+		{Path: ".gem", Parts: []string{"ruby"}, Credentials: []string{"credentials"}},
+		{Path: "$XDG_DATA_HOME/gem", Parts: []string{"ruby"}, Credentials: []string{"credentials"}},
+		{Variable: "GEM_HOME", Parts: []string{"bin", "gems", "specifications", "extensions", "bundler", "plugins"}},
+	},
+	Variables: []string{"RBENV_VERSION"},
+}

@@ -1,0 +1,103 @@
+// Package toolchain describes the test runners and the tools around them: how to Recognise a command, what to add
+// so that it reports each test or runs only some, what it needs from the host, and what gate 2 admits of it.
+// It parses no output, which is the work of package results.
+//
+// Each runner, and each wrapper that starts runners, has one file with one value of the type runner.
+package toolchain
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+// A runner is all that we know of one test runner or wrapper. Any field may be empty.
+type runner struct {
+	name record.Runner
+
+	// How to know it, and what to add.
+
+	// at returns where in argv our flags go, or 0 if argv starts another program.
+	at    func(argv []string) int
+	flags []string
+	// reportFlag takes the path of a JUnit file, which is read if the hook did not report.
+	reportFlag string
+	// hook reaches the runner through the environment, and so also behind a wrapper.
+	hook *hook
+	// hookFlags load the hook, where a variable alone cannot.
+	hookFlags func(*environment) []string
+	// hookOnlyBehindWrappers is set if flags do the hook's work when the runner is started directly.
+	hookOnlyBehindWrappers bool
+	// wraps lists the programs that may start any runner.
+	wraps      []string
+	dumpSignal syscall.Signal
+	linger     time.Duration
+	// steering lists the variables that select tests or change the build.
+	steering []string
+	// toolchain is what it needs from the host.
+	toolchain *Toolchain
+
+	// How to select tests.
+
+	// only returns the words that narrow the runner to these tests, or nil if one of them cannot be named.
+	only func([]record.Case) []string
+	// onlyAt returns where those words go, if that is not where our flags go.
+	onlyAt func(argv []string) int
+	// hookNarrows is set if the hook can be given those words.
+	hookNarrows bool
+
+	// What gate 2 knows of it.
+
+	presets func() []Preset
+	guard   *Guard
+	// changes lists, by program, commands that change something or print a credential.
+	changes map[string][]string
+}
+
+var runners = []*runner{
+	&goRunner, &cargoRunner, &pytestRunner, &unittestRunner, &pythonWrappers,
+	&npmWrappers, &jestRunner, &vitestRunner, &mochaRunner, &nodeRunner,
+	&mavenRunner, &gradleRunner, &ctestRunner, &rspecRunner, &phpunitRunner,
+	&batsRunner, &tapRunner, &makeWrapper, &shellWrappers,
+}
+
+// named returns the runner of that name, or nil.
+func named(name record.Runner) *runner {
+	for _, r := range runners {
+		if name != "" && r.name == name {
+			return r
+		}
+	}
+	return nil
+}
+
+// program is the base name of a command's first word.
+func program(argv []string) string { return filepath.Base(argv[0]) }
+
+// afterProgram is the function `at` of a runner that takes our flags first.
+func afterProgram(programs ...string) func([]string) int {
+	return func(argv []string) int {
+		if slices.Contains(programs, program(argv)) {
+			return 1
+		}
+		return 0
+	}
+}
+
+// beforeDashes is the end of a command's flags.
+func beforeDashes(argv []string) int {
+	if dashes := slices.Index(argv, "--"); dashes > 0 {
+		return dashes
+	}
+	return len(argv)
+}
+
+// pattern compiles a regular expression when it is first used. Compiling them all would slow every start.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}

@@ -1,0 +1,49 @@
+package toolchain
+
+import (
+	"fornax-acquire-exec/internal/record"
+)
+
+// Unittest is the name of the runner in records.
+const Unittest record.Runner = "unittest"
+
+// Its hook is hooks/sitecustomize.py.
+var unittestRunner = runner{
+	name:                   Unittest,
+	at:                     pythonModule("unittest"),
+	flags:                  []string{"-v"},
+	hook:                   &pythonHook,
+	hookOnlyBehindWrappers: true,
+
+	only:        unittestOnly,
+	hookNarrows: true,
+
+	presets: unittestPresets,
+}
+
+func unittestPresets() []Preset {
+	words := admitted{
+		flags: []string{
+			"-v", "-q", "-f", "-b", "--verbose", "--quiet", "--failfast", "--buffer", "--locals", "-k=.+", "-p=[^/]+",
+			"--pattern=[^/]+", "-s=" + localDir, "-t=" + localDir, "--start-directory=" + localDir,
+			"--top-level-directory=" + localDir,
+		},
+		args: []string{`\./?`, localPath},
+	}
+	return onePreset("unittest",
+		words.runnerRule("python-unittest", "python", "-m", "unittest"),
+		words.runnerRule("python3-unittest", "python3", "-m", "unittest"))
+}
+
+var dottedName = pattern(`^[\pL\pN_.-]+$`)
+
+func unittestOnly(tests []record.Case) []string {
+	var words []string
+	for _, name := range selectors(tests) {
+		if !dottedName().MatchString(name) {
+			return nil
+		}
+		words = append(words, "-k=*"+name) // without a *, it would match any name that has this in it
+	}
+	return words
+}
