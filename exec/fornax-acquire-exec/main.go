@@ -7,7 +7,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/cli"
 	"fornax-acquire-exec/exec/internal/rerun"
-	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/sandbox/privileges"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -18,7 +18,7 @@ func main() {
 	if rerun.IsSupervisor() {
 		os.Exit(rerun.Supervise())
 	}
-	if err := sandbox.Guard(); err != nil {
+	if err := privileges.Guard(); err != nil {
 		fmt.Fprintln(os.Stderr, "fornax-acquire-exec: cannot shield this process from its children:", err)
 		os.Exit(record.ExitUnavailable)
 	}

@@ -16,6 +16,7 @@ import (
 	"fornax-acquire-exec/exec/internal/rerun"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
+	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/ledger/attest"
@@ -195,7 +196,7 @@ func (d *diagnosis) checkSandbox(mode policy.SandboxMode) {
 func (d *diagnosis) noteRefusal(tier record.Tier, refused rerun.TierRefused) {
 	hint := ""
 	if tier == record.Namespaces {
-		hint = sandbox.FullTierAdvice
+		hint = tiers.FullTierAdvice
 	}
 	d.advise(risky, fmt.Sprintf("this host refuses the %s tier: %v", tier, refused), hint)
 }

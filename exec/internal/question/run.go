@@ -11,9 +11,10 @@ import (
 	"time"
 
 	"fornax-acquire-exec/exec/internal/rerun"
-	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/exec/internal/sandbox/egress"
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
+	"fornax-acquire-exec/exec/internal/sandbox/scratch"
+	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 	"fornax-acquire-exec/internal/results"
@@ -102,7 +103,7 @@ func (r *repeats) once(ctx context.Context, lane int) outcome {
 }
 
 // follow launches the command, and reads its output into clip and onto the terminal until it ends.
-func (r *repeats) follow(ctx context.Context, dirs sandbox.Dirs, clip *redact.Clip) (*results.Run, rerun.Ending, error) {
+func (r *repeats) follow(ctx context.Context, dirs scratch.Dirs, clip *redact.Clip) (*results.Run, rerun.Ending, error) {
 	site := r.site
 	output := results.Output{Record: clip, Verbose: site.watcher.Verbose}
 	if site.watcher.Live != nil && r.lanes == 1 {
@@ -142,7 +143,7 @@ func (o tierOutput) Write(p []byte) (int, error) {
 }
 
 // launchCommand answers the command's host ports for as long as it runs.
-func (site *Site) launchCommand(ctx context.Context, dirs sandbox.Dirs, out io.Writer) (rerun.Ending, error) {
+func (site *Site) launchCommand(ctx context.Context, dirs scratch.Dirs, out io.Writer) (rerun.Ending, error) {
 	forwarding, stop := context.WithCancel(ctx)
 	defer stop()
 	forward := func(doors rerun.Doors) { forwardPorts(forwarding, doors.Ports) }
@@ -215,7 +216,7 @@ func (site *Site) blameSandbox(result record.Result, run record.Run) record.Resu
 		return result.Try(`the checkout's virtualenv was left off the command's PATH; ` +
 			`pass_env = ["PATH"] in the rule keeps it`)
 	case isUnexplained:
-		return result.Try("%s", sandbox.Hint(run))
+		return result.Try("%s", tiers.Hint(run))
 	}
 	return result
 }

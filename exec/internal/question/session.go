@@ -10,7 +10,8 @@ import (
 
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/rerun"
-	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/sandbox/scratch"
+	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 )
@@ -32,7 +33,7 @@ type Session struct {
 	terms     gate.Terms
 	clearance gate.Clearance
 	watcher   Watcher
-	scratch   *sandbox.Scratch
+	scratch   *scratch.Space
 	sweeping  sync.WaitGroup
 
 	mu sync.Mutex
@@ -47,7 +48,7 @@ type Session struct {
 // Open makes a session's scratch directory.
 func Open(plan gate.Plan, clearance gate.Clearance, watcher Watcher) (*Session, error) {
 	terms := plan.Terms()
-	scratch, err := sandbox.NewScratch(terms.Place, terms.Home.State())
+	space, err := scratch.New(terms.Place, terms.Home.State())
 	if err != nil {
 		return nil, record.Because(record.SandboxUnavailable, "%v", err).
 			Try("set TMPDIR to a writable directory outside the checkout")
@@ -57,10 +58,10 @@ func Open(plan gate.Plan, clearance gate.Clearance, watcher Watcher) (*Session, 
 		terms:     terms,
 		clearance: clearance,
 		watcher:   watcher,
-		scratch:   scratch,
+		scratch:   space,
 		tiers:     terms.Tiers,
 	}
-	s.sweeping.Go(scratch.Sweep)
+	s.sweeping.Go(space.Sweep)
 	return s, nil
 }
 
@@ -116,7 +117,7 @@ func (s *Session) fallBack(refused rerun.TierRefused) error {
 		s.tiers = s.tiers[1:]
 		return nil
 	}
-	hint := sandbox.FullTierAdvice
+	hint := tiers.FullTierAdvice
 	if len(s.terms.Tiers) > 1 && len(s.refusals) == len(s.terms.Tiers) {
 		hint = `to run the checkout's code unconfined, set sandbox = "off"; ` + hint
 	}

@@ -3,7 +3,7 @@ package question
 import (
 	"context"
 
-	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/sandbox/scratch"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/results"
 )
@@ -21,7 +21,7 @@ type Site struct {
 	*Session
 	watcher Watcher
 	// dirs has what all its runs share.
-	dirs sandbox.Dirs
+	dirs scratch.Dirs
 	preparation
 }
 
@@ -29,7 +29,7 @@ type Site struct {
 func (s *Session) NewSite(tree Tree) *Site {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	dirs := sandbox.Dirs{Scratch: s.scratch.Path, Site: len(s.sites) + 1, Source: tree.Source, Carried: tree.Carried}
+	dirs := scratch.Dirs{Scratch: s.scratch.Path, Site: len(s.sites) + 1, Source: tree.Source, Carried: tree.Carried}
 	site := &Site{Session: s, watcher: s.watcher, dirs: dirs}
 	s.sites = append(s.sites, site)
 	return site
@@ -44,7 +44,7 @@ func (site *Site) introduce(words string) {
 }
 
 // nextDirs returns directories that no other run of the session has.
-func (site *Site) nextDirs(lane int) sandbox.Dirs {
+func (site *Site) nextDirs(lane int) scratch.Dirs {
 	site.mu.Lock()
 	defer site.mu.Unlock()
 	site.runs++

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"fornax-acquire-exec/exec/internal/gate"
-	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/record"
 )
@@ -47,12 +47,12 @@ func spawnSupervisor(tier record.Tier, network bool, env environ.Env, output io.
 		Stdout:      captured.in,
 		Stderr:      captured.in,
 		ExtraFiles:  []*os.File{theirs},
-		SysProcAttr: sandbox.SupervisorAttr(tier, network),
+		SysProcAttr: tiers.Backend(tier).SupervisorAttr(network),
 	}
 	if err := c.cmd.Start(); err != nil {
 		line.close()
 		captured.finish()
-		return nil, setUpFailure(sandbox.StartError(tier, err))
+		return nil, setUpFailure(tiers.Backend(tier).StartError(err))
 	}
 	captured.start()
 	return c, nil

@@ -5,6 +5,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/sandbox/scratch"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/record"
 )
@@ -15,7 +16,7 @@ type Order struct {
 	Step int
 	Tier record.Tier
 	// Dirs are the executor's own: scratch space, a commit's tree, the kept caches. No Plan names them.
-	Dirs sandbox.Dirs
+	Dirs scratch.Dirs
 	// ProxyPassword is what a step with hosts must show to its proxy.
 	ProxyPassword string
 }

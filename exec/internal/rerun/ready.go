@@ -10,6 +10,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/exec/internal/sandbox/egress"
+	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/git/safedir"
@@ -22,7 +23,7 @@ import (
 type readyRun struct {
 	terms  gate.Terms
 	launch gate.Launch
-	box    *sandbox.Box
+	box    *sandbox.Confinement
 	// files go to the executor: the checkout, and then the doors.
 	files []*os.File
 
@@ -40,7 +41,7 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 		return nil, err
 	}
 	gate.TrustDirectories(launch.Env, safedir.For(terms.Place.Checkout, launch.Env))
-	box, err := sandbox.Prepare(specOf(terms, launch, order))
+	box, err := tiers.Prepare(specOf(terms, launch, order))
 	if err != nil {
 		return nil, setUpFailure(err)
 	}
@@ -98,7 +99,7 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 	}, nil
 }
 
-func instrument(terms gate.Terms, order Order, box *sandbox.Box) (toolchain.Instrumented, error) {
+func instrument(terms gate.Terms, order Order, box *sandbox.Confinement) (toolchain.Instrumented, error) {
 	root, err := os.OpenRoot(box.Checkout)
 	if err != nil {
 		return toolchain.Instrumented{}, setUpFailure(err)
@@ -112,7 +113,7 @@ func instrument(terms gate.Terms, order Order, box *sandbox.Box) (toolchain.Inst
 // workingDir is the command's directory, unless a commit or a step has put a symlink on the way. One through
 // /proc leads to the host's directories that we hold open. Any other gives the command other parents
 // than those that were searched for what could steer a keep step.
-func workingDir(place fspath.Place, box *sandbox.Box) (string, error) {
+func workingDir(place fspath.Place, box *sandbox.Confinement) (string, error) {
 	dir := box.Path(place.Dir)
 	if resolved, err := filepath.EvalSymlinks(dir); err != nil || resolved != dir {
 		return "", record.Because(record.StartFailed,

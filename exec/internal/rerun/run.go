@@ -13,6 +13,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
+	"fornax-acquire-exec/exec/internal/sandbox/scratch"
 	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
@@ -86,12 +87,12 @@ func Run(ctx context.Context, plan gate.Plan, clearance gate.Clearance, order Or
 
 // TryTier does a tier's whole set-up on an empty directory, and runs nothing in it.
 func TryTier(ctx context.Context, tier record.Tier) (record.Sandbox, error) {
-	scratch, err := sandbox.NewScratch(nowhere, "")
+	space, err := scratch.New(nowhere, "")
 	if err != nil {
 		return record.Sandbox{}, err
 	}
-	defer scratch.Close()
-	order := Order{Tier: tier, Dirs: sandbox.Dirs{Scratch: scratch.Path}}
+	defer space.Close()
+	order := Order{Tier: tier, Dirs: scratch.Dirs{Scratch: space.Path}}
 	text, err := json.Marshal(brief{Order: order, Executor: sandbox.Self()})
 	if err != nil {
 		return record.Sandbox{}, err

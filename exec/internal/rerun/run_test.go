@@ -13,7 +13,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/gate/config"
-	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/sandbox/scratch"
 	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger"
@@ -72,7 +72,7 @@ func (tr *trial) clearance(plan gate.Plan) gate.Clearance {
 }
 
 func (tr *trial) run(plan gate.Plan, clearance gate.Clearance, step int) (Ending, error) {
-	order := Order{Step: step, Tier: record.Process, Dirs: sandbox.Dirs{Scratch: tr.TempDir()}}
+	order := Order{Step: step, Tier: record.Process, Dirs: scratch.Dirs{Scratch: tr.TempDir()}}
 	return Run(tr.Context(), plan, clearance, order, Outlets{Output: io.Discard})
 }
 
@@ -138,7 +138,7 @@ func TestNothingStartsAfterAnInterrupt(t *testing.T) {
 		interrupt(errors.New("told to stop"))
 		return tr.clearance(tr.plan)()
 	}
-	order := Order{Tier: record.Process, Dirs: sandbox.Dirs{Scratch: t.TempDir()}}
+	order := Order{Tier: record.Process, Dirs: scratch.Dirs{Scratch: t.TempDir()}}
 	_, err := Run(ctx, tr.plan, clearedTooLate, order, Outlets{Output: io.Discard})
 	assert.ErrorContains(t, err, "told to stop")
 	assert.NoFileExists(t, tr.dir+"/ran")

@@ -9,7 +9,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
-	"fornax-acquire-exec/exec/internal/sandbox/seccomp"
+	"fornax-acquire-exec/exec/internal/sandbox/privileges"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/toolchain"
 )
@@ -53,7 +53,7 @@ func confineAndExec(ready *readyRun, meter *limits.Meter) (int, error) {
 	if err != nil {
 		return 0, setUpFailure(err)
 	}
-	if err := confine(ready.box, ready.launch.Network); err != nil {
+	if err := privileges.Drop(ready.box, rawCalls); err != nil {
 		return 0, setUpFailure(err)
 	}
 	homeIsPrivate := ready.box.Protections.HostWrites
@@ -105,31 +105,4 @@ func openDescriptors() ([]int, error) {
 		open = append(open, fd)
 	}
 	return open, err
-}
-
-// confine restricts this thread, filters its system calls, and adds what then holds to the box's protections.
-func confine(box *sandbox.Box, network bool) error {
-	if err := box.Restrict(); err != nil {
-		return err
-	}
-	held := &box.Protections
-	held.HostLoopback = new(held.Network)
-	held.SystemCalls = new(false)
-	if box.Tier == record.Process || !seccomp.Supported {
-		return nil
-	}
-	wanted := seccomp.AnySocket
-	if box.Tier == record.Landlock && !network {
-		wanted = seccomp.LoopbackOnly
-	}
-	sockets, err := seccomp.Load(rawCalls, wanted)
-	if err != nil {
-		return err
-	}
-	held.SystemCalls = new(true)
-	if sockets != seccomp.AnySocket {
-		held.Network = true
-		held.HostLoopback = new(sockets == seccomp.NoSockets)
-	}
-	return nil
 }

@@ -18,6 +18,9 @@ import (
 	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
+	"fornax-acquire-exec/exec/internal/sandbox/privileges"
+	"fornax-acquire-exec/exec/internal/sandbox/scratch"
+	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/home"
@@ -69,7 +72,7 @@ func Supervise() int {
 	if err != nil {
 		return s.fail(err)
 	}
-	scratch, err := sandbox.HoldScratch(s.Dirs.Scratch)
+	space, err := scratch.Hold(s.Dirs.Scratch)
 	if err != nil {
 		return s.fail(err)
 	}
@@ -85,8 +88,8 @@ func Supervise() int {
 	ending, err := s.run(ready)
 	if s.line.sendReply(replyOf(ending, err)) != nil {
 		// The executor is gone, and cannot remove its files.
-		ready.box.Dismantle()
-		scratch.Remove()
+		ready.box.Unmount()
+		space.Remove()
 	}
 	return record.ExitOK
 }
@@ -107,12 +110,10 @@ func readBrief() (*supervisor, error) {
 
 // shield keeps our memory and our descriptors from the command.
 func (s *supervisor) shield() error {
-	if s.Tier == record.Namespaces {
-		if err := sandbox.MapSelf(s.Executor); err != nil {
-			return err
-		}
+	if err := tiers.Backend(s.Tier).Enter(s.Executor); err != nil {
+		return err
 	}
-	return sandbox.Guard()
+	return privileges.Guard()
 }
 
 // decide takes the request through both gates again, from the config on disk, and must reach the
@@ -166,7 +167,7 @@ func (s *supervisor) try() int {
 	if err := os.Mkdir(empty, 0o700); err != nil {
 		return s.fail(err)
 	}
-	box, err := sandbox.Prepare(sandbox.Spec{
+	box, err := tiers.Prepare(sandbox.Spec{
 		Tier:  s.Tier,
 		Dirs:  s.Dirs,
 		Place: fspath.Place{Dir: empty, Checkout: empty},
@@ -175,7 +176,7 @@ func (s *supervisor) try() int {
 	if err != nil {
 		return s.fail(setUpFailure(err))
 	}
-	if err := confine(box, false); err != nil {
+	if err := privileges.Drop(box, rawCalls); err != nil {
 		return s.fail(setUpFailure(err))
 	}
 	s.replyWithoutFiles(reply{Ending: Ending{Run: record.Run{Sandbox: box.Sandbox}}})

@@ -19,20 +19,15 @@ type host struct {
 
 // thisHost reads the real file system, and asks about each path once.
 func thisHost() host {
-	known := map[string]fspath.Node{}
+	looked := map[string]fspath.Node{}
 	return host{
 		list: os.ReadDir,
 		read: func(path string) ([]byte, error) { return input.File(os.OpenFile, path, maxSettings) },
 		node: func(path string) fspath.Node {
-			if _, asked := known[path]; !asked {
-				known[path] = fspath.LookAt(path)
+			if _, asked := looked[path]; !asked {
+				looked[path] = fspath.LookAt(path)
 			}
-			return known[path]
+			return looked[path]
 		},
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"bytes"
-	"cmp"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -28,8 +27,8 @@ var installs = sync.OnceValue(func() []toolchain.Install {
 	return all
 })
 
-// locate returns where an install or a cache is for the user of env, or "" if nowhere.
-func locate(env environ.Env, variable, path string) string {
+// Locate returns where an install or a cache is for the user of env, or "" if nowhere.
+func Locate(env environ.Env, variable, path string) string {
 	value := env[variable]
 	if variable == "GOPATH" {
 		value, _, _ = strings.Cut(value, ":") // a list, of which the first entry is written
@@ -40,7 +39,7 @@ func locate(env environ.Env, variable, path string) string {
 	first, rest, _ := strings.Cut(path, "/")
 	for _, base := range installs() {
 		if first == "$"+base.Variable {
-			return filepath.Join(locate(env, base.Variable, base.Path), rest)
+			return filepath.Join(Locate(env, base.Variable, base.Path), rest)
 		}
 	}
 	return filepath.Join(env["HOME"], path)
@@ -48,11 +47,11 @@ func locate(env environ.Env, variable, path string) string {
 
 // readGoSettings adds to the environment the places that `go env -w` has set.
 func (p *planner) readGoSettings() {
-	text, _ := p.host.read(locate(p.env, toolchain.GoSettings.Variable, toolchain.GoSettings.Path)) // most have none
+	text, _ := p.host.read(Locate(p.Env, toolchain.GoSettings.Variable, toolchain.GoSettings.Path)) // most have none
 	saved := environ.Parse(strings.Split(string(text), "\n"))
 	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPATH"} {
-		if filepath.IsAbs(saved[name]) {
-			p.env[name] = cmp.Or(p.env[name], saved[name])
+		if p.Env[name] == "" && filepath.IsAbs(saved[name]) {
+			p.move(name, saved[name])
 		}
 	}
 }
@@ -62,30 +61,30 @@ func (p *planner) placeToolHomes() {
 		if !install.Writable {
 			continue
 		}
-		r := p.follow(locate(p.env, install.Variable, install.Path))
+		r := p.follow(Locate(p.Env, install.Variable, install.Path))
 		if r.Steered {
 			continue
 		}
-		p.toolHomes = append(p.toolHomes, toolHome{Install: install, real: r.Real, onHost: r.Found})
-		canBeMounted := p.mayOffer(r) && !slices.Contains(systemPaths, r.Real) && (r.Found || !p.shows(r.Real))
+		p.ToolHomes = append(p.ToolHomes, ToolHome{Install: install, Real: r.Real, OnHost: r.Found})
+		canBeMounted := p.mayOffer(r) && !slices.Contains(SystemPaths, r.Real) && (r.Found || !p.Shows(r.Real))
 		if !canBeMounted {
 			continue
 		}
 		p.keepLinks(r)
 		if !p.inPrivate(r.Real) {
-			p.paths[r.Real] = private
+			p.Paths[r.Real] = Private
 		}
 	}
 }
 
 func (p *planner) showInstalls() {
 	for _, install := range installs() {
-		r := p.follow(locate(p.env, install.Variable, install.Path))
+		r := p.follow(Locate(p.Env, install.Variable, install.Path))
 		if !r.Found || !p.mayOffer(r) {
 			continue
 		}
 		if install.Whole {
-			p.show(r, readOnly)
+			p.show(r, ReadOnly)
 			continue
 		}
 		patterns := slices.Clone(install.Parts)
@@ -133,11 +132,11 @@ func (p *planner) offerEach(dir string, patterns []string) {
 
 // showParts shows a directory, with all omitted that the patterns do not match.
 func (p *planner) showParts(dir string, patterns []string) {
-	if len(patterns) == 0 || p.shows(dir) {
+	if len(patterns) == 0 || p.Shows(dir) {
 		return
 	}
 	if entries, err := p.host.list(dir); err == nil {
-		p.paths[dir] = max(readOnly, p.paths[dir])
+		p.Paths[dir] = max(ReadOnly, p.Paths[dir])
 		p.omitUnmatched(dir, entries, patterns)
 	}
 }
@@ -176,7 +175,7 @@ func (p *planner) omitUnmatched(dir string, entries []fs.DirEntry, patterns []st
 }
 
 // omit leaves out a path, unless it is shown for a reason of its own.
-func (p *planner) omit(path string) { p.paths[path] = max(omitted, p.paths[path]) }
+func (p *planner) omit(path string) { p.Paths[path] = max(Omitted, p.Paths[path]) }
 
 // match reports whether a pattern ends at name, and returns the rest of those that go through it.
 func match(patterns []string, name string) (matched bool, deeper []string) {
@@ -219,15 +218,15 @@ func (p *planner) holdsSecret(file string) bool {
 	return slices.ContainsFunc(secretWords, func(word string) bool { return bytes.Contains(text, []byte(word)) })
 }
 
-// showPrograms shows the PATH entries and the command's program, with what they link to and need.
-func (p *planner) showPrograms() {
-	for _, dir := range filepath.SplitList(p.env["PATH"]) {
+// showPath shows the PATH entries, with what their programs link to and need.
+func (p *planner) showPath() {
+	for _, dir := range filepath.SplitList(p.Env["PATH"]) {
 		r := p.follow(dir)
 		if slices.Contains(systemPrograms, dir) || !r.Found || !p.mayOffer(r) {
 			continue
 		}
 		p.showPrefixOf(r.Real)
-		p.show(r, readOnly)
+		p.show(r, ReadOnly)
 		entries, _ := p.host.list(dir) // its programs may run all the same
 		for _, entry := range entries {
 			switch file := filepath.Join(dir, entry.Name()); entry.Type() {
@@ -238,7 +237,6 @@ func (p *planner) showPrograms() {
 			}
 		}
 	}
-	p.showProgram(p.spec.Program)
 }
 
 func (p *planner) showProgram(file string) {
@@ -246,7 +244,7 @@ func (p *planner) showProgram(file string) {
 	mode := p.host.node(r.Real).Mode
 	if r.Found && !r.Steered && mode.IsRegular() && mode&0o111 != 0 {
 		p.showPrefixOf(filepath.Dir(r.Real))
-		p.show(r, readOnly)
+		p.show(r, ReadOnly)
 	}
 }
 
@@ -254,7 +252,7 @@ func (p *planner) showProgram(file string) {
 func (p *planner) showPrefixOf(bin string) {
 	prefix := filepath.Dir(bin)
 	isBin := filepath.Base(bin) == "bin" || filepath.Base(bin) == "sbin"
-	if !isBin || p.shows(prefix) {
+	if !isBin || p.Shows(prefix) {
 		return
 	}
 	has := func(mark string) bool { return p.host.node(filepath.Join(prefix, mark)).Found }

@@ -12,12 +12,12 @@ import (
 
 // The directories that hold the system's configuration.
 const (
-	etc      = "/etc"
-	localEtc = "/usr/local/etc"
+	Etc      = "/etc"
+	LocalEtc = "/usr/local/etc"
 )
 
-// systemSecrets lists what is to be hidden in directories of the system's configuration.
-func systemSecrets(spec Spec, dirs ...string) []string {
+// SystemSecrets lists what is to be hidden in directories of the system's configuration.
+func SystemSecrets(spec Spec, dirs ...string) []string {
 	var secrets []string
 	for _, dir := range dirs {
 		secrets = append(secrets, unreadable(fspath.Real(dir))...)

@@ -7,15 +7,12 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
-	"time"
 
 	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/fspath"
 
 	"github.com/stretchr/testify/assert"
 )
-
-var longAgo = time.Unix(1_000_000_000, 0)
 
 // madeUpHost has the given files, by path and text. A text of "-> TARGET" makes a symlink, and "|" a FIFO.
 func madeUpHost(files map[string]string) host {
@@ -51,16 +48,16 @@ func madeUpSpec(env environ.Env) Spec {
 }
 
 // sight says how a path appears in a view.
-func sight(v view, path string) string {
-	for _, hidden := range v.hidden {
+func sight(v View, path string) string {
+	for _, hidden := range v.Masked {
 		if fspath.Within(path, hidden) {
 			return "unseen"
 		}
 	}
-	if !v.shows(path) {
+	if !v.Shows(path) {
 		return "unseen"
 	}
-	return map[kind]string{readOnly: "read", cache: "cache", checkout: "checkout"}[v.paths[v.around(path)]]
+	return map[Kind]string{ReadOnly: "read", Cached: "cache", Checkout: "checkout"}[v.Paths[v.Nearest(path)]]
 }
 
 func TestView(t *testing.T) {
@@ -84,7 +81,7 @@ func TestView(t *testing.T) {
 		"a tool's home that the checkout steers": {
 			env:    environ.Env{"CARGO_HOME": "/src/app/cargo"},
 			others: files{"/src/app/cargo": "-> /data/private"},
-			want:   files{"/data/private/bin/x": "unseen", "/data/private/registry/cache/x": "unseen"},
+			want:   files{"/data/Private/bin/x": "unseen", "/data/Private/registry/cache/x": "unseen"},
 		},
 		"links in an install": {
 			others: files{
@@ -96,7 +93,7 @@ func TestView(t *testing.T) {
 			},
 			want: files{
 				"/opt/python/lib/x": "read", "/opt/python/pip.conf": "unseen", "/data/lib/x": "read",
-				"/opt/lib/x": "unseen", "/data/private/lib/x": "unseen",
+				"/opt/lib/x": "unseen", "/data/Private/lib/x": "unseen",
 			},
 		},
 		"a secret that holds the checkout": {
@@ -128,11 +125,11 @@ func TestView(t *testing.T) {
 		"what an installer noted of its index": {
 			env: environ.Env{"VIRTUAL_ENV": "/opt/private", "CONDA_PREFIX": "/opt/public"},
 			others: files{
-				"/opt/private/pipx_metadata.json": "https://u:made-up@index",
-				"/opt/private/uv-receipt.toml":    "https://u:made-up@index",
+				"/opt/Private/pipx_metadata.json": "https://u:made-up@index",
+				"/opt/Private/uv-receipt.toml":    "https://u:made-up@index",
 			},
 			want: files{
-				"/opt/private/pipx_metadata.json": "unseen", "/opt/private/uv-receipt.toml": "unseen",
+				"/opt/Private/pipx_metadata.json": "unseen", "/opt/Private/uv-receipt.toml": "unseen",
 				"/opt/public/uv-receipt.toml": "read",
 			},
 		},
@@ -199,7 +196,7 @@ func TestView(t *testing.T) {
 			spec.Readable = test.readable
 			spec.Hidden = test.hidden
 			before := maps.Clone(spec.Env)
-			v := planView(spec, madeUpHost(onHost))
+			v := plan(spec, madeUpHost(onHost))
 			for path, want := range test.want {
 				assert.Equal(t, want, sight(v, path), path)
 			}
@@ -210,8 +207,8 @@ func TestView(t *testing.T) {
 
 func TestTheCheckoutPlacesNoToolHome(t *testing.T) {
 	h := madeUpHost(map[string]string{"/src/app/cargo": "-> /home/u/.ssh", "/home/u/.ssh/id": ""})
-	for _, tool := range planView(madeUpSpec(environ.Env{"CARGO_HOME": "/src/app/cargo"}), h).toolHomes {
-		assert.NotEqual(t, "/home/u/.ssh", tool.real)
+	for _, tool := range plan(madeUpSpec(environ.Env{"CARGO_HOME": "/src/app/cargo"}), h).ToolHomes {
+		assert.NotEqual(t, "/home/u/.ssh", tool.Real)
 	}
 }
 
@@ -221,9 +218,9 @@ func TestViewsHome(t *testing.T) {
 		"/home/u": "/home/u", "/home/link": "/home/u", "/nonexistent": "/nonexistent",
 		"/": spareHome, "/usr/bin": spareHome, "": spareHome, "/src/app/home": spareHome,
 	} {
-		v := planView(madeUpSpec(environ.Env{"HOME": given}), h)
-		assert.Equal(t, want, v.home, given)
-		assert.Equal(t, private, v.paths[want], given)
+		v := plan(madeUpSpec(environ.Env{"HOME": given}), h)
+		assert.Equal(t, want, v.Home, given)
+		assert.Equal(t, Private, v.Paths[want], given)
 	}
 }
 
@@ -234,12 +231,12 @@ func TestWhatIsNamedInAnOmittedDirectoryCanBeReached(t *testing.T) {
 	})
 	spec := madeUpSpec(environ.Env{"PATH": "/opt/go/bin"})
 	spec.Readable = []string{"/opt/go/own/ca.pem"}
-	want := map[string]kind{
-		"/etc": readOnly, "/usr": readOnly, "/home/u": private, "/tmp": private, "/var/tmp": private,
-		"/src/app": checkout,
-		"/opt/go":  readOnly, "/opt/go/notes": omitted, "/opt/go/own": private, "/opt/go/own/ca.pem": readOnly,
+	want := map[string]Kind{
+		"/etc": ReadOnly, "/usr": ReadOnly, "/home/u": Private, "/tmp": Private, "/var/tmp": Private,
+		"/src/app": Checkout,
+		"/opt/go":  ReadOnly, "/opt/go/notes": Omitted, "/opt/go/own": Private, "/opt/go/own/ca.pem": ReadOnly,
 	}
-	assert.Equal(t, want, planView(spec, h).paths)
+	assert.Equal(t, want, plan(spec, h).Paths)
 }
 
 func TestACacheThatCannotBeMadeIsMoved(t *testing.T) {
@@ -250,22 +247,25 @@ func TestACacheThatCannotBeMadeIsMoved(t *testing.T) {
 		"/src/app/cache": "/src/app/cache",
 		"off":            "off",
 	} {
-		assert.Equal(t, want, planView(madeUpSpec(environ.Env{"GOCACHE": given}), madeUpHost(nil)).env["GOCACHE"], given)
+		assert.Equal(t, want, plan(madeUpSpec(environ.Env{"GOCACHE": given}), madeUpHost(nil)).Env["GOCACHE"], given)
 	}
 }
 
-func TestWhatCanBeCarried(t *testing.T) {
+func TestRuntimesCanSizeThemselves(t *testing.T) {
+	const processors = "/sys/devices/system/cpu/online"
+	assert.Equal(t, "read", sight(plan(madeUpSpec(nil), madeUpHost(map[string]string{processors: ""})), processors))
+}
+
+func TestAViewWithoutToolchainsHasOnlyWhatIsNamed(t *testing.T) {
 	h := madeUpHost(map[string]string{
-		"/src/app/a/b/c": "", "/src/app/link": "-> a", "/src/app/clash/x": "", "/source/clash": "-> /etc",
+		"/home/u/.pyenv/bin/pyenv": "", "/home/u/go/pkg/mod/file": "", "/opt/other/bin/tool": "", "/opt/git/bin/git": "",
 	})
-	spec := madeUpSpec(nil)
-	spec.Dirs = Dirs{Source: "/source", Carried: []string{"a/b/c", "a/b/", "link"}}
-	carried, err := spec.carried(h)
-	assert.NoError(t, err)
-	assert.Equal(t, []string{"a/b", "link"}, carried)
-	for _, path := range []string{"missing", "link/b", "clash/x", "../app/a", "/etc", "."} {
-		spec.Dirs.Carried = []string{path}
-		_, err := spec.carried(h)
-		assert.ErrorContains(t, err, "cannot be carried", path)
+	spec := madeUpSpec(environ.Env{"PATH": "/opt/other/bin"})
+	spec.Program = "/opt/git/bin/git"
+	spec.NoToolchains = true
+	want := map[string]Kind{
+		"/etc": ReadOnly, "/usr": ReadOnly, "/home/u": Private, "/tmp": Private, "/var/tmp": Private,
+		"/src/app": Checkout, "/opt/git/bin/git": ReadOnly,
 	}
+	assert.Equal(t, want, plan(spec, h).Paths)
 }

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// question, answer and handover are the kernel's seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd.
-type question struct {
+// notification, response and addFD are the kernel's seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd.
+type notification struct {
 	id        uint64
 	thread    uint32
 	_         uint32 // flags
@@ -23,14 +23,14 @@ type question struct {
 	arguments [6]uint64
 }
 
-type answer struct {
+type response struct {
 	id            uint64
 	_             int64 // value
 	negativeErrno int32
 	flags         uint32
 }
 
-type handover struct {
+type addFD struct {
 	id        uint64
 	flags     uint32
 	ourFD     uint32
@@ -51,22 +51,22 @@ func (b broker) serve() {
 		return
 	}
 	for b.await() {
-		var q question
-		if b.kernel.Ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&q)) != nil {
+		var n notification
+		if b.kernel.Ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)) != nil {
 			continue // the caller was interrupted
 		}
-		switch q.call {
+		switch n.call {
 		case unix.SYS_SOCKET:
-			b.answerSocket(q)
+			b.answerSocket(n)
 		case unix.SYS_CONNECT:
-			b.answerConnect(q)
+			b.answerConnect(n)
 		default:
-			b.refuse(q, unix.ENOSYS)
+			b.refuse(n, unix.ENOSYS)
 		}
 	}
 }
 
-// blockSignals takes a thread that no signal interrupts. A handover also answers the call, so one that
+// blockSignals takes a thread that no signal interrupts. Adding a descriptor also answers the call, so one that
 // is cut short cannot safely be made again.
 func blockSignals() error {
 	runtime.LockOSThread()
@@ -87,51 +87,51 @@ func (b broker) await() bool {
 }
 
 // answerSocket reads only registers, which the caller cannot change meanwhile.
-func (b broker) answerSocket(q question) {
-	kind := int(int32(q.arguments[1]))
-	protocol := int(int32(q.arguments[2]))
+func (b broker) answerSocket(n notification) {
+	kind := int(int32(n.arguments[1]))
+	protocol := int(int32(n.arguments[2]))
 	fd, err := loopbackSocket(kind, protocol)
 	if err != nil {
-		b.refuse(q, err)
+		b.refuse(n, err)
 		return
 	}
 	defer unix.Close(fd)
-	gift := handover{
-		id:        q.id,
+	add := addFD{
+		id:        n.id,
 		flags:     unix.SECCOMP_ADDFD_FLAG_SEND,
 		ourFD:     uint32(fd),
 		openFlags: uint32(kind & unix.SOCK_CLOEXEC),
 	}
-	if err := b.kernel.Ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&gift)); err != nil {
-		b.refuse(q, err)
+	if err := b.kernel.Ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&add)); err != nil {
+		b.refuse(n, err)
 	}
 }
 
 // answerConnect is a courtesy and no guard, since the caller can change the address once we have read it.
 // The socket cannot leave the host in any case, but it would take minutes to say so.
-func (b broker) answerConnect(q question) {
+func (b broker) answerConnect(n notification) {
 	var address unix.RawSockaddrInet4
 	ours := []unix.Iovec{{Base: (*byte)(unsafe.Pointer(&address)), Len: unix.SizeofSockaddrInet4}}
-	theirs := []unix.RemoteIovec{{Base: uintptr(q.arguments[1]), Len: unix.SizeofSockaddrInet4}}
-	_, err := unix.ProcessVMReadv(int(q.thread), ours, theirs, 0)
+	theirs := []unix.RemoteIovec{{Base: uintptr(n.arguments[1]), Len: unix.SizeofSockaddrInet4}}
+	_, err := unix.ProcessVMReadv(int(n.thread), ours, theirs, 0)
 	target := netip.AddrFrom4(address.Addr)
 	isLocal := target.IsLoopback() || target.IsUnspecified()
 	if err == nil && address.Family == unix.AF_INET && !isLocal {
-		b.refuse(q, unix.ENETUNREACH)
+		b.refuse(n, unix.ENETUNREACH)
 		return
 	}
-	b.send(answer{id: q.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE})
+	b.send(response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE})
 }
 
-func (b broker) refuse(q question, cause error) {
+func (b broker) refuse(n notification, cause error) {
 	errno, ok := errors.AsType[unix.Errno](cause)
 	if !ok {
 		errno = unix.EPERM
 	}
-	b.send(answer{id: q.id, negativeErrno: -int32(errno)})
+	b.send(response{id: n.id, negativeErrno: -int32(errno)})
 }
 
-func (b broker) send(a answer) {
+func (b broker) send(r response) {
 	// It fails if the caller is no longer waiting.
-	_ = b.kernel.Ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a))
+	_ = b.kernel.Ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r))
 }

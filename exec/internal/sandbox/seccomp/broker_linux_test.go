@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A pipe stands for the listener: it has a question while it is open, and hangs up when it is closed.
+// A pipe stands for the listener: it has a notification while it is open, and hangs up when it is closed.
 func TestNoSignalInterruptsTheBroker(t *testing.T) {
 	var pipe [2]int
 	require.NoError(t, unix.Pipe2(pipe[:], unix.O_CLOEXEC))

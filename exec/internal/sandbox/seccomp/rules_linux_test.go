@@ -96,7 +96,7 @@ func TestRulesOnArguments(t *testing.T) {
 
 func TestStructsHaveTheKernelsSizes(t *testing.T) {
 	sizeIn := func(request uintptr) uintptr { return request >> 16 & 0x3fff }
-	assert.Equal(t, sizeIn(unix.SECCOMP_IOCTL_NOTIF_RECV), unsafe.Sizeof(question{}))
-	assert.Equal(t, sizeIn(unix.SECCOMP_IOCTL_NOTIF_SEND), unsafe.Sizeof(answer{}))
-	assert.Equal(t, sizeIn(unix.SECCOMP_IOCTL_NOTIF_ADDFD), unsafe.Sizeof(handover{}))
+	assert.Equal(t, sizeIn(unix.SECCOMP_IOCTL_NOTIF_RECV), unsafe.Sizeof(notification{}))
+	assert.Equal(t, sizeIn(unix.SECCOMP_IOCTL_NOTIF_SEND), unsafe.Sizeof(response{}))
+	assert.Equal(t, sizeIn(unix.SECCOMP_IOCTL_NOTIF_ADDFD), unsafe.Sizeof(addFD{}))
 }

@@ -1,0 +1,31 @@
+// Package privileges takes from the thread that starts a command all that the command must not have.
+package privileges
+
+import (
+	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/sandbox/seccomp"
+)
+
+// Drop confines the calling thread and all that it starts, for good, and adds what then holds to c's
+// protections. The thread must be locked, and must end once it has started the command.
+func Drop(c *sandbox.Confinement, kernel seccomp.Kernel) error {
+	if err := restrict(c.Restrictions); err != nil {
+		return err
+	}
+	held := &c.Protections
+	held.HostLoopback = new(held.Network)
+	held.SystemCalls = new(false)
+	if !c.Seccomp || !seccomp.Supported {
+		return nil
+	}
+	sockets, err := seccomp.Load(kernel, c.Sockets)
+	if err != nil {
+		return err
+	}
+	held.SystemCalls = new(true)
+	if sockets != seccomp.AnySocket {
+		held.Network = true
+		held.HostLoopback = new(sockets == seccomp.NoSockets)
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package privileges
+
+import (
+	"fmt"
+	"os"
+
+	"fornax-acquire-exec/exec/internal/sandbox"
+
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
+)
+
+// fileCapabilities let root's child work on other users' files, as tests that root runs expect.
+const fileCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER
+
+// Guard keeps other processes of this user out of our memory and environment, and makes orphaned
+// descendants ours to reap.
+func Guard() error {
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return err
+	}
+	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+}
+
+func restrict(r sandbox.Restrictions) error {
+	// A keyring of its own, since the session's may hold the user's keys. Containers forbid keyrings.
+	_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0)
+	var keep uint32
+	if os.Geteuid() == 0 {
+		keep = fileCapabilities | r.Capabilities
+	}
+	if err := dropCapabilities(keep); err != nil {
+		return fmt.Errorf("dropping privileges: %w", err)
+	}
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return fmt.Errorf("dropping privileges: no_new_privs: %w", err)
+	}
+	if r.Ruleset == nil {
+		return nil
+	}
+	return os.NewSyscallError("landlock_restrict_self", ll.LandlockRestrictSelf(int(r.Ruleset.Fd()), 0))
+}
+
+// dropCapabilities leaves this thread only those of keep that it has.
+func dropCapabilities(keep uint32) error {
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	var held [2]unix.CapUserData
+	if err := unix.Capget(&header, &held[0]); err != nil {
+		return os.NewSyscallError("capget", err)
+	}
+	keep &= held[0].Permitted
+	for capability := range uintptr(unix.CAP_LAST_CAP + 1) {
+		if uint64(keep)&(1<<capability) == 0 {
+			// Not everyone may do this. no_new_privs keeps what is dropped below from coming back anyway.
+			_ = unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
+		}
+	}
+	kept := [2]unix.CapUserData{{Effective: keep, Permitted: keep}}
+	return os.NewSyscallError("capset", unix.Capset(&header, &kept[0]))
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package scratch
+
+func unfitForBuilds(string) bool { return false }
