@@ -2,6 +2,7 @@ package tests
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"strings"
@@ -14,15 +15,96 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-func TestARerunSyncsOnceForEachEntry(t *testing.T) {
+func TestARerunTakesNoNeedlessSync(t *testing.T) {
 	needProgram(t, "strace")
 	w := parallelWorld(t)
 	w.configure("sandbox = 'off'\nallowed_commands = ['true']")
 	w.attempt(0, "", "rerun", "--", "true")
 	w.sh("strace -f -y -o trace -e trace=fsync,fdatasync,sync,syncfs fornax-acquire-exec rerun -- true")
 	trace := w.read(w.dir + "/trace")
-	assert.Equal(t, 2, strings.Count(trace, "sync("), trace)
-	assert.Equal(t, 2, strings.Count(trace, "ledger.db-wal>"), trace)
+	// For each of two entries: the log's header, the log, the database. Once: the log's directory.
+	assert.Equal(t, 7, strings.Count(trace, "sync("), trace)
+	assert.Equal(t, 2, strings.Count(trace, "ledger.db>"), trace)
+}
+
+// copyOfDatabase returns a world with this one's key and ledger.db, and none of the files beside that.
+func (w *world) copyOfDatabase() *world {
+	other := newWorld(w.T)
+	w.sh("cd ~/.fornax/acquire-exec; install -d -m 700 " + other.fornax + "/acquire-exec; " +
+		"cp ledger.db signing-key.pem " + other.fornax + "/acquire-exec")
+	return other
+}
+
+func TestACopyTakenDuringALongRerunIsWhole(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure("sandbox = 'off'\n" + shellRule)
+	w.passes("true")
+	long := w.start("rerun", "--", "sh", "-c", "touch began; until test -e end; do sleep 0.05; done")
+	w.eventuallyExists(w.dir + "/began")
+	for range 5 {
+		w.passes("true")
+	}
+	copied := w.copyOfDatabase()
+	assert.Equal(t, w.chain(), copied.chain())
+	assert.Len(t, logJSON[[]struct{ ID string }](copied, "list"), 7)
+	w.write("end", "")
+	long.record(0, "")
+	assert.NoFileExists(t, w.fornax+"/acquire-exec/ledger.db-wal")
+}
+
+func TestAnExportThatNobodyReadsHoldsUpNoAttempt(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure("sandbox = 'off'\n" + shellRule)
+	w.passes("seq 100000")
+	w.passes("true")
+	export := w.command(binary, "log", "export")
+	pipe, err := export.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, export.Start())
+	_, err = pipe.Read(make([]byte, 1))
+	require.NoError(t, err)
+
+	w.passes("true")
+	assert.EqualValues(t, 3, w.copyOfDatabase().chain().Results)
+	_, err = io.Copy(io.Discard, pipe)
+	require.NoError(t, err)
+	require.NoError(t, export.Wait())
+}
+
+// useLeftoverLog gives the world the ledger of testdata/leftover-log, which must never be made again.
+func (w *world) useLeftoverLog() {
+	require.NoError(w, os.CopyFS(w.fornax+"/acquire-exec", os.DirFS("testdata/leftover-log")))
+	w.sh("chmod -R go= ~/.fornax/acquire-exec")
+}
+
+func TestALogThatAReleaseLeftOpensWhole(t *testing.T) {
+	w := parallelWorld(t)
+	w.useLeftoverLog()
+	require.EqualValues(t, 2, w.copyOfDatabase().chain().Entries)
+	w.sh("fornax-acquire-exec log export | cmp - ~/.fornax/acquire-exec/export.jsonl")
+	head := w.chain().Head
+	w.attempt(5, record.PolicyRefused, "rerun", "--", "true")
+	assert.EqualValues(t, 14, w.copyOfDatabase().chain("--head", string(head)).Entries)
+	assert.NoFileExists(t, w.fornax+"/acquire-exec/ledger.db-wal")
+}
+
+func TestALogThatAReleaseLeftIsReadInAReadOnlyOrFullHome(t *testing.T) {
+	w := parallelWorld(t)
+	w.useLeftoverLog()
+	for _, trouble := range []string{"mount -o remount,ro,bind ~/disk", "fill 0"} {
+		w.onSmallDisk(trouble + "\nfornax-acquire-exec log export | cmp - $state/export.jsonl")
+	}
+}
+
+func TestABackupIsNotRuinedByALogThatAReleaseLeft(t *testing.T) {
+	w := parallelWorld(t)
+	w.useLeftoverLog()
+	backup := w.read("testdata/v1/ledger.db")
+	path := w.write(w.fornax+"/acquire-exec/ledger.db", backup)
+	w.configure("sandbox = 'off'\nallowed_commands = ['true']")
+	assert.Contains(t, w.attempt(4, record.LedgerUnavailable, "rerun", "--", "true").Message, "ledger.db-wal aside")
+	w.start("log", "verify").exits(4)
+	assert.Equal(t, backup, w.read(path))
 }
 
 func TestKillsDuringFirstUseLeaveNothing(t *testing.T) {
@@ -131,7 +213,11 @@ func TestReadingAReadOnlyOrFullHome(t *testing.T) {
 		fornax-acquire-exec log tests
 		fornax-acquire-exec attest last`
 	want := w.onSmallDisk(read)
-	for _, files := range []string{"true", "rm $state/*-shm", "rm $state/*-shm $state/*-wal $state/running.lock"} {
+	for _, files := range []string{
+		"true",
+		"fornax-acquire-exec log list > /dev/null",
+		"rm -f $state/*-shm $state/*-wal $state/running.lock",
+	} {
 		for _, trouble := range []string{"mount -o remount,ro,bind ~/disk", "fill 0"} {
 			script := files + "\n" + trouble + "\n! fornax-acquire-exec doctor > /dev/null || exit 1\n" + read
 			assert.Equal(t, want, w.onSmallDisk(script), "%s; %s", files, trouble)
@@ -142,8 +228,11 @@ func TestReadingAReadOnlyOrFullHome(t *testing.T) {
 func TestPruneOnANearlyFullDisk(t *testing.T) {
 	w := parallelWorld(t)
 	w.configure("sandbox = 'off'\n" + shellRule)
+	noise := make([]byte, 700_000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	w.write("noise", string(noise))
 	for range 8 {
-		w.passes("head -c 700000 /dev/urandom | base64")
+		w.passes("base64 < noise")
 	}
 	const prune = `
 		fill %d
@@ -157,6 +246,7 @@ func TestPruneOnANearlyFullDisk(t *testing.T) {
 	w.tamper("PRAGMA auto_vacuum = none; VACUUM")
 	assert.Contains(t, w.onSmallDisk(fmt.Sprintf(prune, 256)), `"pruned":8`)
 	refusal := w.onSmallDisk(`
+		rm $state/reserve
 		fill 80
 		! fornax-acquire-exec log prune --before 1ns || exit 1
 		cmp $state/ledger.db ~/.fornax/acquire-exec/ledger.db

@@ -17,6 +17,24 @@ type Position struct {
 	Hash record.Digest
 }
 
+// A querier is a database or a transaction.
+type querier interface {
+	QueryRow(query string, args ...any) *sql.Row
+}
+
+// lastPosition is the end of the chain.
+func lastPosition(db querier) (Position, error) {
+	var last Header
+	err := db.QueryRow(`SELECT ` + headerColumns + ` FROM entries ORDER BY seq DESC LIMIT 1`).Scan(last.columns()...)
+	if errors.Is(err, sql.ErrNoRows) {
+		return Position{}, nil
+	}
+	if err != nil {
+		return Position{}, err
+	}
+	return Position{Seq: last.Seq, Hash: last.Hash()}, nil
+}
+
 // Has reports whether the chain passes through p.
 func (l *Reader) Has(p Position) (bool, error) {
 	if p == (Position{}) {

@@ -17,17 +17,32 @@ import (
 
 // A Ledger adds entries to the ledger of one home. It is for one goroutine at a time.
 type Ledger struct {
+	dir     home.Dir
 	db      *sqlite.Appender
 	running runningLocks
 }
 
 // Create opens the ledger to write, and makes it if there is none. Of several that race, one wins.
 func Create(dir home.Dir) (*Ledger, error) {
+	if hasLeftoverLog(dir) {
+		if err := checkWithoutWriting(dir); err != nil {
+			return nil, err
+		}
+	}
 	l, err := create(dir)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", Path(dir), err)
 	}
 	return l, nil
+}
+
+// checkWithoutWriting makes a Reader's checks. Merely closing a writer would copy a log into the database.
+func checkWithoutWriting(dir home.Dir) error {
+	reader, err := OpenReader(dir)
+	if err != nil {
+		return err
+	}
+	return reader.Close()
 }
 
 func create(dir home.Dir) (*Ledger, error) {
@@ -40,21 +55,22 @@ func create(dir home.Dir) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkDatabase(db.DB, dir); err != nil {
+	if err := checkVersion(db.DB); err != nil {
 		_ = db.Close() // nothing was written
 		return nil, err
 	}
-	locks, err := os.OpenFile(locksPath(dir), os.O_RDWR|os.O_CREATE, 0o600)
+	locks, err := announceWriter(dir)
 	if err != nil {
 		_ = db.Close() // nothing was written
 		return nil, err
 	}
-	return &Ledger{db: db, running: runningLocks{locks}}, nil
+	return &Ledger{dir: dir, db: db, running: locks}, nil
 }
 
 // Close releases the ledger. Every entry is already durable.
 func (l *Ledger) Close() error {
 	defer l.running.file.Close()
+	makeReserve(l.dir)
 	return l.db.Close()
 }
 
@@ -84,16 +100,19 @@ func (l *Ledger) Conclude(r *record.Record, key attest.Key) error {
 	return l.add(Result, r, key)
 }
 
-// add puts a record at the end of the chain, and returns once it is on disk.
+// add puts a record at the end of the chain, and returns once it is on disk, in the database's own file.
 func (l *Ledger) add(kind Kind, r *record.Record, key attest.Key) error {
 	entry, err := newEntry(kind, r, key.ID())
 	if err != nil {
 		return err
 	}
 	return l.db.Append(func(tx *sql.Tx) error {
-		if err := entry.followLast(tx); err != nil {
+		last, err := lastPosition(tx)
+		if err != nil {
 			return err
 		}
+		entry.Seq = last.Seq + 1
+		entry.Prev = last.Hash
 		if kind == Intent {
 			if err := l.running.hold(entry.Seq); err != nil {
 				return err
@@ -101,23 +120,7 @@ func (l *Ledger) add(kind Kind, r *record.Record, key attest.Key) error {
 		}
 		signature := key.Signature(entry.message())
 		values := append(entry.columns(), signature, string(entry.Record), entry.output.packed)
-		_, err := tx.Exec(`INSERT INTO entries VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,nullif(?,x''))`, values...)
+		_, err = tx.Exec(`INSERT INTO entries VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,nullif(?,x''))`, values...)
 		return err
 	})
-}
-
-// followLast gives a header its place at the end of the chain.
-func (h *Header) followLast(tx *sql.Tx) error {
-	var last Header
-	err := tx.QueryRow(`SELECT ` + headerColumns + ` FROM entries ORDER BY seq DESC LIMIT 1`).Scan(last.columns()...)
-	if errors.Is(err, sql.ErrNoRows) {
-		h.Seq = 1
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	h.Seq = last.Seq + 1
-	h.Prev = last.Hash()
-	return nil
 }

@@ -1,10 +1,11 @@
 package ledger
 
 import (
-	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -88,7 +89,7 @@ func (f *fixture) verifyExport(lines string) (Chain, error) {
 
 func incompressible(size int) string {
 	noise := make([]byte, size*3/4)
-	_, _ = rand.Read(noise)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	return base64.StdEncoding.EncodeToString(noise)
 }
 
@@ -97,9 +98,11 @@ func TestOnlyADurableIntentGivesAReceipt(t *testing.T) {
 	l := f.writer()
 	defer l.Close()
 	r := newRecord("")
+	r.Plan = record.Sum([]byte("plan"))
 	receipt, err := l.Intend(r, f.key)
 	require.NoError(t, err)
 	assert.Equal(t, r.ID, receipt.ID())
+	assert.Equal(t, r.Plan, receipt.Plan())
 
 	f.edit(`CREATE TRIGGER full BEFORE INSERT ON entries BEGIN SELECT raise(FAIL, 'disk full'); END`)
 	receipt, err = l.Intend(newRecord(""), f.key)
@@ -140,6 +143,29 @@ func TestAnAttemptThatEndsWhileItIsReadIsNotInterrupted(t *testing.T) {
 	require.NoError(t, err)
 	assert.False(t, running)
 	assert.Equal(t, Result, last.Kind)
+}
+
+func TestASlowReaderKeepsNoEntryOutOfTheDatabase(t *testing.T) {
+	f := newFixture(t)
+	f.conclude(newRecord("one"), newRecord(incompressible(6<<20)), newRecord("three"))
+	var seqs []int64
+	for e, err := range f.reader().Entries() {
+		require.NoError(t, err)
+		seqs = append(seqs, e.Seq)
+		if e.Seq == 1 {
+			f.conclude(newRecord("meanwhile"))
+			assert.False(t, sqlite.HasLog(Path(f.dir)))
+		}
+	}
+	assert.Equal(t, []int64{1, 2, 3, 4}, seqs)
+}
+
+func TestReadingEndsAtTheLargestNumber(t *testing.T) {
+	f := newFixture(t)
+	f.conclude(newRecord("one"), newRecord("two"))
+	f.edit(`UPDATE entries SET seq = ? WHERE seq = 2`, math.MaxInt64)
+	lines, _ := f.export()
+	assert.Equal(t, 2, strings.Count(lines, "\n"))
 }
 
 func TestARecordComesBackWhole(t *testing.T) {
@@ -242,7 +268,6 @@ func TestExportGoesOnPastALostPage(t *testing.T) {
 		r.Message = incompressible(3000)
 		f.conclude(r)
 	}
-	f.edit(`PRAGMA wal_checkpoint(TRUNCATE)`)
 	database, err := os.ReadFile(Path(f.dir))
 	require.NoError(t, err)
 	clear(database[15*4096:][:4096])
@@ -323,7 +348,8 @@ func FuzzReadExport(fuzz *testing.F) {
 
 func TestANewLedgerDoesNotReplayTheLogOfAnOldOne(t *testing.T) {
 	f := newFixture(t)
-	f.conclude(newRecord("old"), newRecord("old"))
+	old := f.backups(2)
+	f.put(old[0], f.logBetween(old[0], old[1]))
 	require.NoError(t, os.Rename(Path(f.dir), f.dir.State("aside.db")))
 	f.conclude(newRecord("new"))
 	chain, err := Verify(f.reader().Entries(), f.ring, "")

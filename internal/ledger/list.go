@@ -39,19 +39,21 @@ func (l *Reader) List(f Filter, ring attest.Keyring) ([]Listed, error) {
 	if f.Limit > 0 {
 		limit = f.Limit
 	}
-	const query = withoutOutput + `
+	const conditions = `
 		WHERE ?1 IN ('', verdict) AND ?2 IN ('', probe) AND substr(commit_sha, 1, length(?3)) = ?3
 			AND started_ms BETWEEN ?4 AND ?5 AND ` + latest + `
 		ORDER BY seq DESC LIMIT ?6`
+	seqs, stopped := l.seqs(conditions, f.Verdict, f.Probe, f.Commit, f.Since.UnixMilli(), until, limit)
 	var list []Listed
-	for e, err := range l.entries(query, f.Verdict, f.Probe, f.Commit, f.Since.UnixMilli(), until, limit) {
+	for _, seq := range seqs {
+		row, err := l.entry(withoutOutput, seq)
 		switch {
-		case e == nil:
-			return list, err
 		case err != nil:
-			list = append(list, Listed{Header: e.Header, Broken: unreadable(e.Seq, err)})
+			return list, err
+		case row.err != nil:
+			list = append(list, Listed{Header: row.Header, Broken: unreadable(seq, row.err)})
 		default:
-			list = append(list, e.listed(ring))
+			list = append(list, row.listed(ring))
 		}
 	}
 	for i, item := range list {
@@ -64,7 +66,7 @@ func (l *Reader) List(f Filter, ring attest.Keyring) ([]Listed, error) {
 		}
 		list[i].Running = running
 	}
-	return list, nil
+	return list, stopped
 }
 
 // An outline is the little of a record that a list shows.

@@ -22,14 +22,15 @@ const prunable = `started_ms < ? AND output IS NOT NULL`
 // signs only the output's digest, so it still verifies. If the disk has too little room for any space
 // to be given back, Prune changes nothing. The error is fs.ErrNotExist if there is no ledger.
 func Prune(dir home.Dir, before time.Time) (Pruned, error) {
-	// A reader makes the checks, since merely closing a writer copies the log into the database.
-	reader, err := OpenReader(dir)
+	if err := checkWithoutWriting(dir); err != nil {
+		return Pruned{}, err
+	}
+	_ = os.Remove(reservePath(dir)) // with none, a disk that is not quite full will do
+	locks, err := announceWriter(dir)
 	if err != nil {
 		return Pruned{}, err
 	}
-	if err := reader.Close(); err != nil {
-		return Pruned{}, err
-	}
+	defer locks.file.Close()
 	old, err := os.Stat(Path(dir))
 	if err != nil {
 		return Pruned{}, err
@@ -41,7 +42,7 @@ func Prune(dir home.Dir, before time.Time) (Pruned, error) {
 	defer db.Close()
 	p := &pruning{db: db, path: Path(dir), before: before.UnixMilli()}
 	err = p.run()
-	_, _ = db.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`) // if a reader is in the way, a later writer does it
+	_, _ = sqlite.Checkpoint(db) // if this fails, the next writer does it
 	pruned := Pruned{Attempts: p.attempts}
 	if now, err := os.Stat(Path(dir)); err == nil {
 		pruned.Bytes = max(old.Size()-now.Size(), 0)
@@ -93,8 +94,8 @@ func (p *pruning) inSteps() error {
 	const largestStep = 1024
 	size := largestStep
 	for {
-		// The database's file shrinks at a checkpoint, and the next step then writes over the same log.
-		if _, err := p.db.Exec(`PRAGMA wal_checkpoint(RESTART)`); err != nil {
+		// The database's file shrinks at a checkpoint, which also frees the log's space.
+		if _, err := sqlite.Checkpoint(p.db); err != nil {
 			return err
 		}
 		more, err := p.step(size)
@@ -125,11 +126,6 @@ func (p *pruning) step(n int) (more bool, err error) {
 			p.reached, reached, p.before)
 		if err != nil {
 			return err
-		}
-		if dropped > 0 {
-			if err := sqlite.CountCommit(tx); err != nil {
-				return err
-			}
 		}
 		if _, err := tx.Exec(fmt.Sprintf(`PRAGMA incremental_vacuum(%d)`, 8*n)); err != nil {
 			return err

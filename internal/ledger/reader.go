@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -15,7 +16,8 @@ import (
 	"fornax-acquire-exec/internal/sqlite"
 )
 
-// A Reader reads the ledger of one home. It needs no space and no right to write.
+// A Reader reads the ledger of one home. It needs no space and no right to write. No query stays
+// open while the caller works, since an open query keeps new entries out of the database's own file.
 type Reader struct {
 	db      *sql.DB
 	running runningLocks
@@ -26,16 +28,31 @@ func OpenReader(dir home.Dir) (*Reader, error) {
 	if _, err := os.Stat(Path(dir)); err != nil {
 		return nil, err
 	}
-	db, err := sqlite.OpenToRead(Path(dir))
+	l, err := openReader(dir)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", Path(dir), err)
 	}
-	if err := checkDatabase(db, dir); err != nil {
-		db.Close()
-		return nil, fmt.Errorf("%s: %w", Path(dir), err)
+	return l, nil
+}
+
+func openReader(dir home.Dir) (*Reader, error) {
+	db, err := sqlite.OpenToRead(Path(dir))
+	if err != nil {
+		return nil, err
 	}
-	locks, _ := os.Open(locksPath(dir)) // without it, nothing is running
-	return &Reader{db: db, running: runningLocks{locks}}, nil
+	l := &Reader{db: db}
+	if hasLeftoverLog(dir) {
+		if err := l.checkLeftoverLog(Path(dir)); err != nil {
+			db.Close()
+			return nil, err
+		}
+	}
+	if err := checkVersion(db); err != nil {
+		db.Close()
+		return nil, err
+	}
+	l.running.file, _ = os.Open(locksPath(dir)) // without it, nothing is running
+	return l, nil
 }
 
 // Close releases the ledger.
@@ -63,27 +80,59 @@ const (
 const latest = `(kind = 'result' OR NOT EXISTS
 	(SELECT 1 FROM entries AS later WHERE later.id = entries.id AND later.seq > entries.seq))`
 
-// entries yields the rows of a query. A row that makes no sense comes with an error, and more may
-// follow. When the database cannot go on, the error comes with no entry and is the last.
-func (l *Reader) entries(query string, args ...any) iter.Seq2[*Entry, error] {
-	return func(yield func(*Entry, error) bool) {
-		rows, err := l.db.Query(query, args...)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		defer rows.Close()
-		for rows.Next() {
-			e := &Entry{Version: version}
-			err := rows.Scan(append(e.columns(), &e.Signature, (*[]byte)(&e.Record), &e.output.packed)...)
-			if !yield(e, err) {
-				return
-			}
-		}
-		if err := rows.Err(); err != nil {
-			yield(nil, err)
-		}
+// A row is an entry as it was read. err is set if it makes no sense.
+type row struct {
+	*Entry
+	err error
+}
+
+// query returns the first rows of a query for entries: all of them, unless they take more than a few
+// MiB. When the database cannot go on, it returns the rows so far and an error.
+func (l *Reader) query(query string, args ...any) ([]row, error) {
+	const mostBytes = 4 << 20
+	rows, err := l.db.Query(query, args...)
+	if err != nil {
+		return nil, err
 	}
+	defer rows.Close()
+	var batch []row
+	for size := 0; size < mostBytes && rows.Next(); {
+		e := &Entry{Version: version}
+		err := rows.Scan(append(e.columns(), &e.Signature, (*[]byte)(&e.Record), &e.output.packed)...)
+		batch = append(batch, row{e, err})
+		size += len(e.Record) + len(e.output.packed)
+	}
+	return batch, rows.Err()
+}
+
+// entry returns the entry that has a number.
+func (l *Reader) entry(query string, seq int64) (row, error) {
+	rows, err := l.query(query+`WHERE seq = ?`, seq)
+	if err != nil {
+		return row{}, err
+	}
+	if len(rows) == 0 {
+		return row{}, fmt.Errorf("entry %d was removed", seq)
+	}
+	return rows[0], nil
+}
+
+// seqs returns the numbers of the entries that a query picks.
+func (l *Reader) seqs(conditions string, args ...any) ([]int64, error) {
+	rows, err := l.db.Query(`SELECT seq FROM entries `+conditions, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var seqs []int64
+	for rows.Next() {
+		var seq int64
+		if err := rows.Scan(&seq); err != nil {
+			return seqs, err
+		}
+		seqs = append(seqs, seq)
+	}
+	return seqs, rows.Err()
 }
 
 // Entries yields the whole chain, oldest first. An entry that cannot be read gives a *Break in its
@@ -96,24 +145,24 @@ func (l *Reader) entriesFrom(query string, from int64) iter.Seq2[*Entry, error] 
 	// mostLost is how many entries in a row may be unreadable before we give up on the rest.
 	const mostLost = 10_000
 	return func(yield func(*Entry, error) bool) {
-		for lost := 0; lost < mostLost; lost++ {
-			var stopped error
-			for e, err := range l.entries(query+`WHERE seq >= ? ORDER BY seq`, from) {
-				if e == nil {
-					stopped = err
-					break
-				}
-				from = e.Seq + 1
+		for lost := 0; lost < mostLost; {
+			rows, stopped := l.query(query+`WHERE seq >= ? ORDER BY seq LIMIT 1000`, from)
+			start := from
+			for _, row := range rows {
+				from = row.Seq + 1
 				lost = 0
-				if err != nil {
-					err = unreadable(e.Seq, err)
+				if row.err != nil {
+					row.err = unreadable(row.Seq, row.err)
 				}
-				if !yield(e, err) {
+				if !yield(row.Entry, row.err) {
 					return
 				}
 			}
-			if stopped == nil {
+			if stopped == nil && from <= start {
 				return
+			}
+			if stopped == nil {
+				continue
 			}
 			from = max(from, 1)
 			if !yield(nil, unreadable(from, stopped)) {
@@ -123,6 +172,7 @@ func (l *Reader) entriesFrom(query string, from int64) iter.Seq2[*Entry, error] 
 				return
 			}
 			from++
+			lost++
 		}
 	}
 }
@@ -157,24 +207,23 @@ func (l *Reader) Attempt(id string, ring attest.Keyring) (Attempt, error) {
 
 // find returns the last entry of the attempt that id names.
 func (l *Reader) find(query, id string) (*Entry, error) {
-	matches := l.entries(query+`WHERE id >= ?1 AND id < ?1 || '~' AND `+latest+` LIMIT 2`, strings.ToLower(id))
+	conditions := `WHERE id >= ?1 AND id < ?1 || '~' AND ` + latest + ` LIMIT 2`
+	args := []any{strings.ToLower(id)}
 	if id == Last {
-		matches = l.entries(query + `ORDER BY seq DESC LIMIT 1`)
+		conditions = `ORDER BY seq DESC LIMIT 1`
+		args = nil
 	}
-	var found *Entry
-	for e, err := range matches {
-		if err != nil {
-			return nil, err
-		}
-		if found != nil {
-			return nil, fmt.Errorf("several attempts have an ID that starts with %q; %w", id, ErrNoMatch)
-		}
-		found = e
-	}
-	if found == nil || id == "" {
+	matches, err := l.seqs(conditions, args...)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(matches) > 1:
+		return nil, fmt.Errorf("several attempts have an ID that starts with %q; %w", id, ErrNoMatch)
+	case len(matches) == 0 || id == "":
 		return nil, fmt.Errorf("no attempt has an ID that starts with %q; %w", id, ErrNoMatch)
 	}
-	return found, nil
+	found, err := l.entry(query, matches[0])
+	return found.Entry, cmp.Or(err, found.err)
 }
 
 // settle says whether an entry is the intent of an attempt that is still running. If it is not, the
@@ -186,8 +235,9 @@ func (l *Reader) settle(query string, e *Entry) (last *Entry, running bool, err 
 	if l.running.held(e.Seq) {
 		return e, true, nil
 	}
-	for later, err := range l.entries(query+`WHERE id = ? AND seq > ? ORDER BY seq DESC LIMIT 1`, e.ID, e.Seq) {
-		return later, false, err
+	later, err := l.query(query+`WHERE id = ? AND seq > ? ORDER BY seq DESC LIMIT 1`, e.ID, e.Seq)
+	if len(later) == 0 {
+		return e, false, err
 	}
-	return e, false, nil
+	return later[0].Entry, false, later[0].err
 }

@@ -10,6 +10,18 @@ import (
 	"fornax-acquire-exec/internal/home"
 )
 
+// reserveSize is room for SQLite's files beside the database, and for the first step of a prune.
+const reserveSize = 256 << 10
+
+func reservePath(dir home.Dir) string { return dir.State("reserve") }
+
+// makeReserve keeps a little of the disk in a file that Prune removes, so that it can start on a full disk.
+func makeReserve(dir home.Dir) {
+	if info, err := os.Lstat(reservePath(dir)); err != nil || info.Size() < reserveSize {
+		_ = os.WriteFile(reservePath(dir), make([]byte, reserveSize), 0o600) // the next attempt tries again
+	}
+}
+
 // checkRoomToRewrite fails unless VACUUM can rewrite a database that will have about size bytes. It
 // makes one copy in the log and, if that is too large for its cache, another in a temporary directory.
 func checkRoomToRewrite(database string, size int64) error {

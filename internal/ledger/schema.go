@@ -65,18 +65,12 @@ func makeDatabase(path string) error {
 		if _, err := db.Exec(schema); err != nil {
 			return err
 		}
-		if err := sqlite.StartCounting(db); err != nil {
-			return err
-		}
 		return db.Close()
 	})
 }
 
-// checkDatabase fails for a database that must be left as it is.
-func checkDatabase(db *sql.DB, dir home.Dir) error {
-	if err := sqlite.CheckLog(db, Path(dir)); err != nil {
-		return err
-	}
+// checkVersion fails for a database that must be left as it is.
+func checkVersion(db *sql.DB) error {
 	var found int
 	if err := db.QueryRow(`PRAGMA user_version`).Scan(&found); err != nil {
 		return err

@@ -1,94 +1,67 @@
 package sqlite
 
 import (
-	"context"
 	"database/sql"
-
-	"github.com/ncruces/go-sqlite3"
-	"github.com/ncruces/go-sqlite3/driver"
+	"os"
+	"time"
 )
 
-const (
-	// restartAt is the length, in pages, at which the log starts over. Every process reads the whole
-	// log when it opens the database, and starting over takes three syncs.
-	restartAt = 112
-	// largestKeptLog is the size past which the log's file is not kept for the next process.
-	largestKeptLog = 4 << 20
-)
+// checkpointWait is how long Checkpoint waits for other connections.
+var checkpointWait = 5 * time.Second
 
-// An Appender is Open for a database in WAL mode that many short processes each add a little to.
-// It keeps the log from one process to the next, so that a durable commit takes one sync.
+// An Appender writes to a database in WAL mode, and leaves nothing in the log: each commit is in the
+// database's own file when Append returns. It is for one goroutine at a time.
 type Appender struct {
 	*sql.DB
 	path string
-	// logIsSynced is set by our first commit. Before that, the log may end in what a killed
-	// process wrote and never synced.
-	logIsSynced bool
 }
 
 // OpenAppender opens a database that is in WAL mode.
 func OpenAppender(path string) (*Appender, error) {
-	db, err := open(path, toWrite, durable, noCheckpointOnClose)
+	// A commit needs no sync of its own, since the checkpoint that follows it starts with one.
+	db, err := open(path, toWrite, `PRAGMA synchronous = normal;`)
 	if err != nil {
 		return nil, err
 	}
 	return &Appender{DB: db, path: path}, nil
 }
 
-// Append is Transact, and counts the commit.
+// Append is Transact and then Checkpoint. If another program's reader outlasts the checkpoint's
+// wait, the commit is made durable in the log, and a later checkpoint copies it.
 func (a *Appender) Append(write func(*sql.Tx) error) error {
-	_ = a.withConn(restartLongLog) // if this fails the log only grows
-	err := Transact(a.DB, func(tx *sql.Tx) error {
-		if err := write(tx); err != nil {
-			return err
-		}
-		return CountCommit(tx)
-	})
+	if err := Transact(a.DB, write); err != nil {
+		return err
+	}
+	done, err := Checkpoint(a.DB)
+	if err != nil || done {
+		return err
+	}
+	log, err := os.Open(a.path + logSuffix)
 	if err != nil {
 		return err
 	}
-	a.logIsSynced = true
-	return nil
+	defer log.Close()
+	return log.Sync()
 }
 
-// restartLongLog copies a long log into the database, so that the next commit writes over its start.
-func restartLongLog(conn *sqlite3.Conn) error {
-	pages, _, err := conn.WALCheckpoint("main", sqlite3.CHECKPOINT_NOOP)
-	if err != nil || pages < restartAt {
-		return err
+// Checkpoint copies the log into the database's own file, syncs that, and empties the log. It reports
+// false if other connections were in the way for all of checkpointWait.
+func Checkpoint(db *sql.DB) (done bool, err error) {
+	// SQLite would hold the write lock while it waits, so that one slow reader could make writers fail.
+	if _, err := db.Exec(`PRAGMA busy_timeout = 0`); err != nil {
+		return false, err
 	}
-	_, _, err = conn.WALCheckpoint("main", sqlite3.CHECKPOINT_PASSIVE)
-	return err
-}
-
-// Close releases the database. The last process to close copies the log into the database's own
-// file, so that a copy of that one file is whole. It does not sync what it copies: the log stays,
-// and the next process to open it takes none of it as copied.
-func (a *Appender) Close() error {
-	if a.logIsSynced {
-		_ = a.withConn(a.checkpointOnClose) // every commit is durable without it
-	}
-	return a.DB.Close()
-}
-
-func (a *Appender) checkpointOnClose(conn *sqlite3.Conn) error {
-	if logSize(a.path) <= largestKeptLog {
-		if _, err := conn.FileControl("main", sqlite3.FCNTL_PERSIST_WAL, true); err != nil {
-			return err
+	defer db.Exec(waitForLocks) //nolint:errcheck // it only sets a number
+	deadline := time.Now().Add(checkpointWait)
+	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+		var busy bool
+		var frames, copied int
+		if err := db.QueryRow(`PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &frames, &copied); err != nil {
+			return false, err
 		}
-		if err := conn.Exec(`PRAGMA synchronous = off`); err != nil {
-			return err
+		if !busy || time.Now().After(deadline) {
+			return !busy, nil
 		}
+		time.Sleep(pause)
 	}
-	_, err := conn.Config(sqlite3.DBCONFIG_NO_CKPT_ON_CLOSE, false)
-	return err
-}
-
-func (a *Appender) withConn(use func(*sqlite3.Conn) error) error {
-	conn, err := a.Conn(context.Background())
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return conn.Raw(func(raw any) error { return use(raw.(driver.Conn).Raw()) })
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ncruces/go-sqlite3/vfs"
 	"github.com/stretchr/testify/assert"
@@ -16,16 +17,10 @@ import (
 type platter struct {
 	vfs.VFSFilename
 	synced map[string][]byte
-	syncs  int
-}
-
-type systemFile interface {
-	vfs.FileSharedMemory
-	vfs.FilePersistWAL
 }
 
 type watchedFile struct {
-	systemFile
+	vfs.FileSharedMemory
 	path    string
 	platter *platter
 }
@@ -35,11 +30,10 @@ func (p *platter) OpenFilename(name *vfs.Filename, flags vfs.OpenFlag) (vfs.File
 	if err != nil {
 		return nil, flags, err
 	}
-	return watchedFile{file.(systemFile), name.String(), p}, flags, nil
+	return watchedFile{file.(vfs.FileSharedMemory), name.String(), p}, flags, nil
 }
 
 func (f watchedFile) Sync(vfs.SyncFlag) (err error) {
-	f.platter.syncs++
 	f.platter.synced[f.path], err = os.ReadFile(f.path)
 	return err
 }
@@ -62,15 +56,18 @@ func newDatabase(t *testing.T) string {
 	return path
 }
 
-// appendLine is one short process.
-func appendLine(t *testing.T, path string, size int) {
+func openAppender(t *testing.T, path string) *Appender {
 	db, err := OpenAppender(path)
 	require.NoError(t, err)
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func appendLine(t *testing.T, db *Appender) {
 	require.NoError(t, db.Append(func(tx *sql.Tx) error {
-		_, err := tx.Exec(`INSERT INTO lines VALUES (?)`, strings.Repeat("x", size))
+		_, err := tx.Exec(`INSERT INTO lines VALUES (?)`, strings.Repeat("x", 9000))
 		return err
 	}))
-	require.NoError(t, db.Close())
 }
 
 // linesIn counts the lines of a database that is made of the given files.
@@ -81,7 +78,6 @@ func linesIn(t *testing.T, database, log []byte) int {
 	db, err := OpenToRead(path)
 	require.NoError(t, err)
 	defer db.Close()
-	require.NoError(t, CheckLog(db, path))
 	var integrity string
 	require.NoError(t, db.QueryRow(`PRAGMA integrity_check`).Scan(&integrity))
 	require.Equal(t, "ok", integrity)
@@ -96,43 +92,59 @@ func read(t *testing.T, path string) []byte {
 	return data
 }
 
-func TestEveryCommitSurvivesAPowerCut(t *testing.T) {
+func TestEveryCommitIsInTheDatabaseAfterAPowerCut(t *testing.T) {
 	disk := watchSyncs(t)
 	path := newDatabase(t)
-	const commits = 60
-	for n := 1; n <= commits; n++ {
-		size := 9000
-		if n == commits-1 {
-			size = largestKeptLog
-		}
-		appendLine(t, path, size)
-		require.Less(t, logSize(path), int64(restartAt*4096*5/4))
-		log := disk.synced[path+logSuffix]
-		if logSize(path) == 0 {
-			log = nil
-		}
-		require.Equal(t, n, linesIn(t, disk.synced[path], log), "no unsynced write reached the disk")
-		require.Equal(t, n, linesIn(t, read(t, path), log), "those to the database did")
-		require.Equal(t, n, linesIn(t, read(t, path), nil), "the database's file was copied alone")
+	writers := []*Appender{openAppender(t, path), openAppender(t, path)}
+	for n := 1; n <= 6; n++ {
+		appendLine(t, writers[n%2])
+		require.False(t, HasLog(path))
+		require.Equal(t, n, linesIn(t, disk.synced[path], nil))
+		require.Equal(t, n, linesIn(t, disk.synced[path], disk.synced[path+logSuffix]), "the log was not yet emptied")
 	}
-	assert.Less(t, disk.syncs, commits*4/3)
 }
 
-func TestAnAppenderThatDidNotCommitCopiesNothing(t *testing.T) {
-	path := newDatabase(t)
-	empty := read(t, path)
-	appendLine(t, path, 1)
-	require.NoError(t, os.WriteFile(path, empty, 0o600))
-	db, err := OpenAppender(path)
+// holdSnapshot is another program's reader that does not finish until it is rolled back.
+func holdSnapshot(t *testing.T, path string) *sql.Tx {
+	reader, err := OpenToRead(path)
 	require.NoError(t, err)
-	require.NoError(t, db.Close())
-	assert.Equal(t, empty, read(t, path))
-	assert.Equal(t, 1, linesIn(t, empty, read(t, path+logSuffix)))
+	t.Cleanup(func() { _ = reader.Close() })
+	tx, err := reader.Begin()
+	require.NoError(t, err)
+	require.NoError(t, tx.QueryRow(`SELECT count(*) FROM lines`).Scan(new(int)))
+	return tx
+}
+
+func TestAReaderThatNeverEndsOnlyPutsOffTheCheckpoint(t *testing.T) {
+	defer func(usual time.Duration) { checkpointWait = usual }(checkpointWait)
+	checkpointWait = 0
+	path := newDatabase(t)
+	db := openAppender(t, path)
+	snapshot := holdSnapshot(t, path)
+	appendLine(t, db)
+	assert.Equal(t, 0, linesIn(t, read(t, path), nil))
+	assert.Equal(t, 1, linesIn(t, read(t, path), read(t, path+logSuffix)))
+
+	require.NoError(t, snapshot.Rollback())
+	appendLine(t, db)
+	assert.Equal(t, 2, linesIn(t, read(t, path), nil))
+}
+
+func TestACheckpointWaitsForAReader(t *testing.T) {
+	path := newDatabase(t)
+	db := openAppender(t, path)
+	snapshot := holdSnapshot(t, path)
+	go func() {
+		assert.Eventually(t, func() bool { return HasLog(path) }, time.Minute, 20*time.Millisecond)
+		_ = snapshot.Rollback()
+	}()
+	appendLine(t, db)
+	assert.Equal(t, 1, linesIn(t, read(t, path), nil))
 }
 
 func TestFilesBesideTheDatabaseArePrivate(t *testing.T) {
 	path := newDatabase(t)
-	appendLine(t, path, 1)
+	appendLine(t, openAppender(t, path))
 	for _, suffix := range []string{logSuffix, indexSuffix} {
 		info, err := os.Stat(path + suffix)
 		require.NoError(t, err)
@@ -143,10 +155,15 @@ func TestFilesBesideTheDatabaseArePrivate(t *testing.T) {
 func TestReadingAloneSeesTheLog(t *testing.T) {
 	path := newDatabase(t)
 	empty := read(t, path)
-	appendLine(t, path, 1)
+	writer, err := Open(path)
+	require.NoError(t, err)
+	_, err = writer.Exec(`INSERT INTO lines VALUES ('x')`)
+	require.NoError(t, err)
+	log := read(t, path+logSuffix)
+	require.NoError(t, writer.Close())
 	require.NoError(t, os.WriteFile(path, empty, 0o600))
+	require.NoError(t, os.WriteFile(path+logSuffix, log, 0o600))
 	// No user can open a directory as the log's index, so this stands for a read-only home.
-	require.NoError(t, os.Remove(path+indexSuffix))
 	require.NoError(t, os.Mkdir(path+indexSuffix, 0o700))
 	db, err := OpenToRead(path)
 	require.NoError(t, err)

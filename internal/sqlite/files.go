@@ -14,8 +14,6 @@ import (
 const (
 	logSuffix   = "-wal"
 	indexSuffix = "-shm"
-
-	logHeaderSize = 32
 )
 
 // The names of our two variations on how the library opens files.
@@ -39,13 +37,7 @@ func (p privateFiles) OpenFilename(name *vfs.Filename, flags vfs.OpenFlag) (vfs.
 	}
 	if flags&vfs.OPEN_WAL != 0 {
 		touch(name.Database() + indexSuffix)
-		// The library syncs the directory of a log that it may have created. A log is given more than
-		// its header only after such a sync, so one that has more needs no other.
-		if logSize(name.Database()) > logHeaderSize {
-			flags &^= vfs.OPEN_CREATE
-		} else {
-			touch(name.String())
-		}
+		touch(name.String())
 	}
 	return p.VFSFilename.OpenFilename(name, flags)
 }
@@ -57,13 +49,10 @@ func touch(path string) {
 	}
 }
 
-// logSize is 0 for a database that has no log.
-func logSize(database string) int64 {
+// HasLog reports whether a database has a write-ahead log that is not empty.
+func HasLog(database string) bool {
 	info, err := os.Lstat(database + logSuffix)
-	if err != nil {
-		return 0
-	}
-	return info.Size()
+	return err == nil && info.Size() > 0
 }
 
 // aloneFiles opens everything read-only and takes no lock. In exclusive mode, SQLite then keeps the

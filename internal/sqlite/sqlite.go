@@ -4,9 +4,7 @@ package sqlite
 import (
 	"database/sql"
 	"errors"
-	"io/fs"
 	"net/url"
-	"os"
 	"syscall"
 
 	"github.com/ncruces/go-sqlite3"
@@ -14,8 +12,9 @@ import (
 )
 
 const (
-	// everyConnection waits 30 s for another process's lock, and runs nothing that a schema names.
-	everyConnection = `PRAGMA busy_timeout = 30000; PRAGMA trusted_schema = off;`
+	waitForLocks = `PRAGMA busy_timeout = 30000;`
+	// everyConnection runs nothing that a schema names.
+	everyConnection = waitForLocks + `PRAGMA trusted_schema = off;`
 	// firstRead makes a file that cannot be used fail when it is opened.
 	firstRead = `PRAGMA schema_version;`
 
@@ -26,36 +25,36 @@ const (
 // Open opens a database to write. It enforces foreign keys, syncs each commit, and starts
 // transactions with the write lock held.
 func Open(path string) (*sql.DB, error) {
-	return open(path, toWrite, durable, nil)
+	return open(path, toWrite, durable)
 }
 
 // OpenInMemory opens an empty database that lasts until it is closed.
 func OpenInMemory() (*sql.DB, error) {
-	return open("/memory", "mode=memory", "", nil)
+	return open("/memory", "mode=memory", "")
 }
 
 // OpenToRead opens a database and never changes it. It works on a read-only or full file system.
 func OpenToRead(path string) (*sql.DB, error) {
-	db, err := open(path, "mode=ro&vfs="+privateVFS, "", noCheckpointOnClose)
+	db, err := open(path, "mode=ro&vfs="+privateVFS, "")
 	if err == nil || IsDamaged(err) || errors.Is(err, sqlite3.BUSY) {
 		return db, err
 	}
 	// Readers and writers take turns through a file beside the database. If we cannot write that
 	// file then neither can a writer, so we read alone.
-	if _, err := os.Stat(path + logSuffix); errors.Is(err, fs.ErrNotExist) {
-		return open(path, "mode=ro&immutable=1", "", nil)
+	if !HasLog(path) {
+		return OpenWithoutLog(path)
 	}
-	return open(path, "mode=ro&vfs="+aloneVFS, `PRAGMA locking_mode = exclusive;`, noCheckpointOnClose)
+	return open(path, "mode=ro&vfs="+aloneVFS, `PRAGMA locking_mode = exclusive;`)
 }
 
-func open(path, options, pragmas string, configure func(*sqlite3.Conn) error) (*sql.DB, error) {
+// OpenWithoutLog reads a database's own file alone, and takes no lock.
+func OpenWithoutLog(path string) (*sql.DB, error) {
+	return open(path, "mode=ro&immutable=1", "")
+}
+
+func open(path, options, pragmas string) (*sql.DB, error) {
 	name := url.URL{Scheme: "file", Path: path, RawQuery: options}
 	db, err := driver.Open(name.String(), func(conn *sqlite3.Conn) error {
-		if configure != nil {
-			if err := configure(conn); err != nil {
-				return err
-			}
-		}
 		return conn.Exec(everyConnection + pragmas + firstRead)
 	})
 	if err != nil {
@@ -67,11 +66,6 @@ func open(path, options, pragmas string, configure func(*sqlite3.Conn) error) (*
 		return nil, err
 	}
 	return db, nil
-}
-
-func noCheckpointOnClose(conn *sqlite3.Conn) error {
-	_, err := conn.Config(sqlite3.DBCONFIG_NO_CKPT_ON_CLOSE, true)
-	return err
 }
 
 // Transact runs write in a transaction, and commits if it succeeds.
