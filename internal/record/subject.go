@@ -5,16 +5,22 @@ import "strings"
 // A Commit is a git commit's name, in lower-case hex.
 type Commit string
 
-// ParseCommit accepts 7 to 40 lower-case hex digits.
+// The lengths of a whole Commit.
+const (
+	SHA1Digits   = 40
+	SHA256Digits = 64
+)
+
+// ParseCommit accepts 7 to 64 lower-case hex digits.
 func ParseCommit(s string) (Commit, bool) {
-	if len(s) < 7 || len(s) > 40 || strings.Trim(s, "0123456789abcdef") != "" {
+	if len(s) < 7 || len(s) > SHA256Digits || strings.Trim(s, "0123456789abcdef") != "" {
 		return "", false
 	}
 	return Commit(s), true
 }
 
-// Full reports whether c is not abbreviated.
-func (c Commit) Full() bool { return len(c) == 40 }
+// Full reports whether c is as long as a whole SHA-1 or SHA-256.
+func (c Commit) Full() bool { return len(c) == SHA1Digits || len(c) == SHA256Digits }
 
 // Short is c as people quote it.
 func (c Commit) Short() string { return string(c[:min(len(c), 12)]) }

@@ -32,13 +32,17 @@ func Run(t require.TestingT, dir, script string) string {
 	return strings.TrimSuffix(string(out), "\n")
 }
 
-// NeedLFS skips a test on a host without git-lfs. In CI nothing may be skipped.
+// NeedLFS skips a test on a host without git-lfs.
 func NeedLFS(t *testing.T) {
-	if _, err := exec.LookPath("git-lfs"); err == nil {
-		return
+	if _, err := exec.LookPath("git-lfs"); err != nil {
+		lacks(t, "git-lfs")
 	}
+}
+
+// lacks skips a test. In CI nothing may be skipped.
+func lacks(t *testing.T, program string) {
 	if os.Getenv("FORNAX_TEST_NO_SKIP") != "" {
-		t.Fatal("this host lacks git-lfs")
+		t.Fatal("this host lacks " + program)
 	}
-	t.Skip("this host lacks git-lfs")
+	t.Skip("this host lacks " + program)
 }

@@ -123,7 +123,7 @@ func (in *inquiry) pullRequest(ctx context.Context) (head record.Commit, base st
 	head, ok := record.ParseCommit(pull.HeadSHA)
 	if !ok {
 		return "", "", record.Because(record.BadCommit,
-			"the head of pull request %d is not 7 to 40 lower-case hex digits", number).Try("use --commit")
+			"the head of pull request %d is not 7 to 64 lower-case hex digits", number).Try("use --commit")
 	}
 	return head, pull.BaseBranch, nil
 }
@@ -143,7 +143,7 @@ func (in *inquiry) resolve(ctx context.Context, commit record.Commit) (forge.Res
 	}
 	if !strings.HasPrefix(string(full), string(commit)) {
 		return forge.Resolution{}, record.Because(record.UnknownCommit,
-			"%s is the name of a branch or tag there, which points at %s", commit, full).Try("give all 40 digits")
+			"%s is the name of a branch or tag there, which points at %s", commit, full).Try("give the whole SHA")
 	}
 	in.resolved[commit] = resolution
 	return resolution, nil

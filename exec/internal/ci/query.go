@@ -61,8 +61,13 @@ func Decide(c *config.Config, r Request) (*Query, error) {
 		return q, nil
 	}
 	commit, ok := record.ParseCommit(r.Commit)
-	if !ok || r.PullRequest != 0 {
-		return nil, record.Because(record.BadCommit, "the commit %q is not 7 to 40 lower-case hex digits", r.Commit).
+	longest := record.SHA256Digits
+	if host.Kind == record.GitHub {
+		longest = record.SHA1Digits
+	}
+	if !ok || len(commit) > longest || r.PullRequest != 0 {
+		return nil, record.Because(record.BadCommit,
+			"the commit %q is not 7 to %d lower-case hex digits", r.Commit, longest).
 			Try("give a SHA, or HEAD for the checkout's own commit; branch and tag names are not accepted")
 	}
 	q.commit = commit

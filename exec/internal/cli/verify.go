@@ -113,7 +113,7 @@ func shaFlag(flags *pflag.FlagSet, to *record.Commit, name, usage string) {
 	textFlag(flags, name, "SHA", usage, func(text string) error {
 		commit, ok := record.ParseCommit(text)
 		if !ok {
-			return errors.New("it must be 7 to 40 lower-case hex digits")
+			return errors.New("it must be 7 to 64 lower-case hex digits")
 		}
 		*to = commit
 		return nil

@@ -5,6 +5,7 @@ package gitcmd
 import (
 	"context"
 	"io"
+	"path/filepath"
 	"slices"
 
 	"fornax-acquire-exec/internal/environ"
@@ -19,11 +20,17 @@ const (
 	Contents Command = "contents"
 	// Info prints only the hash, the type and the size.
 	Info Command = "info"
+	// Head prints the commit that is checked out and its ref, or nothing if there is none.
+	Head Command = "head"
+	// Tags prints the hash and the full name of each tag.
+	Tags Command = "tags"
 )
 
 var arguments = map[Command][]string{
 	Contents: {"cat-file", "--batch"},
 	Info:     {"cat-file", "--batch-check"},
+	Head:     {"rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD"},
+	Tags:     {"for-each-ref", "--count=100000", "--format=%(objectname) %(refname)", "refs/tags"},
 }
 
 // Argv is nil for a Command that is not one of ours.
@@ -41,17 +48,23 @@ type Call struct {
 	GitDir string
 	// Objects are the object directories of the checkout's repository. They are all that git sees of it.
 	Objects []string
+	// Worktree is set if git is to use a linked worktree's own refs too. It is the name of a directory in GitDir.
+	Worktree string
 }
 
 // Env is the whole of git's environment, but for PATH. It leaves git no config but that of GitDir.
 func (c Call) Env() environ.Env {
 	return environ.Env{
-		"GIT_DIR":                c.GitDir,
+		"GIT_DIR":                filepath.Join(c.GitDir, c.Worktree),
 		"GIT_CONFIG_NOSYSTEM":    "1",
 		"GIT_CONFIG_GLOBAL":      "/dev/null",
 		"GIT_NO_REPLACE_OBJECTS": "1",
 		"GIT_NO_LAZY_FETCH":      "1",
 		"LC_ALL":                 "C",
+		// A ref whose object is missing is left out of a list.
+		"GIT_REF_PARANOIA": "0",
+		// Git refuses to build an object of more than 128 MiB in memory, whatever size a pack claims.
+		"GIT_ALLOC_LIMIT": "129m",
 	}
 }
 
@@ -60,7 +73,8 @@ type Process struct {
 	Stdin  io.WriteCloser
 	Stdout io.Reader
 	// Stop ends git if it still runs. It returns nil if git had exited 0, and otherwise an error that
-	// holds what git said on its standard error. It must be called, and may be called again.
+	// holds what git said on its standard error. Once Stdout has ended, that is git's own status, not that of
+	// being ended. It must be called, and may be called again.
 	Stop func() error
 }
 

@@ -1,0 +1,75 @@
+package committree
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"fornax-acquire-exec/internal/fspath"
+	"fornax-acquire-exec/internal/record"
+)
+
+const maxCarried = 100
+
+// Carried checks paths of the working tree, typed in place.Dir, and returns them as seen from the
+// checkout's top. One that lies inside another is left out.
+func Carried(place fspath.Place, typed []string) ([]string, error) {
+	if len(typed) > maxCarried {
+		return nil, record.Because(record.BadTree, "--carry is given more often than the limit of %d", maxCarried)
+	}
+	var paths []string
+	for _, name := range typed {
+		full := filepath.Clean(fspath.Join(place.Dir, name))
+		relative, inside := strings.CutPrefix(full, place.Checkout+"/")
+		if !inside || !utf8.ValidString(relative) || slices.ContainsFunc(strings.Split(relative, "/"), isGitDir) {
+			return nil, record.Because(record.BadTree, "--carry %q is not a part of the working tree", name)
+		}
+		info, err := os.Lstat(full)
+		if err != nil {
+			return nil, record.Because(record.BadTree, "--carry %q: %v", name, err)
+		}
+		if fspath.Real(full) != full || !info.IsDir() && !info.Mode().IsRegular() {
+			return nil, record.Because(record.BadTree,
+				"--carry %q must be a file or a directory, with no symlink on the way to it", name)
+		}
+		paths = append(paths, relative)
+	}
+	slices.Sort(paths)
+	var outermost []string
+	for _, candidate := range paths {
+		if !slices.ContainsFunc(outermost, func(dir string) bool { return fspath.Within(candidate, dir) }) {
+			outermost = append(outermost, candidate)
+		}
+	}
+	return outermost, nil
+}
+
+func isGitDir(name string) bool { return strings.EqualFold(name, ".git") }
+
+// CheckCarried refuses a carried path that would replace anything of the commit.
+func (l *Listing) CheckCarried(carried []string) error {
+	for _, name := range carried {
+		if slices.Contains(l.dirs, name) || l.hasFileAtOrAbove(name) {
+			return record.Because(record.BadTree, "--carry %q would replace files of %s", name, l.Commit().Hash.Short()).
+				Try("carry only what git does not track, such as node_modules")
+		}
+	}
+	return nil
+}
+
+func (l *Listing) hasFileAtOrAbove(name string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		if l.hasFile(name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *Listing) hasFile(name string) bool {
+	_, found := slices.BinarySearchFunc(l.files, file{path: name}, byPath)
+	return found
+}

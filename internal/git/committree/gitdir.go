@@ -1,0 +1,111 @@
+package committree
+
+import (
+	"bytes"
+	"compress/zlib"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+
+	"fornax-acquire-exec/internal/fspath"
+	"fornax-acquire-exec/internal/git"
+)
+
+const objectsDir = ".git/objects"
+
+// Borrowed returns what a run must be shown of the working tree's repository, as paths from the top of
+// the checkout, so that git finds the history there. It is nothing that a run of the working tree does not see.
+func (l *Lister) Borrowed() []string {
+	objects := filepath.Join(l.repo.Checkout(), objectsDir)
+	if l.repo.Common == filepath.Dir(objects) && fspath.Real(objects) == objects {
+		return []string{objectsDir}
+	}
+	return nil
+}
+
+// alternate returns the objects of a linked worktree's main repository, if a run can see them.
+func (l *Lister) alternate() string {
+	repo := l.repo
+	if repo.Linked(repo.Checkout()) && repo.Allowed(repo.Common) && !fspath.Within(repo.Checkout(), repo.Common) {
+		return filepath.Join(repo.Common, "objects")
+	}
+	return ""
+}
+
+// writeGitDir makes a small repository whose HEAD is the module's commit, for suites that ask git.
+func (l *Listing) writeGitDir(ctx context.Context, root *os.Root, m *module) error {
+	files, err := l.lister.history(ctx, m)
+	if err != nil {
+		return err
+	}
+	files["HEAD"] = fmt.Appendln(nil, m.commit.Hash)
+	files["config"] = []byte(m.commit.Hash.Format().Config())
+	files["index"] = encodeIndex(m.commit.Hash.Format(), m.index)
+	gitDir := join(m.top, ".git")
+	// Mkdir fails if the commit has anything of this name, however the file system compares names.
+	for _, dir := range []string{gitDir, gitDir + "/refs", gitDir + "/objects"} {
+		if err := root.Mkdir(dir, 0o755); err != nil {
+			return err
+		}
+	}
+	for name, content := range files {
+		if err := root.MkdirAll(path.Dir(gitDir+"/"+name), 0o755); err != nil {
+			return err
+		}
+		if err := root.WriteFile(gitDir+"/"+name, content, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// history returns the files of a .git that lead to the commit's past, or else hold the commit alone.
+func (l *Lister) history(ctx context.Context, m *module) (map[string][]byte, error) {
+	alternate := l.alternate()
+	if m.top != "" || alternate == "" && l.Borrowed() == nil {
+		return commitAlone(ctx, m)
+	}
+	files := map[string][]byte{}
+	if alternate != "" {
+		files["objects/info/alternates"] = fmt.Appendln(nil, alternate)
+	}
+	for _, commit := range m.repo.Shallow() {
+		files["shallow"] = fmt.Appendln(files["shallow"], commit)
+	}
+	if l.tags == nil {
+		tags, err := l.repo.Tags(ctx)
+		if err != nil {
+			return nil, err
+		}
+		l.tags = &tags
+	}
+	files["packed-refs"] = []byte(*l.tags)
+	return files, nil
+}
+
+// commitAlone gives git the commit and its trees, which is enough for it to see that nothing is changed.
+func commitAlone(ctx context.Context, m *module) (map[string][]byte, error) {
+	files := map[string][]byte{"shallow": fmt.Appendln(nil, m.commit.Hash)}
+	kinds := map[git.Hash]git.Kind{m.commit.Hash: git.KindCommit}
+	for _, tree := range m.trees {
+		kinds[tree] = git.KindTree
+	}
+	compressor := zlib.NewWriter(nil)
+	for hash, kind := range kinds {
+		content, err := m.repo.Read(ctx, kind, hash, git.MaxInMemory)
+		if err != nil {
+			return nil, err
+		}
+		var loose bytes.Buffer
+		compressor.Reset(&loose)
+		fmt.Fprintf(compressor, "%s%s", kind.Header(int64(len(content))), content)
+		if err := compressor.Close(); err != nil {
+			return nil, err
+		}
+		name := string(hash)
+		files["objects/"+name[:2]+"/"+name[2:]] = loose.Bytes()
+	}
+	return files, nil
+}

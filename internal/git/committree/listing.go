@@ -1,0 +1,193 @@
+package committree
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"fornax-acquire-exec/internal/git"
+	"fornax-acquire-exec/internal/git/gitrules"
+	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/record"
+)
+
+// The limits of one commit, with its submodules.
+const (
+	maxEntries    = 500_000
+	maxBytes      = 4 << 30
+	maxDepth      = 256
+	maxPath       = 2048
+	maxPathBytes  = 64 << 20
+	maxSubmodules = 1000
+	listPatience  = time.Minute
+	writePatience = 10 * time.Minute
+)
+
+// A Listing is all that a checkout of one commit holds. It does not change once it is made.
+type Listing struct {
+	lister *Lister
+	// dirs has each directory before those inside it.
+	dirs []string
+	// files is sorted by path.
+	files []file
+	// modules is the repository itself, and then its submodules.
+	modules []*module
+	bytes   int64
+}
+
+// A file is a regular file or a symlink.
+type file struct {
+	path string
+	version
+	module *module
+	// size is the blob's, or that of the content in LFS.
+	size    int64
+	pointer *gitrules.Pointer
+	// content is set for a file that comes from the working tree, and for a small one while it is being written.
+	content []byte
+}
+
+func byPath(a, b file) int { return strings.Compare(a.path, b.path) }
+
+// A version is equal for two files that are written alike.
+type version struct {
+	mode       git.Mode
+	hash       git.Hash
+	conversion gitrules.Conversion
+}
+
+// A module is one repository's part of a listing.
+type module struct {
+	// top is "" for the repository itself.
+	top    string
+	repo   *git.Repository
+	commit git.Commit
+	trees  []git.Hash
+	index  []indexEntry
+}
+
+// within returns a path of the listing as the module knows it.
+func (m *module) within(path string) string { return strings.TrimPrefix(path[len(m.top):], "/") }
+
+// Commit is the commit that was listed.
+func (l *Listing) Commit() git.Commit { return l.modules[0].commit }
+
+// Bytes is the size of the files together.
+func (l *Listing) Bytes() int64 { return l.bytes }
+
+// A builder makes one Listing.
+type builder struct {
+	ctx context.Context
+	*Listing
+	pathBytes int
+}
+
+// List reads and checks a commit's trees, and finds out that every file's content is at hand.
+func (l *Lister) List(ctx context.Context, hash git.Hash) (*Listing, error) {
+	tooSlow := fmt.Errorf("listing its files took more than the limit of %s", listPatience)
+	ctx, cancel := context.WithTimeoutCause(ctx, listPatience, tooSlow)
+	defer cancel()
+	b := &builder{ctx: ctx, Listing: &Listing{lister: l, files: make([]file, 0, len(l.sizes))}}
+	if err := b.addModule("", l.repo, hash); err != nil {
+		return nil, l.refusal(hash, err)
+	}
+	if err := b.measure(); err != nil {
+		return nil, l.refusal(hash, err)
+	}
+	slices.SortFunc(b.files, byPath)
+	return b.Listing, nil
+}
+
+func (l *builder) addModule(top string, repo *git.Repository, hash git.Hash) error {
+	if len(l.modules) > maxSubmodules {
+		return fmt.Errorf("it has more submodules than the limit of %d", maxSubmodules)
+	}
+	commit, err := repo.Commit(hash)
+	if err != nil {
+		return err
+	}
+	m := &module{top: top, repo: repo, commit: commit}
+	l.modules = append(l.modules, m)
+	return l.addTree(m, top, commit.Tree, nil)
+}
+
+func (l *builder) addTree(m *module, dir string, hash git.Hash, outer *gitrules.Attributes) error {
+	if strings.Count(dir, "/") >= maxDepth {
+		return fmt.Errorf("its directories nest deeper than the limit of %d", maxDepth)
+	}
+	entries, err := m.repo.Tree(l.ctx, hash)
+	if err != nil {
+		return err
+	}
+	m.trees = append(m.trees, hash)
+	attributes, err := outer.Enter(l.ctx, m.repo, m.within(dir), entries)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		path := join(dir, entry.Name)
+		if err := l.admit(path); err != nil {
+			return err
+		}
+		if err := l.addEntry(m, path, entry, attributes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// admit counts one more path against the limits.
+func (l *builder) admit(path string) error {
+	l.pathBytes += len(path)
+	switch {
+	case len(l.files)+len(l.dirs) >= maxEntries:
+		return fmt.Errorf("it has more files and directories than the limit of %d", maxEntries)
+	case len(path) > maxPath:
+		return fmt.Errorf("the path %.80q... is longer than the limit of %d bytes", path, maxPath)
+	case l.pathBytes > maxPathBytes:
+		return fmt.Errorf("its paths together are longer than the limit of %s", input.Size(maxPathBytes))
+	}
+	return context.Cause(l.ctx)
+}
+
+func (l *builder) addEntry(m *module, path string, entry git.Entry, attributes *gitrules.Attributes) error {
+	if entry.Mode == git.ModeTree {
+		l.dirs = append(l.dirs, path)
+		return l.addTree(m, path, entry.Hash, attributes)
+	}
+	listed := version{mode: entry.Mode, hash: entry.Hash}
+	if entry.Mode.IsFile() {
+		listed.conversion = attributes.Conversion(m.within(path))
+	}
+	if listed.conversion.Unsupported != "" {
+		return l.unsupported(path, listed.conversion.Unsupported)
+	}
+	m.index = append(m.index, indexEntry{
+		path: m.within(path), mode: entry.Mode, hash: entry.Hash, assumeUnchanged: listed.conversion.LFS,
+	})
+	if entry.Mode != git.ModeSubmodule {
+		l.files = append(l.files, file{path: path, version: listed, module: m})
+		return nil
+	}
+	l.dirs = append(l.dirs, path)
+	repo, err := l.findSubmodule(m, path, entry.Hash)
+	if err != nil {
+		return err
+	}
+	return l.addModule(path, repo, entry.Hash)
+}
+
+func (l *Listing) unsupported(path, attribute string) record.Result {
+	return record.Because(record.TreeUnavailable, "%s cannot be written out: %q has the attribute %.100q",
+		l.Commit().Hash.Short(), path, attribute).
+		Try("check that commit out with git, and rerun its working tree")
+}
+
+func join(dir, name string) string {
+	if dir == "" {
+		return name
+	}
+	return dir + "/" + name
+}

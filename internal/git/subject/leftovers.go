@@ -1,0 +1,43 @@
+package subject
+
+import (
+	"os"
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// toolCaches lists the directories that tools fill and then hide from git with a .gitignore of their own.
+// Such a file is never believed, since it could hide a conftest.py as well. What passes instead is only
+// what the tool itself writes there, none of which a runner loads as code. A virtualenv is not here:
+// it does take part in a run.
+var toolCaches = map[string]string{
+	".pytest_cache": `README\.md|v/cache/(lastfailed|nodeids|stepwise)`,
+	".mypy_cache": `missing_stubs|\d+\.\d+/(@plugins_snapshot\.json|cache(\.\d+)?\.db|` +
+		`.+\.(data|meta|meta_ex)\.(json|ff))`,
+	".ruff_cache": `([\d.]+|content)/[0-9a-f]+`,
+	".hypothesis": `(examples|constants)(/[0-9a-f]+)+|unicode_data/[\d.]+/[\w-]+\.json\.gz`,
+	"htmlcov":     `\w+\.html|(style|keybd|favicon)\w*\.(css|png)|coverage_html(_cb_[0-9a-f]+)?\.js|status\.json`,
+}
+
+// leftovers is toolCaches, compiled when it is first needed.
+var leftovers = sync.OnceValue(func() map[string]*regexp.Regexp {
+	compiled := map[string]*regexp.Regexp{}
+	for dir, files := range toolCaches {
+		compiled[dir] = regexp.MustCompile(`^(\.gitignore|CACHEDIR\.TAG|` + files + `)$`)
+	}
+	return compiled
+})
+
+// isLeftover reports whether an untracked file is one that a known tool left in its own directory.
+func isLeftover(file location) bool {
+	for dir := path.Dir(file.path); dir != "."; dir = path.Dir(dir) {
+		written, known := leftovers()[path.Base(dir)]
+		if known && written.MatchString(strings.TrimPrefix(file.path, dir+"/")) {
+			_, err := os.Lstat(path.Join(file.repo.top, dir, ".gitignore"))
+			return err == nil // without it, git calls the file untracked too
+		}
+	}
+	return false
+}

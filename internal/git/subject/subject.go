@@ -1,0 +1,56 @@
+// Package subject says which code a checkout holds, by comparing its files with its commit's.
+// It believes no index, no exclude file and no rule that is not committed.
+package subject
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"fornax-acquire-exec/internal/git"
+	"fornax-acquire-exec/internal/record"
+)
+
+// patience is how long files are compared before the question is left open.
+const patience = 10 * time.Second
+
+var errTooSlow = fmt.Errorf("comparing the files took more than %s", patience)
+
+// OfWorktree describes a checkout. What it cannot tell within patience it leaves null, with a note.
+func OfWorktree(ctx context.Context, repo *git.Repository) *record.Subject {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errTooSlow)
+	defer cancel()
+	head, branch, err := repo.Head(ctx)
+	if err != nil {
+		return unnamed(branch, err)
+	}
+	// The commit is named only once it has been read, and has hashed to that name.
+	top, err := repo.TreeOf(ctx, head)
+	if err != nil {
+		return unnamed(branch, err)
+	}
+	subject := record.Subject{Source: record.FromWorktree, Commit: head.Recorded(), Branch: branch}
+	walk := &comparison{ctx: ctx}
+	return walk.conclude(subject, walk.checkout(repo.Checkout(), "", repo, top))
+}
+
+func unnamed(branch string, cause error) *record.Subject {
+	return &record.Subject{Source: record.FromWorktree, Branch: branch, Note: "could not name the commit: " + cause.Error()}
+}
+
+// conclude adds to a subject what the comparison found. A difference stands even if it ended in an error.
+func (c *comparison) conclude(subject record.Subject, err error) *record.Subject {
+	switch {
+	case c.difference != "":
+		subject.Dirty = new(true)
+		subject.Note = c.difference
+	case err != nil:
+		subject.Note = err.Error()
+	default:
+		subject.Dirty = new(false)
+	}
+	if c.sawIgnored || err == nil {
+		subject.IgnoredFiles = new(c.sawIgnored)
+	}
+	return &subject
+}
