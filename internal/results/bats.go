@@ -11,10 +11,10 @@ import (
 var batsFormat = format{
 	name:      toolchain.Bats,
 	newParser: newTAPParser,
-	signs: []sign{
-		misused("Error: Bad command line option", "Usage: bats"),
-		misused("Error: Must specify at least one <test>"),
-		misused("bats: ", " does not exist"),
+	diagnostics: []diagnostic{
+		usageError("Error: Bad command line option", "Usage: bats"),
+		usageError("Error: Must specify at least one <test>"),
+		usageError("bats: ", " does not exist"),
 	},
 	missing: missingBatsLibrary,
 }

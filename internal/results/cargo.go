@@ -14,19 +14,19 @@ var cargoFormat = format{
 	name:          toolchain.Cargo,
 	alwaysReports: true,
 	newParser:     func(r *Run) parser { return &cargoParser{run: r} },
-	openers:       []string{"running ", "     Running ", "   Doc-tests ", "error: "},
-	signs: []sign{
+	startPrefixes: []string{"running ", "     Running ", "   Doc-tests ", "error: "},
+	diagnostics: []diagnostic{
 		cannotFetch("error: failed to get `", "as a dependency of package", "Could", "resolve"),
 		cannotFetch("error: failed to get `", "failed to download"),
 		cannotFetch("error: failed to get `", "Permission denied"),
 		cannotFetch("error: failed to download"),
 		cannotFetch("error: no matching package named", "offline mode"),
 		cannotFetch("error: could not download file from"),
-		misused("error: unexpected argument '", "Usage: cargo"),
-		misused("error: Unrecognized option: '"),
-		misused("error: no test target named"),
-		misused("error: package ID specification"),
-		misused("error: could not find `Cargo.toml`"),
+		usageError("error: unexpected argument '", "Usage: cargo"),
+		usageError("error: Unrecognized option: '"),
+		usageError("error: no test target named"),
+		usageError("error: package ID specification"),
+		usageError("error: could not find `Cargo.toml`"),
 	},
 }
 
@@ -82,7 +82,7 @@ type cargoParser struct {
 	excerpt *redact.Clip
 }
 
-func (c *cargoParser) read(l *line) tenure {
+func (c *cargoParser) read(l *line) lineMatch {
 	startsBinary := hasAnyPrefix(l.text, "     Running ", "   Doc-tests ")
 	if c.inside && c.listing == "" && (startsBinary || cargoOpening().MatchString(l.text)) {
 		c.end() // the binary before this one left early
@@ -92,7 +92,7 @@ func (c *cargoParser) read(l *line) tenure {
 	}
 	if totals := cargoTotals().FindStringSubmatch(l.text); totals != nil {
 		c.reconcile(totals[1:])
-		return released
+		return matched
 	}
 	heading, isHeading := strings.CutSuffix(l.text, " stdout ----")
 	switch {
@@ -104,35 +104,35 @@ func (c *cargoParser) read(l *line) tenure {
 		c.closeFailure()
 		c.listing = l.text
 	case c.excerpt != nil:
-		keep(c.excerpt, l.text+"\n")
+		appendTo(c.excerpt, l.text+"\n")
 	case c.listing == "":
 		c.readProgress(l.text)
 	}
-	return held
+	return wantsMore
 }
 
-func (c *cargoParser) readBetween(text string) tenure {
+func (c *cargoParser) readBetween(text string) lineMatch {
 	switch {
 	case cargoOpening().MatchString(text):
-		c.run.claim(toolchain.Cargo)
+		c.run.noteRunner(toolchain.Cargo)
 		*c = cargoParser{run: c.run, suite: c.suite, binaries: c.binaries, inside: true}
 		c.named = map[string]record.Status{}
-		return held
+		return wantsMore
 	case strings.HasPrefix(text, "Running "):
 		c.nameSuite(strings.TrimPrefix(text, "Running "))
 	case strings.HasPrefix(text, "Doc-tests "):
 		c.suite = c.run.groupName(text)
 	case strings.HasPrefix(text, cargoTestError):
-		c.run.unexplained = "a test binary failed"
+		c.run.toolFailure = "a test binary failed"
 		c.stopped = true
 	case strings.HasPrefix(text, "error: ") && strings.HasSuffix(text, " failed:"): // --no-fail-fast sums up
 		c.stopped = false
 	case hasAnyPrefix(text, cargoCompileError, cargoScriptError):
 		c.run.buildFailed = true
 	default:
-		return declined
+		return unmatched
 	}
-	return released
+	return matched
 }
 
 // nameSuite reads "tests/api.rs (target/debug/deps/api-HASH)". The hash changes with the commit and the path.
@@ -141,11 +141,11 @@ func (c *cargoParser) nameSuite(text string) {
 	file := path[strings.LastIndex(path, "/")+1:]
 	binary := test{name: file}.digest()
 	c.suite = c.run.groupName(source + " " + cargoHash().ReplaceAllString(file, ""))
-	if c.binaries == nil || len(c.binaries) > maxSittings {
+	if c.binaries == nil || len(c.binaries) > maxSessions {
 		c.binaries = map[string][]digest{}
 	}
 	known := c.binaries[c.suite]
-	if !slices.Contains(known, binary) && len(known) < maxTalkers {
+	if !slices.Contains(known, binary) && len(known) < maxBuffered {
 		c.binaries[c.suite] = append(known, binary)
 	}
 	if earlier := slices.Index(c.binaries[c.suite], binary); earlier != 0 {
@@ -211,13 +211,13 @@ func (c *cargoParser) reconcile(totals []string) {
 
 func (c *cargoParser) end() string {
 	if c.stopped {
-		c.run.unreached = "cargo stops at the first test binary that fails"
+		c.run.whyNotRun = "cargo stops at the first test binary that fails"
 	}
 	if !c.inside {
 		return ""
 	}
 	c.inside = false
-	c.run.cutShort("a test binary ended without its totals")
+	c.run.markIncomplete("a test binary ended without its totals")
 	for _, name := range append(c.slow, c.pending) {
 		if name != "" && c.named[name] == "" {
 			c.run.leftRunning(test{suite: c.suite, name: name})

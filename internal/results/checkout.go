@@ -49,8 +49,8 @@ func (c Checkout) text(names ...string) string {
 	return string(all)
 }
 
-// asKnown rewrites the paths in text as the user knows them.
-func (c Checkout) asKnown(text string) string {
+// userPaths rewrites the paths in text as the user knows them.
+func (c Checkout) userPaths(text string) string {
 	if c.Seen == "" || c.Seen == c.Known {
 		return text
 	}
@@ -62,5 +62,5 @@ func (c Checkout) relative(text string) string {
 	if c.Known == "" {
 		return text
 	}
-	return strings.ReplaceAll(c.asKnown(text), c.Known+"/", "")
+	return strings.ReplaceAll(c.userPaths(text), c.Known+"/", "")
 }

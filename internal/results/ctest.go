@@ -10,13 +10,13 @@ import (
 )
 
 var ctestFormat = format{
-	name:      toolchain.CTest,
-	newParser: func(r *Run) parser { return &ctestParser{run: r} },
-	openers:   []string{"Test project ", ctestFoundNone, ctestUnconfigured},
-	signs: []sign{
+	name:          toolchain.CTest,
+	newParser:     func(r *Run) parser { return &ctestParser{run: r} },
+	startPrefixes: []string{"Test project ", ctestFoundNone, ctestUnconfigured},
+	diagnostics: []diagnostic{
 		cannotFetch("Unable to find executable: ", "***Not Run"),
-		misused("Failed to change working directory to "),
-		misused("CMake Error: Unknown argument"),
+		usageError("Failed to change working directory to "),
+		usageError("CMake Error: Unknown argument"),
 		foundNoTests(ctestFoundNone),
 	},
 }
@@ -37,7 +37,7 @@ var (
 type ctestParser struct {
 	run    *Run
 	inside bool
-	names  namesakes
+	names  nameCounts
 	// tests and running have tests by their numbers, which a retry keeps.
 	tests, running map[int]test
 	// nameBytes is the size of the names in tests.
@@ -48,28 +48,28 @@ type ctestParser struct {
 	excerpt *redact.Clip
 }
 
-func (c *ctestParser) read(l *line) tenure {
+func (c *ctestParser) read(l *line) lineMatch {
 	switch {
 	case strings.HasPrefix(l.text, "Test project ") && c.excerpt == nil:
 		c.end() // the one before it left early
-		c.run.claim(toolchain.CTest)
-		*c = ctestParser{run: c.run, inside: true, names: namesakes{}}
+		c.run.noteRunner(toolchain.CTest)
+		*c = ctestParser{run: c.run, inside: true, names: nameCounts{}}
 		c.tests = map[int]test{}
 		c.running = map[int]test{}
 	case hasAnyPrefix(l.text, ctestFoundNone, ctestUnconfigured, "Total Tests: "), ctestTotals().MatchString(l.text):
 		c.closeFailure()
-		c.run.claim(toolchain.CTest)
+		c.run.noteRunner(toolchain.CTest)
 		c.inside = false
 		if ctestFailed().MatchString(l.text) {
-			c.run.unexplained = "ctest says that a test failed"
+			c.run.toolFailure = "ctest says that a test failed"
 		}
-		return released
+		return matched
 	case !c.inside:
-		return declined
+		return unmatched
 	default:
 		c.readTest(l.text)
 	}
-	return held
+	return wantsMore
 }
 
 func (c *ctestParser) readTest(text string) {
@@ -82,7 +82,7 @@ func (c *ctestParser) readTest(text string) {
 	}
 	result := ctestResult().FindStringSubmatch(text)
 	if result == nil {
-		keep(c.excerpt, text+"\n")
+		appendTo(c.excerpt, text+"\n")
 		return
 	}
 	c.closeFailure()
@@ -106,7 +106,7 @@ func (c *ctestParser) readTest(text string) {
 		c.run.add(id, record.CaseSkipped, &seconds)
 	case "Not Run":
 		c.run.add(id, record.CaseSkipped, &seconds)
-		c.run.cutShort("ctest could not run " + name)
+		c.run.markIncomplete("ctest could not run " + name)
 	default:
 		c.run.add(id, record.CaseFailed, &seconds)
 		c.failed = id
@@ -137,7 +137,7 @@ func (c *ctestParser) end() string {
 	if !c.inside {
 		return ""
 	}
-	c.run.cutShort("ctest ended without its summary")
+	c.run.markIncomplete("ctest ended without its summary")
 	for _, id := range c.running {
 		c.run.leftRunning(id)
 	}

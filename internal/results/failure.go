@@ -64,8 +64,8 @@ func (r *Run) groupName(name string) string {
 // newExcerpt returns a place for a test's output, which is masked before it is cut.
 func (r *Run) newExcerpt() *redact.Clip { return r.tally.redactor.Clip(excerptHead, excerptTail) }
 
-// keep adds to an excerpt, if there is one.
-func keep(excerpt *redact.Clip, text string) {
+// appendTo adds to an excerpt, if there is one.
+func appendTo(excerpt *redact.Clip, text string) {
 	if excerpt != nil {
 		_, _ = io.WriteString(excerpt, text) // a Clip takes everything
 	}
@@ -82,7 +82,7 @@ func (r *Run) excerptText(excerpt *redact.Clip) string {
 
 func (r *Run) excerptOf(text string) string {
 	excerpt := r.newExcerpt()
-	keep(excerpt, uncoloured(text))
+	appendTo(excerpt, uncoloured(text))
 	return r.excerptText(excerpt)
 }
 

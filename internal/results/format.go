@@ -1,15 +1,10 @@
 // Package results turns what test runners print and write into per-test results and a verdict. All that it reads
 // is the checkout's word about itself, and it reads it in bounded memory. No gate imports it.
 //
-// Each runner, and each wrapper that starts runners, has one file with one value of the type format.
+// Each runner, and each wrapper that starts runners, has one value of the type format, beside its parser.
 package results
 
-import (
-	"regexp"
-	"sync"
-
-	"fornax-acquire-exec/internal/record"
-)
+import "fornax-acquire-exec/internal/record"
 
 // A format is how one test runner or wrapper tells its results. Any field may be empty.
 type format struct {
@@ -20,13 +15,13 @@ type format struct {
 	// alwaysReports is set if silence means that no test ran, whatever flags the runner was given.
 	alwaysReports bool
 	newParser     func(*Run) parser
-	// openers are the starts of the lines at which its parser takes over a wrapper's output.
-	openers []string
+	// startPrefixes are the starts of the lines at which its parser takes over a wrapper's output.
+	startPrefixes []string
 	// collect reads what the run left in files.
 	collect func(*Run, Ending)
 	// exitCodes are those that are not the code's failure when no test ran.
-	exitCodes map[int]record.Reason
-	signs     []sign
+	exitCodes   map[int]record.Reason
+	diagnostics []diagnostic
 	// missing returns the third-party module that text says could not be loaded, or "".
 	missing func(text string, tree Checkout) string
 }
@@ -46,9 +41,4 @@ func formatOf(name record.Runner) *format {
 		}
 	}
 	return nil
-}
-
-// pattern compiles a regular expression when it is first used. Compiling them all would slow every start.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

@@ -92,7 +92,7 @@ func FuzzOutput(f *testing.F) {
 		code := int(split % 2)
 		whole := inMemory(t, command).prints(output)
 		result := checkAnyRun(t, whole, code)
-		// A mark or a colour in the middle of an unclaimed line is seen only if the line is taken apart.
+		// A mark or a colour in the middle of a line that no parser has is seen only if the line is taken apart.
 		if strings.Contains(output, markPrefix) || strings.Contains(output, "\x1b") {
 			return
 		}
@@ -106,7 +106,7 @@ func FuzzOutput(f *testing.F) {
 // fileReaders read the journal, a JUnit report and PHPUnit's log.
 var fileReaders = []func(*Run, io.Reader){
 	func(r *Run, file io.Reader) {
-		r.journal = &journal{run: r, file: io.NopCloser(file), sittings: map[string]*journalSitting{}}
+		r.journal = &journal{run: r, file: io.NopCloser(file), sessions: map[string]*session{}}
 	},
 	func(r *Run, file io.Reader) { _ = newJUnitReader(r, toolchain.Gradle).read(file) },
 	func(r *Run, file io.Reader) { _ = r.readTeamCity(file) },
@@ -116,7 +116,7 @@ func FuzzFiles(f *testing.F) {
 	for reader, seeds := range [][]string{
 		{
 			jestBegins + journaled("failed", `, "text": "a.js:1"`) + journaled("passed", `, "again": true`),
-			jestBegins + `{"sitting":"1","event":"start","name":"a"}` + "\n" + sittingEnds,
+			jestBegins + `{"sitting":"1","event":"start","name":"a"}` + "\n" + sessionEnds,
 			`{"event":"broken"}` + "\n",
 		},
 		{
@@ -138,7 +138,7 @@ func FuzzFiles(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string, reader uint8) {
 		tr := inMemory(t, "jest")
-		tr.claim(toolchain.Jest)
+		tr.noteRunner(toolchain.Jest)
 		fileReaders[int(reader)%len(fileReaders)](tr.Run, strings.NewReader(text))
 		_ = checkAnyRun(t, tr, 0)
 	})

@@ -17,26 +17,26 @@ import (
 
 // The limits of finding and reading reports.
 const (
-	maxReports = 20_000
-	patience   = time.Minute
+	maxReports    = 20_000
+	reportTimeout = time.Minute
 )
 
-var errTooSlow = fmt.Errorf("finding and reading the reports took more than %s", patience)
+var errTooSlow = fmt.Errorf("finding and reading the reports took more than %s", reportTimeout)
 
-// tree is a directory in which no FIFO blocks and no symlink leads out. It can be read until ctx ends.
-type tree struct {
+// A reportFS is a directory in which no FIFO blocks and no symlink leads out. It can be read until ctx ends.
+type reportFS struct {
 	*os.Root
 	ctx context.Context
 }
 
-func (t tree) Open(name string) (fs.File, error) {
+func (t reportFS) Open(name string) (fs.File, error) {
 	if t.ctx.Err() != nil {
 		return nil, t.ctx.Err()
 	}
 	return t.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 }
 
-func (t tree) Stat(name string) (fs.FileInfo, error) {
+func (t reportFS) Stat(name string) (fs.FileInfo, error) {
 	if t.ctx.Err() != nil {
 		return nil, t.ctx.Err()
 	}
@@ -44,13 +44,13 @@ func (t tree) Stat(name string) (fs.FileInfo, error) {
 }
 
 // walkGlob visits the files that match.
-func walkGlob(ctx context.Context, root *os.Root, g toolchain.Glob, visit func(dir tree, path string)) error {
+func walkGlob(ctx context.Context, root *os.Root, g toolchain.Glob, visit func(dir reportFS, path string)) error {
 	if root == nil {
 		return errors.New("the checkout cannot be read after the run")
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errTooSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, reportTimeout, errTooSlow)
 	defer cancel()
-	dir := tree{Root: root, ctx: ctx}
+	dir := reportFS{Root: root, ctx: ctx}
 	found := 0
 	err := doublestar.GlobWalk(dir, string(g), func(path string, _ fs.DirEntry) error {
 		found++

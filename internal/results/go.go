@@ -7,9 +7,9 @@ var goFormat = format{
 	name:          toolchain.Go,
 	alwaysReports: true,
 	newParser:     newGoParser,
-	openers:       []string{goEventStart, goRunLine, "--- FAIL: ", "ok  \t", "FAIL\t", "?   \t"},
+	startPrefixes: []string{goEventStart, goRunLine, "--- FAIL: ", "ok  \t", "FAIL\t", "?   \t"},
 	collect:       judgeSilentPackages,
-	signs: []sign{
+	diagnostics: []diagnostic{
 		cannotFetch("go: downloading ", "dial tcp"),
 		cannotFetch("go: downloading ", "/cache/download", "permission denied"),
 		cannotFetch(`.mod": dial tcp`),
@@ -20,11 +20,11 @@ var goFormat = format{
 		cannotFetch("go: writing go.mod cache: "),
 		cannotFetch("go: writing stat cache: "),
 		cannotFetch("go: could not create module cache: "),
-		misused("flag provided but not defined: ", "-test.run regexp"),
-		misused("usage: go test ["),
-		misused(": directory not found", "[setup failed]"),
-		misused("does not contain main module or its selected dependencies"),
-		misused("go.mod file not found in current directory"),
+		usageError("flag provided but not defined: ", "-test.run regexp"),
+		usageError("usage: go test ["),
+		usageError(": directory not found", "[setup failed]"),
+		usageError("does not contain main module or its selected dependencies"),
+		usageError("go.mod file not found in current directory"),
 		foundNoTests("no packages to test"),
 	},
 }
@@ -44,9 +44,9 @@ func judgeSilentPackages(r *Run, end Ending) {
 	makeShowsAll := r.invocation.IsMake() && r.makeMentions(end.Tree, "go test", "(GO) test") &&
 		!r.makeMentions(end.Tree, "GOFLAGS", "GOENV", "include ", "gotestsum", "grep", "sed ", "awk ")
 	switch {
-	case !g.heardTests && !makeShowsAll:
+	case !g.namesTests && !makeShowsAll:
 		r.uncounted = true
 	case r.ran() > 0:
-		r.cutShort("the package " + g.silent + " ended before its tests had run")
+		r.markIncomplete("the package " + g.silent + " ended before its tests had run")
 	}
 }

@@ -14,13 +14,13 @@ import (
 
 const (
 	goEventStart = `{"Time":`
-	// maxTalkers bounds the tests and packages whose output is held at one time.
-	maxTalkers = 500
-	// goHeldHead and goHeldTail are how much of a test's output the screen gets if it fails.
-	goHeldHead = 16 << 10
-	goHeldTail = 16 << 10
-	// maxUnsettled bounds the results that wait for their package's end.
-	maxUnsettled = 200_000
+	// maxBuffered bounds the tests and packages whose output is buffered at one time.
+	maxBuffered = 500
+	// goBufferHead and goBufferTail are how much of a test's output the screen gets if it fails.
+	goBufferHead = 16 << 10
+	goBufferTail = 16 << 10
+	// maxPending bounds the results that wait for their package's end.
+	maxPending = 200_000
 )
 
 // A goParser reads the events of `go test -json`, and the text of `go test -v`. It holds each test's output
@@ -32,13 +32,13 @@ type goParser struct {
 	packages     map[string]*goPackage
 	text         goText
 	opened       int
-	talkers      int
+	buffered     int
 	// endedBytes is the size of the names of the results that wait for their package's end.
 	endedBytes int
-	// due is held output that the screen is to get.
-	due []byte
-	// heardTests is set once go is known to be naming its tests.
-	heardTests bool
+	// toShow is buffered output that the screen is to get.
+	toShow []byte
+	// namesTests is set once go is known to be naming its tests.
+	namesTests bool
 	// silent is a package that was ok without saying PASS.
 	silent string
 }
@@ -93,59 +93,59 @@ func newGoParser(r *Run) parser {
 	return g
 }
 
-func (g *goParser) read(l *line) tenure {
+func (g *goParser) read(l *line) lineMatch {
 	var e goEvent
 	isEvent := !g.text.inTest() && strings.HasPrefix(l.text, "{") &&
 		json.Unmarshal(l.recorded, &e) == nil && e.Action != ""
 	switch {
 	case isEvent:
 		g.readEvent(l, e)
-		return released
+		return matched
 	case g.run.direct != nil: // what go itself says
 		g.readSummary(l.text)
-		return released
+		return matched
 	}
 	return g.readText(l)
 }
 
 func (g *goParser) readEvent(l *line, e goEvent) {
-	g.heardTests = true
-	g.run.claim(toolchain.Go)
+	g.namesTests = true
+	g.run.noteRunner(toolchain.Go)
 	e.Package = g.run.groupName(e.Package)
 	isFraming := e.Test != "" && hasAnyPrefix(strings.TrimLeft(e.Output, " "),
 		goRunLine, "=== PAUSE", "=== CONT", "=== NAME", "--- PASS:", "--- SKIP:")
-	isHeld := false
+	isBuffered := false
 	switch {
 	case e.Action == "build-fail" || e.FailedBuild != "":
 		g.run.buildFailed = true
 	case e.Package == "":
 	case e.Test == "":
-		isHeld = g.packageEvent(e)
+		isBuffered = g.packageEvent(e)
 	default:
-		isHeld = g.testEvent(e, isFraming)
+		isBuffered = g.testEvent(e, isFraming)
 	}
 	if g.raw {
-		g.due = g.due[:0]
+		g.toShow = g.toShow[:0]
 		return
 	}
 	l.recorded = []byte(e.Output)
 	if !g.verbose && (isFraming || e.Test == "" && e.Output == "PASS\n") {
 		l.recorded = nil
 	}
-	g.display(l, isHeld)
+	g.display(l, isBuffered)
 }
 
 // display decides what the screen gets for a line.
-func (g *goParser) display(l *line, isHeld bool) {
+func (g *goParser) display(l *line, isBuffered bool) {
 	switch {
 	case g.verbose:
 		l.show = l.recorded
-	case isHeld:
-		l.show = slices.Clone(g.due)
+	case isBuffered:
+		l.show = slices.Clone(g.toShow)
 	default:
-		l.show = slices.Concat(g.due, l.recorded)
+		l.show = slices.Concat(g.toShow, l.recorded)
 	}
-	g.due = g.due[:0]
+	g.toShow = g.toShow[:0]
 }
 
 // pkg returns the package of that name, which it starts if need be.
@@ -155,10 +155,10 @@ func (g *goParser) pkg(name string) *goPackage {
 		return p
 	}
 	p = &goPackage{open: map[string]*goCase{}}
-	if len(g.packages) < maxSittings {
+	if len(g.packages) < maxSessions {
 		g.packages[name] = p
 	} else {
-		g.run.cutShort("too many packages began and did not end")
+		g.run.markIncomplete("too many packages began and did not end")
 	}
 	return p
 }
@@ -176,7 +176,7 @@ func (g *goParser) packageEvent(e goEvent) bool {
 	default:
 		p.concluded = p.concluded || strings.HasSuffix(text, "PASS") || strings.HasSuffix(text, "FAIL")
 		g.verbose = g.verbose || strings.HasPrefix(text, "goos: ") // benchmarks follow, whose output is their point
-		return g.hold(p, &p.own, e.Output)
+		return g.buffer(p, &p.own, e.Output)
 	}
 	return false
 }
@@ -188,8 +188,8 @@ func (g *goParser) readSummary(text string) bool {
 		g.run.buildFailed = true
 	}
 	if strings.HasPrefix(text, "ok  \t") && strings.Contains(text, "\t(cached)") {
-		g.run.cutShort("some results came from go's test cache, so those tests did not run")
-		g.run.cure = "add -count=1 to the go test command, or run go test directly"
+		g.run.markIncomplete("some results came from go's test cache, so those tests did not run")
+		g.run.hint = "add -count=1 to the go test command, or run go test directly"
 	}
 	return hasAnyPrefix(text, "ok  \t", "FAIL\t", "?   \t") || strings.HasPrefix(text, "\t") &&
 		strings.Contains(text, "\t\tcoverage: ")
@@ -202,8 +202,8 @@ func (g *goParser) concludePackage(p *goPackage, name, summary string) {
 	case isOK && strings.HasSuffix(summary, "[no tests to run]"):
 		// With -run Parent/none, go reports the parents as passed although nothing matched.
 		for i := range p.ended {
-			count(&g.run.unsettled, p.ended[i].status, -1)
-			count(&g.run.unsettled, record.CaseSkipped, 1)
+			count(&g.run.pending, p.ended[i].status, -1)
+			count(&g.run.pending, record.CaseSkipped, 1)
 			p.ended[i].status = record.CaseSkipped
 		}
 	case isOK && !p.concluded:
@@ -230,7 +230,7 @@ func (g *goParser) testEvent(e goEvent, isFraming bool) bool {
 		c.paused = e.Action == "pause"
 	case e.Action == "output":
 		c.saidPass = c.saidPass || strings.Contains(e.Output, "--- PASS: "+e.Test+" ")
-		return isFraming || g.hold(p, c, e.Output)
+		return isFraming || g.buffer(p, c, e.Output)
 	}
 	return false
 }
@@ -242,31 +242,31 @@ func (g *goParser) startTest(p *goPackage, name string) {
 	}
 }
 
-// hold keeps output for the screen and the excerpt, and reports whether there was room.
-func (g *goParser) hold(p *goPackage, c *goCase, output string) bool {
+// buffer keeps output for the screen and the excerpt, and reports whether there was room.
+func (g *goParser) buffer(p *goPackage, c *goCase, output string) bool {
 	p.panicked = p.panicked || hasAnyPrefix(output, "panic: ", "fatal error: ")
 	p.dumped = p.dumped || strings.HasPrefix(output, "SIGQUIT: quit")
-	if c.output == nil && g.talkers < maxTalkers {
-		c.output = g.run.tally.redactor.Clip(goHeldHead, goHeldTail)
-		g.talkers++
+	if c.output == nil && g.buffered < maxBuffered {
+		c.output = g.run.tally.redactor.Clip(goBufferHead, goBufferTail)
+		g.buffered++
 	}
-	keep(c.output, output)
+	appendTo(c.output, output)
 	return c.output != nil
 }
 
-// reveal makes held output due, once.
+// reveal queues buffered output for the screen, once.
 func (g *goParser) reveal(c *goCase) {
 	if c.output == nil || c.revealed || g.run.stream.to.Screen == nil {
 		return
 	}
 	text, _ := c.output.Text()
-	g.due = append(g.due, text...)
+	g.toShow = append(g.toShow, text...)
 	c.revealed = true
 }
 
 func (g *goParser) forget(c *goCase) {
 	if c.output != nil {
-		g.talkers--
+		g.buffered--
 	}
 }
 
@@ -282,7 +282,7 @@ func (g *goParser) endTest(p *goPackage, name string, s record.Status, seconds *
 	c := cmp.Or(p.open[name], &goCase{saidPass: true})
 	if s == record.CasePassed && !c.saidPass && !strings.HasPrefix(name, "Benchmark") {
 		s = record.CaseSkipped
-		g.run.cutShort("the process exited in the middle of " + name)
+		g.run.markIncomplete("the process exited in the middle of " + name)
 	}
 	if s == record.CasePassed && c.hasSubtests && !c.subtestRan {
 		s = record.CaseSkipped
@@ -300,13 +300,13 @@ func (g *goParser) endTest(p *goPackage, name string, s record.Status, seconds *
 		}
 	}
 	g.closeTest(p, name)
-	if g.run.unsettled.Total() >= maxUnsettled || g.endedBytes >= maxNameBytes {
+	if g.run.pending.Total() >= maxPending || g.endedBytes >= maxNameBytes {
 		g.run.addUnnamed(s, 1)
 		return
 	}
 	p.ended = append(p.ended, result)
 	g.endedBytes += len(name)
-	count(&g.run.unsettled, s, 1)
+	count(&g.run.pending, s, 1)
 }
 
 // endPackage counts a package's tests under its name, which the text of `go test -v` tells only at the end.
@@ -320,15 +320,15 @@ func (g *goParser) endPackage(key, name string, failed bool) {
 	g.abandonTests(p, prefix, failed)
 	isFailure := func(result goResult) bool { return result.status == record.CaseFailed }
 	if failed && !slices.ContainsFunc(p.ended, isFailure) {
-		r.cutShort("the package " + name + " failed outside its tests")
+		r.markIncomplete("the package " + name + " failed outside its tests")
 	}
 	if failed && p.panicked {
-		r.unreached = "a panic ended " + r.mask(name) + ", so its other tests did not run"
+		r.whyNotRun = "a panic ended " + r.mask(name) + ", so its other tests did not run"
 	}
 	for _, result := range p.ended {
 		id := test{name: prefix + result.name}
 		g.endedBytes -= len(result.name)
-		count(&r.unsettled, result.status, -1)
+		count(&r.pending, result.status, -1)
 		r.add(id, result.status, result.seconds)
 		if result.failure != nil {
 			r.explain(id, *result.failure)
@@ -348,10 +348,10 @@ func (g *goParser) abandonTests(p *goPackage, prefix string, failed bool) {
 		case failed && p.open[name].paused:
 			g.endTest(p, name, record.CaseSkipped, nil)
 		case failed && !p.dumped:
-			g.run.unreached = "a test ended its process, so other tests did not run"
+			g.run.whyNotRun = "a test ended its process, so other tests did not run"
 			g.endTest(p, name, record.CaseFailed, nil)
 		default:
-			g.run.cutShort("the process exited in the middle of " + name)
+			g.run.markIncomplete("the process exited in the middle of " + name)
 			if !p.open[name].paused {
 				g.run.leftRunning(test{name: prefix + name})
 			}
@@ -365,14 +365,14 @@ func (g *goParser) end() string {
 	g.endText()
 	for _, name := range slices.Sorted(maps.Keys(g.packages)) {
 		if name != "" && len(g.packages[name].open) == 0 {
-			g.run.cutShort("the package " + name + " began and never ended")
+			g.run.markIncomplete("the package " + name + " began and never ended")
 		}
 		g.endPackage(name, name, false)
 	}
 	if g.verbose {
 		return ""
 	}
-	return string(g.due)
+	return string(g.toShow)
 }
 
 var (
@@ -389,7 +389,7 @@ func (g *goParser) failure(c *goCase) *failure {
 	if c.subtestFailed {
 		f.message = "a subtest failed"
 	}
-	if c.output == nil || r.explained+r.unsettled.Failed >= maxExcerpts {
+	if c.output == nil || r.explained+r.pending.Failed >= maxExcerpts {
 		return f
 	}
 	f.excerpt = r.excerptText(c.output)

@@ -20,8 +20,8 @@ var (
 
 // goText is the state of reading `go test -v`, which prints one package at a time and names it last.
 type goText struct {
-	// speaker is the test that the output belongs to.
-	speaker string
+	// outputOwner is the test that the output belongs to.
+	outputOwner string
 	// active has the top-level tests that are running and not paused.
 	active map[string]bool
 	// reported are the results whose tests stay open, because a log or a panic may follow.
@@ -34,18 +34,18 @@ type goText struct {
 
 func (t *goText) inTest() bool { return len(t.active) > 0 }
 
-func (g *goParser) readText(l *line) tenure {
+func (g *goParser) readText(l *line) lineMatch {
 	t := &g.text
 	isFraming := false
-	isHeld := false
+	isBuffered := false
 	switch {
 	case strings.Contains(l.text, "=== ") && g.readStep(l.text):
 		isFraming = strings.HasPrefix(l.text, "=== ")
 	case strings.Contains(l.text, "--- ") && g.readResult(l.text):
 		isFraming = hasAnyPrefix(strings.TrimLeft(l.text, " "), "--- PASS", "--- SKIP")
-		isHeld = isFraming || g.holdText(l.text)
+		isBuffered = isFraming || g.bufferText(l.text)
 	case !t.quoting && hasAnyPrefix(l.text, "ok  \t", "FAIL\t", "?   \t"):
-		if len(t.summaries) < maxTalkers {
+		if len(t.summaries) < maxBuffered {
 			t.summaries = append(t.summaries, l.text)
 		}
 		if !t.inTest() {
@@ -56,23 +56,23 @@ func (g *goParser) readText(l *line) tenure {
 		g.pkg("").concluded = true
 		isFraming = l.text == "PASS"
 	case len(g.pkg("").open) == 0:
-		return declined
+		return unmatched
 	default:
-		isHeld = len(t.summaries) == 0 && g.holdText(l.text)
+		isBuffered = len(t.summaries) == 0 && g.bufferText(l.text)
 	}
 	if isFraming {
 		l.recorded = nil
 	}
-	g.display(l, isHeld)
+	g.display(l, isBuffered)
 	if p := g.packages[""]; p != nil && len(p.open) > 0 {
-		return held
+		return wantsMore
 	}
-	return released
+	return matched
 }
 
-func (g *goParser) holdText(text string) bool {
+func (g *goParser) bufferText(text string) bool {
 	p := g.pkg("")
-	return g.hold(p, cmp.Or(p.open[g.text.speaker], &p.own), text+"\n")
+	return g.buffer(p, cmp.Or(p.open[g.text.outputOwner], &p.own), text+"\n")
 }
 
 // readStep reports whether text says that a test of ours starts, pauses or goes on.
@@ -94,8 +94,8 @@ func (g *goParser) readStep(text string) bool {
 		return false
 	}
 	g.closeReported()
-	g.heardTests = true
-	g.run.claim(toolchain.Go)
+	g.namesTests = true
+	g.run.noteRunner(toolchain.Go)
 	p := g.pkg("")
 	if step == "RUN" {
 		p.concluded = false
@@ -105,7 +105,7 @@ func (g *goParser) readStep(text string) bool {
 	if c == nil {
 		return true
 	}
-	t.speaker = name
+	t.outputOwner = name
 	c.paused = step == "PAUSE"
 	if t.active == nil {
 		t.active = map[string]bool{}
@@ -132,7 +132,7 @@ func (g *goParser) readResult(text string) bool {
 			t.quoting = t.inTest()
 			return false
 		}
-		g.run.claim(toolchain.Go)
+		g.run.noteRunner(toolchain.Go)
 		g.startTest(p, result.name) // without -v, go names only what fails
 	}
 	c := p.open[result.name]
@@ -145,7 +145,7 @@ func (g *goParser) readResult(text string) bool {
 	}
 	delete(t.active, result.name)
 	t.reported = append(t.reported, result)
-	t.speaker = result.name
+	t.outputOwner = result.name
 	t.quoting = false
 	t.summaries = nil
 	return true
@@ -164,7 +164,7 @@ func (g *goParser) closeReported() {
 
 func (g *goParser) applySummaries() {
 	for _, summary := range g.text.summaries {
-		g.run.claim(toolchain.Go)
+		g.run.noteRunner(toolchain.Go)
 		g.closeReported()
 		g.readSummary(summary)
 		_, name, _ := strings.Cut(summary, "\t")

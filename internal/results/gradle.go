@@ -11,31 +11,32 @@ var gradleFormat = format{
 	name:          toolchain.Gradle,
 	alwaysReports: true,
 	newParser:     func(r *Run) parser { return &gradleParser{run: r} },
-	openers:       []string{"> Task :", ":compileJava", ":test UP-TO-DATE", ":test FROM-CACHE"},
+	startPrefixes: []string{"> Task :", ":compileJava", ":test UP-TO-DATE", ":test FROM-CACHE"},
 	collect: func(r *Run, end Ending) {
-		mayHaveRun := r.runner == toolchain.Gradle || r.invocation.IsWrapper() && end.Tree.has(toolchain.GradleBuildFiles...)
-		if mayHaveRun && !r.journal.hasHeard(toolchain.Gradle) {
+		mayHaveRun := r.runner == toolchain.Gradle ||
+			r.invocation.IsWrapper() && end.Tree.has(toolchain.GradleBuildFiles...)
+		if mayHaveRun && !r.journal.hasReported(toolchain.Gradle) {
 			r.readBuildReports(end, toolchain.Gradle, "test-results")
 		}
 	},
-	signs: []sign{
+	diagnostics: []diagnostic{
 		cannotFetch("Could not resolve all ", "Could not GET '"),
 		cannotFetch("Could not resolve all ", "Could not HEAD '"),
 		cannotFetch("Could not resolve all ", "available for offline mode"),
 		cannotFetch("Plugin [id: ", "was not found in any of the following sources"),
 		cannotFetch("org.gradle.wrapper.", "java.net."),
-		misused("Unknown command-line option"),
-		misused("Task '", "' not found in "),
+		usageError("Unknown command-line option"),
+		usageError("Task '", "' not found in "),
 		foundNoTests("No tests found for given includes"),
 		foundNoTests("did not discover any tests to execute"),
 	},
 }
 
-// doubtGradlesSkip refuses a skip that only a report tells of. It looks the same for a test that made its JVM exit.
-func (r *Run) doubtGradlesSkip(name string) {
+// rejectGradleSkip refuses a skip that only a report tells of. It looks the same for a test that made its JVM exit.
+func (r *Run) rejectGradleSkip(name string) {
 	if r.incomplete == "" {
-		r.cutShort(name + " was skipped with no reason, which Gradle also says of a test that makes its JVM exit")
-		r.cure = "run gradle directly, so that its init script can tell the two apart"
+		r.markIncomplete(name + " was skipped with no reason, which Gradle also says of a test that makes its JVM exit")
+		r.hint = "run gradle directly, so that its init script can tell the two apart"
 	}
 }
 
@@ -51,19 +52,19 @@ type gradleParser struct {
 	building bool
 }
 
-func (g *gradleParser) read(l *line) tenure {
+func (g *gradleParser) read(l *line) lineMatch {
 	r := g.run
 	if hasAnyPrefix(l.text, "BUILD SUCCESSFUL", "BUILD FAILED") {
 		if strings.HasPrefix(l.text, "BUILD FAILED") {
-			r.unexplained = "the Gradle build failed"
+			r.toolFailure = "the Gradle build failed"
 		}
 		g.testing = ""
 		g.building = false
-		return released
+		return matched
 	}
 	match := gradleTaskLine().FindStringSubmatch(l.text)
 	if match == nil {
-		return held
+		return wantsMore
 	}
 	g.building = true
 	task := match[1]
@@ -73,22 +74,22 @@ func (g *gradleParser) read(l *line) tenure {
 	}
 	isAboutTests := task == "test" || strings.HasSuffix(task, "Test")
 	if !isAboutTests || hasAnyPrefix(task, "clean", "compile", "checkstyle", "pmd", "spotbugs") {
-		return held
+		return wantsMore
 	}
-	r.claim(toolchain.Gradle)
+	r.noteRunner(toolchain.Gradle)
 	g.testing = strings.TrimPrefix(l.text, "> Task ")
 	if task == "test" && (outcome == "UP-TO-DATE" || outcome == "FROM-CACHE") {
-		r.cutShort("Gradle took a test task for up to date, so those tests did not run")
-		r.cure = "add --rerun-tasks to the gradle command, or run gradle directly"
+		r.markIncomplete("Gradle took a test task for up to date, so those tests did not run")
+		r.hint = "add --rerun-tasks to the gradle command, or run gradle directly"
 	}
-	return held
+	return wantsMore
 }
 
 func (g *gradleParser) end() string {
 	if g.building {
-		g.run.cutShort("Gradle ended without the result of its build")
+		g.run.markIncomplete("Gradle ended without the result of its build")
 	}
-	if g.testing != "" && !g.run.journal.hasHeard(toolchain.Gradle) {
+	if g.testing != "" && !g.run.journal.hasReported(toolchain.Gradle) {
 		g.run.running = append(g.run.running, test{name: g.testing})
 	}
 	return ""

@@ -76,7 +76,7 @@ func TestAGoTestThatRanNoSubtestIsSkipped(t *testing.T) {
 func TestTooManyOpenPackagesAreNoPass(t *testing.T) {
 	tr := begin(t, newTally(), "make test").prints(goPasses)
 	for _, action := range []string{"start", "skip"} {
-		for i := range maxSittings + 1 {
+		for i := range maxSessions + 1 {
 			tr.prints(fmt.Sprintf(`{"Time":"","Action":%q,"Package":"%d"}`+"\n", action, i))
 		}
 	}
@@ -84,10 +84,10 @@ func TestTooManyOpenPackagesAreNoPass(t *testing.T) {
 }
 
 func TestAJournalThatNoHookWouldWriteIsNoPass(t *testing.T) {
-	whole := jestBegins + journaled("passed", "") + sittingEnds
+	whole := jestBegins + journaled("passed", "") + sessionEnds
 	var crowd strings.Builder
 	for _, event := range []string{"begin", "end"} {
-		for i := range maxSittings + 1 {
+		for i := range maxSessions + 1 {
 			fmt.Fprintf(&crowd, `{"sitting": "%d", "event": %q, "runner": "jest"}`+"\n", i, event)
 		}
 	}
@@ -103,7 +103,8 @@ func TestAJournalThatNoHookWouldWriteIsNoPass(t *testing.T) {
 
 func TestAJournalFromBeforeTheRunIsRefused(t *testing.T) {
 	reports := t.TempDir()
-	require.NoError(t, writeFile(filepath.Join(reports, toolchain.JournalName), jestBegins+journaled("passed", "")+sittingEnds))
+	whole := jestBegins + journaled("passed", "") + sessionEnds
+	require.NoError(t, writeFile(filepath.Join(reports, toolchain.JournalName), whole))
 	_, err := newTally().Begin(toolchain.Command{Argv: []string{"jest"}, Reports: reports}, Output{})
 	assert.ErrorIs(t, err, os.ErrExist)
 }
@@ -113,7 +114,7 @@ func TestClosingCountsAddOnlyAFailureToWhatTheHookTold(t *testing.T) {
 		"Tests:  1 passed, 1 total\n":           {Passed: 1},
 		"Tests:  1 failed, 1 passed, 2 total\n": {Passed: 1, Failed: 1},
 	} {
-		tr := begin(t, newTally(), "npm test").journals(jestBegins + journaled("passed", "") + sittingEnds)
+		tr := begin(t, newTally(), "npm test").journals(jestBegins + journaled("passed", "") + sessionEnds)
 		_ = tr.prints(totals).exits(0)
 		assert.Equal(t, want, tr.tallied(), totals)
 	}
@@ -122,7 +123,7 @@ func TestClosingCountsAddOnlyAFailureToWhatTheHookTold(t *testing.T) {
 func TestGradlesHookIsBelievedOverItsReports(t *testing.T) {
 	begins := strings.Replace(jestBegins, "jest", "gradle", 1)
 	for journal, want := range map[string]record.Reason{
-		begins + journaled("passed", "") + sittingEnds: record.Passed,
+		begins + journaled("passed", "") + sessionEnds: record.Passed,
 		begins + journaled("passed", ""):               record.Incomplete,
 	} {
 		tr := begin(t, newTally(), "gradle test").journals(journal)

@@ -18,7 +18,7 @@ import (
 const (
 	maxJournal     = 256 << 20
 	maxJournalLine = 2 << 20
-	maxSittings    = 10_000 // at once
+	maxSessions    = 10_000 // at once
 )
 
 const unreadableResult = "a result that the runner wrote cannot be read"
@@ -31,16 +31,17 @@ type journal struct {
 	file     io.ReadCloser
 	size     int
 	partial  []byte
-	sittings map[string]*journalSitting
-	// heard lists the runners that have begun.
-	heard []record.Runner
+	sessions map[string]*session
+	// reported lists the runners that have begun.
+	reported []record.Runner
 }
 
-// A journalEvent is one line. A sitting is one runner's work, from "begin" to "end". Between them, "start"
+// A journalEvent is one line. A session is one runner's work, from "begin" to "end". Between them, "start"
 // and "stop" tell what is running, "result" ends a test, and "broken" is a file that did not load.
 type journalEvent struct {
-	Sitting, Event string
-	Runner         record.Runner
+	Session string `json:"sitting"`
+	Event   string
+	Runner  record.Runner
 	// A test with no Name stands for its Suite, which is its file.
 	Suite, Name, Selector string
 	Status                record.Status
@@ -52,9 +53,9 @@ type journalEvent struct {
 	Message, Place, Text string
 }
 
-type journalSitting struct {
+type session struct {
 	runner  record.Runner
-	names   namesakes
+	names   nameCounts
 	running map[test]bool
 }
 
@@ -63,17 +64,17 @@ func openJournal(r *Run, path string) (*journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &journal{run: r, file: file, sittings: map[string]*journalSitting{}}, nil
+	return &journal{run: r, file: file, sessions: map[string]*session{}}, nil
 }
 
-// hasHeard reports whether a runner has begun a sitting.
-func (j *journal) hasHeard(name record.Runner) bool {
-	j.catchUp()
-	return j != nil && slices.Contains(j.heard, name)
+// hasReported reports whether a runner has begun a session.
+func (j *journal) hasReported(name record.Runner) bool {
+	j.readNew()
+	return j != nil && slices.Contains(j.reported, name)
 }
 
-// catchUp reads what has been appended.
-func (j *journal) catchUp() {
+// readNew reads what has been appended.
+func (j *journal) readNew() {
 	if j == nil || j.size > maxJournal {
 		return
 	}
@@ -90,7 +91,7 @@ func (j *journal) catchUp() {
 		}
 		if j.size > maxJournal || len(j.partial) > maxJournalLine {
 			j.size = maxJournal + 1
-			j.run.cutShort(fmt.Sprintf("the runner's results are past the limit of %s, or %s for one test",
+			j.run.markIncomplete(fmt.Sprintf("the runner's results are past the limit of %s, or %s for one test",
 				input.Size(maxJournal), input.Size(maxJournalLine)))
 			return
 		}
@@ -103,17 +104,17 @@ func (j *journal) catchUp() {
 func (j *journal) line(text []byte) {
 	var e journalEvent
 	if json.Unmarshal(text, &e) != nil {
-		j.run.cutShort(unreadableResult)
+		j.run.markIncomplete(unreadableResult)
 		return
 	}
 	if e.Event == "begin" {
 		j.begin(e)
 		return
 	}
-	s := j.sittings[e.Sitting]
+	s := j.sessions[e.Session]
 	if s == nil {
 		// A failure can follow the runner's own end, and still counts.
-		s = &journalSitting{names: namesakes{}, running: map[test]bool{}}
+		s = &session{names: nameCounts{}, running: map[test]bool{}}
 	}
 	id := test{suite: e.Suite, name: e.Name}
 	switch e.Event {
@@ -127,24 +128,27 @@ func (j *journal) line(text []byte) {
 		delete(s.running, id)
 		j.result(s, e)
 	case "end":
-		delete(j.sittings, e.Sitting)
+		delete(j.sessions, e.Session)
 	}
 }
 
 func (j *journal) begin(e journalEvent) {
-	known := []record.Runner{toolchain.Jest, toolchain.Vitest, toolchain.Mocha, toolchain.Node, toolchain.Pytest, toolchain.RSpec, toolchain.Gradle}
-	if !slices.Contains(known, e.Runner) || len(j.sittings) >= maxSittings {
-		j.run.cutShort(unreadableResult)
+	known := []record.Runner{
+		toolchain.Jest, toolchain.Vitest, toolchain.Mocha, toolchain.Node, toolchain.Pytest, toolchain.RSpec,
+		toolchain.Gradle,
+	}
+	if !slices.Contains(known, e.Runner) || len(j.sessions) >= maxSessions {
+		j.run.markIncomplete(unreadableResult)
 		return
 	}
-	j.sittings[e.Sitting] = &journalSitting{runner: e.Runner, names: namesakes{}, running: map[test]bool{}}
-	j.run.claim(e.Runner)
-	if !slices.Contains(j.heard, e.Runner) {
-		j.heard = append(j.heard, e.Runner)
+	j.sessions[e.Session] = &session{runner: e.Runner, names: nameCounts{}, running: map[test]bool{}}
+	j.run.noteRunner(e.Runner)
+	if !slices.Contains(j.reported, e.Runner) {
+		j.reported = append(j.reported, e.Runner)
 	}
 }
 
-func (j *journal) result(s *journalSitting, e journalEvent) {
+func (j *journal) result(s *session, e journalEvent) {
 	r := j.run
 	id := test{suite: e.Suite, name: cmp.Or(e.Name, e.Suite)}
 	if e.Again || e.Event == "broken" {
@@ -161,7 +165,7 @@ func (j *journal) result(s *journalSitting, e journalEvent) {
 	case e.Status == record.CasePassed, e.Status == record.CaseSkipped:
 		r.add(id, e.Status, e.Seconds)
 	default:
-		r.cutShort(unreadableResult)
+		r.markIncomplete(unreadableResult)
 	}
 }
 
@@ -176,18 +180,18 @@ func (r *Run) journalFailure(runner record.Runner, e journalEvent) failure {
 	}
 }
 
-// close reads the rest, and notes the sittings that never ended.
+// close reads the rest, and notes the sessions that never ended.
 func (j *journal) close() {
 	if j == nil {
 		return
 	}
-	j.catchUp()
+	j.readNew()
 	j.file.Close()
 	if len(j.partial) > 0 {
-		j.run.cutShort(unreadableResult)
+		j.run.markIncomplete(unreadableResult)
 	}
-	for _, s := range j.sittings {
-		j.run.cutShort(string(s.runner) + " ended before it had run every test")
+	for _, s := range j.sessions {
+		j.run.markIncomplete(string(s.runner) + " ended before it had run every test")
 		for _, id := range s.stillRunning() {
 			j.run.leftRunning(id)
 		}
@@ -195,7 +199,7 @@ func (j *journal) close() {
 }
 
 // stillRunning lists the tests that had started, and the files in which none had.
-func (s *journalSitting) stillRunning() []test {
+func (s *session) stillRunning() []test {
 	busy := map[string]bool{}
 	for id := range s.running {
 		busy[id.suite] = busy[id.suite] || id.name != ""

@@ -23,7 +23,7 @@ const maxXMLDepth = 256
 type junitReader struct {
 	run    *Run
 	runner record.Runner
-	names  namesakes
+	names  nameCounts
 
 	elements []string
 	suites   []*junitSuite
@@ -59,12 +59,12 @@ type junitCase struct {
 }
 
 func newJUnitReader(r *Run, runner record.Runner) *junitReader {
-	return &junitReader{run: r, runner: runner, names: namesakes{}}
+	return &junitReader{run: r, runner: runner, names: nameCounts{}}
 }
 
 func (j *junitReader) read(file io.Reader) error {
 	*j = junitReader{run: j.run, runner: j.runner, names: j.names}
-	defer j.release(nil)
+	defer j.advance(nil)
 	decoder := newXMLDecoder(file)
 	hasRoot := false
 	for {
@@ -109,7 +109,7 @@ func (j *junitReader) start(e xml.StartElement) {
 		j.startSuite(e)
 	case "testcase":
 		if j.current != nil { // a case inside a case
-			j.release(j.current)
+			j.advance(j.current)
 		}
 		j.current = j.newCase(e)
 		j.explaining = 0
@@ -173,7 +173,7 @@ func (j *junitReader) startExcerpt(e xml.StartElement) {
 	}
 	c.message = cmp.Or(attribute(e, "message"), attribute(e, "type"))
 	c.excerpt = j.run.newExcerpt()
-	keep(c.excerpt, attribute(e, "message")+"\n")
+	appendTo(c.excerpt, attribute(e, "message")+"\n")
 	j.explaining = len(j.elements)
 }
 
@@ -223,7 +223,7 @@ func (j *junitReader) finish() {
 		j.finishSuite()
 	}
 	if element == "testcase" && j.current != nil {
-		j.release(j.current)
+		j.advance(j.current)
 		j.current = nil
 		j.explaining = 0
 	}
@@ -236,7 +236,7 @@ func (j *junitReader) finishSuite() {
 		j.failSuite("the report declares a failure in this suite, and lists none")
 		s.hasFailure = true
 	case s.declaresTests && !s.hasCase:
-		j.run.cutShort(fmt.Sprintf("the report declares tests in the suite %q, and lists none", s.path))
+		j.run.markIncomplete(fmt.Sprintf("the report declares tests in the suite %q, and lists none", s.path))
 	}
 	j.suites = j.suites[:len(j.suites)-1]
 	if len(j.suites) > 0 {
@@ -246,8 +246,8 @@ func (j *junitReader) finishSuite() {
 	}
 }
 
-// release counts the previous case, and keeps next in its place.
-func (j *junitReader) release(next *junitCase) {
+// advance counts the previous case, and keeps next in its place.
+func (j *junitReader) advance(next *junitCase) {
 	c := j.previous
 	j.previous = next
 	if c == nil {
@@ -259,7 +259,7 @@ func (j *junitReader) release(next *junitCase) {
 	if c.suite.path == string(toolchain.Pytest) && c.status == record.CasePassed {
 		// pytest writes a bare case for a test that was cut short, and for each failed try before the last.
 		if c.id.name == "" {
-			j.run.cutShort("pytest ended in the middle of a test")
+			j.run.markIncomplete("pytest ended in the middle of a test")
 			return
 		}
 		if next != nil && next.id == c.id {
@@ -267,7 +267,7 @@ func (j *junitReader) release(next *junitCase) {
 		}
 	}
 	if j.runner == toolchain.Gradle && c.bareSkip {
-		j.run.doubtGradlesSkip(c.id.name)
+		j.run.rejectGradleSkip(c.id.name)
 	}
 	j.count(c)
 }
@@ -313,9 +313,4 @@ func javaTest(class, name, trace string) (selector, place string) {
 		place, _, _ = strings.Cut(frame, ")")
 	}
 	return class + "#" + method, place
-}
-
-func lastLine(text string) string {
-	text = strings.TrimSpace(text)
-	return text[strings.LastIndexByte(text, '\n')+1:]
 }

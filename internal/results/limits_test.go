@@ -88,16 +88,17 @@ func TestOnlyAttributesCountAgainstTheirLimit(t *testing.T) {
 }
 
 func TestAReportIsRecodedOnce(t *testing.T) {
-	tr := reporting(t, latin+latin+inSuite("<testcase name='\xe9'/>"))
+	tr := reporting(t, latin+inSuite("<testcase name='\xe9'/>"))
 	require.Equal(t, record.Passed, tr.exits(0).Reason)
 	assert.Equal(t, "é", tr.order[0].name)
+	assert.Equal(t, record.Incomplete, reporting(t, latin+latin+inSuite(passingCase)).exits(0).Reason)
 }
 
 func TestAReportIsNotReadPastTheDeadline(t *testing.T) {
 	tr := reporting(t, inSuite(passingCase))
 	late, cancel := context.WithCancelCause(t.Context())
 	cancel(errTooSlow)
-	tr.readReport(tree{Root: tr.ending.Tree.Root, ctx: late}, "0.xml", func(file io.Reader, _ fs.FileInfo) error {
+	tr.readReport(reportFS{Root: tr.ending.Tree.Root, ctx: late}, "0.xml", func(file io.Reader, _ fs.FileInfo) error {
 		return newJUnitReader(tr.Run, junitName).read(file)
 	})
 	assert.Contains(t, tr.incomplete, "took more than")

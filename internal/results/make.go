@@ -8,10 +8,10 @@ import (
 )
 
 var makeFormat = format{
-	signs: []sign{
-		misused("make: *** No rule to make target 'test'.  Stop."),
-		misused("make: *** No rule to make target 'check'.  Stop."),
-		misused("make: *** No targets specified and no makefile found."),
+	diagnostics: []diagnostic{
+		usageError("make: *** No rule to make target 'test'.  Stop."),
+		usageError("make: *** No rule to make target 'check'.  Stop."),
+		usageError("make: *** No targets specified and no makefile found."),
 	},
 }
 

@@ -14,19 +14,19 @@ var mavenFormat = format{
 	name:          toolchain.Maven,
 	alwaysReports: true,
 	newParser:     func(r *Run) parser { return &mavenParser{run: r} },
-	openers:       []string{mavenBanner},
+	startPrefixes: []string{mavenBanner},
 	collect: func(r *Run, end Ending) {
 		if r.runner == toolchain.Maven || r.invocation.IsWrapper() && end.Tree.has("pom.xml") {
 			r.readBuildReports(end, toolchain.Maven, "surefire-reports", "failsafe-reports")
 		}
 	},
-	signs: []sign{
+	diagnostics: []diagnostic{
 		cannotFetch("[ERROR]", "Could not transfer artifact"),
 		cannotFetch("[ERROR]", "in offline mode and the artifact"),
 		cannotFetch("[ERROR] No plugin found for prefix", "Could not transfer metadata"),
-		misused("Unable to parse command line options"),
-		misused("Unknown lifecycle phase"),
-		misused("there is no POM in this directory"),
+		usageError("Unable to parse command line options"),
+		usageError("Unknown lifecycle phase"),
+		usageError("there is no POM in this directory"),
 		foundNoTests("No tests were executed!"),
 		foundNoTests("No tests matching pattern"),
 	},
@@ -42,7 +42,7 @@ type mavenParser struct {
 	building bool
 }
 
-func (m *mavenParser) read(l *line) tenure {
+func (m *mavenParser) read(l *line) lineMatch {
 	r := m.run
 	class, startsClass := strings.CutPrefix(l.text, "[INFO] Running ")
 	switch {
@@ -51,24 +51,24 @@ func (m *mavenParser) read(l *line) tenure {
 	case startsClass && len(m.running) < maxRunningNames:
 		m.running = append(m.running, class)
 	case strings.HasPrefix(l.text, "[INFO] --- ") && strings.Contains(l.text, "surefire"):
-		r.claim(toolchain.Maven)
+		r.noteRunner(toolchain.Maven)
 	case strings.HasPrefix(l.text, "[ERROR] COMPILATION ERROR"):
 		r.buildFailed = true
 	case strings.HasPrefix(l.text, "[") && strings.Contains(l.text, "forked VM terminated without properly saying"):
-		r.cutShort("a JVM ended before it had run every test")
+		r.markIncomplete("a JVM ended before it had run every test")
 	case strings.HasPrefix(l.text, "[INFO] ") && strings.HasSuffix(l.text, ". SKIPPED"):
-		r.unreached = "Maven skipped other modules"
+		r.whyNotRun = "Maven skipped other modules"
 	case strings.HasPrefix(l.text, "[INFO] BUILD FAILURE"):
-		r.unexplained = "the Maven build failed"
+		r.toolFailure = "the Maven build failed"
 		m.building = false
-		return released
+		return matched
 	case strings.HasPrefix(l.text, "[INFO] BUILD SUCCESS"):
 		m.building = false
-		return released
+		return matched
 	case strings.Contains(l.text, "] Tests run: "):
 		m.readClassEnd(l.text)
 	}
-	return held
+	return wantsMore
 }
 
 func (m *mavenParser) readClassEnd(text string) {
@@ -78,17 +78,17 @@ func (m *mavenParser) readClassEnd(text string) {
 	}
 	failed := atoi(match[2]) + atoi(match[3])
 	if failed > 0 && strings.HasPrefix(text, "[ERROR] Tests run: ") {
-		m.run.unexplained = "Maven says that a test failed in " + match[5] + ", and no report tells which"
+		m.run.toolFailure = "Maven says that a test failed in " + match[5] + ", and no report tells which"
 	}
-	m.run.unsettled.Failed += failed
-	m.run.unsettled.Skipped += atoi(match[4])
-	m.run.unsettled.Passed += atoi(match[1]) - failed - atoi(match[4])
+	m.run.pending.Failed += failed
+	m.run.pending.Skipped += atoi(match[4])
+	m.run.pending.Passed += atoi(match[1]) - failed - atoi(match[4])
 	m.running = slices.DeleteFunc(m.running, func(class string) bool { return class == match[5] })
 }
 
 func (m *mavenParser) end() string {
 	if m.building {
-		m.run.cutShort("Maven ended without the result of its build")
+		m.run.markIncomplete("Maven ended without the result of its build")
 	}
 	for _, class := range m.running {
 		m.run.leftRunning(test{name: class})

@@ -3,7 +3,6 @@ package results
 import (
 	"bytes"
 	"io"
-	"strconv"
 	"strings"
 	"sync"
 )
@@ -24,53 +23,24 @@ type Output struct {
 	Verbose bool
 }
 
-// A parser reads one runner's part of the output, line by line.
-type parser interface {
-	read(*line) tenure
-	// end is called when the output ends. It returns any text that the screen has yet to get.
-	end() string
-}
-
-// A tenure is a parser's claim on the output. While one parser holds it no other sees it, so that a test may
-// print what looks like another runner's results.
-type tenure int
-
-const (
-	// declined says that the line is not this parser's.
-	declined tenure = iota
-	// released says that the line was the parser's last for now.
-	released
-	// held says that the next line is the parser's too.
-	held
-)
-
-// A line is one line of output. A parser may change what is passed on for it.
-type line struct {
-	// text has neither the line's ending nor its colours.
-	text string
-	// mark is what a hook wrote after markPrefix.
-	mark           string
-	recorded, show []byte
-}
-
-// An opener is a start of a line at which a runner's parser is offered the output.
-type opener struct {
+// A startPrefix is a start of a line at which a runner's parser is offered the output.
+type startPrefix struct {
 	start  []byte
 	format *format
 }
 
-// openers has the openers by their first byte.
-var openers = sync.OnceValue(func() *[256][]opener {
-	var table [256][]opener
+// startPrefixes indexes all formats' start prefixes by their first byte.
+var startPrefixes = sync.OnceValue(func() *[256][]startPrefix {
+	var table [256][]startPrefix
 	for _, f := range formats {
-		for _, start := range f.openers {
-			table[start[0]] = append(table[start[0]], opener{start: []byte(start), format: f})
+		for _, start := range f.startPrefixes {
+			table[start[0]] = append(table[start[0]], startPrefix{start: []byte(start), format: f})
 		}
 	}
-	table['#'] = append(table['#'], opener{start: []byte(markPrefix)})
+	table['#'] = append(table['#'], startPrefix{start: []byte(markPrefix)})
 	// A colour can precede any of them, and Maven has one inside its first bracket.
-	table[0x1b] = append(table[0x1b], opener{start: []byte("\x1b")})
-	table['['] = append(table['['], opener{start: []byte("[\x1b")})
+	table[0x1b] = append(table[0x1b], startPrefix{start: []byte("\x1b")})
+	table['['] = append(table['['], startPrefix{start: []byte("[\x1b")})
 	return &table
 })
 
@@ -81,9 +51,9 @@ type stream struct {
 
 	parsers map[*format]parser
 	order   []parser
-	// holder has the tenure. If pinned, the command is its runner, and it never loses it.
-	holder parser
-	pinned bool
+	// current gets the next line first. If exclusive, the command is its runner, and no other parser gets any.
+	current   parser
+	exclusive bool
 	// hooked counts the runners that are reporting to the journal. Their output is not parsed.
 	hooked int
 
@@ -113,7 +83,7 @@ func (s *stream) write(p []byte) error {
 		}
 		end := bytes.IndexByte(p, '\n') + 1
 		if end == 0 {
-			s.hold(p)
+			s.buffer(p)
 			break
 		}
 		s.partial = append(s.partial, p[:end]...)
@@ -133,7 +103,7 @@ func (s *stream) unparsed(p []byte) int {
 		s.skip = false
 		return end + 1
 	}
-	if len(s.partial) > 0 || s.holder != nil && s.hooked == 0 {
+	if len(s.partial) > 0 || s.current != nil && s.hooked == 0 {
 		return 0
 	}
 	whole := p[:bytes.LastIndexByte(p, '\n')+1]
@@ -143,17 +113,17 @@ func (s *stream) unparsed(p []byte) int {
 		}
 		return len(whole)
 	}
-	return untilOpener(whole)
+	return untilStartPrefix(whole)
 }
 
-// untilOpener returns where the first line with an opener starts, or else the end of the lines.
-func untilOpener(lines []byte) int {
-	// Every opener's line has one of these, so that a flood of short lines is not taken apart.
+// untilStartPrefix returns where the first line with a start prefix begins, or else the end of the lines.
+func untilStartPrefix(lines []byte) int {
+	// Every such line has one of these, so that a flood of short lines is not taken apart.
 	if bytes.IndexByte(lines, ' ') < 0 && bytes.IndexByte(lines, '.') < 0 && bytes.IndexByte(lines, '=') < 0 &&
 		bytes.IndexByte(lines, '\t') < 0 && bytes.IndexByte(lines, '{') < 0 {
 		return len(lines)
 	}
-	table := openers()
+	table := startPrefixes()
 	for at := 0; at < len(lines); at += bytes.IndexByte(lines[at:], '\n') + 1 {
 		for _, o := range table[lines[at]] {
 			if bytes.HasPrefix(lines[at:], o.start) {
@@ -164,8 +134,8 @@ func untilOpener(lines []byte) int {
 	return len(lines)
 }
 
-// hold keeps the start of a line. It is passed on at once, as progress dots must be, unless it may yet change.
-func (s *stream) hold(p []byte) {
+// buffer keeps the start of a line. It is passed on at once, as progress dots must be, unless it may yet change.
+func (s *stream) buffer(p []byte) {
 	s.partial = append(s.partial, p...)
 	tooLong := len(s.partial) > maxLine
 	if tooLong || !s.mayChange() {
@@ -181,7 +151,7 @@ func (s *stream) hold(p []byte) {
 }
 
 func (s *stream) mayChange() bool {
-	if _, isGo := s.holder.(*goParser); isGo {
+	if _, isGo := s.current.(*goParser); isGo {
 		return true
 	}
 	for _, start := range []string{markPrefix, `# \` + markPrefix, goEventStart, goRunLine} {
@@ -220,28 +190,28 @@ func (s *stream) parse(l *line) {
 	case l.mark == "end":
 		s.hooked = max(s.hooked-1, 0)
 	case s.hooked > 0:
-	case s.pinned:
-		s.holder.read(l)
-	case s.holder == nil || !s.offer(s.holder, l):
+	case s.exclusive:
+		s.current.read(l)
+	case s.current == nil || !s.offer(s.current, l):
 		s.open(l)
 	}
 }
 
 // offer gives a line to a parser, and reports whether it took it.
 func (s *stream) offer(p parser, l *line) bool {
-	claim := p.read(l)
-	s.holder = nil
-	if claim == held {
-		s.holder = p
+	match := p.read(l)
+	s.current = nil
+	if match == wantsMore {
+		s.current = p
 	}
-	return claim != declined
+	return match != unmatched
 }
 
 func (s *stream) open(l *line) {
 	if l.text == "" {
 		return
 	}
-	for _, o := range openers()[l.text[0]] {
+	for _, o := range startPrefixes()[l.text[0]] {
 		if o.format != nil && strings.HasPrefix(l.text, string(o.start)) && s.offer(s.parser(o.format), l) {
 			return
 		}
@@ -289,20 +259,4 @@ func (s *stream) close() error {
 		}
 	}
 	return s.flush()
-}
-
-// hasAnyPrefix reports whether text starts with one of the prefixes.
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(text, prefix) {
-			return true
-		}
-	}
-	return false
-}
-
-// atoi reads digits that a pattern has matched. Nothing at all is 0.
-func atoi(digits string) int {
-	n, _ := strconv.Atoi(digits)
-	return n
 }

@@ -15,15 +15,15 @@ import (
 var phpunitFormat = format{
 	name:    toolchain.PHPUnit,
 	collect: readPHPUnitLogs,
-	signs: []sign{
+	diagnostics: []diagnostic{
 		cannotFetch("vendor/autoload.php", "Failed opening required"),
 		cannotFetch("vendor/autoload.php", "Cannot open "),
 		cannotFetch("Could not open input file: vendor/"),
 		cannotBuild("PHP Parse error: "),
 		cannotBuild("ParseError: "),
-		misused(`Unknown option "`, "PHPUnit "),
-		misused(`Cannot open file "`, "PHPUnit "),
-		misused(`Test file "`, `" not found`, "PHPUnit "),
+		usageError(`Unknown option "`, "PHPUnit "),
+		usageError(`Cannot open file "`, "PHPUnit "),
+		usageError(`Test file "`, `" not found`, "PHPUnit "),
 		foundNoTests("No tests executed!"),
 	},
 }
@@ -37,12 +37,12 @@ func readPHPUnitLogs(r *Run, end Ending) {
 		return
 	}
 	defer root.Close()
-	err = walkGlob(end.Context, root, "phpunit-*.log", func(dir tree, path string) {
-		r.claim(toolchain.PHPUnit)
+	err = walkGlob(end.Context, root, "phpunit-*.log", func(dir reportFS, path string) {
+		r.noteRunner(toolchain.PHPUnit)
 		r.readReport(dir, path, func(file io.Reader, _ fs.FileInfo) error { return r.readTeamCity(file) })
 	})
 	if err != nil {
-		r.cutShort(err.Error())
+		r.markIncomplete(err.Error())
 	}
 }
 
@@ -54,7 +54,7 @@ var (
 // A phpunitLog is one log as far as it has been read.
 type phpunitLog struct {
 	run     *Run
-	names   namesakes
+	names   nameCounts
 	counted bool
 	// openSuites counts those that have started and not finished.
 	openSuites int
@@ -63,7 +63,7 @@ type phpunitLog struct {
 }
 
 func (r *Run) readTeamCity(file io.Reader) error {
-	log := phpunitLog{run: r, names: namesakes{}}
+	log := phpunitLog{run: r, names: nameCounts{}}
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, maxReport)
 	for lines.Scan() {
@@ -80,7 +80,7 @@ func (r *Run) readTeamCity(file io.Reader) error {
 		log.read(event, fields)
 	}
 	if !log.counted || log.openSuites > 0 {
-		r.cutShort("PHPUnit ended before it had run every test")
+		r.markIncomplete("PHPUnit ended before it had run every test")
 	}
 	if log.current.name != "" {
 		r.leftRunning(log.current)

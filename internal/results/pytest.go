@@ -14,13 +14,13 @@ var pytestFormat = format{
 	alwaysReports: true,
 	newParser:     func(r *Run) parser { return &pytestParser{run: r} },
 	// With -q there is no banner. Our flag then makes it print the heading of its short summary.
-	openers:   []string{"==", "!!", "no tests ran in "},
-	exitCodes: map[int]record.Reason{4: record.UsageError, 5: record.NoTests},
-	signs: []sign{
+	startPrefixes: []string{"==", "!!", "no tests ran in "},
+	exitCodes:     map[int]record.Reason{4: record.UsageError, 5: record.NoTests},
+	diagnostics: []diagnostic{
 		cannotBuild("ImportError while loading conftest"),
-		misused("error: unrecognized arguments: ", "ERROR: usage: "),
-		misused("ERROR: file or directory not found: "),
-		misused("ERROR: not found: "),
+		usageError("error: unrecognized arguments: ", "ERROR: usage: "),
+		usageError("ERROR: file or directory not found: "),
+		usageError("ERROR: not found: "),
 		foundNoTests("no tests ran in "),
 		foundNoTests(" deselected in "),
 	},
@@ -47,14 +47,14 @@ type pytestParser struct {
 	section  *redact.Clip
 }
 
-func (p *pytestParser) read(l *line) tenure {
+func (p *pytestParser) read(l *line) lineMatch {
 	if totals := pytestTotals().FindStringSubmatch(l.text); totals != nil {
 		if p.sessions > 1 {
 			p.sessions--
-			return held
+			return wantsMore
 		}
 		p.conclude(totals[1])
-		return released
+		return matched
 	}
 	if banner := pytestBanner().FindStringSubmatch(l.text); banner != nil {
 		p.inside = true
@@ -65,16 +65,16 @@ func (p *pytestParser) read(l *line) tenure {
 	}
 	switch {
 	case strings.HasPrefix(l.text, "!") && strings.Contains(l.text, " _pytest.outcomes.Exit"):
-		p.run.cutShort("pytest was told to exit before it had run every test")
+		p.run.markIncomplete("pytest was told to exit before it had run every test")
 	case strings.HasPrefix(l.text, "!") && strings.Contains(l.text, " KeyboardInterrupt"):
-		p.run.cutShort("pytest was interrupted before it had run every test")
+		p.run.markIncomplete("pytest was interrupted before it had run every test")
 	case !p.inside:
-		return declined
+		return unmatched
 	case strings.HasPrefix(l.text, "INTERNALERROR> ") && p.sessions <= 1:
-		p.run.cutShort("pytest crashed before it had run every test")
+		p.run.markIncomplete("pytest crashed before it had run every test")
 	case strings.Contains(l.text, " collected in ") && strings.Contains(l.text, " test"): // it only listed them
 		*p = pytestParser{run: p.run}
-		return released
+		return matched
 	case p.inSummary && hasAnyPrefix(l.text, "SKIPPED ", "XFAIL "):
 		l.show = nil
 	case p.inSummary:
@@ -82,7 +82,7 @@ func (p *pytestParser) read(l *line) tenure {
 	default:
 		p.readSection(l.text)
 	}
-	return held
+	return wantsMore
 }
 
 func (p *pytestParser) readSection(text string) {
@@ -97,7 +97,7 @@ func (p *pytestParser) readSection(text string) {
 	case heading != nil, hasAnyPrefix(text, "===", "-----"):
 		p.section = nil
 	default:
-		keep(p.section, text+"\n")
+		appendTo(p.section, text+"\n")
 	}
 }
 
@@ -151,7 +151,7 @@ func (p *pytestParser) readOutcome(l *line) {
 // conclude squares what was named with totals such as "1 failed, 2 passed".
 func (p *pytestParser) conclude(totals string) {
 	r := p.run
-	r.claim(toolchain.Pytest)
+	r.noteRunner(toolchain.Pytest)
 	said := map[string]int{}
 	for part := range strings.SplitSeq(totals, ", ") {
 		digits, word, _ := strings.Cut(part, " ")
@@ -167,10 +167,10 @@ func (p *pytestParser) conclude(totals string) {
 func (p *pytestParser) end() string {
 	// With -qq there are no totals, and no banner either.
 	if p.sessions > 0 {
-		p.run.cutShort("pytest ended without its summary")
+		p.run.markIncomplete("pytest ended without its summary")
 	}
 	if p.inside {
-		p.run.claim(toolchain.Pytest)
+		p.run.noteRunner(toolchain.Pytest)
 	}
 	return ""
 }

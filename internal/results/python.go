@@ -1,7 +1,7 @@
 package results
 
 var pythonFormat = format{
-	signs: []sign{
+	diagnostics: []diagnostic{
 		cannotFetch("Failed to establish a new connection", "No matching distribution found"),
 		cannotFetch("error: Failed to fetch: `http"),
 		cannotFetch("Failed to download `", "dns error"),

@@ -25,7 +25,7 @@ type Stamps map[string]int64
 // Stamp notes the reports that are there now.
 func Stamp(ctx context.Context, root *os.Root, g toolchain.Glob) (Stamps, error) {
 	stamps := Stamps{}
-	return stamps, walkGlob(ctx, root, g, func(dir tree, path string) {
+	return stamps, walkGlob(ctx, root, g, func(dir reportFS, path string) {
 		if info, err := dir.Stat(path); err == nil {
 			stamps[path] = info.ModTime().UnixNano()
 		}
@@ -37,7 +37,7 @@ func Stamp(ctx context.Context, root *os.Root, g toolchain.Glob) (Stamps, error)
 func (r *Run) readJUnit(ctx context.Context, root *os.Root, g toolchain.Glob, before Stamps) {
 	found := false
 	reader := newJUnitReader(r, junitName)
-	err := walkGlob(ctx, root, g, func(dir tree, path string) {
+	err := walkGlob(ctx, root, g, func(dir reportFS, path string) {
 		found = true
 		r.readReport(dir, path, func(file io.Reader, info fs.FileInfo) error {
 			stamp, existed := before[path]
@@ -48,9 +48,9 @@ func (r *Run) readJUnit(ctx context.Context, root *os.Root, g toolchain.Glob, be
 		})
 	})
 	if err != nil {
-		r.cutShort(err.Error())
+		r.markIncomplete(err.Error())
 	} else if !found {
-		r.cutShort("the run wrote no report that matches " + string(g))
+		r.markIncomplete("the run wrote no report that matches " + string(g))
 	}
 }
 
@@ -63,8 +63,8 @@ func (r *Run) predates(info fs.FileInfo) bool {
 	return written.Before(r.began)
 }
 
-func (r *Run) readReport(dir tree, path string, read func(io.Reader, fs.FileInfo) error) {
-	unusable := func(err error) { r.cutShort(fmt.Sprintf("the report %s cannot be used: %v", path, err)) }
+func (r *Run) readReport(dir reportFS, path string, read func(io.Reader, fs.FileInfo) error) {
+	unusable := func(err error) { r.markIncomplete(fmt.Sprintf("the report %s cannot be used: %v", path, err)) }
 	file, info, err := input.Open(dir.OpenFile, path)
 	if err != nil {
 		unusable(err)
@@ -108,9 +108,9 @@ func (r *Run) readBuildReports(end Ending, runner record.Runner, dirs ...string)
 	if end.Tree.Root == nil || end.JUnit != "" {
 		return
 	}
-	ctx, cancel := context.WithTimeoutCause(end.Context, patience, errTooSlow)
+	ctx, cancel := context.WithTimeoutCause(end.Context, reportTimeout, errTooSlow)
 	defer cancel()
-	dir := tree{Root: end.Tree.Root, ctx: ctx}
+	dir := reportFS{Root: end.Tree.Root, ctx: ctx}
 	reader := newJUnitReader(r, runner)
 	isReportsDir := func(name string) bool { return slices.Contains(dirs, name) }
 	err := fs.WalkDir(dir, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -128,12 +128,12 @@ func (r *Run) readBuildReports(end Ending, runner record.Runner, dirs ...string)
 			if r.predates(info) || info.ModTime().After(time.Now()) {
 				return nil
 			}
-			r.claim(runner)
+			r.noteRunner(runner)
 			return reader.read(file)
 		})
 		return context.Cause(ctx)
 	})
 	if err != nil {
-		r.cutShort(err.Error())
+		r.markIncomplete(err.Error())
 	}
 }

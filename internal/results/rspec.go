@@ -8,11 +8,11 @@ import (
 
 var rspecFormat = format{
 	name: toolchain.RSpec,
-	signs: []sign{
+	diagnostics: []diagnostic{
 		cannotFetch("Could not find ", "Run `bundle install`"),
 		cannotFetch("Bundler::GemNotFound"),
 		cannotFetch("bundler: command not found: "),
-		misused("invalid option: ", "Please use --help for a listing of valid options"),
+		usageError("invalid option: ", "Please use --help for a listing of valid options"),
 	},
 	missing: missingGem,
 }

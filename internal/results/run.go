@@ -33,23 +33,23 @@ type Run struct {
 	// began is by the file system's clock, which lags the system's.
 	began time.Time
 
-	results
+	testSet
 	findings
-	// unsettled counts results that a parser has seen and not yet added.
-	unsettled record.Counts
+	// pending counts results that a parser has seen and not yet added.
+	pending   record.Counts
 	explained int
 }
 
 // findings are what a run showed beside its tests' results.
 type findings struct {
-	// runner is the first that was heard.
+	// runner is the first that reported.
 	runner record.Runner
-	// incomplete says why the results are not whole, and cure what to do about that.
-	incomplete, cure string
-	// unexplained says that a tool failed. It matters if no test did, and a wrapper hides the exit code.
-	unexplained string
-	// unreached says that tests did not run because of a failure.
-	unreached   string
+	// incomplete says why the results are not whole, and hint what to do about that.
+	incomplete, hint string
+	// toolFailure says that a tool failed. It matters if no test did, and a wrapper hides the exit code.
+	toolFailure string
+	// whyNotRun says that tests did not run because of a failure.
+	whyNotRun   string
 	buildFailed bool
 	// retried is set if some test was retried, and it is not known which.
 	retried bool
@@ -110,24 +110,24 @@ func (t *Tally) newRun(c toolchain.Command, to Output) *Run {
 		return r
 	}
 	if r.direct.alwaysReports {
-		r.claim(r.direct.name)
+		r.noteRunner(r.direct.name)
 	}
 	if r.direct.newParser != nil && !r.direct.mayPrintTAP {
-		r.stream.holder = r.stream.parser(r.direct)
-		r.stream.pinned = true
+		r.stream.current = r.stream.parser(r.direct)
+		r.stream.exclusive = true
 	}
 	return r
 }
 
-// claim notes that a runner was heard, so that its tests, or the lack of them, decide the verdict.
-func (r *Run) claim(name record.Runner) {
+// noteRunner notes that a runner has reported, so that its tests, or the lack of them, decide the verdict.
+func (r *Run) noteRunner(name record.Runner) {
 	if r.runner == "" {
 		r.runner = name
 	}
 }
 
-// cutShort notes why the results are not whole. The first reason stands.
-func (r *Run) cutShort(why string) {
+// markIncomplete notes why the results are not whole. The first reason stands.
+func (r *Run) markIncomplete(why string) {
 	if r.incomplete == "" {
 		r.incomplete = why
 	}
@@ -150,11 +150,11 @@ func (r *Run) Write(p []byte) (int, error) {
 func (r *Run) Progress() record.Counts {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.journal.catchUp()
+	r.journal.readNew()
 	counts := r.counts
-	counts.Passed += r.unsettled.Passed
-	counts.Failed += r.unsettled.Failed
-	counts.Skipped += r.unsettled.Skipped
+	counts.Passed += r.pending.Passed
+	counts.Failed += r.pending.Failed
+	counts.Skipped += r.pending.Skipped
 	return counts
 }
 
@@ -165,7 +165,7 @@ func (r *Run) Close() error {
 	err := r.stream.close()
 	r.journal.close()
 	if r.stream.hooked > 0 && r.direct == nil {
-		r.cutShort("a runner's output began and never ended, so the results that followed it could not be read")
+		r.markIncomplete("a runner's output began and never ended, so the results that followed it could not be read")
 	}
 	return err
 }
@@ -183,39 +183,39 @@ func (r *Run) Finish(end Ending) record.Result {
 	case end.JUnit != "":
 		r.preferReports(end.Context, end.Tree.Root, end.JUnit, end.Before)
 		r.runner = junitName
-	case r.invocation.WritesReport() && !r.journal.hasHeard(r.direct.name):
+	case r.invocation.WritesReport() && !r.journal.hasReported(r.direct.name):
 		r.preferOurReport(end.Context)
 	}
-	if r.unexplained != "" && r.counts.Failed+r.counts.Flaky == 0 {
-		r.cutShort(r.unexplained)
+	if r.toolFailure != "" && r.counts.Failed+r.counts.Flaky == 0 {
+		r.markIncomplete(r.toolFailure)
 	}
 	if r.uncounted && r.ran() == 0 {
 		r.runner = ""
 	}
-	r.tally.absorb(r, end)
+	r.tally.addRun(r, end)
 	return r.judge(end)
 }
 
 func (r *Run) preferOurReport(ctx context.Context) {
 	root, err := os.OpenRoot(r.command.Reports)
 	if err != nil {
-		r.cutShort(err.Error())
+		r.markIncomplete(err.Error())
 		return
 	}
 	defer root.Close()
 	r.preferReports(ctx, root, toolchain.ReportName, nil)
 }
 
-// preferReports takes the tests from JUnit files, unless those hide a failure or a retry that was heard.
+// preferReports takes the tests from JUnit files, unless those hide a failure or a retry that is already known.
 func (r *Run) preferReports(ctx context.Context, root *os.Root, g toolchain.Glob, before Stamps) {
-	heard := r.results
-	r.results = results{}
+	reported := r.testSet
+	r.testSet = testSet{}
 	r.explained = 0
 	r.uncounted = false
 	r.readJUnit(ctx, root, g, before)
-	hidesFailure := heard.counts.Failed > 0 && r.counts.Failed == 0
-	hidesRetry := heard.counts.Flaky > 0 && r.counts.Failed+r.counts.Flaky == 0
+	hidesFailure := reported.counts.Failed > 0 && r.counts.Failed == 0
+	hidesRetry := reported.counts.Flaky > 0 && r.counts.Failed+r.counts.Flaky == 0
 	if hidesFailure || hidesRetry {
-		r.results = heard
+		r.testSet = reported
 	}
 }

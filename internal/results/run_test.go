@@ -256,7 +256,7 @@ func TestTheWholeStreamIsParsed(t *testing.T) {
 
 const (
 	jestBegins  = `{"sitting": "1", "event": "begin", "runner": "jest"}` + "\n"
-	sittingEnds = `{"sitting": "1", "event": "end"}` + "\n"
+	sessionEnds = `{"sitting": "1", "event": "end"}` + "\n"
 )
 
 func journaled(status, more string) string {
@@ -264,7 +264,7 @@ func journaled(status, more string) string {
 }
 
 func TestTheJournal(t *testing.T) {
-	const ends = sittingEnds
+	const ends = sessionEnds
 	passed := journaled("passed", "")
 	failed := journaled("failed", "")
 	for journal, want := range map[string]record.Reason{
@@ -285,7 +285,7 @@ func TestTheJournal(t *testing.T) {
 }
 
 func TestTAPAfterNodesHookStillTellsOfAFailure(t *testing.T) {
-	journal := strings.Replace(jestBegins, "jest", "node", 1) + journaled("passed", "") + sittingEnds
+	journal := strings.Replace(jestBegins, "jest", "node", 1) + journaled("passed", "") + sessionEnds
 	for result, want := range map[string]record.Reason{"ok": record.Passed, "not ok": record.Incomplete} {
 		tr := begin(t, newTally(), "make test").journals(journal)
 		tr.prints("TAP version 13\n# Subtest: a\n" + result + " 1 - a\n1..1\n")
@@ -374,6 +374,17 @@ func TestIdentitiesOutlastHashesAndLines(t *testing.T) {
 	}
 	require.Len(t, identities("a", 1), 2)
 	assert.Equal(t, identities("a", 1), identities("b", 2))
+}
+
+// A runner without a format would be judged by its exit code alone.
+func TestEveryPresetsRunnerHasAFormat(t *testing.T) {
+	for _, preset := range toolchain.Presets() {
+		for _, rule := range preset.Rules {
+			if name := toolchain.Recognise(append(rule.Argv, "test")).Runner(); name != "" {
+				assert.NotNil(t, formatOf(name), name)
+			}
+		}
+	}
 }
 
 func TestCombine(t *testing.T) {

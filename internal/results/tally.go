@@ -2,7 +2,6 @@ package results
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"slices"
 	"strings"
 	"sync"
@@ -25,7 +24,7 @@ type Tally struct {
 
 	mu     sync.Mutex
 	runner record.Runner
-	tests  results
+	tests  testSet
 	// unnamed is the most tests of each status that any run gave only as a count.
 	unnamed record.Counts
 	// largest is the most tests in any run that gave passes only as a count.
@@ -43,14 +42,14 @@ func (t *Tally) mask(text string) record.Masked {
 	return record.Masked(strings.ToValidUTF8(t.redactor.Head(text, maxName), "\uFFFD"))
 }
 
-// absorb adds a finished run, with its paths as the user knows them.
-func (t *Tally) absorb(r *Run, end Ending) {
+// addRun adds a finished run, with its paths as the user knows them.
+func (t *Tally) addRun(r *Run, end Ending) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.runner = cmp.Or(t.runner, r.runner)
-	t.partial = t.partial || end.Stopped || r.buildFailed || r.incomplete != "" || r.unreached != ""
+	t.partial = t.partial || end.Stopped || r.buildFailed || r.incomplete != "" || r.whyNotRun != ""
 	for _, h := range r.order {
-		t.tests.merge(located(*h, end.Tree))
+		t.tests.merge(withUserPaths(*h, end.Tree))
 	}
 	t.unnamed.Failed = max(t.unnamed.Failed, r.unnamed.Failed)
 	t.unnamed.Skipped = max(t.unnamed.Skipped, r.unnamed.Skipped)
@@ -70,17 +69,17 @@ func (t *Tally) absorb(r *Run, end Ending) {
 	}
 }
 
-func located(h history, tree Checkout) history {
+func withUserPaths(h history, tree Checkout) history {
 	if h.name == h.suite {
 		h.name = tree.relative(h.name)
 	}
-	h.name = tree.asKnown(h.name)
+	h.name = tree.userPaths(h.name)
 	h.suite = tree.relative(h.suite)
 	if h.failure != nil {
 		f := *h.failure
 		f.place = cmp.Or(tree.relative(f.place), placeIn(tree.relative(f.excerpt)))
 		f.message = tree.relative(f.message)
-		f.excerpt = tree.asKnown(f.excerpt)
+		f.excerpt = tree.userPaths(f.excerpt)
 		h.failure = &f
 	}
 	return h
@@ -89,7 +88,7 @@ func located(h history, tree Checkout) history {
 // passes counts a test's passes. It passed in each quiet run that did not name it.
 func (t *Tally) passes(h *history) int { return max(h.passes, t.quietRuns-h.failures) }
 
-// Tests is the result of all finished runs, with failures first. It is nil if no runner was heard.
+// Tests is the result of all finished runs, with failures first. It is nil if no runner reported.
 func (t *Tally) Tests() *record.Tests {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -155,44 +154,4 @@ func (t *Tally) Partial() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.partial
-}
-
-// An Identity is the same for one test in every run, checkout and commit.
-type Identity [16]byte
-
-// An Outcome is what became of one test over all the runs of a Tally.
-type Outcome struct {
-	ID Identity
-	// Name and Suite are those of the test's record.Case.
-	Name, Suite      record.Masked
-	Status           record.Status
-	Passes, Failures int
-	// Unloaded is set if this is no test, but a file whose tests could not be loaded.
-	Unloaded bool
-}
-
-// Outcomes lists every test that has a name, in the order of their first results. If it has fewer than
-// Tests().Total(), the runner gave the others only as a count.
-func (t *Tally) Outcomes() []Outcome {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	outcomes := make([]Outcome, 0, len(t.tests.order))
-	moved := namesakes{}
-	for _, h := range t.tests.order {
-		id := h.test
-		if name := withoutLine(id); name != id.name {
-			id = moved.next(test{suite: id.suite, name: name})
-		}
-		sum := sha256.Sum256([]byte(id.suite + "\x00" + id.name))
-		outcomes = append(outcomes, Outcome{
-			ID:       Identity(sum[:]),
-			Name:     t.mask(h.name),
-			Suite:    t.mask(h.suite),
-			Status:   status(t.passes(h), h.failures),
-			Passes:   t.passes(h),
-			Failures: h.failures,
-			Unloaded: h.failure != nil && h.failure.unloaded,
-		})
-	}
-	return outcomes
 }

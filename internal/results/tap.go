@@ -15,12 +15,12 @@ const maxTAPDepth = 32
 var tapFormat = format{
 	name:      toolchain.TAP,
 	newParser: newTAPParser,
-	openers: []string{
+	startPrefixes: []string{
 		"TAP version ", "1..", "ok 1", "ok 2", "not ok ", "Bail out!", "t/", "xt/", "./t/", "Result: ",
 		markPrefix + "bats",
 	},
-	missing: missingPerlModule,
-	signs:   []sign{foundNoTests("Result: NOTESTS")},
+	missing:     missingPerlModule,
+	diagnostics: []diagnostic{foundNoTests("Result: NOTESTS")},
 }
 
 var noPerlModule = pattern(`Can't locate ((\w+)[\w/]*\.pm) in @INC`)
@@ -50,7 +50,7 @@ type tapParser struct {
 	file        string
 	failedFiles map[string]bool
 	// unfiled has the tests of all streams whose file is not known.
-	unfiled namesakes
+	unfiled nameCounts
 }
 
 // A tapStream is one program's TAP.
@@ -63,7 +63,7 @@ type tapStream struct {
 	echo    bool
 	planned *int
 	seen    int
-	names   namesakes
+	names   nameCounts
 	try     batsTry
 	// levels has the state of each depth of subtests.
 	levels [maxTAPDepth + 1]tapLevel
@@ -87,10 +87,10 @@ type tapTest struct {
 }
 
 func newTAPParser(r *Run) parser {
-	return &tapParser{run: r, failedFiles: map[string]bool{}, unfiled: namesakes{}}
+	return &tapParser{run: r, failedFiles: map[string]bool{}, unfiled: nameCounts{}}
 }
 
-func (t *tapParser) read(l *line) tenure {
+func (t *tapParser) read(l *line) lineMatch {
 	trimmed := strings.TrimSpace(l.text)
 	try, isBats := readBatsMark(l.mark)
 	// A block of YAML is indented. A script's own "---" is not, and no "..." would ever end it.
@@ -107,24 +107,24 @@ func (t *tapParser) read(l *line) tenure {
 		t.endStream()
 		t.confirm()
 	case strings.HasPrefix(l.text, "Bail out!"):
-		t.run.cutShort("the tests bailed out:" + strings.TrimPrefix(l.text, "Bail out!"))
+		t.run.markIncomplete("the tests bailed out:" + strings.TrimPrefix(l.text, "Bail out!"))
 	case t.readPlan(l.text), t.readResult(l.text), t.readProve(l.text):
 	case strings.HasPrefix(trimmed, "# Subtest: ") && t.certain:
 		t.closeLast()
 		t.levels[tapDepth(l.text)].title = t.run.groupName(strings.TrimPrefix(trimmed, "# Subtest: "))
-		t.echo = t.echo || t.seen == 0 && t.run.journal.hasHeard(toolchain.Node)
+		t.echo = t.echo || t.seen == 0 && t.run.journal.hasReported(toolchain.Node)
 	case strings.HasPrefix(trimmed, "#") && t.certain:
 		if t.last != nil {
-			keep(t.last.excerpt, strings.TrimSpace(strings.TrimPrefix(trimmed, "#"))+"\n")
+			appendTo(t.last.excerpt, strings.TrimSpace(strings.TrimPrefix(trimmed, "#"))+"\n")
 		}
 	case !t.certain || t.isWhole():
 		t.closeLast()
-		return declined
+		return unmatched
 	}
 	if t.certain {
-		return held
+		return wantsMore
 	}
-	return released
+	return matched
 }
 
 func (t *tapStream) isWhole() bool { return t.planned != nil && t.seen >= *t.planned }
@@ -139,7 +139,7 @@ func (t *tapParser) confirm() {
 		return
 	}
 	t.certain = true
-	t.names = namesakes{}
+	t.names = nameCounts{}
 	t.last = t.first
 	t.first = nil
 }
@@ -150,7 +150,7 @@ func (t *tapParser) readYAML(text string) {
 		t.last.isGroup = t.last.isGroup || t.last.status != record.CaseFailed
 	}
 	if text != "---" && text != "..." {
-		keep(t.last.excerpt, text+"\n")
+		appendTo(t.last.excerpt, text+"\n")
 	}
 }
 
@@ -201,7 +201,7 @@ func (t *tapParser) readResult(text string) bool {
 }
 
 func (t *tapParser) newTest(depth int, failed bool, description string) *tapTest {
-	result := &tapTest{status: record.CasePassed, retries: min(max(t.try.number-1, 0), maxTalkers)}
+	result := &tapTest{status: record.CasePassed, retries: min(max(t.try.number-1, 0), maxBuffered)}
 	name := description
 	isTodo := false
 	if directive := tapDirective().FindStringSubmatch(description); directive != nil {
@@ -240,12 +240,12 @@ func (t *tapParser) closeLast() {
 	}
 	if t.echo {
 		if result.status == record.CaseFailed {
-			r.unexplained = "a program that prints TAP says that a test failed"
+			r.toolFailure = "a program that prints TAP says that a test failed"
 		}
 		return
 	}
 	runner := cmp.Or(t.runner, toolchain.TAP)
-	r.claim(runner)
+	r.noteRunner(runner)
 	id := t.identify(result.id)
 	for range result.retries {
 		r.add(id, record.CaseFailed, nil)
@@ -261,7 +261,7 @@ func (t *tapParser) closeLast() {
 	}
 }
 
-// identify tells a test from its namesakes. TAP does not name its file, so one that an earlier stream had is
+// identify tells a test from others of its name. TAP does not name its file, so one that an earlier stream had is
 // another test, unless it has only failed so far: then this is a retry.
 func (t *tapParser) identify(id test) test {
 	inStream := t.names.next(id)
@@ -287,10 +287,10 @@ func (t *tapParser) readProve(text string) bool {
 		t.file = r.groupName(match[1])
 		switch id := (test{suite: t.file, name: t.file}); {
 		case match[2] == "ok":
-			r.claim(toolchain.TAP)
+			r.noteRunner(toolchain.TAP)
 			r.add(id, record.CasePassed, nil)
 		case match[2] != "":
-			r.claim(toolchain.TAP)
+			r.noteRunner(toolchain.TAP)
 			r.add(id, record.CaseSkipped, nil)
 		}
 		return true
@@ -300,16 +300,16 @@ func (t *tapParser) readProve(text string) bool {
 		file := r.groupName(match[1])
 		ranTests := !strings.Contains(text, " Tests: 0 ")
 		if ranTests && (match[2] != "0" || match[3] != "0") && !t.failedFiles[file] {
-			r.claim(toolchain.TAP)
+			r.noteRunner(toolchain.TAP)
 			r.fail(test{suite: file, name: file})
 		}
 		return true
 	}
 	if text == "Result: FAIL" && t.file != "" {
-		r.unexplained = "prove says that the tests failed"
+		r.toolFailure = "prove says that the tests failed"
 	}
 	if text == "Result: NOTESTS" {
-		r.claim(toolchain.TAP)
+		r.noteRunner(toolchain.TAP)
 	}
 	return false
 }
@@ -317,9 +317,9 @@ func (t *tapParser) readProve(text string) bool {
 func (t *tapParser) endStream() {
 	t.closeLast()
 	if t.certain && !t.echo {
-		t.run.claim(cmp.Or(t.runner, toolchain.TAP))
+		t.run.noteRunner(cmp.Or(t.runner, toolchain.TAP))
 		if t.planned == nil || t.seen != *t.planned {
-			t.run.cutShort("a program that prints TAP did not run the number of tests that it planned")
+			t.run.markIncomplete("a program that prints TAP did not run the number of tests that it planned")
 		}
 	}
 	t.tapStream = tapStream{}

@@ -33,19 +33,19 @@ func byTotals(runner record.Runner, line string) func(*Run) parser {
 	return func(r *Run) parser { return totalsParser{run: r, runner: runner, line: compiled} }
 }
 
-func (t totalsParser) read(l *line) tenure {
+func (t totalsParser) read(l *line) lineMatch {
 	if failedFiles().MatchString(l.text) {
-		t.run.unexplained = string(t.runner) + " says that a file of tests failed"
-		return released
+		t.run.toolFailure = string(t.runner) + " says that a file of tests failed"
+		return matched
 	}
 	if !t.line().MatchString(l.text) {
-		return declined
+		return unmatched
 	}
-	t.run.claim(t.runner)
+	t.run.noteRunner(t.runner)
 	for _, part := range totalsPart().FindAllStringSubmatch(l.text, -1) {
 		t.run.addTotal(t.runner, part[2], atoi(part[1]))
 	}
-	return released
+	return matched
 }
 
 func (totalsParser) end() string { return "" }
@@ -54,7 +54,7 @@ func (totalsParser) end() string { return "" }
 // tests, delayed by a pipe, and only a failure that is otherwise unknown counts.
 func (r *Run) addTotal(runner record.Runner, word string, n int) {
 	s := totalsWords[word]
-	isNews := !r.journal.hasHeard(runner) || s == record.CaseFailed && r.counts.Failed+r.counts.Flaky == 0
+	isNews := !r.journal.hasReported(runner) || s == record.CaseFailed && r.counts.Failed+r.counts.Flaky == 0
 	if isNews {
 		r.addUnnamed(s, n)
 	}

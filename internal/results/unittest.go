@@ -16,11 +16,11 @@ var unittestFormat = format{
 	name:          toolchain.Unittest,
 	alwaysReports: true,
 	newParser:     func(r *Run) parser { return &unittestParser{run: r, inside: r.direct != nil} },
-	openers:       []string{markPrefix + "unittest", "test", unittestRule, "Ran "},
+	startPrefixes: []string{markPrefix + "unittest", "test", unittestRule, "Ran "},
 	exitCodes:     map[int]record.Reason{5: record.NoTests},
-	signs: []sign{
-		misused(" -m unittest", ": error: ", "usage: "),
-		misused("ImportError: Start directory is not importable"),
+	diagnostics: []diagnostic{
+		usageError(" -m unittest", ": error: ", "usage: "),
+		usageError("ImportError: Start directory is not importable"),
 		foundNoTests("NO TESTS RAN"),
 	},
 }
@@ -63,7 +63,7 @@ func unittestNamed(text string) (test, bool) {
 	return test{name: strings.TrimSuffix(match[2], "."+match[1]) + "." + match[1]}, true
 }
 
-func (u *unittestParser) read(l *line) tenure {
+func (u *unittestParser) read(l *line) lineMatch {
 	followsRule := strings.HasPrefix(u.previous, unittestRule)
 	u.previous = l.text
 	_, title, _ := strings.Cut(l.text, ": ")
@@ -81,19 +81,19 @@ func (u *unittestParser) read(l *line) tenure {
 		u.total = new(atoi(ran[1]))
 	case conclusion != nil && u.total != nil:
 		u.conclude(conclusion[1], conclusion[2])
-		return released
+		return matched
 	case u.excerpt != nil:
 		if strings.Trim(l.text, "-=") != "" {
-			keep(u.excerpt, l.text+"\n")
+			appendTo(u.excerpt, l.text+"\n")
 		}
 	case !u.inside && l.text == unittestRule:
-		return held
+		return wantsMore
 	case !u.readProgress(l.text):
-		return declined
+		return unmatched
 	}
 	u.inside = true
-	u.run.claim(toolchain.Unittest)
-	return held
+	u.run.noteRunner(toolchain.Unittest)
+	return wantsMore
 }
 
 // readProgress reports whether the line is within unittest's output.
@@ -201,7 +201,7 @@ func (u *unittestParser) end() string {
 	}
 	u.closeTest()
 	if u.inside {
-		u.run.cutShort("unittest ended without its summary")
+		u.run.markIncomplete("unittest ended without its summary")
 	}
 	*u = unittestParser{run: u.run}
 	return ""

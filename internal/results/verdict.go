@@ -9,21 +9,21 @@ import (
 	"fornax-acquire-exec/internal/termtext"
 )
 
-const fetchAdvice = "install the dependencies first (go mod download, cargo fetch, npm ci), or let the preset's " +
+const fetchHint = "install the dependencies first (go mod download, cargo fetch, npm ci), or let the preset's " +
 	"prepare steps fetch them with `fornax-acquire-exec init --preset NAME --fetch-host HOST --write`"
 
 // judge gives the result of a run that ended by itself. docs/tests.md has these rules as a table.
 func (r *Run) judge(end Ending) record.Result {
 	exitedZero := end.Run.ExitCode != nil && *end.Run.ExitCode == 0
-	if result, isTrouble := r.notTheCodesFailure(end, exitedZero); isTrouble {
+	if result, isTrouble := r.setupFailure(end, exitedZero); isTrouble {
 		return result
 	}
 	c := r.counts
 	switch {
 	case c.Failed > 0 && (!r.buildFailed || c.Passed > 0):
 		result := record.Because(record.TestsFailed, "%d of %s failed", c.Failed, record.Plural(c.Total(), "test"))
-		if r.unreached != "" {
-			result.Message += "; " + r.unreached
+		if r.whyNotRun != "" {
+			result.Message += "; " + r.whyNotRun
 		}
 		return result
 	case r.buildFailed:
@@ -35,7 +35,7 @@ func (r *Run) judge(end Ending) record.Result {
 	case r.retried:
 		return record.Because(record.FlakyTests, "some tests passed only when the runner retried them")
 	case r.incomplete != "":
-		return record.Result{Reason: record.Incomplete, Message: r.mask(r.incomplete), Hint: r.cure}
+		return record.Result{Reason: record.Incomplete, Message: r.mask(r.incomplete), Hint: r.hint}
 	}
 	return r.judgeSuccess(end)
 }
@@ -55,11 +55,11 @@ func howItEnded(run record.Run) string {
 	return "ended"
 }
 
-// notTheCodesFailure looks for trouble with the host or the command line in a run that went wrong.
-func (r *Run) notTheCodesFailure(end Ending, exitedZero bool) (record.Result, bool) {
+// setupFailure looks for trouble with the host or the command line in a run that went wrong.
+func (r *Run) setupFailure(end Ending, exitedZero bool) (record.Result, bool) {
 	if r.counts.Failed > 0 {
-		name := r.failedForLackOf(end.Tree)
-		return lacks(name), name != ""
+		name := r.missingDependency(end.Tree)
+		return dependencyMissing(name), name != ""
 	}
 	wentWrong := !exitedZero || r.buildFailed
 	// A wrapper can hide the exit code of a runner that never got to its tests.
@@ -68,21 +68,21 @@ func (r *Run) notTheCodesFailure(end Ending, exitedZero bool) (record.Result, bo
 		return record.Result{}, false
 	}
 	output := uncoloured(string(end.Run.Output))
-	if signOf(record.DependenciesMissing, output) != "" {
+	if findDiagnostic(record.DependenciesMissing, output) != "" {
 		const message = "a dependency is missing and could not be fetched, so the tests did not all run"
-		return record.Result{Reason: record.DependenciesMissing, Message: message, Hint: fetchAdvice}, true
+		return record.Result{Reason: record.DependenciesMissing, Message: message, Hint: fetchHint}, true
 	}
 	missing := missingRunner(output, end.Tree)
 	if wentWrong || r.runner != "" {
 		missing = missingIn(output, end.Tree)
 	}
 	if missing != "" {
-		return lacks(missing), true
+		return dependencyMissing(missing), true
 	}
 	if r.ran() > 0 {
 		return record.Result{}, false
 	}
-	if signOf(record.BuildFailed, output) != "" {
+	if findDiagnostic(record.BuildFailed, output) != "" {
 		r.buildFailed = true
 		return record.Result{}, false
 	}
@@ -90,20 +90,20 @@ func (r *Run) notTheCodesFailure(end Ending, exitedZero bool) (record.Result, bo
 	if r.direct != nil && end.Run.ExitCode != nil {
 		byExitCode = r.direct.exitCodes[*end.Run.ExitCode]
 	}
-	if said := signOf(record.UsageError, output); said != "" || byExitCode == record.UsageError {
+	if said := findDiagnostic(record.UsageError, output); said != "" || byExitCode == record.UsageError {
 		said = cmp.Or(r.mask(said), "it "+howItEnded(end.Run))
 		return record.Because(record.UsageError, "the runner refused its command line, so no test ran: %s", said).
 			Try("check the flags and paths in the command"), true
 	}
-	if !r.buildFailed && (signOf(record.NoTests, output) != "" || byExitCode == record.NoTests) {
+	if !r.buildFailed && (findDiagnostic(record.NoTests, output) != "" || byExitCode == record.NoTests) {
 		return r.noTests(), true
 	}
 	return record.Result{}, false
 }
 
-func lacks(name string) record.Result {
+func dependencyMissing(name string) record.Result {
 	const message = "the dependency %s is missing, so the tests did not all run"
-	return record.Because(record.DependenciesMissing, message, termtext.Word(name)).Try("%s", fetchAdvice)
+	return record.Because(record.DependenciesMissing, message, termtext.Word(name)).Try("%s", fetchHint)
 }
 
 func (r *Run) noTests() record.Result {
@@ -120,7 +120,7 @@ func (r *Run) judgeSuccess(end Ending) record.Result {
 	if r.ran() == 0 {
 		return r.noTests()
 	}
-	if name := r.chosenAndNotRun(end.Tree); name != "" {
+	if name := r.selectedAndNotRun(end.Tree); name != "" {
 		return record.Because(record.Incomplete, "%s failed before, and this time it did not run", termtext.Word(name))
 	}
 	if c.Passed < end.MinTests {
@@ -152,15 +152,15 @@ func (r *Run) judgeExitCode(end Ending) record.Result {
 	return record.Because(record.Passed, message)
 }
 
-// chosenAndNotRun names a test that the run was narrowed to and that did not pass in it, or is "".
-func (r *Run) chosenAndNotRun(tree Checkout) string {
+// selectedAndNotRun names a test that the run was narrowed to and that did not pass in it, or is "".
+func (r *Run) selectedAndNotRun(tree Checkout) string {
 	if len(r.command.Only) == 0 || r.unnamed.Passed >= len(r.command.Only) {
 		return ""
 	}
 	passed := map[test]bool{}
 	for _, h := range r.order {
 		if h.passes > 0 {
-			id := located(*h, tree).test
+			id := withUserPaths(*h, tree).test
 			passed[test{suite: fileOf(r.mask(id.suite)), name: r.mask(id.name)}] = true
 			passed[test{name: r.mask(id.name)}] = true
 		}
@@ -177,7 +177,7 @@ func (r *Run) chosenAndNotRun(tree Checkout) string {
 	return ""
 }
 
-// fileOf is a suite without the number that tells namesakes apart, which a narrower run may count otherwise.
+// fileOf is a suite without the number that tells tests of one name apart, which a narrower run may count otherwise.
 func fileOf(suite string) string {
 	file, _, _ := strings.Cut(suite, " #")
 	return file
@@ -189,33 +189,4 @@ func Basis(result record.Result, tests *record.Tests) record.Basis {
 		return record.BasisExitCode
 	}
 	return record.BasisTests
-}
-
-// Combine gives the result of several runs that each ended by themselves. tests may be nil.
-func Combine(results []record.Result, tests *record.Tests) record.Result {
-	worst := results[0]
-	passes := 0
-	for _, result := range results {
-		if result.Verdict().Worse(worst.Verdict()) {
-			worst = result
-		}
-		if result.Verdict() == record.Pass {
-			passes++
-		}
-	}
-	if len(results) == 1 {
-		return worst
-	}
-	// Every run can fail and yet no test fail every time.
-	testsDecided := tests != nil && (worst.Reason == record.TestsFailed || worst.Reason == record.FlakyTests)
-	switch {
-	case testsDecided && tests.Flaky > 0 && tests.Failed == 0:
-		worst = flaky(tests.Counts)
-	case passes > 0 && worst.Verdict() == record.Fail:
-		worst = record.Because(record.FlakyTests, "the results are mixed: once, %s", worst.Message)
-	case testsDecided && worst.Reason == record.TestsFailed:
-		worst.Message = fmt.Sprintf("%d of %s failed", tests.Failed, record.Plural(tests.Total(), "test"))
-	}
-	worst.Message += fmt.Sprintf("; %d of %d runs passed", passes, len(results))
-	return worst
 }

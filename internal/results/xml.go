@@ -22,8 +22,6 @@ var errManyAttributes = fmt.Errorf("an element has more attributes than the limi
 type xmlDecoder struct {
 	tokens *xml.Decoder
 	meter  *attributeMeter
-	// isRecoded keeps a file from stacking decoders, each with its buffers.
-	isRecoded bool
 }
 
 func newXMLDecoder(file io.Reader) *xmlDecoder {
@@ -36,8 +34,7 @@ func newXMLDecoder(file io.Reader) *xmlDecoder {
 
 // recode reads the rest in the encoding that the file declares.
 func (d *xmlDecoder) recode(label string, rest io.Reader) (io.Reader, error) {
-	isUnicode := strings.HasPrefix(strings.ToLower(label), "utf") // input.Decoder has dealt with it
-	if isUnicode || d.isRecoded {
+	if strings.HasPrefix(strings.ToLower(label), "utf") { // input.Decoder has decoded it, to get this far
 		return rest, nil
 	}
 	recoded, err := charset.NewReaderLabel(label, d.meter.Reader)
@@ -45,7 +42,7 @@ func (d *xmlDecoder) recode(label string, rest io.Reader) (io.Reader, error) {
 		return nil, err
 	}
 	d.meter = &attributeMeter{Reader: bufio.NewReader(recoded)}
-	d.isRecoded = true
+	d.tokens.CharsetReader = nil // a second declaration is not XML, and would stack decoders
 	return d.meter, nil
 }
 

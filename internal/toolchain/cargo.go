@@ -7,19 +7,16 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// Cargo is the name of the runner in records.
-const Cargo record.Runner = "cargo"
-
 var cargoRunner = runner{
 	name:      Cargo,
-	at:        cargoTest,
+	flagsAt:   cargoTest,
 	toolchain: &rustToolchain,
-	steering: []string{
+	influentialEnv: []string{
 		"RUSTFLAGS", "RUSTDOCFLAGS", "RUSTC", "RUSTC_WRAPPER", "RUST_TEST_THREADS", "RUST_MIN_STACK",
 		"CARGO_ENCODED_RUSTFLAGS", "CARGO_BUILD_RUSTFLAGS", "CARGO_BUILD_TARGET",
 	},
 
-	only: cargoOnly,
+	selectArgs: selectCargo,
 
 	presets: cargoPresets,
 	guard: &Guard{
@@ -64,7 +61,7 @@ var rustToolchain = Toolchain{
 
 func cargoPresets() []Preset {
 	const features = `[\w,/\x20-]+`
-	words := admitted{
+	words := allowedWords{
 		flags: []string{
 			"-q", "-v", "-r", "--quiet", "--verbose", "--release", "--workspace", "--all", "--all-features",
 			"--no-default-features", "--all-targets", "--lib", "--bins", "--tests", "--examples", "--doc", "--locked",
@@ -76,7 +73,7 @@ func cargoPresets() []Preset {
 		},
 		args: []string{`[\pL\w][\pL\w.:#-]*`},
 	}
-	return onePreset("cargo", words.runnerRule("cargo-test", "cargo", "test"))
+	return presetWithSteps("cargo", prepareCargo, words.runnerRule("cargo-test", "cargo", "test"))
 }
 
 func cargoTest(argv []string) int {
@@ -96,11 +93,41 @@ func cargoTest(argv []string) int {
 	return 0
 }
 
-func cargoOnly(tests []record.Case) []string {
+func selectCargo(tests []record.Case) []string {
 	names := operands(tests)
 	// The name of a documentation test has spaces, at which rustdoc splits it.
 	if names == nil || strings.Contains(strings.Join(names, ""), " ") {
 		return nil
 	}
 	return slices.Concat([]string{"--", "--exact"}, names)
+}
+
+func prepareCargo(string) Preparation {
+	ownSettings := []string{".../.cargo"}
+	return Preparation{Steps: []Step{
+		{
+			Argv: []string{"cargo", "fetch"},
+			// Cargo would note rustc's version under target, where a symlink could lead into a cache.
+			Env:      map[string]string{"CARGO_NET_RETRY": "0", "CARGO_CACHE_RUSTC_INFO": "0"},
+			When:     []string{".../Cargo.toml"},
+			Unless:   ownSettings,
+			Fetch:    true,
+			Keep:     true,
+			Optional: true,
+		},
+		{
+			// Variables outrank the checkout's settings, by which cargo would run a program of its choice.
+			Argv: []string{"cargo", "fetch"},
+			Env: map[string]string{
+				"CARGO_NET_RETRY":              "0",
+				"CARGO_NET_GIT_FETCH_WITH_CLI": "false",
+				"RUSTC":                        "rustc",
+				"RUSTC_WRAPPER":                "",
+				"RUSTC_WORKSPACE_WRAPPER":      "",
+			},
+			When:     ownSettings,
+			Fetch:    true,
+			Optional: true,
+		},
+	}}
 }

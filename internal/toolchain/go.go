@@ -13,25 +13,22 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// Go is the name of the runner in records.
-const Go record.Runner = "go"
-
 var goRunner = runner{
 	name:                   Go,
-	at:                     goTest,
+	flagsAt:                goTest,
 	flags:                  []string{"-json", "-count=1"},
-	hook:                   &hook{point: pointGo, files: goSettings},
+	hook:                   &hook{setEnv: setGoEnv, files: goSettings},
 	hookOnlyBehindWrappers: true,
 	dumpSignal:             syscall.SIGQUIT,
 	toolchain:              &goToolchain,
-	steering: []string{
+	influentialEnv: []string{
 		"GOFLAGS", "GOEXPERIMENT", "GODEBUG", "GOOS", "GOARCH", "GOAMD64", "GOARM", "GOARM64", "GOWORK", "GO111MODULE",
 		"GOFIPS140", "GORACE", "GOMAXPROCS", "CGO_CFLAGS", "CGO_CPPFLAGS", "CGO_CXXFLAGS", "CGO_LDFLAGS",
 	},
 
-	only:        goOnly,
-	onlyAt:      beforeGoArgs,
-	hookNarrows: true,
+	selectArgs:  selectGo,
+	selectAt:    beforeGoArgs,
+	hookSelects: true,
 
 	presets: goPresets,
 	guard: &Guard{
@@ -85,7 +82,7 @@ func goPresets() []Preset {
 		directory  = `\.(/\.?[^./][^/]*)*(/|/\.\.\.)?`
 		importPath = `\w[\w.~-]*(/\w[\w.~-]*)*(/\.\.\.)?`
 	)
-	words := admitted{
+	words := allowedWords{
 		flags: []string{
 			"-v", "-race", "-short", "-failfast", "-cover", "-json", "-trimpath", "-fullpath", "-benchmem",
 			"-run=.+", "-skip=.+", "-bench=.+", `-benchtime=[\w.]+`, `-count=[1-9]\d*`, "-p=" + number,
@@ -94,7 +91,7 @@ func goPresets() []Preset {
 		},
 		args: []string{directory, importPath},
 	}
-	return onePreset("go", words.runnerRule("go-test", "go", "test"))
+	return presetWithSteps("go", prepareGo, words.runnerRule("go-test", "go", "test"))
 }
 
 func goTest(argv []string) int {
@@ -128,7 +125,7 @@ func beforeGoArgs(argv []string) int {
 // goTestName finds the test in "import/path.TestName/subtest". go has replaced the spaces in it.
 var goTestName = pattern(`\.((?:Test|Example|Fuzz)[\pL\pN_]*(?:/[^\s]*)?)$`)
 
-func goOnly(tests []record.Case) []string {
+func selectGo(tests []record.Case) []string {
 	var alternatives []string
 	for _, c := range tests {
 		failsThroughSubtest := slices.ContainsFunc(tests, func(other record.Case) bool {
@@ -150,15 +147,15 @@ func goOnly(tests []record.Case) []string {
 // goFlags are for a go that a wrapper starts. With their prefix, no other verb than test takes them.
 func goFlags(env *environment) string {
 	flags := "-test.v=true -test.count=1"
-	for _, word := range env.chosen[Go] {
+	for _, word := range env.selected[Go] {
 		flags += " -test." + strings.TrimPrefix(word, "-")
 	}
 	return flags
 }
 
-// pointGo gives go its flags in a file of settings. Many a Makefile has a variable GOFLAGS of its own, which one
+// setGoEnv gives go its flags in a file of settings. Many a Makefile has a variable GOFLAGS of its own, which one
 // in the environment would change.
-func pointGo(env *environment) {
+func setGoEnv(env *environment) {
 	if env.given["GOFLAGS"] != "" {
 		env.extend("GOFLAGS", " ", goFlags(env))
 		return
@@ -191,3 +188,29 @@ func goSettings(env *environment) map[string]string {
 }
 
 var secretWord = pattern(`(?i)token|pass|secret|key|auth|@`)
+
+func prepareGo(string) Preparation {
+	module := []string{".../go.mod", ".../go.sum", ".../go.work"}
+	return Preparation{Steps: []Step{
+		{
+			Argv:     []string{"go", "mod", "download"},
+			When:     module,
+			Unless:   []string{".../vendor/modules.txt"},
+			Fetch:    true,
+			Keep:     true,
+			Optional: true,
+		},
+		{
+			Argv: shellScript("go-compile"),
+			// The packages, and the flags that change how they are compiled. None of them names a program.
+			CommandWords: []string{
+				`-(race|trimpath|cover)`, `-(tags|mod|covermode)=[\w,.]+`,
+				`\.(/[\w./-]*)?`, `\w[\w-]*\.[\w.-]+/[\w./-]+`,
+			},
+			Script: "go.sh",
+			When:   module,
+			Keep:   true,
+			Warm:   true,
+		},
+	}}
+}

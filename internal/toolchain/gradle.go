@@ -8,28 +8,26 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/stepscript"
 )
-
-// Gradle is the name of the runner in records.
-const Gradle record.Runner = "gradle"
 
 // Its hook is hooks/init.gradle.
 var gradleRunner = runner{
-	name: Gradle,
-	at:   gradleTest,
+	name:    Gradle,
+	flagsAt: gradleTest,
 	// A daemon that is already running would run the tests outside our reach.
 	flags: []string{"--rerun-tasks", "--no-daemon", "--console=plain"},
 	hook: &hook{
-		point: func(env *environment) { env.added["FORNAX_GRADLE_JOURNAL"] = env.path(JournalName) },
-		files: func(*environment) map[string]string { return map[string]string{gradleScript: source("init.gradle")} },
+		setEnv: func(env *environment) { env.added["FORNAX_GRADLE_JOURNAL"] = env.path(JournalName) },
+		files:  func(*environment) map[string]string { return map[string]string{gradleScript: source("init.gradle")} },
 	},
-	hookFlags: func(env *environment) []string { return []string{"--init-script=" + env.path(gradleScript)} },
-	wraps:     []string{"gradle", "gradlew"},
-	toolchain: &gradleToolchain,
-	steering:  []string{"GRADLE_OPTS", "JAVA_OPTS"},
+	hookFlags:      func(env *environment) []string { return []string{"--init-script=" + env.path(gradleScript)} },
+	wrappers:       []string{"gradle", "gradlew"},
+	toolchain:      &gradleToolchain,
+	influentialEnv: []string{"GRADLE_OPTS", "JAVA_OPTS"},
 
-	only:   gradleOnly,
-	onlyAt: afterGradleTask,
+	selectArgs: selectGradle,
+	selectAt:   afterGradleTask,
 
 	presets: gradlePresets,
 }
@@ -57,14 +55,16 @@ var gradleToolchain = Toolchain{
 const gradleTask = `(:?[\w.-]+:)*:?(test|check|\w+Test)`
 
 func gradlePresets() []Preset {
-	words := admitted{
+	words := allowedWords{
 		flags: []string{
 			"-q", "-i", "--quiet", "--info", "--offline", "--continue", "--no-daemon", "--stacktrace", "--fail-fast",
 			"--parallel", "--rerun-tasks", "--tests=.+", "--console=plain",
 		},
 		args: []string{"clean", gradleTask},
 	}
-	return onePreset("gradle", words.runnerRule("gradle", "gradle"), words.runnerRule("gradlew", "./gradlew"))
+	return presetWithSteps("gradle", prepareGradle,
+		words.runnerRule("gradle", "gradle"),
+		words.runnerRule("gradlew", "./gradlew"))
 }
 
 var gradleTestTask = pattern(`^` + gradleTask + `$`)
@@ -87,7 +87,7 @@ func afterGradleTask(argv []string) int {
 	return 0
 }
 
-func gradleOnly(tests []record.Case) []string {
+func selectGradle(tests []record.Case) []string {
 	var words []string
 	for _, name := range selectors(tests) {
 		if !javaMethod().MatchString(name) {
@@ -132,4 +132,16 @@ func addInitScript(home string) error {
 	defer file.Close()
 	_, err = file.WriteString(source("init.gradle"))
 	return err
+}
+
+func prepareGradle(program string) Preparation {
+	const saveScript = `printf %s "$` + stepscript.Variable + `" > ~/fetch.gradle`
+	const fetch = `exec "$0" --no-daemon --quiet --init-script ~/fetch.gradle fornaxFetch`
+	return Preparation{Steps: []Step{{
+		Argv:      []string{"sh", "-c", saveScript + " && " + fetch, program},
+		Script:    "fetch.gradle",
+		Fetch:     true,
+		NeedsHost: true,
+		Optional:  true,
+	}}}
 }

@@ -16,8 +16,8 @@ var hookSources embed.FS
 // A hook is code or settings of ours that a runner loads because a variable points at them. They run with
 // the tests, in the sandbox, and are trusted no more than the tests are.
 type hook struct {
-	// point sets the variables.
-	point func(*environment)
+	// setEnv sets the variables.
+	setEnv func(*environment)
 	// files returns the text of each file, by its path in the reports directory.
 	files func(*environment) map[string]string
 }
@@ -40,13 +40,13 @@ type hookSettings struct {
 
 // WriteHooks writes the files that Instrument's variables point at, in c.Reports.
 func WriteHooks(c Command) error {
-	in := Recognise(c.Argv)
-	chosen, err := in.choose(c.Only)
+	inv := Recognise(c.Argv)
+	selected, err := inv.selectTests(c.Only)
 	if err != nil {
 		return err
 	}
 	if len(c.Only) > 0 || c.OwnReports {
-		settings, err := json.Marshal(hookSettings{Only: chosen.byHook, OwnReports: c.OwnReports})
+		settings, err := json.Marshal(hookSettings{Only: selected.byHook, OwnReports: c.OwnReports})
 		if err != nil {
 			return err
 		}
@@ -54,8 +54,8 @@ func WriteHooks(c Command) error {
 			return err
 		}
 	}
-	env := newEnvironment(c, chosen)
-	for _, h := range in.hooks() {
+	env := newEnvironment(c, selected)
+	for _, h := range inv.hooks() {
 		if h.files == nil {
 			continue
 		}

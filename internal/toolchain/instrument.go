@@ -2,9 +2,7 @@ package toolchain
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -52,110 +50,45 @@ type Instrumented struct {
 // Instrument adds what makes a runner report each test and ignore its cache of results. It depends on
 // nothing but its argument. Its only error is that the command cannot be narrowed to c.Only.
 func Instrument(c Command) (Instrumented, error) {
-	in := Recognise(c.Argv)
-	chosen, err := in.choose(c.Only)
+	inv := Recognise(c.Argv)
+	selected, err := inv.selectTests(c.Only)
 	if err != nil {
 		return Instrumented{}, err
 	}
-	env := newEnvironment(c, chosen)
-	for _, h := range in.hooks() {
-		h.point(env)
+	env := newEnvironment(c, selected)
+	for _, h := range inv.hooks() {
+		h.setEnv(env)
 	}
 	executed := Instrumented{Argv: slices.Clone(c.Argv), Env: env.added}
-	if in.wrapper != nil {
+	if inv.wrapper != nil {
 		executed.GradleHome = c.Scripts.Gradle
-		env.yieldTo(c.Scripts.Defaults)
+		env.dropDefaulted(c.Scripts.Defaults)
 	}
-	if r := cmp.Or(in.direct, in.wrapper); r != nil {
+	if r := cmp.Or(inv.direct, inv.wrapper); r != nil {
 		executed.DumpSignal = r.dumpSignal
 		executed.Linger = r.linger
 	}
 	if c.OwnReports {
 		executed.Linger = reportGrace
 	}
-	if in.direct == nil {
+	if inv.direct == nil {
 		return executed, nil
 	}
-	onlyAt := in.flagsAt
-	if in.direct.onlyAt != nil {
-		onlyAt = in.start + in.direct.onlyAt(c.Argv[in.start:])
+	selectAt := inv.flagsAt
+	if inv.direct.selectAt != nil {
+		selectAt = inv.start + inv.direct.selectAt(c.Argv[inv.start:])
 	}
-	flags := in.direct.flags
-	if in.direct.reportFlag != "" && !c.OwnReports {
-		flags = []string{in.direct.reportFlag + c.Reports + "/" + ReportName}
+	flags := inv.direct.flags
+	if inv.direct.reportFlag != "" && !c.OwnReports {
+		flags = []string{inv.direct.reportFlag + c.Reports + "/" + ReportName}
 	}
-	if in.direct.hookFlags != nil {
-		flags = slices.Concat(flags, in.direct.hookFlags(env))
+	if inv.direct.hookFlags != nil {
+		flags = slices.Concat(flags, inv.direct.hookFlags(env))
 	}
-	words := chosen.byFlags
-	if len(words) > 0 && words[0] == "--" && slices.Contains(c.Argv[in.start:onlyAt], "--") {
+	words := selected.byFlags
+	if len(words) > 0 && words[0] == "--" && slices.Contains(c.Argv[inv.start:selectAt], "--") {
 		words = words[1:]
 	}
-	executed.Argv = slices.Concat(c.Argv[:in.flagsAt], flags, c.Argv[in.flagsAt:onlyAt], words, c.Argv[onlyAt:])
+	executed.Argv = slices.Concat(c.Argv[:inv.flagsAt], flags, c.Argv[inv.flagsAt:selectAt], words, c.Argv[selectAt:])
 	return executed, nil
-}
-
-// An environment gathers the variables that hooks add.
-type environment struct {
-	given, added map[string]string
-	// holdsWords marks the added variables that are lists with spaces between.
-	holdsWords map[string]bool
-	reports    string
-	offline    bool
-	chosen     map[record.Runner][]string
-}
-
-func newEnvironment(c Command, chosen choice) *environment {
-	return &environment{
-		given:      c.Env,
-		added:      map[string]string{},
-		holdsWords: map[string]bool{},
-		reports:    c.Reports,
-		offline:    c.Offline,
-		chosen:     chosen.byHook,
-	}
-}
-
-// path is where the command finds one of the hooks' files.
-func (e *environment) path(name string) string { return e.reports + "/" + name }
-
-// extend adds a value to a variable that holds a list.
-func (e *environment) extend(name, separator, value string) {
-	if before := cmp.Or(e.added[name], e.given[name]); before != "" {
-		value = before + separator + value
-	}
-	e.added[name] = value
-	e.holdsWords[name] = separator == " "
-}
-
-// yieldTo drops each of our variables that a script sets only if it is unset, as with `PYTHONPATH ?= src`.
-// The tests need that value more than we need the hook.
-func (e *environment) yieldTo(defaults []string) {
-	for _, name := range defaults {
-		if _, isGiven := e.given[name]; !isGiven {
-			delete(e.added, name)
-		}
-	}
-}
-
-// offer sets a variable unless the operator has.
-func (e *environment) offer(name, value string) {
-	if e.given[name] == "" {
-		e.added[name] = value
-	}
-}
-
-// Dropped names the variables of environ that select tests or change the build, and that are not among
-// those passed on to the command.
-func Dropped(environ []string, passed map[string]string) []string {
-	dropped := map[string]bool{}
-	for _, pair := range environ {
-		name, value, _ := strings.Cut(pair, "=")
-		_, isPassed := passed[name]
-		steers := func(r *runner) bool { return slices.Contains(r.steering, name) }
-		if value != "" && !isPassed && slices.ContainsFunc(runners, steers) {
-			dropped[name] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(dropped))
 }

@@ -12,8 +12,8 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-func instrument(command string, only ...record.Case) (Instrumented, error) {
-	return Instrument(Command{Argv: strings.Split(command, " "), Reports: "R", Only: only})
+func instrument(command string, selectArgs ...record.Case) (Instrumented, error) {
+	return Instrument(Command{Argv: strings.Split(command, " "), Reports: "R", Only: selectArgs})
 }
 
 func TestWhatIsAddedToACommand(t *testing.T) {
@@ -108,8 +108,8 @@ func TestNarrowing(t *testing.T) {
 		"gradle test": {{Name: "a", Selector: "*#b", Runner: Gradle}},
 		"npx jest":    {{Name: "a file that did not load"}},
 		"npx mocha":   {{Name: "a\x00", Runner: Mocha}},
-		"ctest":       {{Name: record.Masked(strings.Repeat("a", maxChosenBytes)), Runner: CTest}},
-		"go test":     slices.Repeat([]record.Case{parent}, maxChosen+1),
+		"ctest":       {{Name: record.Masked(strings.Repeat("a", maxSelectedBytes)), Runner: CTest}},
+		"go test":     slices.Repeat([]record.Case{parent}, maxSelected+1),
 	} {
 		_, err := instrument(command, tests...)
 		require.Error(t, err, command)

@@ -36,8 +36,8 @@ func Recognise(argv []string) Invocation {
 	start := 0
 	for {
 		for _, r := range runners {
-			if r.at != nil && r.at(argv[start:]) > 0 {
-				return Invocation{argv: argv, direct: r, start: start, flagsAt: start + r.at(argv[start:])}
+			if r.flagsAt != nil && r.flagsAt(argv[start:]) > 0 {
+				return Invocation{argv: argv, direct: r, start: start, flagsAt: start + r.flagsAt(argv[start:])}
 			}
 		}
 		own := launcherWords(argv[start:])
@@ -48,7 +48,7 @@ func Recognise(argv []string) Invocation {
 	}
 	name := strings.TrimRight(program(argv[start:]), "0123456789.")
 	for _, r := range runners {
-		if slices.Contains(r.wraps, name) {
+		if slices.Contains(r.wrappers, name) {
 			return Invocation{argv: argv, wrapper: r, start: start}
 		}
 	}
@@ -60,29 +60,29 @@ func Recognise(argv []string) Invocation {
 }
 
 // Runner is the test runner that the words name, or "".
-func (in Invocation) Runner() record.Runner {
-	if in.direct == nil {
+func (inv Invocation) Runner() record.Runner {
+	if inv.direct == nil {
 		return ""
 	}
-	return in.direct.name
+	return inv.direct.name
 }
 
 // WritesReport reports whether the runner is asked for the JUnit file ReportName.
-func (in Invocation) WritesReport() bool { return in.direct != nil && in.direct.reportFlag != "" }
+func (inv Invocation) WritesReport() bool { return inv.direct != nil && inv.direct.reportFlag != "" }
 
 // IsWrapper reports whether the command may start any runner.
-func (in Invocation) IsWrapper() bool { return in.wrapper != nil }
+func (inv Invocation) IsWrapper() bool { return inv.wrapper != nil }
 
 // IsMake reports whether the command is make.
-func (in Invocation) IsMake() bool { return in.wrapper == &makeWrapper }
+func (inv Invocation) IsMake() bool { return inv.wrapper == &makeWrapper }
 
 // FirstOperand is the program's first word that is no flag or assignment, such as make's target.
-func (in Invocation) FirstOperand() (word string, found bool) {
-	at := nextOperand(in.argv, in.start+1)
-	if at == len(in.argv) {
+func (inv Invocation) FirstOperand() (word string, found bool) {
+	at := nextOperand(inv.argv, inv.start+1)
+	if at == len(inv.argv) {
 		return "", false
 	}
-	return in.argv[at], true
+	return inv.argv[at], true
 }
 
 // Starts reports whether the words name a test runner.
@@ -124,10 +124,10 @@ func nextOperand(argv []string, at int) int {
 }
 
 // hooks are those that the command gets.
-func (in Invocation) hooks() []*hook {
+func (inv Invocation) hooks() []*hook {
 	var hooks []*hook
 	for _, r := range runners {
-		wanted := in.wrapper != nil || r == in.direct && !r.hookOnlyBehindWrappers
+		wanted := inv.wrapper != nil || r == inv.direct && !r.hookOnlyBehindWrappers
 		if wanted && r.hook != nil && !slices.Contains(hooks, r.hook) {
 			hooks = append(hooks, r.hook)
 		}

@@ -1,23 +1,16 @@
 package toolchain
 
-import (
-	"fornax-acquire-exec/internal/record"
-)
-
-// Jest is the name of the runner in records.
-const Jest record.Runner = "jest"
-
 // Its hook is hooks/jest.js.
 var jestRunner = runner{
-	name: Jest,
-	at:   afterProgram("jest"),
-	hook: &nodeHook,
+	name:    Jest,
+	flagsAt: afterProgram("jest"),
+	hook:    &nodeHook,
 
-	only:        byPattern("--testNamePattern"),
-	hookNarrows: true,
+	selectArgs:  byPattern("--testNamePattern"),
+	hookSelects: true,
 
 	presets: func() []Preset {
-		return nodeRules("jest", admitted{
+		return nodeRules("jest", allowedWords{
 			flags: []string{
 				"-i", "--ci", "--bail", "--verbose", "--silent", "--coverage", "--runInBand", "--forceExit",
 				"--no-cache", "--passWithNoTests", "--detectOpenHandles", "--watchAll=false", "-t=.+",

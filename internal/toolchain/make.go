@@ -3,11 +3,11 @@ package toolchain
 import "syscall"
 
 var makeWrapper = runner{
-	wraps:      []string{"make", "gmake"},
-	dumpSignal: syscall.SIGQUIT, // for the stacks of a go test behind it
-	steering:   []string{"MAKEFLAGS", "CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"},
+	wrappers:       []string{"make", "gmake"},
+	dumpSignal:     syscall.SIGQUIT, // for the stacks of a go test behind it
+	influentialEnv: []string{"MAKEFLAGS", "CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"},
 	presets: func() []Preset {
-		words := admitted{flags: []string{
+		words := allowedWords{flags: []string{
 			"-s", "-k", "-j", "-j1", "-j2", "-j4", "-j8", "-j16", "--silent", "--keep-going", "--no-print-directory",
 			"--jobs=" + number,
 		}}

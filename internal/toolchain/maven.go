@@ -7,19 +7,16 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// Maven is the name of the runner in records.
-const Maven record.Runner = "maven"
-
 // mavenRunner is Surefire and Failsafe.
 var mavenRunner = runner{
-	name:      Maven,
-	at:        mavenTest,
-	wraps:     []string{"mvn", "mvnw"},
-	toolchain: &mavenToolchain,
-	steering:  []string{"MAVEN_OPTS", "MAVEN_ARGS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"},
+	name:           Maven,
+	flagsAt:        mavenTest,
+	wrappers:       []string{"mvn", "mvnw"},
+	toolchain:      &mavenToolchain,
+	influentialEnv: []string{"MAVEN_OPTS", "MAVEN_ARGS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"},
 
-	only:   mavenOnly,
-	onlyAt: beforeDashes,
+	selectArgs: selectMaven,
+	selectAt:   beforeDashes,
 
 	presets: mavenPresets,
 }
@@ -48,7 +45,7 @@ var mavenToolchain = Toolchain{
 }
 
 func mavenPresets() []Preset {
-	words := admitted{
+	words := allowedWords{
 		flags: []string{
 			"-B", "-q", "-o", "-e", "-am", "-fae", "-ntp", "--batch-mode", "--quiet", "--offline", "--also-make",
 			"--fail-at-end", "--no-transfer-progress", `-pl=[\w:,!-][\w:,!/-]*`, `-T=[\d.]+C?`, "-Dtest=.+",
@@ -56,7 +53,7 @@ func mavenPresets() []Preset {
 		},
 		args: []string{"clean|test|verify"},
 	}
-	return onePreset("maven", words.runnerRule("mvn", "mvn"), words.runnerRule("mvnw", "./mvnw"))
+	return presetWithSteps("maven", prepareMaven, words.runnerRule("mvn", "mvn"), words.runnerRule("mvnw", "./mvnw"))
 }
 
 func mavenTest(argv []string) int {
@@ -72,10 +69,21 @@ func mavenTest(argv []string) int {
 // javaMethod leaves out every character that Surefire or Gradle reads as a pattern.
 var javaMethod = pattern(`^[\pL_$][\pL\pN_$.]*#[\pL\pN_$]+$`)
 
-func mavenOnly(tests []record.Case) []string {
+func selectMaven(tests []record.Case) []string {
 	names := selectors(tests)
 	if slices.ContainsFunc(names, func(name string) bool { return !javaMethod().MatchString(name) }) {
 		return nil
 	}
 	return []string{"-Dtest=" + strings.Join(names, ","), "-Dsurefire.failIfNoSpecifiedTests=false"}
+}
+
+func prepareMaven(program string) Preparation {
+	return Preparation{Steps: []Step{{
+		Argv:      shellScript(program),
+		Script:    "maven.sh",
+		When:      []string{"pom.xml"},
+		Fetch:     true,
+		NeedsHost: true,
+		Optional:  true,
+	}}}
 }

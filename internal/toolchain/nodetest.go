@@ -1,18 +1,11 @@
 package toolchain
 
-import (
-	"slices"
-
-	"fornax-acquire-exec/internal/record"
-)
-
-// Node is the name of the runner in records.
-const Node record.Runner = "node"
+import "slices"
 
 // nodeRunner is `node --test`. Its hook is hooks/nodetest.js.
 var nodeRunner = runner{
 	name: Node,
-	at: func(argv []string) int {
+	flagsAt: func(argv []string) int {
 		if program(argv) != "node" {
 			return 0
 		}
@@ -20,10 +13,10 @@ var nodeRunner = runner{
 	},
 	hook: &nodeHook,
 
-	only: byPattern("--test-name-pattern"),
+	selectArgs: byPattern("--test-name-pattern"),
 
 	presets: func() []Preset {
-		words := admitted{
+		words := allowedWords{
 			flags: []string{
 				"--test-only", "--test-force-exit", "--experimental-test-coverage", "--test-name-pattern=.+",
 				"--test-skip-pattern=.+", "--test-concurrency=" + number, "--test-timeout=" + number,
@@ -31,6 +24,6 @@ var nodeRunner = runner{
 			},
 			args: []string{`\./?`, localPath},
 		}
-		return onePreset("node", words.runnerRule("node-test", "node", "--test"))
+		return presetWithSteps("node", prepareNpm, words.runnerRule("node-test", "node", "--test"))
 	},
 }

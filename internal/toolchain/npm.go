@@ -3,13 +3,15 @@ package toolchain
 import (
 	"slices"
 	"strings"
+
+	"fornax-acquire-exec/internal/stepscript"
 )
 
 // npmWrappers is what node's runners share, and the tools that start them.
 var npmWrappers = runner{
-	wraps:     []string{"npm", "npx", "pnpm", "yarn", "yarnpkg", "corepack", "node", "bun", "nyc"},
-	toolchain: &nodeToolchain,
-	steering:  []string{"NODE_OPTIONS", "NODE_ENV", "NODE_PATH", "BABEL_ENV", "MOCHA_OPTIONS"},
+	wrappers:       []string{"npm", "npx", "pnpm", "yarn", "yarnpkg", "corepack", "node", "bun", "nyc"},
+	toolchain:      &nodeToolchain,
+	influentialEnv: []string{"NODE_OPTIONS", "NODE_ENV", "NODE_PATH", "BABEL_ENV", "MOCHA_OPTIONS"},
 
 	presets: npmPresets,
 	guard: &Guard{
@@ -59,11 +61,11 @@ var nodeToolchain = Toolchain{
 
 // nodeHook is one script for jest, vitest, mocha and node's own runner.
 var nodeHook = hook{
-	point: func(env *environment) {
+	setEnv: func(env *environment) {
 		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(env.path("hook.cjs"))
 		env.extend("NODE_OPTIONS", " ", `--require "`+quoted+`"`)
 		if env.offline { // or npx would try for over a minute to fetch a runner that is not installed
-			env.offer("npm_config_fetch_retries", "0")
+			env.setDefault("npm_config_fetch_retries", "0")
 		}
 	},
 	files: func(*environment) map[string]string {
@@ -77,35 +79,110 @@ var nodeHook = hook{
 
 func npmPresets() []Preset {
 	const testScript = `test(:[\w.:-]+)?`
-	quiet := admitted{flags: []string{"-s", "--silent"}}
-	script := admitted{flags: quiet.flags, args: []string{testScript}}
-	forRunner := admitted{
+	quiet := allowedWords{flags: []string{"-s", "--silent"}}
+	script := allowedWords{flags: quiet.flags, args: []string{testScript}}
+	forRunner := allowedWords{
 		flags: []string{
 			"--ci", "--bail", "--verbose", "--coverage", "--runInBand", "--run", "--watchAll=false", "-t=.+",
 			"--grep=.+", "--testNamePattern=.+", "--test-name-pattern=.+",
 		},
 		args: []string{localPath},
 	}
-	presets := onePreset("npm",
+	npm := presetWithSteps("npm", prepareNpm,
 		quiet.wrapperRule("npm-test", "npm", "test"),
 		quiet.wrapperRule("npm-run-test", "npm", "run", "test"),
 		forRunner.wrapperRule("npm-test-args", "npm", "test", "--"),
 		script.wrapperRule("npm-run-test-script", "npm", "run"))
 	// These two pass the words after a script's name on to it.
-	passedOn := admitted{flags: slices.Concat(quiet.flags, forRunner.flags), args: forRunner.args}
-	for _, tool := range []string{"pnpm", "yarn"} {
-		presets = append(presets, onePreset(tool,
-			passedOn.wrapperRule(tool+"-test", tool, "test"),
-			script.wrapperRule(tool+"-run-test-script", tool, "run"))...)
-	}
-	return presets
+	passedOn := allowedWords{flags: slices.Concat(quiet.flags, forRunner.flags), args: forRunner.args}
+	return slices.Concat(npm,
+		presetWithSteps("pnpm", preparePnpm,
+			passedOn.wrapperRule("pnpm-test", "pnpm", "test"),
+			script.wrapperRule("pnpm-run-test-script", "pnpm", "run")),
+		presetWithSteps("yarn", prepareYarn,
+			passedOn.wrapperRule("yarn-test", "yarn", "test"),
+			script.wrapperRule("yarn-run-test-script", "yarn", "run")))
 }
 
 // nodeRules admit a runner from npm, in the ways that it is started.
-func nodeRules(name string, words admitted) []Preset {
-	return onePreset(name,
+func nodeRules(name string, words allowedWords) []Preset {
+	return presetWithSteps(name, prepareNpm,
 		words.runnerRule("npx-"+name, "npx", name),
 		words.runnerRule("pnpm-exec-"+name, "pnpm", "exec", name),
 		words.runnerRule("yarn-"+name, "yarn", name),
 		words.runnerRule(name, name))
+}
+
+// uninstalled makes a step for a package that has dependencies and no node_modules.
+func uninstalled(step Step) Step {
+	step.When = []string{".../package.json"}
+	step.Mentions = []string{`"dependencies"`, `"devDependencies"`, `"workspaces"`}
+	step.Unless = append(step.Unless, ".../node_modules")
+	return step
+}
+
+// ownBuild runs the script with which a package builds itself after an install.
+func ownBuild(manager string) Step {
+	return Step{
+		Argv:     []string{manager, "run", "prepare"},
+		When:     []string{"package.json"},
+		Mentions: []string{`"prepare"`},
+		Unless:   []string{".../node_modules"},
+		Optional: true,
+	}
+}
+
+func npmRebuild() []string { return []string{"npm", "rebuild", "--no-update-notifier"} }
+
+func prepareNpm(string) Preparation {
+	return Preparation{Steps: []Step{
+		{
+			Argv:   []string{"node", "-e", "eval(process.env." + stepscript.Variable + ")"},
+			Script: "npm.js",
+			When:   []string{"package-lock.json"},
+			Unless: []string{".../node_modules"},
+			Fetch:  true,
+			Keep:   true,
+			Warm:   true,
+		},
+		uninstalled(Step{
+			// Some versions run scripts of linked packages despite --ignore-scripts, so their shell is `true`.
+			Argv: []string{
+				"npm", "install", "--ignore-scripts", "--script-shell=true", "--git=false", "--no-install-links",
+				"--no-save", "--prefer-offline", "--fetch-retries=0", "--no-audit", "--no-fund", "--no-update-notifier",
+			},
+			Fetch: true,
+		}),
+		uninstalled(Step{Argv: npmRebuild(), Optional: true}),
+		ownBuild("npm"),
+	}}
+}
+
+func preparePnpm(string) Preparation {
+	return Preparation{Steps: []Step{
+		uninstalled(Step{
+			Argv: []string{
+				"pnpm", "install", "--ignore-scripts", "--ignore-pnpmfile", "--prefer-offline",
+				"--config.fetch-retries=0", "--config.manage-package-manager-versions=false",
+			},
+			Fetch: true,
+		}),
+		uninstalled(Step{Argv: []string{"pnpm", "rebuild", "--pending"}, Optional: true}),
+	}}
+}
+
+func prepareYarn(string) Preparation {
+	// Yarn 2 and later is itself a part of the checkout.
+	laterYarn := []string{".../.yarnrc.yml"}
+	return Preparation{Steps: []Step{
+		uninstalled(Step{
+			Argv:   []string{"yarn", "install", "--ignore-scripts", "--pure-lockfile", "--non-interactive"},
+			Env:    map[string]string{"YARN_IGNORE_PATH": "1"},
+			Unless: laterYarn,
+			Fetch:  true,
+		}),
+		// Yarn has no command that only runs the install scripts.
+		uninstalled(Step{Argv: npmRebuild(), Unless: laterYarn, Optional: true}),
+		ownBuild("yarn"),
+	}}
 }

@@ -7,15 +7,12 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// PHPUnit is the name of the runner in records.
-const PHPUnit record.Runner = "phpunit"
-
 // Its hook is hooks/phpunit.php, which asks for a log in TeamCity's format.
 var phpunitRunner = runner{
-	name: PHPUnit,
-	at:   afterProgram("phpunit", "phpunit.phar"),
+	name:    PHPUnit,
+	flagsAt: afterProgram("phpunit", "phpunit.phar"),
 	hook: &hook{
-		point: func(env *environment) {
+		setEnv: func(env *environment) {
 			// An empty entry stands for the installation's own directory.
 			env.added["PHP_INI_SCAN_DIR"] = env.given["PHP_INI_SCAN_DIR"] + ":" + env.reports
 		},
@@ -27,13 +24,13 @@ var phpunitRunner = runner{
 			}
 		},
 	},
-	wraps: []string{"composer", "php"},
+	wrappers: []string{"composer", "php"},
 
-	only:        phpunitOnly,
-	hookNarrows: true,
+	selectArgs:  selectPHPUnit,
+	hookSelects: true,
 
 	presets: func() []Preset {
-		words := admitted{
+		words := allowedWords{
 			flags: []string{
 				"-v", "--verbose", "--testdox", "--no-coverage", "--stop-on-failure", "--fail-on-risky", "--filter=.+",
 				`--testsuite=[\w\x20,.-]+`, `--group=[\w,.-]+`, `--exclude-group=[\w,.-]+`, `--colors=\w+`,
@@ -47,7 +44,7 @@ var phpunitRunner = runner{
 	},
 }
 
-func phpunitOnly(tests []record.Case) []string {
+func selectPHPUnit(tests []record.Case) []string {
 	names := selectors(tests)
 	for i, name := range names {
 		names[i] = strings.ReplaceAll(regexp.QuoteMeta(name), "/", `\/`)

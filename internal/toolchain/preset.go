@@ -1,9 +1,13 @@
 package toolchain
 
+import "fornax-acquire-exec/internal/stepscript"
+
 // A Preset is a set of strict rules for one runner or wrapper.
 type Preset struct {
 	Name  string
 	Rules []PresetRule
+	// Prepare, if not nil, says what a rule for this program needs to run in a fresh clone.
+	Prepare func(program string) Preparation
 }
 
 // A PresetRule has the keys of a config's rule that a preset fills in.
@@ -11,6 +15,24 @@ type PresetRule struct {
 	Name              string
 	Argv, Flags, Args []string
 	MinTests          int
+}
+
+// A Preparation has the keys of a config's rule that get a fresh clone ready for its tests.
+type Preparation struct {
+	Steps []Step
+	Path  []string
+	Env   map[string]string
+}
+
+// A Step has the keys of a config's prepare step that a preset fills in, which are all but its hosts.
+// adr/7-keep.md says why each step is kept or not.
+type Step struct {
+	Argv, CommandWords     []string
+	Env                    map[string]string
+	Script                 stepscript.Name
+	When, Unless, Mentions []string
+	Fetch, NeedsHost       bool
+	Keep, Optional, Warm   bool
 }
 
 // Patterns that the presets share.
@@ -22,23 +44,27 @@ const (
 	plainName = `\w[\w.:-]*`
 )
 
-// admitted is the flags and other words that a preset admits after a command's first words.
-type admitted struct{ flags, args []string }
+// allowedWords is the flags and other words that a preset admits after a command's first words.
+type allowedWords struct{ flags, args []string }
 
 // runnerRule admits a command that starts a runner, and so must prove that a test passed.
-func (a admitted) runnerRule(name string, argv ...string) PresetRule {
+func (a allowedWords) runnerRule(name string, argv ...string) PresetRule {
 	rule := a.wrapperRule(name, argv...)
 	rule.MinTests = 1
 	return rule
 }
 
 // wrapperRule admits a command that may run tests which we cannot count.
-func (a admitted) wrapperRule(name string, argv ...string) PresetRule {
+func (a allowedWords) wrapperRule(name string, argv ...string) PresetRule {
 	return PresetRule{Name: name, Argv: argv, Flags: a.flags, Args: a.args}
 }
 
 func onePreset(name string, rules ...PresetRule) []Preset {
 	return []Preset{{Name: name, Rules: rules}}
+}
+
+func presetWithSteps(name string, prepare func(program string) Preparation, rules ...PresetRule) []Preset {
+	return []Preset{{Name: name, Rules: rules, Prepare: prepare}}
 }
 
 // Presets returns the presets of all runners and wrappers.
@@ -50,4 +76,9 @@ func Presets() []Preset {
 		}
 	}
 	return presets
+}
+
+// shellScript is the argv that runs a step's script with sh, given its $0 and what follows.
+func shellScript(words ...string) []string {
+	return append([]string{"sh", "-c", `eval "$` + stepscript.Variable + `"`}, words...)
 }

@@ -6,24 +6,21 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// Pytest is the name of the runner in records.
-const Pytest record.Runner = "pytest"
-
 // Its hook is hooks/fornax_pytest.py.
 var pytestRunner = runner{
 	name:       Pytest,
-	at:         pythonModule("pytest", "pytest", "py.test", "pytest-3"),
+	flagsAt:    pythonModule("pytest", "pytest", "py.test", "pytest-3"),
 	reportFlag: "--junitxml=",
 	hook:       &pythonHook,
-	steering: []string{
+	influentialEnv: []string{
 		"PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "DJANGO_SETTINGS_MODULE",
 	},
 
-	only:        pytestOnly,
-	hookNarrows: true,
+	selectArgs:  selectPytest,
+	hookSelects: true,
 
 	presets: func() []Preset {
-		return onePreset("pytest",
+		return presetWithSteps("pytest", preparePytest,
 			pytestWords.runnerRule("pytest", "pytest"),
 			pytestWords.runnerRule("python-pytest", "python", "-m", "pytest"),
 			pytestWords.runnerRule("python3-pytest", "python3", "-m", "pytest"),
@@ -42,7 +39,7 @@ var pytestRunner = runner{
 	},
 }
 
-var pytestWords = admitted{
+var pytestWords = allowedWords{
 	flags: []string{
 		"-v", "-vv", "-vvv", "-q", "-qq", "-x", "-s", "-l", "-ra", "-rA", "-rf", "-rs", "-rfE", "-rxs", "--verbose",
 		"--quiet", "--exitfirst", "--showlocals", "--no-header", "--strict-markers", "--strict-config",
@@ -56,9 +53,11 @@ var pytestWords = admitted{
 	args: []string{`\./?`, localPath, localPath + `\.py::.+`},
 }
 
-func pytestOnly(tests []record.Case) []string {
+func selectPytest(tests []record.Case) []string {
 	if slices.ContainsFunc(tests, func(c record.Case) bool { return c.Selector == "" }) {
 		return nil
 	}
 	return operands(tests)
 }
+
+func preparePytest(program string) Preparation { return preparePython(program, "pytest") }

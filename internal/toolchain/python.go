@@ -3,15 +3,19 @@ package toolchain
 import (
 	"slices"
 	"strings"
+
+	"fornax-acquire-exec/internal/stepscript"
 )
 
 // pythonWrappers is what pytest and unittest share, and the tools that start them.
 var pythonWrappers = runner{
-	wraps:     []string{"python", "pypy", "uv", "poetry", "pipenv", "pdm", "hatch", "tox", "nox", "coverage"},
+	wrappers:  []string{"python", "pypy", "uv", "poetry", "pipenv", "pdm", "hatch", "tox", "nox", "coverage"},
 	toolchain: &pythonToolchain,
-	steering:  []string{"PYTHONPATH", "PYTHONOPTIMIZE", "PYTHONWARNINGS", "PYTHONHASHSEED", "TOXENV", "TOX_SKIP_ENV"},
-	presets:   pythonWrapperPresets,
-	changes:   map[string][]string{"pip": {"install *", "uninstall *", "config list"}},
+	influentialEnv: []string{
+		"PYTHONPATH", "PYTHONOPTIMIZE", "PYTHONWARNINGS", "PYTHONHASHSEED", "TOXENV", "TOX_SKIP_ENV",
+	},
+	presets: pythonWrapperPresets,
+	changes: map[string][]string{"pip": {"install *", "uninstall *", "config list"}},
 }
 
 var pythonToolchain = Toolchain{
@@ -40,7 +44,7 @@ var pythonToolchain = Toolchain{
 // pythonHook puts a sitecustomize for unittest, and a plugin for pytest, on the path. A wrapper that sets a
 // PYTHONPATH of its own loses them and nothing else, and then the output is read.
 var pythonHook = hook{
-	point: func(env *environment) {
+	setEnv: func(env *environment) {
 		env.extend("PYTHONPATH", ":", env.reports)
 		env.extend("PYTEST_ADDOPTS", " ", "-rpfEsx")
 		env.extend("TOX_TESTENV_PASSENV", " ", "PYTHONPATH PYTEST_ADDOPTS") // tox 3
@@ -57,9 +61,12 @@ var pythonHook = hook{
 }
 
 func pythonWrapperPresets() []Preset {
-	tox := admitted{flags: []string{"-q", "-v", "--skip-missing-interpreters", `-e=[\w.,-]+`}, args: []string{"run"}}
+	tox := allowedWords{
+		flags: []string{"-q", "-v", "--skip-missing-interpreters", `-e=[\w.,-]+`},
+		args:  []string{"run"},
+	}
 	return []Preset{
-		{Name: "uv", Rules: []PresetRule{
+		{Name: "uv", Prepare: prepareUv, Rules: []PresetRule{
 			pytestWords.runnerRule("uv-pytest", "uv", "run", "pytest"),
 			pytestWords.runnerRule("uv-frozen-pytest", "uv", "run", "--frozen", "pytest"),
 			pytestWords.runnerRule("uv-locked-pytest", "uv", "run", "--locked", "pytest"),
@@ -69,7 +76,7 @@ func pythonWrapperPresets() []Preset {
 	}
 }
 
-// pythonModule is the function `at` of `python -m module`, and of the module's own programs.
+// pythonModule is the function `flagsAt` of `python -m module`, and of the module's own programs.
 func pythonModule(module string, programs ...string) func([]string) int {
 	return func(argv []string) int {
 		if slices.Contains(programs, program(argv)) || runsModule(argv, module) {
@@ -87,4 +94,60 @@ func runsModule(argv []string, module string) bool {
 	}
 	isScript := func(word string) bool { return word == "-c" || strings.HasSuffix(word, ".py") }
 	return argv[m+1] == module && !slices.ContainsFunc(argv[1:m], isScript)
+}
+
+// virtualenvPrograms is where python.py puts them.
+const virtualenvPrograms = "~/.fornax-venv/bin"
+
+func pythonScript(interpreter string, words ...string) Step {
+	start := []string{interpreter, "-I", "-c", "import os; exec(os.environ['" + stepscript.Variable + "'])"}
+	return Step{
+		Argv:     append(start, words...),
+		Script:   "python.py",
+		When:     []string{"pyproject.toml", "requirements.txt", "setup.py", "setup.cfg"},
+		Optional: true,
+	}
+}
+
+func preparePython(program string, tools ...string) Preparation {
+	interpreter := "python3"
+	if program == "python" {
+		interpreter = "python"
+	}
+	fetch := pythonScript(interpreter, append([]string{"fetch"}, tools...)...)
+	fetch.Fetch = true
+	fetch.Keep = true
+	check := pythonScript(interpreter, "check")
+	check.When = []string{"src"}
+	check.Optional = false
+	steps := []Step{fetch, pythonScript(interpreter, "install"), check}
+	return Preparation{Steps: steps, Path: []string{virtualenvPrograms}}
+}
+
+func prepareUv(string) Preparation {
+	online := map[string]string{"UV_OFFLINE": "0"}
+	lock := []string{".../uv.lock"}
+	// uv would run a virtualenv's python to learn its version.
+	ownVirtualenv := []string{".../.venv"}
+
+	backend := pythonScript("python3", "backend")
+	backend.Env = online
+	backend.When = lock
+	backend.Unless = ownVirtualenv
+	backend.Fetch = true
+	backend.Keep = true
+	steps := []Step{
+		backend,
+		{
+			Argv: []string{
+				"uv", "sync", "--frozen", "--no-build", "--no-install-workspace", "--no-config", "--native-tls",
+			},
+			Env:      online,
+			When:     lock,
+			Unless:   ownVirtualenv,
+			Fetch:    true,
+			Optional: true,
+		},
+	}
+	return Preparation{Steps: steps, Env: map[string]string{"UV_OFFLINE": "1"}}
 }

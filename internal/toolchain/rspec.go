@@ -1,34 +1,27 @@
 package toolchain
 
-import (
-	"strings"
-
-	"fornax-acquire-exec/internal/record"
-)
-
-// RSpec is the name of the runner in records.
-const RSpec record.Runner = "rspec"
+import "strings"
 
 // Its hook is hooks/rspec.rb.
 var rspecRunner = runner{
-	name: RSpec,
-	at:   afterProgram("rspec"),
+	name:    RSpec,
+	flagsAt: afterProgram("rspec"),
 	hook: &hook{
-		point: func(env *environment) {
+		setEnv: func(env *environment) {
 			quoted := strings.ReplaceAll(env.path("fornax_rspec.rb"), `'`, `'\''`)
 			env.extend("SPEC_OPTS", " ", "--require '"+quoted+"'")
 		},
 		files: func(*environment) map[string]string { return map[string]string{"fornax_rspec.rb": source("rspec.rb")} },
 	},
-	wraps:     []string{"bundle", "rake", "ruby"},
-	toolchain: &rubyToolchain,
-	steering:  []string{"SPEC_OPTS", "RUBYOPT", "RUBYLIB", "RAILS_ENV", "BUNDLE_GEMFILE", "BUNDLE_WITHOUT"},
+	wrappers:       []string{"bundle", "rake", "ruby"},
+	toolchain:      &rubyToolchain,
+	influentialEnv: []string{"SPEC_OPTS", "RUBYOPT", "RUBYLIB", "RAILS_ENV", "BUNDLE_GEMFILE", "BUNDLE_WITHOUT"},
 
-	only:        operands,
-	hookNarrows: true,
+	selectArgs:  operands,
+	hookSelects: true,
 
 	presets: func() []Preset {
-		words := admitted{
+		words := allowedWords{
 			flags: []string{
 				"-fd", "-fp", "-b", "--backtrace", "--fail-fast", "--color", "--no-color", "-e=.+", "--example=.+",
 				`-t=~?[\w:-]+`, `--tag=~?[\w:-]+`, "--seed=" + number, `--order=[\w:]+`,

@@ -1,4 +1,4 @@
-// Package toolchain describes the test runners and the tools around them: how to Recognise a command, what to add
+// Package toolchain describes the test runners and the tools around them: how to recognise a command, what to add
 // so that it reports each test or runs only some, what it needs from the host, and what gate 2 admits of it.
 // It parses no output, which is the work of package results.
 //
@@ -16,15 +16,34 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
+// The names of the runners in records.
+const (
+	Bats     record.Runner = "bats"
+	Cargo    record.Runner = "cargo"
+	CTest    record.Runner = "ctest"
+	Go       record.Runner = "go"
+	Gradle   record.Runner = "gradle"
+	Jest     record.Runner = "jest"
+	Maven    record.Runner = "maven"
+	Mocha    record.Runner = "mocha"
+	Node     record.Runner = "node"
+	PHPUnit  record.Runner = "phpunit"
+	Pytest   record.Runner = "pytest"
+	RSpec    record.Runner = "rspec"
+	TAP      record.Runner = "tap"
+	Unittest record.Runner = "unittest"
+	Vitest   record.Runner = "vitest"
+)
+
 // A runner is all that we know of one test runner or wrapper. Any field may be empty.
 type runner struct {
 	name record.Runner
 
 	// How to know it, and what to add.
 
-	// at returns where in argv our flags go, or 0 if argv starts another program.
-	at    func(argv []string) int
-	flags []string
+	// flagsAt returns where in argv our flags go, or 0 if argv starts another program.
+	flagsAt func(argv []string) int
+	flags   []string
 	// reportFlag takes the path of a JUnit file, which is read if the hook did not report.
 	reportFlag string
 	// hook reaches the runner through the environment, and so also behind a wrapper.
@@ -33,23 +52,23 @@ type runner struct {
 	hookFlags func(*environment) []string
 	// hookOnlyBehindWrappers is set if flags do the hook's work when the runner is started directly.
 	hookOnlyBehindWrappers bool
-	// wraps lists the programs that may start any runner.
-	wraps      []string
+	// wrappers lists the programs that may start any runner.
+	wrappers   []string
 	dumpSignal syscall.Signal
 	linger     time.Duration
-	// steering lists the variables that select tests or change the build.
-	steering []string
+	// influentialEnv lists the variables that select tests or change the build.
+	influentialEnv []string
 	// toolchain is what it needs from the host.
 	toolchain *Toolchain
 
 	// How to select tests.
 
-	// only returns the words that narrow the runner to these tests, or nil if one of them cannot be named.
-	only func([]record.Case) []string
-	// onlyAt returns where those words go, if that is not where our flags go.
-	onlyAt func(argv []string) int
-	// hookNarrows is set if the hook can be given those words.
-	hookNarrows bool
+	// selectArgs returns the words that narrow the runner to these tests, or nil if one of them cannot be named.
+	selectArgs func([]record.Case) []string
+	// selectAt returns where those words go, if that is not where our flags go.
+	selectAt func(argv []string) int
+	// hookSelects is set if the hook can be given those words.
+	hookSelects bool
 
 	// What gate 2 knows of it.
 
@@ -79,7 +98,7 @@ func named(name record.Runner) *runner {
 // program is the base name of a command's first word.
 func program(argv []string) string { return filepath.Base(argv[0]) }
 
-// afterProgram is the function `at` of a runner that takes our flags first.
+// afterProgram is the function `flagsAt` of a runner that takes our flags first.
 func afterProgram(programs ...string) func([]string) int {
 	return func(argv []string) int {
 		if slices.Contains(programs, program(argv)) {

@@ -30,11 +30,11 @@ type Scripts struct {
 // files is the untrusted checkout from its top, and dir the working directory in it. What cannot be read says
 // nothing, and for a command that is no wrapper nothing is read.
 func ReadScripts(argv []string, files fs.FS, dir string) Scripts {
-	in := Recognise(argv)
-	if !in.IsWrapper() {
+	inv := Recognise(argv)
+	if !inv.IsWrapper() {
 		return Scripts{}
 	}
-	text := scriptText(in, files, dir)
+	text := scriptText(inv, files, dir)
 	exists := func(name string) bool {
 		_, err := fs.Lstat(files, path.Join(dir, name))
 		return err == nil
@@ -42,12 +42,12 @@ func ReadScripts(argv []string, files fs.FS, dir string) Scripts {
 	scripts := Scripts{Gradle: strings.Contains(text, "gradle") || slices.ContainsFunc(GradleBuildFiles, exists)}
 
 	// The hooks add the most variables when none is set and there is no network.
-	env := newEnvironment(Command{Offline: true}, choice{})
-	for _, h := range in.hooks() {
-		h.point(env)
+	env := newEnvironment(Command{Offline: true}, selection{})
+	for _, h := range inv.hooks() {
+		h.setEnv(env)
 	}
 	for _, name := range slices.Sorted(maps.Keys(env.added)) {
-		if strings.Contains(text, name) && defaultOf(name, env.holdsWords[name]).MatchString(text) {
+		if strings.Contains(text, name) && defaultOf(name, env.spaceSeparated[name]).MatchString(text) {
 			scripts.Defaults = append(scripts.Defaults, name)
 		}
 	}
@@ -55,13 +55,13 @@ func ReadScripts(argv []string, files fs.FS, dir string) Scripts {
 }
 
 // defaultOf matches the ways in which make or a shell gives a variable a value that ours would displace or spoil.
-func defaultOf(name string, holdsWords bool) *regexp.Regexp {
+func defaultOf(name string, spaceSeparated bool) *regexp.Regexp {
 	ways := []string{
 		`\b` + name + `[ \t]*\?=[ \t]*[^\s#]`,
 		`\bifndef[ \t]+` + name + `\b`,
 		`\$\{` + name + `:?[-=][^}]`,
 	}
-	if !holdsWords { // make joins the two values with a space
+	if !spaceSeparated { // make joins the two values with a space
 		ways = append(ways, `(?m:^)[^#\t\n]*\b`+name+`[ \t]*\+=`)
 	}
 	return regexp.MustCompile(strings.Join(ways, "|"))
@@ -70,16 +70,16 @@ func defaultOf(name string, holdsWords bool) *regexp.Regexp {
 var makeInclude = pattern(`(?m)^[-s]?include[ \t]+(.*)$`)
 
 // scriptText joins all that ReadScripts searches.
-func scriptText(in Invocation, files fs.FS, dir string) string {
-	names := slices.Clone(in.argv)
-	if in.IsMake() {
-		for _, word := range slices.Concat([]string{"."}, in.argv[1:]) { // any word may be that of -C
+func scriptText(inv Invocation, files fs.FS, dir string) string {
+	names := slices.Clone(inv.argv)
+	if inv.IsMake() {
+		for _, word := range slices.Concat([]string{"."}, inv.argv[1:]) { // any word may be that of -C
 			for _, name := range Makefiles {
 				names = append(names, path.Join(word, name))
 			}
 		}
 	}
-	text := strings.Join(in.argv, " ") + "\n" + joinFiles(files, dir, names)
+	text := strings.Join(inv.argv, " ") + "\n" + joinFiles(files, dir, names)
 	var included []string
 	for _, match := range makeInclude().FindAllStringSubmatch(text, maxScripts) {
 		included = append(included, strings.Fields(match[1])...)

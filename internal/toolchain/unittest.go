@@ -1,28 +1,23 @@
 package toolchain
 
-import (
-	"fornax-acquire-exec/internal/record"
-)
-
-// Unittest is the name of the runner in records.
-const Unittest record.Runner = "unittest"
+import "fornax-acquire-exec/internal/record"
 
 // Its hook is hooks/sitecustomize.py.
 var unittestRunner = runner{
 	name:                   Unittest,
-	at:                     pythonModule("unittest"),
+	flagsAt:                pythonModule("unittest"),
 	flags:                  []string{"-v"},
 	hook:                   &pythonHook,
 	hookOnlyBehindWrappers: true,
 
-	only:        unittestOnly,
-	hookNarrows: true,
+	selectArgs:  selectUnittest,
+	hookSelects: true,
 
 	presets: unittestPresets,
 }
 
 func unittestPresets() []Preset {
-	words := admitted{
+	words := allowedWords{
 		flags: []string{
 			"-v", "-q", "-f", "-b", "--verbose", "--quiet", "--failfast", "--buffer", "--locals", "-k=.+", "-p=[^/]+",
 			"--pattern=[^/]+", "-s=" + localDir, "-t=" + localDir, "--start-directory=" + localDir,
@@ -30,14 +25,14 @@ func unittestPresets() []Preset {
 		},
 		args: []string{`\./?`, localPath},
 	}
-	return onePreset("unittest",
+	return presetWithSteps("unittest", prepareUnittest,
 		words.runnerRule("python-unittest", "python", "-m", "unittest"),
 		words.runnerRule("python3-unittest", "python3", "-m", "unittest"))
 }
 
 var dottedName = pattern(`^[\pL\pN_.-]+$`)
 
-func unittestOnly(tests []record.Case) []string {
+func selectUnittest(tests []record.Case) []string {
 	var words []string
 	for _, name := range selectors(tests) {
 		if !dottedName().MatchString(name) {
@@ -47,3 +42,5 @@ func unittestOnly(tests []record.Case) []string {
 	}
 	return words
 }
+
+func prepareUnittest(program string) Preparation { return preparePython(program) }

@@ -1,26 +1,21 @@
 package toolchain
 
-import (
-	"fornax-acquire-exec/internal/record"
-)
-
-// Vitest is the name of the runner in records.
-const Vitest record.Runner = "vitest"
+import "fornax-acquire-exec/internal/record"
 
 // Its hook is hooks/vitest.js.
 var vitestRunner = runner{
-	name: Vitest,
-	at:   afterProgram("vitest"),
-	hook: &nodeHook,
+	name:    Vitest,
+	flagsAt: afterProgram("vitest"),
+	hook:    &nodeHook,
 
-	only: func(tests []record.Case) []string {
+	selectArgs: func(tests []record.Case) []string {
 		// Some versions put a space, or the file, before the name.
 		return []string{"--testNamePattern=(^| )" + anyOf(tests) + "$"}
 	},
-	hookNarrows: true,
+	hookSelects: true,
 
 	presets: func() []Preset {
-		return nodeRules("vitest", admitted{
+		return nodeRules("vitest", allowedWords{
 			flags: []string{
 				"--run", "--silent", "--coverage", "--passWithNoTests", "--no-file-parallelism", "-t=.+",
 				"--testNamePattern=.+", "--bail=" + number, "--retry=" + number, "--testTimeout=" + number,

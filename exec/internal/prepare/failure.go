@@ -38,8 +38,8 @@ var offline = []string{
 	"UnknownHostException",
 }
 
-// lacking is what they print when something that the checkout does not hold is not there.
-var lacking = []string{
+// notFound is what they print when something that the checkout does not hold is not there.
+var notFound = []string{
 	"\n  Could NOT find ", "Could not find a package configuration file", "_COMPILER could be found",
 	"404 Not Found", "410 Gone", "missing go.sum entry", "module lookup disabled",
 	"the host's Python has another copy of",
@@ -48,8 +48,8 @@ var lacking = []string{
 // builtElsewhere is what CMake prints of a build directory that has moved.
 var builtElsewhere = []string{"CMake Error: The current CMakeCache.txt directory "}
 
-func (e Ended) printed(signs []string) bool {
-	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(e.Output, sign) })
+func (e Ended) printed(phrases []string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(e.Output, phrase) })
 }
 
 func (e Ended) printedCompilerError() bool {
@@ -94,7 +94,7 @@ func (e Ended) Result() record.Result {
 			"landlock tier: remove that directory, or rerun with --at HEAD")
 	case e.printed(offline) && !e.Step.Fetches():
 		return missing.Try("that step has no network; if it is safe to let it download, give it hosts in the config")
-	case e.printed(offline) || e.printed(lacking):
+	case e.printed(offline) || e.printed(notFound):
 		return missing
 	case e.Step.Fetches() && !e.printedCompilerError():
 		return missing
@@ -150,19 +150,19 @@ func (e Ended) failedToDownload() bool {
 
 // Gravest returns the first of the troubles that best explains what came after them. There must be one.
 func Gravest(troubles []Ended) Ended {
-	return slices.MaxFunc(troubles, func(a, b Ended) int { return a.gravity() - b.gravity() })
+	return slices.MaxFunc(troubles, func(a, b Ended) int { return a.severity() - b.severity() })
 }
 
-// gravity puts a failed download first, and then a refusal, whose hint says what to do.
-func (e Ended) gravity() int {
-	gravity := 0
+// severity puts a failed download first, and then a refusal, whose hint says what to do.
+func (e Ended) severity() int {
+	severity := 0
 	if e.failedToDownload() {
-		gravity += 2
+		severity += 2
 	}
 	if len(e.Refused) > 0 {
-		gravity++
+		severity++
 	}
-	return gravity
+	return severity
 }
 
 // Explain adds this trouble to the result of the command, or of a later step.

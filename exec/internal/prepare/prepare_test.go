@@ -82,9 +82,9 @@ func TestWarmInputsFollowTheManifests(t *testing.T) {
 }
 
 func TestGoCompilesWhatTheCommandWill(t *testing.T) {
-	var rule grants.Rule
-	forGo(&rule)
-	step := rule.Prepare[1]
+	presets := grants.Presets()
+	at := slices.IndexFunc(presets, func(preset grants.Preset) bool { return preset.Name == "go" })
+	step := Rules(presets[at])[0].Prepare[1]
 	command := []string{
 		"go", "test", "-race", "-run", "TestX", "-tags=a,b", "-toolexec=./x", "-exec", "/x",
 		".", "./a/...", "a.example/m/b",
@@ -103,11 +103,8 @@ func TestEveryNamedPresetExists(t *testing.T) {
 	for _, preset := range grants.Presets() {
 		names = append(names, preset.Name)
 	}
-	for name := range presets {
-		assert.Contains(t, names, name)
-	}
-	for _, sign := range slices.Concat(signs...) {
-		assert.Contains(t, names, sign.preset)
+	for _, marker := range slices.Concat(markers...) {
+		assert.Contains(t, names, marker.preset)
 	}
 }
 

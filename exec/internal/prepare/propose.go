@@ -13,15 +13,15 @@ type Proposal struct {
 	Because string `json:"because"`
 }
 
-// A sign is a file that suggests a preset, if it holds one of mentions or there are none.
-type sign struct {
+// A marker is a file that suggests a preset, if it holds one of mentions or there are none.
+type marker struct {
 	preset   string
 	file     string
 	mentions []string
 }
 
-// signs has a row for each language. In a row, the first sign that is found wins.
-var signs = [][]sign{
+// markers has a row for each language. In a row, the first marker that is found wins.
+var markers = [][]marker{
 	{{preset: "go", file: "go.mod"}, {preset: "go", file: "go.work"}},
 	{{preset: "cargo", file: "Cargo.toml"}},
 	{
@@ -52,8 +52,8 @@ var signs = [][]sign{
 // Propose says which presets seem to suit the tree. The tree chooses only among their names.
 func (t Tree) Propose() []Proposal {
 	proposals := []Proposal{}
-	for _, row := range signs {
-		at := slices.IndexFunc(row, func(s sign) bool {
+	for _, row := range markers {
+		at := slices.IndexFunc(row, func(s marker) bool {
 			return t.Needs(grants.Step{When: []string{grants.Upward + s.file}, Mentions: s.mentions})
 		})
 		if at >= 0 {

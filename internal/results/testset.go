@@ -66,8 +66,8 @@ func count(c *record.Counts, s record.Status, n int) {
 	}
 }
 
-// results are the histories of tests, in the order in which they first appeared.
-type results struct {
+// A testSet has the histories of tests, in the order in which they first appeared.
+type testSet struct {
 	index     map[test]*history
 	order     []*history
 	nameBytes int
@@ -76,18 +76,18 @@ type results struct {
 }
 
 // merge adds a history to the one that its test already has.
-func (rs *results) merge(more history) {
-	h := rs.index[more.test]
+func (ts *testSet) merge(more history) {
+	h := ts.index[more.test]
 	if h != nil {
-		count(&rs.counts, h.status(), -1)
+		count(&ts.counts, h.status(), -1)
 	} else {
 		isShort := len(more.name)+len(more.suite) < longName
-		hasRoomForFailure := more.failures > 0 && rs.counts.Failed < maxFailures && isShort
-		if rs.isFull() && !hasRoomForFailure {
-			rs.addUnnamed(more.status(), 1)
+		hasRoomForFailure := more.failures > 0 && ts.counts.Failed < maxFailures && isShort
+		if ts.isFull() && !hasRoomForFailure {
+			ts.addUnnamed(more.status(), 1)
 			return
 		}
-		h = rs.enter(more.clone())
+		h = ts.enter(more.clone())
 	}
 	h.passes += more.passes
 	h.failures += more.failures
@@ -97,25 +97,25 @@ func (rs *results) merge(more history) {
 	if h.failure == nil {
 		h.failure = more.failure
 	}
-	count(&rs.counts, h.status(), 1)
+	count(&ts.counts, h.status(), 1)
 }
 
 // isFull reports whether further tests are only counted.
-func (rs *results) isFull() bool { return len(rs.order) >= maxNamed || rs.nameBytes >= maxNameBytes }
+func (ts *testSet) isFull() bool { return len(ts.order) >= maxNamed || ts.nameBytes >= maxNameBytes }
 
-func (rs *results) enter(id test) *history {
-	if rs.index == nil {
-		rs.index = map[test]*history{}
+func (ts *testSet) enter(id test) *history {
+	if ts.index == nil {
+		ts.index = map[test]*history{}
 	}
 	h := &history{test: id}
-	rs.index[id] = h
-	rs.order = append(rs.order, h)
-	rs.nameBytes += len(id.suite) + len(id.name)
+	ts.index[id] = h
+	ts.order = append(ts.order, h)
+	ts.nameBytes += len(id.suite) + len(id.name)
 	return h
 }
 
 // add notes one result of a test. Another result of the same test is another try.
-func (rs *results) add(id test, s record.Status, seconds *float64) {
+func (ts *testSet) add(id test, s record.Status, seconds *float64) {
 	h := history{test: id, seconds: seconds}
 	switch s {
 	case record.CasePassed:
@@ -123,39 +123,39 @@ func (rs *results) add(id test, s record.Status, seconds *float64) {
 	case record.CaseFailed:
 		h.failures = 1
 	}
-	rs.merge(h)
+	ts.merge(h)
 }
 
 // addUnnamed counts tests that are known only from a summary.
-func (rs *results) addUnnamed(s record.Status, n int) {
-	count(&rs.counts, s, max(n, 0))
-	count(&rs.unnamed, s, max(n, 0))
+func (ts *testSet) addUnnamed(s record.Status, n int) {
+	count(&ts.counts, s, max(n, 0))
+	count(&ts.unnamed, s, max(n, 0))
 }
 
 // fail marks a test as failed, unless it already is.
-func (rs *results) fail(id test) {
-	if h := rs.index[id]; h == nil || h.failures == 0 {
-		rs.add(id, record.CaseFailed, nil)
+func (ts *testSet) fail(id test) {
+	if h := ts.index[id]; h == nil || h.failures == 0 {
+		ts.add(id, record.CaseFailed, nil)
 	}
 }
 
 // retractPass takes back a test's only pass, for a runner that tells of its failure later.
-func (rs *results) retractPass(id test) {
-	if h := rs.index[id]; h != nil && h.passes == 1 && h.failures == 0 {
+func (ts *testSet) retractPass(id test) {
+	if h := ts.index[id]; h != nil && h.passes == 1 && h.failures == 0 {
 		h.passes = 0
-		rs.counts.Passed--
-		rs.counts.Skipped++
+		ts.counts.Passed--
+		ts.counts.Skipped++
 	}
 }
 
 // ran counts the tests that were not skipped.
-func (rs *results) ran() int { return rs.counts.Total() - rs.counts.Skipped }
+func (ts *testSet) ran() int { return ts.counts.Total() - ts.counts.Skipped }
 
-// namesakes tells apart the tests of one name, by counting how often each has appeared.
-type namesakes map[digest]int
+// nameCounts tells apart the tests of one name, by counting how often each has appeared.
+type nameCounts map[digest]int
 
 // next is the identity of a new test of this name.
-func (n namesakes) next(id test) test {
+func (n nameCounts) next(id test) test {
 	if len(n) < maxNamed {
 		n[id.digest()]++
 	}
@@ -163,7 +163,7 @@ func (n namesakes) next(id test) test {
 }
 
 // last is the identity of the latest test of this name.
-func (n namesakes) last(id test) test {
+func (n nameCounts) last(id test) test {
 	if seen := n[id.digest()]; seen > 1 {
 		id.suite += " #" + strconv.Itoa(seen)
 	}

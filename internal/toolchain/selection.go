@@ -11,58 +11,59 @@ import (
 
 // The limits of a selection. The kernel takes no word longer than 128 KiB.
 const (
-	maxChosen      = 1000
-	maxChosenBytes = 100 << 10
+	maxSelected      = 1000
+	maxSelectedBytes = 100 << 10
 )
 
-// A choice is the words that narrow a command to some tests.
-type choice struct {
+// A selection is the words that narrow a command to some tests.
+type selection struct {
 	byFlags []string
 	byHook  map[record.Runner][]string
 }
 
-func cannotChoose(format string, args ...any) error {
+func cannotSelect(format string, args ...any) error {
 	return record.Because(record.BadSelection, format, args...).Try("rerun the whole command, without --failed")
 }
 
-// choose narrows the command to tests whose names are untrusted.
-func (in Invocation) choose(tests []record.Case) (choice, error) {
-	if len(tests) > maxChosen {
-		return choice{}, cannotChoose("%d tests failed, which is past the limit of %d", len(tests), maxChosen)
+// selectTests narrows the command to tests whose names are untrusted.
+func (inv Invocation) selectTests(tests []record.Case) (selection, error) {
+	if len(tests) > maxSelected {
+		return selection{}, cannotSelect("%d tests failed, which is past the limit of %d", len(tests), maxSelected)
 	}
 	byRunner := map[*runner][]record.Case{}
 	for _, c := range tests {
 		r := named(c.Runner)
 		// Released records name no runner for a case. For these runners, a name is all that it takes.
-		if c.Runner == "" && slices.Contains([]*runner{&goRunner, &cargoRunner, &unittestRunner}, in.direct) {
-			r = in.direct
+		if c.Runner == "" && slices.Contains([]*runner{&goRunner, &cargoRunner, &unittestRunner}, inv.direct) {
+			r = inv.direct
 		}
-		if r == nil || r.only == nil || strings.ContainsRune(string(c.Name+c.Selector), 0) {
-			return choice{}, cannotChoose("%s is not a test that its runner can select", termtext.Word(string(c.Name)))
+		if r == nil || r.selectArgs == nil || strings.ContainsRune(string(c.Name+c.Selector), 0) {
+			name := termtext.Word(string(c.Name))
+			return selection{}, cannotSelect("%s is not a test that its runner can select", name)
 		}
 		byRunner[r] = append(byRunner[r], c)
 	}
-	chosen := choice{byHook: map[record.Runner][]string{}}
+	selected := selection{byHook: map[record.Runner][]string{}}
 	for _, r := range runners {
 		if byRunner[r] == nil {
 			continue
 		}
-		words := r.only(byRunner[r])
-		hasHook := r.hookNarrows && slices.Contains(in.hooks(), r.hook)
+		words := r.selectArgs(byRunner[r])
+		hasHook := r.hookSelects && slices.Contains(inv.hooks(), r.hook)
 		switch {
 		case words == nil:
-			return choice{}, cannotChoose("%s cannot select these tests by their names", r.name)
-		case len(strings.Join(words, " ")) > maxChosenBytes:
-			return choice{}, cannotChoose("the tests' names are past the limit of %d KiB", maxChosenBytes>>10)
+			return selection{}, cannotSelect("%s cannot select these tests by their names", r.name)
+		case len(strings.Join(words, " ")) > maxSelectedBytes:
+			return selection{}, cannotSelect("the tests' names are past the limit of %d KiB", maxSelectedBytes>>10)
 		case hasHook:
-			chosen.byHook[r.name] = words
-		case r == in.direct:
-			chosen.byFlags = words
+			selected.byHook[r.name] = words
+		case r == inv.direct:
+			selected.byFlags = words
 		default:
-			return choice{}, cannotChoose("%s cannot be told which tests to run from behind a wrapper", r.name)
+			return selection{}, cannotSelect("%s cannot be told which tests to run from behind a wrapper", r.name)
 		}
 	}
-	return chosen, nil
+	return selected, nil
 }
 
 // selectors lists the runner's own names for the tests, each once.
@@ -103,7 +104,7 @@ func anyOf(tests []record.Case) string {
 	return "(" + strings.Join(names, "|") + ")"
 }
 
-// byPattern is the function `only` of a runner with a flag that takes a regular expression.
+// byPattern is the function `selectArgs` of a runner with a flag that takes a regular expression.
 func byPattern(flag string) func([]record.Case) []string {
 	return func(tests []record.Case) []string { return []string{flag + "=^" + anyOf(tests) + "$"} }
 }
@@ -111,11 +112,11 @@ func byPattern(flag string) func([]record.Case) []string {
 // RerunArgs are the words that a person can add to the runner's command to run just this test.
 func RerunArgs(c record.Case) []record.Masked {
 	r := named(c.Runner)
-	if r == nil || r.only == nil {
+	if r == nil || r.selectArgs == nil {
 		return nil
 	}
 	var words []record.Masked
-	for _, word := range r.only([]record.Case{c}) {
+	for _, word := range r.selectArgs([]record.Case{c}) {
 		words = append(words, record.Masked(word))
 	}
 	return words

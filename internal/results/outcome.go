@@ -1,0 +1,47 @@
+package results
+
+import (
+	"crypto/sha256"
+
+	"fornax-acquire-exec/internal/record"
+)
+
+// An Identity is the same for one test in every run, checkout and commit.
+type Identity [16]byte
+
+// An Outcome is what became of one test over all the runs of a Tally.
+type Outcome struct {
+	ID Identity
+	// Name and Suite are those of the test's record.Case.
+	Name, Suite      record.Masked
+	Status           record.Status
+	Passes, Failures int
+	// Unloaded is set if this is no test, but a file whose tests could not be loaded.
+	Unloaded bool
+}
+
+// Outcomes lists every test that has a name, in the order of their first results. If it has fewer than
+// Tests().Total(), the runner gave the others only as a count.
+func (t *Tally) Outcomes() []Outcome {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	outcomes := make([]Outcome, 0, len(t.tests.order))
+	moved := nameCounts{}
+	for _, h := range t.tests.order {
+		id := h.test
+		if name := withoutLine(id); name != id.name {
+			id = moved.next(test{suite: id.suite, name: name})
+		}
+		sum := sha256.Sum256([]byte(id.suite + "\x00" + id.name))
+		outcomes = append(outcomes, Outcome{
+			ID:       Identity(sum[:]),
+			Name:     t.mask(h.name),
+			Suite:    t.mask(h.suite),
+			Status:   status(t.passes(h), h.failures),
+			Passes:   t.passes(h),
+			Failures: h.failures,
+			Unloaded: h.failure != nil && h.failure.unloaded,
+		})
+	}
+	return outcomes
+}
