@@ -104,7 +104,8 @@ func (r *newRoot) mkdirInMemory(dir string) error {
 	return os.Chmod(r.inMemory(dir), 0o755)
 }
 
-// overlayWithWhiteouts mounts an overlay of a directory under the memory layer. It is read-only unless upper is given.
+// overlayWithWhiteouts mounts an overlay of a directory under the memory layer.
+// It is read-only unless upper is given.
 func (r *newRoot) overlayWithWhiteouts(dir, upper string) (int, error) {
 	if err := r.mkdirInMemory(dir); err != nil {
 		return -1, err
@@ -201,7 +202,8 @@ func (r *newRoot) sharedIsWritable(dir string) bool {
 	return dir == r.view.Home && r.view.Stage == sandbox.Testing && slices.ContainsFunc(r.view.Caches, inside)
 }
 
-// ownedUpToHome reports whether the home's shared overlay can take a path's writes: each copies every directory above it.
+// ownedUpToHome reports whether the home's shared overlay can take a path's writes.
+// Each write copies up every directory above it, which an ordinary user can do only to their own.
 func (r *newRoot) ownedUpToHome(path string) bool {
 	if !fspath.Within(path, r.view.Home) {
 		return false
