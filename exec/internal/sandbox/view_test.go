@@ -258,7 +258,8 @@ func TestRuntimesCanSizeThemselves(t *testing.T) {
 
 func TestAViewWithoutToolchainsHasOnlyWhatIsNamed(t *testing.T) {
 	h := madeUpHost(map[string]string{
-		"/home/u/.pyenv/bin/pyenv": "", "/home/u/go/pkg/mod/file": "", "/opt/other/bin/tool": "", "/opt/git/bin/git": "",
+		"/home/u/.pyenv/bin/pyenv": "", "/home/u/go/pkg/mod/file": "",
+		"/opt/other/bin/tool": "", "/opt/git/bin/git": "",
 	})
 	spec := madeUpSpec(environ.Env{"PATH": "/opt/other/bin"})
 	spec.Program = "/opt/git/bin/git"

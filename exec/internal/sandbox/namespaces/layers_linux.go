@@ -28,7 +28,8 @@ func (r *newRoot) homeStack(name string) stack {
 	case sandbox.Preparing:
 		return stack{upper: steps, lowers: scratch.NonEmpty(keep)}
 	default:
-		return stack{upper: d.InSite(scratch.LaneLayer+strconv.Itoa(d.Lane), name), lowers: scratch.NonEmpty(steps, keep)}
+		lane := d.InSite(scratch.LaneLayer+strconv.Itoa(d.Lane), name)
+		return stack{upper: lane, lowers: scratch.NonEmpty(steps, keep)}
 	}
 }
 

@@ -163,7 +163,8 @@ func (r *newRoot) tryOverlay() error {
 			return err
 		}
 	}
-	fd, err := r.mountStack(stack{upper: dirs.InRun("trial-upper"), lowers: []string{dirs.InRun("trial-lower")}}, oneDevice)
+	trial := stack{upper: dirs.InRun("trial-upper"), lowers: []string{dirs.InRun("trial-lower")}}
+	fd, err := r.mountStack(trial, oneDevice)
 	if err != nil {
 		return sandbox.AsRefusal(fmt.Errorf("mounting an overlay under %s: %w", filepath.Dir(dirs.Scratch), err))
 	}

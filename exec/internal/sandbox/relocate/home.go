@@ -108,7 +108,8 @@ func (h *newHome) provide(c sandbox.Cache) error {
 	sources := slices.Concat(scratch.NonEmpty(h.fromKeepSteps("caches", c.Name)...), dirs.KeptCache(c.Name))
 	isKept := h.view.Stage == sandbox.Keeping || dirs.Kept != "" || fspath.LookAt(dirs.InSite(scratch.KeepLayer)).Found
 	isUsed := len(sources) > 0 || h.isMarked(c.Cache)
-	place := cmp.Or(sandbox.Locate(environ.Env{"HOME": h.env["HOME"]}, "", c.Path), sandbox.SpareCache(h.env["HOME"], c.Cache))
+	home := h.env["HOME"]
+	place := cmp.Or(sandbox.Locate(environ.Env{"HOME": home}, "", c.Path), sandbox.SpareCache(home, c.Cache))
 	mayGrow := isUsed && HasSteps(h.view.Spec)
 
 	switch {

@@ -34,7 +34,8 @@ func TestStepsBuildOnEachOtherAndRunsDoNot(t *testing.T) {
 				require.NoError(b, b.spec.Dirs.Discard())
 				b.run(sandbox.Preparing, `echo second >> built`)
 				for range 2 {
-					out := b.run(sandbox.Testing, show+`test "$(cat where)" = "$PWD"; show built ~/made old dir/gone tested
+					out := b.run(sandbox.Testing, show+`test "$(cat where)" = "$PWD"
+						show built ~/made old dir/gone tested
 						echo x > tested; echo x >> built; rm -r dir`)
 					assert.Equal(b, "first second home - gone -", out)
 					want := &record.Writes{Paths: []string{"built", "tested"}, Deleted: []string{"dir"}}
@@ -160,7 +161,8 @@ func TestSourceStandsInForTheCheckout(t *testing.T) {
 				assert.Equal(b, []string{"code"}, filesIn(dirs.Source))
 				assert.Equal(b, "commit", b.run(sandbox.Testing, "cat code"))
 				if b.spec.Tier != record.Process {
-					assert.NotContains(b, b.run(sandbox.Testing, fmt.Sprintf(show+`show %q/code`, b.checkout)), "worktree")
+					out := b.run(sandbox.Testing, fmt.Sprintf(show+`show %q/code`, b.checkout))
+					assert.NotContains(b, out, "worktree")
 				}
 			})
 		})
@@ -203,7 +205,8 @@ func TestACopyIsLikeTheCheckout(t *testing.T) {
 		require.NoError(b, os.Chtimes(old, longAgo, longAgo))
 		require.NoError(b, os.Symlink(old, b.checkout+"/absolute"))
 		require.NoError(b, os.Truncate(b.write("sparse", "data"), 1<<30))
-		out := b.run(sandbox.Testing, `stat -c '%a %Y' dir/old; cat key.pem 2>/dev/null || true; cat ../library/file; echo
+		out := b.run(sandbox.Testing, `stat -c '%a %Y' dir/old; cat key.pem 2>/dev/null || true
+			cat ../library/file; echo
 			head -c4 sparse; echo; stat -c %s sparse; test $(stat -c %b sparse) -lt 1000
 			echo new > absolute; cat "$DATA/old"; perl -e 'rename "dir", "moved" or die $!'`)
 		assert.Equal(b, fmt.Sprint("640 ", longAgo.Unix(), " library data 1073741824 new"), out)
@@ -257,7 +260,8 @@ func TestASecretInSharedMemoryIsOutOfSight(t *testing.T) {
 }
 
 func TestOnlyTheInitOfNewNamespacesMapsItself(t *testing.T) {
-	assert.ErrorContains(t, Backend(record.Namespaces).Enter(sandbox.Identity{PIDNamespace: "pid:[1]"}), "not in namespaces of its own")
+	err := Backend(record.Namespaces).Enter(sandbox.Identity{PIDNamespace: "pid:[1]"})
+	assert.ErrorContains(t, err, "not in namespaces of its own")
 }
 
 var longAgo = time.Unix(1_000_000_000, 0)

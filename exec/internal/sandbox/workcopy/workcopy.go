@@ -42,7 +42,8 @@ func Carried(s sandbox.Spec) ([]string, error) {
 		}
 		for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
 			inSource := fspath.LookAt(filepath.Join(s.Dirs.Source, dir))
-			if !fspath.LookAt(filepath.Join(s.Place.Checkout, dir)).Mode.IsDir() || inSource.Found && !inSource.Mode.IsDir() {
+			inWorkingTree := fspath.LookAt(filepath.Join(s.Place.Checkout, dir))
+			if !inWorkingTree.Mode.IsDir() || inSource.Found && !inSource.Mode.IsDir() {
 				return nil, fmt.Errorf("%q cannot be carried: %q is not a directory in both trees", path, dir)
 			}
 		}
