@@ -24,13 +24,10 @@ const (
 	alternatesFile = "info/alternates"
 )
 
-// Lenders returns the object directories that the repository borrows from, as a clone with --reference does.
-func (r *Repository) Lenders() ([]string, error) {
-	dirs, err := r.objectDirs()
-	if err != nil {
-		return nil, err
-	}
-	return dirs[1:], nil
+// Borrows reports whether some of the objects lie elsewhere, as those of a clone with --reference do.
+func (r *Repository) Borrows() bool {
+	dirs, _ := r.objectDirs() // after an error no object is read at all
+	return len(dirs) > 1
 }
 
 // findObjectDirs follows the alternates as git will. One that may not be read fails the whole repository, since

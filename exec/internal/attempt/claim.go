@@ -108,7 +108,7 @@ func (a *attempt) probeFor(c Claim, asked fornax.Request, store *fornax.Store) (
 		request := gate.Request{Argv: c.Argv, Dir: dir, Timeout: c.Timeout, Effects: asked.Effects}
 		return Rerun{Request: request, Question: question.Worktree{}, Evidence: rows}, ruling{}, nil
 	case asked.Kind == record.QueryCIStatus && c.Argv == nil:
-		request := ci.Request{Repo: c.Repo, Commit: c.Commit, Timeout: c.Timeout}
+		request := ci.Request{Repo: c.Repo, Commit: c.Commit, Timeout: c.Timeout, SHA1Only: true}
 		return Query{Request: request, Dir: dir, Effects: asked.Effects, Evidence: rows}, ruling{}, nil
 	}
 	return nil, notJudged(), record.Because(record.NoSuchCandidate,

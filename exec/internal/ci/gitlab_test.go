@@ -231,3 +231,20 @@ func TestGitLabFaults(t *testing.T) {
 		assert.Equal(t, c.want, result.Reason, "%s: %s", name, result.Message)
 	}
 }
+
+func TestOnlyGitHubAndFornaxRefuseASHA256(t *testing.T) {
+	sha := strings.Repeat("ab", 32)
+	state := pipelines(changed(gl.Push(1, "success", gl.Job(1, "test", "success")), "sha", sha))
+	state.Replies = map[string]any{"/repository/commits/" + sha: gh.Item{"id": sha}}
+	result, found := askGitLab(t, state, Request{Commit: sha})
+	require.Equal(t, record.Passed, result.Reason, result.Message)
+	assert.EqualValues(t, sha, found.Commit)
+
+	const unused = "https://forge.invalid" // Decide makes no connection
+	_, err := Decide(configFor(record.Gitea, unused), Request{Commit: sha})
+	assert.NoError(t, err)
+	_, err = Decide(configFor(record.GitHub, unused), Request{Commit: sha})
+	assert.ErrorContains(t, err, "7 to 40")
+	_, err = Decide(configFor(record.GitLab, unused), Request{Commit: sha, SHA1Only: true})
+	assert.ErrorContains(t, err, "7 to 40")
+}

@@ -120,10 +120,11 @@ func (in *inquiry) pullRequest(ctx context.Context) (head record.Commit, base st
 		fault.Message = fmt.Sprintf("pull request %d: %s", number, fault.Message)
 		return "", "", fault
 	}
-	head, ok := record.ParseCommit(pull.HeadSHA)
+	head, ok := in.request.parseCommit(pull.HeadSHA)
 	if !ok {
 		return "", "", record.Because(record.BadCommit,
-			"the head of pull request %d is not 7 to 64 lower-case hex digits", number).Try("use --commit")
+			"the head of pull request %d is not 7 to %d lower-case hex digits", number, in.request.maxDigits()).
+			Try("use --commit")
 	}
 	return head, pull.BaseBranch, nil
 }
@@ -137,7 +138,7 @@ func (in *inquiry) resolve(ctx context.Context, commit record.Commit) (forge.Res
 	if err != nil {
 		return forge.Resolution{}, err
 	}
-	full, ok := record.ParseCommit(resolution.SHA)
+	full, ok := in.request.parseCommit(resolution.SHA)
 	if !ok || !full.Full() {
 		return forge.Resolution{}, in.client.Fault(fmt.Errorf("what it gave for %s is not a full SHA", commit))
 	}

@@ -31,6 +31,20 @@ type Request struct {
 	Logs        bool
 	Wait        time.Duration
 	Timeout     time.Duration
+	// SHA1Only refuses a commit of more than 40 digits. It always holds for GitHub.
+	SHA1Only bool
+}
+
+func (r Request) maxDigits() int {
+	if r.SHA1Only {
+		return record.SHA1Digits
+	}
+	return record.SHA256Digits
+}
+
+func (r Request) parseCommit(text string) (record.Commit, bool) {
+	commit, ok := record.ParseCommit(text)
+	return commit, ok && len(commit) <= r.maxDigits()
 }
 
 // A Query is a request that both gates allow.
@@ -52,6 +66,7 @@ func Decide(c *config.Config, r Request) (*Query, error) {
 	}
 	q := &Query{Grant: record.Grant{Kind: record.ByCIRepo, Name: host.Repository}, request: r, host: host}
 	q.request.Timeout = cmp.Or(r.Timeout, DefaultTimeout)
+	q.request.SHA1Only = r.SHA1Only || host.Kind == record.GitHub
 	if r.RequiredBy != "" {
 		if err := forge.CheckBranchName(r.RequiredBy); err != nil {
 			return nil, record.Because(record.PolicyRefused, "--required-by: %v", err)
@@ -60,14 +75,10 @@ func Decide(c *config.Config, r Request) (*Query, error) {
 	if r.PullRequest > 0 && r.Commit == "" {
 		return q, nil
 	}
-	commit, ok := record.ParseCommit(r.Commit)
-	longest := record.SHA256Digits
-	if host.Kind == record.GitHub {
-		longest = record.SHA1Digits
-	}
-	if !ok || len(commit) > longest || r.PullRequest != 0 {
+	commit, ok := q.request.parseCommit(r.Commit)
+	if !ok || r.PullRequest != 0 {
 		return nil, record.Because(record.BadCommit,
-			"the commit %q is not 7 to %d lower-case hex digits", r.Commit, longest).
+			"the commit %q is not 7 to %d lower-case hex digits", r.Commit, q.request.maxDigits()).
 			Try("give a SHA, or HEAD for the checkout's own commit; branch and tag names are not accepted")
 	}
 	q.commit = commit

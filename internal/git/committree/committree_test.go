@@ -329,6 +329,13 @@ func TestGraft(t *testing.T) {
 	assert.False(t, base.SameFiles(base.With(graft)))
 }
 
+func TestALendersObjectsAreNotBorrowed(t *testing.T) {
+	f := newFixture(t, "save one; save two; git clone -q --shared . ../borrower; cd ../borrower")
+	assert.Empty(t, f.lister.Borrowed())
+	f.write(f.mustList("HEAD"))
+	assert.Equal(t, "two", f.sh(f.dir.Path, "git status --short; git log --format=%s"))
+}
+
 func TestALinkInPlaceOfTheObjectsIsNotBorrowed(t *testing.T) {
 	f := newFixture(t, "save; mv .git/objects ../elsewhere; ln -s ../../elsewhere .git/objects")
 	assert.Empty(t, f.lister.Borrowed())

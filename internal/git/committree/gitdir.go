@@ -17,9 +17,10 @@ const objectsDir = ".git/objects"
 
 // Borrowed returns what a run must be shown of the working tree's repository, as paths from the top of
 // the checkout, so that git finds the history there. It is nothing that a run of the working tree does not see.
+// A run is never shown a lender's objects, so a repository that borrows some gives it the commit alone.
 func (l *Lister) Borrowed() []string {
 	objects := filepath.Join(l.repo.Checkout(), objectsDir)
-	if l.repo.Common == filepath.Dir(objects) && fspath.Real(objects) == objects {
+	if l.repo.Common == filepath.Dir(objects) && fspath.Real(objects) == objects && !l.repo.Borrows() {
 		return []string{objectsDir}
 	}
 	return nil
@@ -28,7 +29,8 @@ func (l *Lister) Borrowed() []string {
 // alternate returns the objects of a linked worktree's main repository, if a run can see them.
 func (l *Lister) alternate() string {
 	repo := l.repo
-	if repo.Linked(repo.Checkout()) && repo.Allowed(repo.Common) && !fspath.Within(repo.Checkout(), repo.Common) {
+	visible := repo.Linked(repo.Checkout()) && repo.Allowed(repo.Common) && !fspath.Within(repo.Checkout(), repo.Common)
+	if visible && !repo.Borrows() {
 		return filepath.Join(repo.Common, "objects")
 	}
 	return ""

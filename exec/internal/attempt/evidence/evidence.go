@@ -217,6 +217,6 @@ func (p *Picker) Commit() (record.Commit, error) {
 			return commit, nil
 		}
 	}
-	return "", record.Because(record.BadCommit, "the commit_sha in the evidence is not 7 to 40 lower-case hex digits").
+	return "", record.Because(record.BadCommit, "the commit_sha in the evidence is not 7 to 64 lower-case hex digits").
 		Try("give the commit yourself with --commit SHA")
 }

@@ -84,7 +84,7 @@ func FuzzRead(f *testing.F) {
 			assert.EqualValues(t, '[', rerun.Target[0])
 		}
 		if commit, err := ci.Commit(); err == nil {
-			assert.Regexp(t, `^[0-9a-f]{7,40}$`, commit)
+			assert.Regexp(t, `^[0-9a-f]{7,64}$`, commit)
 		}
 	})
 }
