@@ -32,7 +32,7 @@ type Lease struct {
 // Lease finds the owner's entry. There need not be one.
 func (s Store) Lease(owner Owner) (*Lease, error) {
 	lease := &Lease{store: s, base: manifest{Entry: Entry{Owner: owner}}}
-	guard, err := lock(s.dir(), alone)
+	guard, err := lock(s.dir(), exclusive)
 	if errors.Is(err, fs.ErrNotExist) {
 		return lease, nil
 	}
@@ -40,7 +40,7 @@ func (s Store) Lease(owner Owner) (*Lease, error) {
 		return nil, err
 	}
 	defer guard.Close()
-	current, _, err := s.survey()
+	current, _, err := s.scan()
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +148,7 @@ func (s Store) newDraft() (*os.File, error) {
 	if err := os.MkdirAll(s.dir(), 0o700); err != nil {
 		return nil, err
 	}
-	guard, err := lock(s.dir(), alone)
+	guard, err := lock(s.dir(), exclusive)
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +161,7 @@ func (s Store) newDraft() (*os.File, error) {
 }
 
 func (l *Lease) publish(draftPath string) error {
-	guard, err := lock(l.store.dir(), alone)
+	guard, err := lock(l.store.dir(), exclusive)
 	if err != nil {
 		return err
 	}

@@ -6,14 +6,14 @@ import (
 	"syscall"
 )
 
-// A lockMode is how a directory is held. The store's own is held alone, briefly, by whoever locks
+// A lockMode is how a directory is held. The store's own is held exclusively, and briefly, by whoever locks
 // or renames one of its entries.
 type lockMode int
 
 const (
-	shared      lockMode = syscall.LOCK_SH
-	alone       lockMode = syscall.LOCK_EX
-	aloneIfFree lockMode = syscall.LOCK_EX | syscall.LOCK_NB
+	shared       lockMode = syscall.LOCK_SH
+	exclusive    lockMode = syscall.LOCK_EX
+	tryExclusive lockMode = syscall.LOCK_EX | syscall.LOCK_NB
 )
 
 func openDirectory(path string) (*os.File, error) {

@@ -86,8 +86,8 @@ func readManifest(path string) (manifest, error) {
 	return m, nil
 }
 
-// survey returns each owner's newest entry, the last used first, and the paths of all that is left over.
-func (s Store) survey() (current []manifest, leftovers []string, err error) {
+// scan returns each owner's newest entry, the last used first, and the paths of all that is left over.
+func (s Store) scan() (current []manifest, leftovers []string, err error) {
 	names, err := os.ReadDir(s.dir())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
@@ -120,7 +120,7 @@ func (s Store) survey() (current []manifest, leftovers []string, err error) {
 
 // List returns the entries, the last used first.
 func (s Store) List() ([]Entry, error) {
-	current, _, err := s.survey()
+	current, _, err := s.scan()
 	entries := []Entry{}
 	for _, m := range current {
 		entries = append(entries, m.Entry)
@@ -151,10 +151,10 @@ func (s Store) evict() error {
 	})
 }
 
-// sweep retires the entries that doomed picks, given the last used first. Then it removes what is
+// sweep retires the entries that shouldRemove picks, given the last used first. Then it removes what is
 // left over and not in use.
-func (s Store) sweep(doomed func(manifest) bool) error {
-	claimed, err := s.claimLeftovers(doomed)
+func (s Store) sweep(shouldRemove func(manifest) bool) error {
+	claimed, err := s.claimLeftovers(shouldRemove)
 	for _, dir := range claimed {
 		err = errors.Join(err, os.RemoveAll(dir.Name()))
 		dir.Close()
@@ -162,8 +162,8 @@ func (s Store) sweep(doomed func(manifest) bool) error {
 	return err
 }
 
-func (s Store) claimLeftovers(doomed func(manifest) bool) ([]*os.File, error) {
-	guard, err := lock(s.dir(), alone)
+func (s Store) claimLeftovers(shouldRemove func(manifest) bool) ([]*os.File, error) {
+	guard, err := lock(s.dir(), exclusive)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -171,13 +171,13 @@ func (s Store) claimLeftovers(doomed func(manifest) bool) ([]*os.File, error) {
 		return nil, err
 	}
 	defer guard.Close()
-	current, leftovers, err := s.survey()
+	current, leftovers, err := s.scan()
 	if err != nil {
 		return nil, err
 	}
 	// The older entries go first, so that none can become its owner's newest again.
 	for _, m := range current {
-		if doomed(m) {
+		if shouldRemove(m) {
 			leftovers = append(leftovers, m.path)
 		}
 	}
@@ -186,7 +186,7 @@ func (s Store) claimLeftovers(doomed func(manifest) bool) ([]*os.File, error) {
 		if err := retire(path); err != nil {
 			return claimed, err
 		}
-		if dir, err := lock(path, aloneIfFree); err == nil {
+		if dir, err := lock(path, tryExclusive); err == nil {
 			claimed = append(claimed, dir)
 		}
 	}

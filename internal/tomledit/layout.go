@@ -40,17 +40,17 @@ func id(path []string) string {
 	return quoted.String()
 }
 
-// A surveyor makes a layout in one pass.
-type surveyor struct {
+// A scanner makes a layout in one pass.
+type scanner struct {
 	layout
 	text string
 	// lengths counts the tables of each [[array]] so far.
 	lengths map[string]int
 }
 
-func survey(text string) (layout, error) {
+func scan(text string) (layout, error) {
 	current := &table{}
-	s := surveyor{text: text, lengths: map[string]int{}}
+	s := scanner{text: text, lengths: map[string]int{}}
 	s.layout = layout{tables: map[string]*table{"": current}, dotted: map[string]bool{}, values: map[string]value{}}
 	var path []string
 	var parser unstable.Parser
@@ -71,7 +71,7 @@ func survey(text string) (layout, error) {
 }
 
 // header returns the path of the table that a header opens. An array on the way means its last table.
-func (s *surveyor) header(keys []string, addsToArray bool) []string {
+func (s *scanner) header(keys []string, addsToArray bool) []string {
 	var path []string
 	for i, key := range keys {
 		path = append(path, key)
@@ -85,7 +85,7 @@ func (s *surveyor) header(keys []string, addsToArray bool) []string {
 	return path
 }
 
-func (s *surveyor) keyValue(path []string, node *unstable.Node) {
+func (s *scanner) keyValue(path []string, node *unstable.Node) {
 	keys, keysEnd := keysOf(node)
 	for i := 1; i < len(keys); i++ {
 		s.dotted[id(slices.Concat(path, keys[:i]))] = true
@@ -105,7 +105,7 @@ func (s *surveyor) keyValue(path []string, node *unstable.Node) {
 	s.values[id(path)] = found
 }
 
-func (s *surveyor) array(path []string, node *unstable.Node) (lastItemEnd int) {
+func (s *scanner) array(path []string, node *unstable.Node) (lastItemEnd int) {
 	index := 0
 	for items := node.Children(); items.Next(); index++ {
 		item := items.Node()
@@ -119,7 +119,7 @@ func (s *surveyor) array(path []string, node *unstable.Node) (lastItemEnd int) {
 	return lastItemEnd
 }
 
-func (s *surveyor) inlineTable(path []string, node *unstable.Node) {
+func (s *scanner) inlineTable(path []string, node *unstable.Node) {
 	found := &table{inline: true, empty: true, end: int(node.Raw.Offset) + len("{")}
 	s.tables[id(path)] = found
 	for pairs := node.Children(); pairs.Next(); {

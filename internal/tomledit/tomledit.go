@@ -20,7 +20,7 @@ type Document struct {
 
 // Parse reads a document.
 func Parse(text string) (*Document, error) {
-	found, err := survey(text)
+	found, err := scan(text)
 	return &Document{text: text, layout: found}, err
 }
 

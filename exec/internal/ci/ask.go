@@ -47,13 +47,13 @@ func (q *Query) Ask(ctx context.Context, progress func(string)) (*record.CI, rec
 	}
 	last := in.wait(ctx, progress)
 
-	cutter := cutter{redact.New(os.Environ())}
+	truncator := truncator{redact.New(os.Environ())}
 	if last.result.Verdict() == record.Fail {
-		in.explain(ctx, last, cutter)
+		in.explain(ctx, last, truncator)
 	}
 	result := last.result
-	result.Message = cutter.head(result.Message, maxMessage)
-	return last.record(cutter), result
+	result.Message = truncator.head(result.Message, maxMessage)
+	return last.record(truncator), result
 }
 
 // wait polls until the answer is final or the time is up. A green is believed once two polls in a row agree.

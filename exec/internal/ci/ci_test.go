@@ -203,6 +203,7 @@ func TestAGreenThatIsStillGrowingIsPending(t *testing.T) {
 	})
 	result, found := ask(t, server, Request{Wait: time.Millisecond})
 	assert.Equal(t, record.Pending, result.Reason, result.Message)
+	assert.Contains(t, result.Message, "still appearing")
 	assert.Equal(t, 2, found.Polls)
 }
 

@@ -19,15 +19,15 @@ type demands struct {
 	ignored  []string
 }
 
-// bearingOf is how much a check says about the commit, given that whoever requires it by name wants it to count.
-func (d demands) bearingOf(c *forge.Check) forge.Bearing {
+// relevanceOf is how much a check says about the commit, given that whoever requires it by name wants it to count.
+func (d demands) relevanceOf(c *forge.Check) forge.Relevance {
 	switch {
-	case c.Bearing == forge.Proves, d.names(c), c.Run != nil && d.names(c.Run):
-		return forge.Proves
+	case c.Relevance == forge.Direct, d.names(c), c.Run != nil && d.names(c.Run):
+		return forge.Direct
 	case slices.ContainsFunc(d.byBranch, func(r forge.Requirement) bool { return matchesPattern(r, c) }):
-		return forge.Warns
+		return forge.Indirect
 	}
-	return c.Bearing
+	return c.Relevance
 }
 
 // names reports whether the user or a branch requires this very check, and not just one like it.
@@ -61,7 +61,7 @@ func matches(r forge.Requirement, c *forge.Check) bool {
 		// The path of another repository's workflow begins with that repository.
 		return r.Name != "" && (c.WorkflowFile == r.Name || strings.HasSuffix(c.WorkflowFile, "/"+r.Name))
 	case record.RequiredPipeline:
-		return c.Source == record.Pipelines && c.Run == nil && c.Bearing == forge.Proves
+		return c.Source == record.Pipelines && c.Run == nil && c.Relevance == forge.Direct
 	}
 	return false
 }
@@ -104,7 +104,7 @@ func meetsBranch(c *forge.Check) bool {
 	case c.Superseded, c.Rerunning:
 		return false
 	case c.Ignored:
-		return c.State == record.CheckPending || !isAlarming(c)
+		return c.State == record.CheckPending || !blocksPass(c)
 	}
 	return c.Counts() && c.State == record.CheckSuccess
 }

@@ -142,20 +142,6 @@ func TestPullRequests(t *testing.T) {
 	}
 }
 
-func TestAGreenThatKeepsGrowingIsPending(t *testing.T) {
-	t.Parallel()
-	server := serve(t, gh.State{Runs: gh.Green(1)})
-	server.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-		if strings.HasSuffix(r.URL.Path, "/check-runs") { // what the next poll sees
-			server.Set(gh.State{Runs: gh.Green(2)})
-		}
-		return false
-	})
-	result, _ := ask(t, server, Request{Commit: gh.SHA, Wait: time.Second})
-	assert.Equal(t, record.Pending, result.Reason)
-	assert.Contains(t, result.Message, "still appearing")
-}
-
 func TestWaitingFollowsAPullRequestsHead(t *testing.T) {
 	t.Parallel()
 	pushed := strings.Repeat("b", 40)

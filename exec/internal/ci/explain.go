@@ -15,7 +15,7 @@ import (
 const maxExplained = 20
 
 // explain attaches to the failed checks why they failed. The verdict has been given, and nothing here changes it.
-func (in *inquiry) explain(ctx context.Context, a answer, cut cutter) {
+func (in *inquiry) explain(ctx context.Context, a answer, cut truncator) {
 	ctx, cancel := context.WithTimeout(ctx, in.request.Timeout)
 	defer cancel()
 	jobs := jobsByRun(a.checks)

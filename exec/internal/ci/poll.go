@@ -79,7 +79,7 @@ func (in *inquiry) poll(ctx context.Context) answer {
 	}
 
 	demands := demands{named: about.Required, byBranch: requirements, ignored: about.Ignored}
-	checks := sift(listing.Checks, demands)
+	checks := classify(listing.Checks, demands)
 	result, final := conclude(judge(checks, demands, faults), faults, nothingRead)
 	return answer{about: about, checks: checks, result: result, final: final}
 }

@@ -25,7 +25,7 @@ func markReruns(checks []*forge.Check) {
 		switch {
 		case c.Finished && isRerunOf(history.concluded, c):
 			superseded = append(superseded, c)
-		case !isAlarming(c):
+		case !blocksPass(c):
 		case c.Finished && isRerunOf(history.underWay, c) && jobsSpeakFor(c, history.underWay, jobs):
 			superseded = append(superseded, c)
 		case c.Finished && isRerunOf(history.underWay, c):
@@ -83,7 +83,7 @@ func jobsByRun(checks []*forge.Check) map[*forge.Check][]*forge.Check {
 	return jobs
 }
 
-func isAlarming(c *forge.Check) bool {
+func blocksPass(c *forge.Check) bool {
 	return c.State != record.CheckSuccess && c.State != record.CheckSkipped
 }
 
@@ -115,7 +115,7 @@ func jobsSpeakFor(run, newer *forge.Check, jobs map[*forge.Check][]*forge.Check)
 		return len(jobs[newer]) > 0 // it never started, and the newer one has
 	}
 	for _, job := range jobs[run] {
-		if isAlarming(job) && !job.Optional {
+		if blocksPass(job) && !job.Optional {
 			return true
 		}
 	}

@@ -21,12 +21,12 @@ const (
 	maxAnnotations = 10
 )
 
-// A cutter shortens untrusted text. It masks first, since the half of a secret would not be known later.
-type cutter struct {
+// A truncator shortens untrusted text. It masks first, since the half of a secret would not be known later.
+type truncator struct {
 	redactor *redact.Redactor
 }
 
-func (c cutter) head(text string, limit int) string {
+func (c truncator) head(text string, limit int) string {
 	// The clone lets go of the reply that the text came from.
 	kept := strings.Clone(c.redactor.Head(text, limit))
 	if len(text) > limit {
@@ -36,10 +36,10 @@ func (c cutter) head(text string, limit int) string {
 }
 
 // logEnd returns the last whole lines, without the codes for colour that could split a secret.
-func (c cutter) logEnd(log string) string {
+func (c truncator) logEnd(log string) string {
 	colours := regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
 	plain := colours.ReplaceAllString(lastLines(log, logWindow), "")
-	plain = strings.ReplaceAll(strings.TrimPrefix(plain, "\uFEFF"), "\r\n", "\n")
+	plain = strings.ReplaceAll(plain, "\r\n", "\n")
 	return strings.Clone(lastLines(c.redactor.String(plain), maxLog))
 }
 
@@ -55,7 +55,7 @@ func lastLines(text string, limit int) string {
 }
 
 // failure returns nil if the detail says nothing.
-func (c cutter) failure(detail record.CheckFailureDetail) *record.CheckFailureDetail {
+func (c truncator) failure(detail record.CheckFailureDetail) *record.CheckFailureDetail {
 	kept := &record.CheckFailureDetail{
 		Step:    c.head(detail.Step, maxName),
 		Summary: c.head(detail.Summary, maxName),
@@ -84,7 +84,7 @@ func (c cutter) failure(detail record.CheckFailureDetail) *record.CheckFailureDe
 }
 
 // record is the answer as it is stored.
-func (a answer) record(c cutter) *record.CI {
+func (a answer) record(c truncator) *record.CI {
 	found := *a.about
 	for i := range found.Requirements {
 		found.Requirements[i].Name = c.head(found.Requirements[i].Name, maxName)

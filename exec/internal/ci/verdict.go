@@ -10,8 +10,8 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// alarms lists the states that stand in the way of a pass, in the order in which they decide.
-var alarms = []struct {
+// blockingStates lists the states that stand in the way of a pass, in the order in which they decide.
+var blockingStates = []struct {
 	state  record.CheckState
 	reason record.Reason
 	words  string
@@ -23,12 +23,12 @@ var alarms = []struct {
 	{record.CheckUnknown, record.Incomplete, "stale or in an unknown state"},
 }
 
-// sift marks the checks that do not count, and puts the most alarming first.
-func sift(checks []*forge.Check, d demands) []*forge.Check {
+// classify marks the checks that do not count, and puts the worst first.
+func classify(checks []*forge.Check, d demands) []*forge.Check {
 	markReruns(checks)
 	for _, c := range checks {
-		c.Bearing = d.bearingOf(c)
-		c.Unrelated = c.Bearing == forge.Unrelated
+		c.Relevance = d.relevanceOf(c)
+		c.Unrelated = c.Relevance == forge.Unrelated
 		c.Optional = c.Optional && !d.names(c)
 		if !slices.ContainsFunc(d.ignored, c.Named) {
 			continue
@@ -56,20 +56,20 @@ func counted(checks []*forge.Check) []*forge.Check {
 	return slices.DeleteFunc(slices.Clone(checks), func(c *forge.Check) bool { return !c.Counts() })
 }
 
-// judge gives the verdict on sifted checks. Only its last line is a pass.
+// judge gives the verdict on classified checks. Only its last line is a pass.
 func judge(checks []*forge.Check, d demands, faults []unread) record.Result {
 	byState := tally(checks)
-	for _, alarm := range alarms {
-		if found := byState[alarm.state]; len(found) > 0 {
+	for _, blocking := range blockingStates {
+		if found := byState[blocking.state]; len(found) > 0 {
 			count := record.Plural(len(found), "check")
-			return record.Because(alarm.reason, "%s %s: %s", count, alarm.words, some(namesOf(found)))
+			return record.Because(blocking.reason, "%s %s: %s", count, blocking.words, some(namesOf(found)))
 		}
 	}
 	if len(faults) > 0 {
 		return incomplete(faults[0])
 	}
 	passed := byState[record.CheckSuccess]
-	if !slices.ContainsFunc(passed, func(c *forge.Check) bool { return c.Bearing == forge.Proves }) {
+	if !slices.ContainsFunc(passed, func(c *forge.Check) bool { return c.Relevance == forge.Direct }) {
 		return noProof(checks, byState)
 	}
 	if unmet := d.unmet(checks); len(unmet) > 0 {
@@ -107,7 +107,7 @@ func incomplete(u unread) record.Result {
 func noProof(checks []*forge.Check, byState map[record.CheckState][]*forge.Check) record.Result {
 	var events []string
 	for _, c := range checks {
-		if c.Bearing != forge.Proves && c.Event != "" && c.Source != record.Jobs {
+		if c.Relevance != forge.Direct && c.Event != "" && c.Source != record.Jobs {
 			events = append(events, c.Event)
 		}
 	}

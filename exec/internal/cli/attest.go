@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/internal/ledger/attest"
 )
 
@@ -19,7 +20,7 @@ func (a *app) keyCommand() *cobra.Command {
 }
 
 func (a *app) printKey() error {
-	c, err := loadConfig()
+	c, err := config.LoadOwn()
 	if err != nil {
 		return err
 	}
@@ -57,7 +58,7 @@ func printAttestation(id string, form attest.Form) error {
 	if err != nil {
 		return err
 	}
-	c, err := loadConfig()
+	c, err := config.LoadOwn()
 	if err != nil {
 		return err
 	}

@@ -7,49 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/exec/internal/cli/setup"
 	"fornax-acquire-exec/internal/record/report"
 	"fornax-acquire-exec/internal/termtext"
 )
-
-// A level is how much a finding matters.
-type level string
-
-const (
-	fine  level = "ok"
-	risky level = "risk"
-	wrong level = "wrong"
-)
-
-type finding struct {
-	Level   level  `json:"level"`
-	Message string `json:"message"`
-	Hint    string `json:"hint,omitempty"`
-}
-
-// A diagnosis is what `doctor --json` prints.
-type diagnosis struct {
-	Tier     record.Tier `json:"tier,omitempty"`
-	Findings []finding   `json:"findings"`
-	exit     int
-}
-
-func (d *diagnosis) note(l level, format string, args ...any) {
-	d.advise(l, fmt.Sprintf(format, args...), "")
-}
-
-func (d *diagnosis) advise(l level, message, hint string) {
-	d.Findings = append(d.Findings, finding{Level: l, Message: message, Hint: hint})
-}
-
-// fault notes what would stop an attempt. The first one sets the exit code.
-func (d *diagnosis) fault(err error) {
-	result := record.ResultOf(err)
-	d.advise(wrong, result.Message, result.Hint)
-	if d.exit == record.ExitOK {
-		d.exit = result.Reason.Meaning().Exit
-	}
-}
 
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
@@ -62,7 +23,7 @@ func (a *app) doctorCommand() *cobra.Command {
 }
 
 func (a *app) doctor() error {
-	d := a.diagnose()
+	d := setup.Diagnose(a.allEntries)
 	for i, f := range d.Findings {
 		d.Findings[i].Message = a.redactor.String(f.Message)
 		d.Findings[i].Hint = a.redactor.String(f.Hint)
@@ -71,9 +32,9 @@ func (a *app) doctor() error {
 		if err := printJSON(d); err != nil {
 			return err
 		}
-		return exitError{code: d.exit}
+		return exitError{code: d.Exit}
 	}
-	colours := map[level]report.Colour{fine: report.Green, risky: report.Yellow, wrong: report.Red}
+	colours := map[setup.Level]report.Colour{setup.OK: report.Green, setup.Risk: report.Yellow, setup.Wrong: report.Red}
 	for _, f := range d.Findings {
 		label := fmt.Sprintf("%-5s", f.Level)
 		if wantsColour(os.Stdout) {
@@ -82,5 +43,5 @@ func (a *app) doctor() error {
 		text := termtext.Block(strings.TrimSpace(f.Message + "\n" + f.Hint))
 		fmt.Println(label, strings.ReplaceAll(text, "\n", "\n      "))
 	}
-	return exitError{code: d.exit}
+	return exitError{code: d.Exit}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/internal/gitobj"
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/record"
@@ -56,7 +57,7 @@ func commitPrefix(revision string) (record.Commit, error) {
 	if lower := strings.ToLower(revision); strings.Trim(lower, "0123456789abcdef") == "" {
 		return record.Commit(lower), nil
 	}
-	c, err := loadConfig()
+	c, err := config.LoadOwn()
 	if err != nil {
 		return "", err
 	}

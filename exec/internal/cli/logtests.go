@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/ledger/history"
 	"fornax-acquire-exec/internal/record"
@@ -95,7 +96,7 @@ func checkoutOf(dir string) (string, error) {
 	if dir == "" {
 		return history.AllCheckouts, nil
 	}
-	if c, err := loadConfig(); err == nil {
+	if c, err := config.LoadOwn(); err == nil {
 		if place, err := c.Locate(dir); err == nil {
 			return place.Checkout, nil
 		}

@@ -75,26 +75,3 @@ func (a *app) prune(before time.Time) error {
 	a.say(os.Stdout, "Dropped the output of %s, which freed %d KiB.", attempts, pruned.Bytes>>10)
 	return nil
 }
-
-// checkLedger reads every entry, for doctor. It returns the number of entries, which is 0 if there is
-// no ledger yet. It checks digests and no signature: it looks for damage, and `log verify` for forgery.
-func (a *app) checkLedger(dir home.Dir) (int64, error) {
-	l, err := ledger.OpenReader(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, nil
-	}
-	if err != nil {
-		return 0, record.Because(record.LedgerUnavailable, "%v", err)
-	}
-	defer l.Close()
-	if damage := ledger.Damage(a.allEntries(l)); len(damage) > 0 {
-		return 0, record.Because(record.LedgerUnavailable, "%s is damaged in %s; the first is %v",
-			ledger.Path(dir), record.Plural(len(damage), "place"), damage[0]).
-			Try("`log export` saves all that can be read; move the ledger aside, and a new one is started")
-	}
-	if err := ledger.CheckWritable(dir); err != nil {
-		return 0, record.Because(record.LedgerUnavailable, "nothing runs without the ledger: %v", err).
-			Try("free some space, as `log prune` does, or mend the permissions")
-	}
-	return l.Len()
-}

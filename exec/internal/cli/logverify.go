@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/record"
@@ -38,7 +39,7 @@ read the signing key can rewrite everything after that head.`,
 func (a *app) verifyLog(files, keyFiles []string, head record.Digest) error {
 	if keyFiles == nil {
 		// The config may name a key. Without that, a mistake in the config would look like a forgery.
-		if _, err := loadConfig(); err != nil {
+		if _, err := config.LoadOwn(); err != nil {
 			return err
 		}
 	}

@@ -185,9 +185,9 @@ func TestWhatIsNoEnvelope(t *testing.T) {
 
 func TestBothAlphabetsOfBase64(t *testing.T) {
 	data := []byte{0xfb, 0xff, 0xfe, 0}
-	assert.Equal(t, data, decodeBase64([]byte("+//+AA==")))
-	assert.Equal(t, data, decodeBase64([]byte("-__-AA==")))
-	assert.Nil(t, decodeBase64([]byte("+//+AA=!")))
+	assert.Equal(t, data, decodeBase64("+//+AA=="))
+	assert.Equal(t, data, decodeBase64("-__-AA=="))
+	assert.Nil(t, decodeBase64("+//+AA=!"))
 }
 
 func allocatedBy(work func()) uint64 {

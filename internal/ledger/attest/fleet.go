@@ -15,29 +15,29 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// A Standing is what became of one host's answer.
-type Standing string
+// A HostResult is what became of one host's answer.
+type HostResult string
 
-// The standings.
+// The results.
 const (
 	// Passed meets every demand.
-	Passed Standing = "passed"
+	Passed HostResult = "passed"
 	// Failed is the host's own answer to this request, with a verdict that was not accepted.
-	Failed Standing = "failed"
+	Failed HostResult = "failed"
 	// Rejected is not the host's answer to this request, or falls short of another demand.
-	Rejected Standing = "rejected"
-	NoAnswer Standing = "no_answer"
+	Rejected HostResult = "rejected"
+	NoAnswer HostResult = "no_answer"
 )
 
-// Standings lists every Standing, the best first.
-var Standings = []Standing{Passed, Failed, Rejected, NoAnswer}
+// HostResults lists every HostResult, the best first.
+var HostResults = []HostResult{Passed, Failed, Rejected, NoAnswer}
 
-// An Answer is one file's standing, or that of a host with no file.
+// An Answer is one file's result, or that of a host with no file.
 type Answer struct {
 	// Host is the enrolled host's name or, for a file that is no such host's, the file's.
-	Host     Host     `json:"host"`
-	File     string   `json:"file,omitempty"`
-	Standing Standing `json:"result"`
+	Host   Host       `json:"host"`
+	File   string     `json:"file,omitempty"`
+	Result HostResult `json:"result"`
 	// Message is the record's own, or says what is wrong with the answer.
 	Message string         `json:"message"`
 	Verdict record.Verdict `json:"verdict,omitempty"`
@@ -65,7 +65,7 @@ func VerifyFleet(files []string, roster Roster, demands Demands, now time.Time) 
 		workers.Go(func() error {
 			answer, r := roster.judge(file, demands, now)
 			answers[i] = answer
-			if answer.Standing == Passed || answer.Standing == Failed {
+			if answer.Result == Passed || answer.Result == Failed {
 				statuses.add(answer.Host, r)
 			}
 			return nil
@@ -73,12 +73,12 @@ func VerifyFleet(files []string, roster Roster, demands Demands, now time.Time) 
 	}
 	_ = workers.Wait() // each worker's trouble is in its answer
 
-	answers = append(answers, roster.silent(answers)...)
+	answers = append(answers, roster.unanswered(answers)...)
 	slices.SortFunc(answers, func(a, b Answer) int {
-		byStanding := slices.Index(Standings, a.Standing) - slices.Index(Standings, b.Standing)
-		return cmp.Or(byStanding, cmp.Compare(a.Host, b.Host), cmp.Compare(a.File, b.File))
+		byResult := slices.Index(HostResults, a.Result) - slices.Index(HostResults, b.Result)
+		return cmp.Or(byResult, cmp.Compare(a.Host, b.Host), cmp.Compare(a.File, b.File))
 	})
-	fellShort := slices.ContainsFunc(answers, func(a Answer) bool { return a.Standing != Passed })
+	fellShort := slices.ContainsFunc(answers, func(a Answer) bool { return a.Result != Passed })
 	differences, differing := statuses.differences()
 	return Fleet{
 		Verified:    len(answers) > 0 && !fellShort,
@@ -114,16 +114,16 @@ func (r Roster) judge(file string, demands Demands, now time.Time) (Answer, *rec
 	answer.Verdict = verified.Record.Verdict
 	answer.Record = verified.Record.ID
 	answer.Commit = verified.Commit
-	return answer.as(demands.standing(verified, now)), verified.Record
+	return answer.as(demands.result(verified, now)), verified.Record
 }
 
-func (a Answer) as(standing Standing, message string) Answer {
-	a.Standing = standing
+func (a Answer) as(result HostResult, message string) Answer {
+	a.Result = result
 	a.Message = strings.ReplaceAll(message, "\n", "; ")
 	return a
 }
 
-func (d Demands) standing(v Verified, now time.Time) (Standing, string) {
+func (d Demands) result(v Verified, now time.Time) (HostResult, string) {
 	r := v.Record
 	if err := d.checkFreshness(r, now); err != nil {
 		return Rejected, err.Error()
@@ -144,17 +144,17 @@ func (d Demands) standing(v Verified, now time.Time) (Standing, string) {
 	return Failed, r.Message
 }
 
-// silent returns an answer for each host that has none.
-func (r Roster) silent(answers []Answer) []Answer {
+// unanswered returns an answer for each host that has none.
+func (r Roster) unanswered(answers []Answer) []Answer {
 	heard := map[Host]bool{}
 	for _, answer := range answers {
 		heard[answer.Host] = true
 	}
-	var silent []Answer
+	var unanswered []Answer
 	for host := range r.keys {
 		if !heard[host] {
-			silent = append(silent, Answer{Host: host}.as(NoAnswer, "no file is this host's"))
+			unanswered = append(unanswered, Answer{Host: host}.as(NoAnswer, "no file is this host's"))
 		}
 	}
-	return silent
+	return unanswered
 }

@@ -55,10 +55,10 @@ func (f *testFleet) verify() Fleet {
 	return VerifyFleet(f.files, roster, demands, now)
 }
 
-func standings(fleet Fleet) []string {
+func results(fleet Fleet) []string {
 	var rows []string
 	for _, answer := range fleet.Answers {
-		rows = append(rows, fmt.Sprintf("%s %s", answer.Host, answer.Standing))
+		rows = append(rows, fmt.Sprintf("%s %s", answer.Host, answer.Result))
 	}
 	return rows
 }
@@ -68,11 +68,11 @@ func TestAFleetPassesOnlyWhole(t *testing.T) {
 	f.enrol(".gitkeep", nil)
 	assert.False(t, f.verify().Verified)
 	f.answer("a.example.att", "a.example", passing())
-	assert.Equal(t, []string{"a.example passed", "b no_answer"}, standings(f.verify()))
+	assert.Equal(t, []string{"a.example passed", "b no_answer"}, results(f.verify()))
 	assert.False(t, f.verify().Verified)
 
 	f.answer("named after no host", "b", passing())
-	assert.Equal(t, []string{"a.example passed", "b passed"}, standings(f.verify()))
+	assert.Equal(t, []string{"a.example passed", "b passed"}, results(f.verify()))
 	assert.True(t, f.verify().Verified)
 	assert.Zero(t, f.verify().Differing)
 
@@ -89,7 +89,7 @@ func TestASignatureThatNamesNoKeyIsTriedOnlyWithItsHosts(t *testing.T) {
 	f.collect("named after no host", unnamed)
 	f.collect("b.att", unnamed)
 	fleet := f.verify()
-	assert.Equal(t, []string{"a passed", "a passed", "b rejected"}, standings(fleet))
+	assert.Equal(t, []string{"a passed", "a passed", "b rejected"}, results(fleet))
 	assert.Equal(t, errUnsigned.Error(), fleet.Answers[2].Message)
 }
 
@@ -114,7 +114,7 @@ func TestEachWayToFallShort(t *testing.T) {
 		"failing failed", "refusing failed",
 		"copy rejected", "few rejected", "junk rejected", "old rejected", "replay rejected", "stranger rejected",
 		"empty no_answer", "gone no_answer", "mute no_answer",
-	}, standings(fleet))
+	}, results(fleet))
 	assert.Contains(t, fleet.Answers[3].Message, "signed by good")
 	assert.Equal(t, []Difference{{
 		Name:  "b",

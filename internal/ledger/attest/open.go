@@ -3,12 +3,13 @@ package attest
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
@@ -56,7 +57,7 @@ func (p *onlyPayload) UnmarshalText(text []byte) error {
 		return errNotEnvelope
 	}
 	p.given = true
-	p.decoded = decodeBase64(text)
+	p.decoded = decodeBase64(string(text))
 	return nil
 }
 
@@ -122,15 +123,8 @@ func parse(text []byte) (Envelope, error) {
 }
 
 // decodeBase64 reads either of DSSE's alphabets. Damaged text gives nothing, which then matches no signature.
-func decodeBase64(text []byte) []byte {
-	alphabet := base64.StdEncoding
-	if bytes.ContainsAny(text, "-_") {
-		alphabet = base64.URLEncoding
-	}
-	data, err := alphabet.AppendDecode(nil, text)
-	if err != nil {
-		return nil
-	}
+func decodeBase64(text string) []byte {
+	data, _ := (&dsse.Envelope{Payload: text}).DecodeB64Payload()
 	return data
 }
 
@@ -166,11 +160,9 @@ func (e Envelope) IsOurs() bool {
 
 // signer tries the key that each signature names, or every key if it names none.
 func (e Envelope) signer(ring Keyring) (KeyID, bool) {
-	// This is dsse.PAE, which would copy the payload three times.
-	message := fmt.Appendf(nil, "DSSEv1 %d %s %d ", len(e.payloadType), e.payloadType, len(e.payload))
-	message = append(message, e.payload...)
+	message := dsse.PAE(e.payloadType, e.payload)
 	for _, s := range e.signatures {
-		sig := decodeBase64([]byte(s.Sig))
+		sig := decodeBase64(s.Sig)
 		candidates := ring
 		if key, trusted := ring[s.KeyID]; trusted {
 			candidates = Keyring{s.KeyID: key}

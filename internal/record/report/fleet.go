@@ -13,14 +13,14 @@ import (
 	"fornax-acquire-exec/internal/termtext"
 )
 
-// Fleet writes a row for each host, then the tests that differ between hosts, then the count of each standing.
+// Fleet writes a row for each host, then the tests that differ between hosts, then the count of each result.
 func Fleet(w io.Writer, fleet attest.Fleet) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "HOST\tRESULT\tCOMMIT\tDETAIL")
 	for _, answer := range fleet.Answers {
 		fmt.Fprintln(table, strings.Join([]string{
 			cell(string(answer.Host)),
-			standingWords(answer.Standing),
+			resultWords(answer.Result),
 			cell(answer.Commit.Short()),
 			cell(answer.Message),
 		}, "\t"))
@@ -46,8 +46,8 @@ func cell(text string) string {
 	return termtext.Shorten(termtext.Line(text), mostColumns)
 }
 
-func standingWords(standing attest.Standing) string {
-	return strings.ReplaceAll(string(standing), "_", " ")
+func resultWords(result attest.HostResult) string {
+	return strings.ReplaceAll(string(result), "_", " ")
 }
 
 // whereItDiffers puts the fewest hosts first, since they are the exception.
@@ -64,14 +64,14 @@ func whereItDiffers(difference attest.Difference) string {
 }
 
 func fleetConclusion(fleet attest.Fleet) string {
-	counts := map[attest.Standing]int{}
+	counts := map[attest.HostResult]int{}
 	for _, answer := range fleet.Answers {
-		counts[answer.Standing]++
+		counts[answer.Result]++
 	}
 	var said []string
-	for _, standing := range attest.Standings {
-		if counts[standing] > 0 {
-			said = append(said, fmt.Sprintf("%d %s", counts[standing], standingWords(standing)))
+	for _, result := range attest.HostResults {
+		if counts[result] > 0 {
+			said = append(said, fmt.Sprintf("%d %s", counts[result], resultWords(result)))
 		}
 	}
 	if fleet.Verified {

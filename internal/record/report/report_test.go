@@ -232,9 +232,9 @@ func TestFleetTable(t *testing.T) {
 	var out strings.Builder
 	require.NoError(t, Fleet(&out, attest.Fleet{
 		Answers: []attest.Answer{
-			{Host: "web1", Standing: attest.Passed, Commit: headSHA, Message: "2 tests passed"},
-			{Host: "web2", Standing: attest.Failed, Commit: headSHA, Message: "a\tb\nweb3  passed"},
-			{Host: "web3", Standing: attest.NoAnswer, Message: "its file is empty"},
+			{Host: "web1", Result: attest.Passed, Commit: headSHA, Message: "2 tests passed"},
+			{Host: "web2", Result: attest.Failed, Commit: headSHA, Message: "a\tb\nweb3  passed"},
+			{Host: "web3", Result: attest.NoAnswer, Message: "its file is empty"},
 		},
 		Differing: 2,
 		Differences: []attest.Difference{

@@ -1,23 +1,23 @@
 package forge
 
 // actionsEvents holds the events of GitHub Actions, whose names Gitea and Forgejo share.
-var actionsEvents = map[string]Bearing{
-	"push":              Proves,
-	"pull_request":      Proves,
-	"merge_group":       Proves,
-	"workflow_dispatch": Proves,
-	"workflow_call":     Proves,
-	"create":            Proves,
-	"release":           Proves,
-	"deployment":        Proves,
-	"deployment_status": Proves,
+var actionsEvents = map[string]Relevance{
+	"push":              Direct,
+	"pull_request":      Direct,
+	"merge_group":       Direct,
+	"workflow_dispatch": Direct,
+	"workflow_call":     Direct,
+	"create":            Direct,
+	"release":           Direct,
+	"deployment":        Direct,
+	"deployment_status": Direct,
 
 	// These have the commit's code at hand, and are as often a bot as a test.
-	"schedule":                    Warns,
-	"dynamic":                     Warns,
-	"pull_request_review":         Warns,
-	"pull_request_review_comment": Warns,
-	"registry_package":            Warns,
+	"schedule":                    Indirect,
+	"dynamic":                     Indirect,
+	"pull_request_review":         Indirect,
+	"pull_request_review_comment": Indirect,
+	"registry_package":            Indirect,
 
 	// This shows on a pull request's head, and runs another branch's code.
 	"pull_request_target": Unrelated,
@@ -44,11 +44,11 @@ var actionsEvents = map[string]Bearing{
 	"workflow_run":           Unrelated,
 }
 
-// BearingOfActionsEvent classes an event. One that is not known can neither hide a failure nor make a pass.
-func BearingOfActionsEvent(event string) (bearing Bearing, known bool) {
-	bearing, known = actionsEvents[event]
+// RelevanceOfActionsEvent classes an event. One that is not known can neither hide a failure nor make a pass.
+func RelevanceOfActionsEvent(event string) (relevance Relevance, known bool) {
+	relevance, known = actionsEvents[event]
 	if !known {
-		return Warns, false
+		return Indirect, false
 	}
-	return bearing, true
+	return relevance, true
 }

@@ -72,9 +72,9 @@ type Check struct {
 	// Job is the same for the runs of one job on the same code. With the zero key, the check has no reruns.
 	Job JobKey
 	// Order is greater for the later of two runs of a Job.
-	Order    int64
-	Finished bool
-	Bearing  Bearing
+	Order     int64
+	Finished  bool
+	Relevance Relevance
 
 	// Run is the workflow run or pipeline that this job is part of, if it is known.
 	Run *Check
@@ -100,15 +100,15 @@ func NewJobKey(parts ...any) JobKey {
 	return JobKey(record.Sum(fmt.Appendf(nil, "%#v", parts)))
 }
 
-// A Bearing is how much a check's result says about the commit's code.
-type Bearing int
+// A Relevance is how much a check's result says about the commit's code.
+type Relevance int
 
-// The bearings.
+// The degrees of relevance.
 const (
-	// Proves is a run on this commit's code.
-	Proves Bearing = iota
-	// Warns is a run that may or may not test it: its failure counts, and its success alone is no pass.
-	Warns
+	// Direct is a run on this commit's code.
+	Direct Relevance = iota
+	// Indirect is a run that may or may not test it: its failure counts, and its success alone is no pass.
+	Indirect
 	// Unrelated is a run that is attached to the commit and was set off by something else.
 	Unrelated
 )

@@ -143,16 +143,16 @@ func (r *Repository) check(s status, actionsName *regexp.Regexp) *forge.Check {
 	if match == nil {
 		return check
 	}
-	bearing, known := forge.BearingOfActionsEvent(match[1])
+	relevance, known := forge.RelevanceOfActionsEvent(match[1])
 	// Actions is no user. What a user posts may be named alike by chance, so its failure always counts.
 	postedByUser := s.Creator.ID > 0
 	if postedByUser && !known {
 		return check
 	}
-	if postedByUser && bearing == forge.Unrelated {
-		bearing = forge.Warns
+	if postedByUser && relevance == forge.Unrelated {
+		relevance = forge.Indirect
 	}
 	check.Event = match[1]
-	check.Bearing = bearing
+	check.Relevance = relevance
 	return check
 }

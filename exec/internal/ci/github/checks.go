@@ -147,7 +147,7 @@ func fromWorkflowRun(run *workflowRun) *forge.Check {
 	check.Started = run.GetRunStartedAt().Time
 	check.WorkflowFile, _, _ = strings.Cut(run.Path, "@")
 	if check.Event != "" {
-		check.Bearing, _ = forge.BearingOfActionsEvent(check.Event)
+		check.Relevance, _ = forge.RelevanceOfActionsEvent(check.Event)
 	}
 	if run.GetWorkflowID() != 0 {
 		check.Job = forge.NewJobKey("workflow", run.GetWorkflowID(), check.Event, codeUnderTest(run))
@@ -189,7 +189,7 @@ func fromCheckRun(run *api.CheckRun, workflow *forge.Check) *forge.Check {
 		check.Run = workflow
 		check.Workflow = workflow.Name
 		check.Event = workflow.Event
-		check.Bearing = workflow.Bearing
+		check.Relevance = workflow.Relevance
 	}
 	check.Job = forge.NewJobKey("job", scope, check.App, check.Name)
 	return check

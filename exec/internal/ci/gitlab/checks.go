@@ -24,19 +24,19 @@ var states = map[string]record.CheckState{
 	"waiting_for_resource": record.CheckPending,
 }
 
-// bearings classes what starts a pipeline. Any other source can neither hide a failure nor make a pass.
-var bearings = map[string]forge.Bearing{
-	"":                            forge.Proves, // an older server does not say
-	"push":                        forge.Proves,
-	"merge_request_event":         forge.Proves,
-	"external_pull_request_event": forge.Proves,
-	"web":                         forge.Proves,
-	"api":                         forge.Proves,
-	"trigger":                     forge.Proves,
-	"pipeline":                    forge.Proves,
-	"external":                    forge.Proves,
+// relevanceBySource classes what starts a pipeline. Any other source can neither hide a failure nor make a pass.
+var relevanceBySource = map[string]forge.Relevance{
+	"":                            forge.Direct, // an older server does not say
+	"push":                        forge.Direct,
+	"merge_request_event":         forge.Direct,
+	"external_pull_request_event": forge.Direct,
+	"web":                         forge.Direct,
+	"api":                         forge.Direct,
+	"trigger":                     forge.Direct,
+	"pipeline":                    forge.Direct,
+	"external":                    forge.Direct,
 
-	"schedule": forge.Warns,
+	"schedule": forge.Indirect,
 
 	"chat":                                  forge.Unrelated,
 	"webide":                                forge.Unrelated,
@@ -64,11 +64,11 @@ func newRoot(p pipeline) *node {
 	check.Name = cmp.Or(p.Name, "pipeline")
 	check.URL = p.WebURL
 	check.Event = p.Source
-	bearing, known := bearings[p.Source]
+	relevance, known := relevanceBySource[p.Source]
 	if !known {
-		bearing = forge.Warns
+		relevance = forge.Indirect
 	}
-	check.Bearing = bearing
+	check.Relevance = relevance
 	// What is posted to one external pipeline is no rerun of what was posted to another.
 	if p.Source != "external" {
 		check.Job = forge.NewJobKey("pipeline", p.ProjectID, p.Source, p.Ref, p.SHA)
@@ -88,7 +88,7 @@ func (n *node) child(trigger job) *node {
 	n.adopt(child.check, trigger.Name, child.mayFail)
 	child.check.URL = p.WebURL
 	if child.foreign {
-		child.check.Bearing = max(child.check.Bearing, forge.Warns)
+		child.check.Relevance = max(child.check.Relevance, forge.Indirect)
 	}
 	return child
 }
@@ -105,7 +105,7 @@ func (n *node) checks() []*forge.Check {
 	for _, j := range n.triggers {
 		check := n.jobCheck(record.Jobs, j)
 		// It passes as soon as it has started a pipeline, which proves nothing.
-		check.Bearing = max(check.Bearing, forge.Warns)
+		check.Relevance = max(check.Relevance, forge.Indirect)
 		checks = append(checks, check)
 	}
 	return checks
@@ -125,7 +125,7 @@ func (n *node) adopt(check *forge.Check, name string, mayFail bool) {
 	check.Name = name
 	check.Run = n.check
 	check.Event = n.check.Event
-	check.Bearing = n.check.Bearing
+	check.Relevance = n.check.Relevance
 	if n.check.Run != nil || n.Name != "" {
 		check.Workflow = n.check.Name
 	}

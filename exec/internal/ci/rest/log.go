@@ -6,13 +6,21 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+
+	"golang.org/x/text/transform"
+
+	"fornax-acquire-exec/internal/input"
 )
 
 // Log downloads a job's log from a path below the API's URL. This alone may be redirected to another
 // origin, over https and without the token.
 func (c *Client) Log(ctx context.Context, path string) (string, error) {
-	text, err := c.followToLog(ctx, c.Base.String()+path)
-	return string(text), withoutURL(err)
+	data, err := c.followToLog(ctx, c.Base.String()+path)
+	if err != nil {
+		return "", withoutURL(err)
+	}
+	text, _, err := transform.Bytes(input.Decoder(), data)
+	return string(text), err
 }
 
 func (c *Client) followToLog(ctx context.Context, address string) ([]byte, error) {

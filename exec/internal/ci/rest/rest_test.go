@@ -85,7 +85,7 @@ func TestALogLeavesTheOriginOnlyOverHTTPSAndWithoutTheToken(t *testing.T) {
 		mu.Unlock()
 		switch r.URL.Path {
 		case "/log":
-			fmt.Fprint(w, "the log")
+			fmt.Fprint(w, "\uFEFFthe log")
 		case "/endless":
 			for {
 				if _, err := fmt.Fprint(w, strings.Repeat("x", 1<<20)); err != nil {

@@ -89,6 +89,15 @@ type file struct {
 	} `toml:"acquisition_exec"`
 }
 
+// LoadOwn is Load for the Fornax home of this process.
+func LoadOwn() (*Config, error) {
+	dir, err := home.Locate()
+	if err != nil {
+		return nil, err
+	}
+	return Load(dir)
+}
+
 // Load reads the config in dir and puts it under the host's ceiling.
 func Load(dir home.Dir) (*Config, error) {
 	data, err := read(dir.Config())

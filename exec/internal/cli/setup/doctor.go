@@ -1,10 +1,11 @@
-package cli
+package setup
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -18,16 +19,20 @@ import (
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
 	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/fspath"
+	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/termtext"
 )
 
-// diagnose changes nothing: it makes neither a key nor a ledger.
-func (a *app) diagnose() *diagnosis {
-	d := &diagnosis{}
-	c, err := loadConfig()
+// An EntryReader yields all of a ledger's entries. It may show its progress.
+type EntryReader func(*ledger.Reader) iter.Seq2[*ledger.Entry, error]
+
+// Diagnose examines this user's installation. It changes nothing: it makes neither a key nor a ledger.
+func Diagnose(readEntries EntryReader) *Diagnosis {
+	d := &Diagnosis{}
+	c, err := config.LoadOwn()
 	if err != nil {
 		d.fault(err)
 		d.checkSandbox(policy.SandboxAuto)
@@ -38,64 +43,64 @@ func (a *app) diagnose() *diagnosis {
 	d.checkGate2(c)
 	d.checkRisks(c)
 	d.checkKey(c)
-	a.checkState(d, c)
+	d.checkState(c, readEntries)
 	limits, advice := limits.Describe(c.Lowest(c.Policy.Ceiling.Limits))
-	d.advise(fine, limits, advice)
+	d.advise(OK, limits, advice)
 	d.checkSandbox(c.Sandbox)
 	return d
 }
 
-func (d *diagnosis) checkConfig(c *config.Config) {
+func (d *Diagnosis) checkConfig(c *config.Config) {
 	if c.Text == nil {
-		d.advise(risky, "there is no "+c.Home.Config()+", so nothing is allowed", "`"+program+" init` writes one")
+		d.advise(Risk, "there is no "+c.Home.Config()+", so nothing is allowed", "`fornax-acquire-exec init` writes one")
 	} else {
-		d.note(fine, "config %s", c.Home.Config())
+		d.note(OK, "config %s", c.Home.Config())
 	}
 	switch ceiling := c.Policy.Ceiling; {
 	case ceiling.Broken != nil:
 		d.fault(record.Because(record.ConfigInvalid, "the host's ceiling denies everything: %v", ceiling.Broken))
 	case ceiling.Present:
-		d.note(fine, "the host's ceiling %s applies", policy.CeilingFile)
+		d.note(OK, "the host's ceiling %s applies", policy.CeilingFile)
 	}
 }
 
 func grantsCommands(c *config.Config) bool { return len(c.Grants.Prefixes)+len(c.Grants.Rules) > 0 }
 
-func (d *diagnosis) checkGate1(c *config.Config) {
+func (d *Diagnosis) checkGate1(c *config.Config) {
 	check := func(effect policy.Effect, needed bool) {
 		err := c.Policy.Allows(effect)
 		switch {
 		case err == nil:
-			d.note(fine, "gate 1 allows %s", effect)
+			d.note(OK, "gate 1 allows %s", effect)
 		case needed:
 			d.fault(err)
 		default:
-			d.note(fine, "gate 1 denies %s", effect)
+			d.note(OK, "gate 1 denies %s", effect)
 		}
 	}
 	check(policy.ProcessSpawn, grantsCommands(c))
 	check(policy.NetworkCall, len(c.AllForges()) > 0 || slices.ContainsFunc(c.Grants.Rules, grants.Rule.NeedsNetwork))
 }
 
-func (d *diagnosis) checkGate2(c *config.Config) {
+func (d *Diagnosis) checkGate2(c *config.Config) {
 	for _, root := range c.Roots {
 		if info, err := os.Stat(root); err != nil || !info.IsDir() {
-			d.note(risky, "the root %s is not a directory; whoever makes it can use it", root)
+			d.note(Risk, "the root %s is not a directory; whoever makes it can use it", root)
 		} else {
-			d.note(fine, "gate 2 allows the root %s", root)
+			d.note(OK, "gate 2 allows the root %s", root)
 		}
 	}
 	if grantsCommands(c) && len(c.Roots) == 0 {
 		d.fault(record.Because(record.CwdOutsideRoots, "allowed_roots is empty, so no command can run anywhere"))
 	}
 	for _, prefix := range c.Grants.Prefixes {
-		d.note(fine, "gate 2 allows `%s` and what follows it", termtext.Command(prefix))
+		d.note(OK, "gate 2 allows `%s` and what follows it", termtext.Command(prefix))
 	}
 	for _, rule := range c.Grants.Rules {
-		d.note(fine, "gate 2 allows `%s` as rule %q says%s", termtext.Command(rule.Argv), rule.Name, reachOf(rule))
+		d.note(OK, "gate 2 allows `%s` as rule %q says%s", termtext.Command(rule.Argv), rule.Name, reachOf(rule))
 	}
 	for _, line := range ci.Describe(c) {
-		d.note(fine, "%s", line)
+		d.note(OK, "%s", line)
 	}
 }
 
@@ -120,31 +125,31 @@ func reachOf(rule grants.Rule) string {
 	return text
 }
 
-func (d *diagnosis) checkRisks(c *config.Config) {
+func (d *Diagnosis) checkRisks(c *config.Config) {
 	for _, risk := range c.Grants.Risks() {
-		d.note(risky, "%s", risk)
+		d.note(Risk, "%s", risk)
 	}
 	if slices.ContainsFunc(c.Roots, func(root string) bool { return fspath.Real(root) == "/" }) {
-		d.note(risky, "a root of / lets any directory on this host be a checkout")
+		d.note(Risk, "a root of / lets any directory on this host be a checkout")
 	}
 	if info, err := os.Stat(c.Home.Config()); err == nil && info.Mode().Perm()&0o020 != 0 {
-		d.note(risky, "everyone in the config's group can change it")
+		d.note(Risk, "everyone in the config's group can change it")
 	}
 	if c.RepoTrust == config.TrustFlag {
-		d.note(risky, `repo_trust = "flag": --trust-repo-config runs whatever a checkout lists`)
+		d.note(Risk, `repo_trust = "flag": --trust-repo-config runs whatever a checkout lists`)
 	}
 	wantsApproval := func(rule grants.Rule) bool { return rule.Approval }
 	needed := len(c.Approval.RequiredFor) > 0 || slices.ContainsFunc(c.Grants.Rules, wantsApproval)
 	switch {
 	case c.Approval.Provider == record.AutoProvider:
-		d.note(risky, `the approval provider is "auto", which says yes to everything`)
+		d.note(Risk, `the approval provider is "auto", which says yes to everything`)
 	case c.Approval.Provider == record.NoProvider && needed:
 		d.fault(record.Because(record.PolicyRefused,
 			"approval is required, but [acquisition_exec.approval] has no provider"))
 	}
 }
 
-func (d *diagnosis) checkKey(c *config.Config) {
+func (d *Diagnosis) checkKey(c *config.Config) {
 	_, err := attest.LoadKey(c.KeyFile())
 	madeOnFirstUse := c.SigningKey == "" && errors.Is(err, fs.ErrNotExist)
 	if err != nil && !madeOnFirstUse {
@@ -152,7 +157,7 @@ func (d *diagnosis) checkKey(c *config.Config) {
 	}
 }
 
-func (a *app) checkState(d *diagnosis, c *config.Config) {
+func (d *Diagnosis) checkState(c *config.Config, readEntries EntryReader) {
 	err := c.Home.CheckState()
 	if errors.Is(err, fs.ErrNotExist) {
 		return
@@ -161,15 +166,38 @@ func (a *app) checkState(d *diagnosis, c *config.Config) {
 		d.fault(err)
 		return
 	}
-	entries, err := a.checkLedger(c.Home)
+	entries, err := checkLedger(c.Home, readEntries)
 	if err != nil {
 		d.fault(err)
 	} else if entries > 0 {
-		d.note(fine, "ledger %s", ledger.Path(c.Home))
+		d.note(OK, "ledger %s", ledger.Path(c.Home))
 	}
 }
 
-func (d *diagnosis) checkSandbox(mode policy.SandboxMode) {
+// checkLedger reads every entry. It returns the number of entries, which is 0 if there is
+// no ledger yet. It checks digests and no signature: it looks for damage, and `log verify` for forgery.
+func checkLedger(dir home.Dir, readEntries EntryReader) (int64, error) {
+	l, err := ledger.OpenReader(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, record.Because(record.LedgerUnavailable, "%v", err)
+	}
+	defer l.Close()
+	if damage := ledger.Damage(readEntries(l)); len(damage) > 0 {
+		return 0, record.Because(record.LedgerUnavailable, "%s is damaged in %s; the first is %v",
+			ledger.Path(dir), record.Plural(len(damage), "place"), damage[0]).
+			Try("`log export` saves all that can be read; move the ledger aside, and a new one is started")
+	}
+	if err := ledger.CheckWritable(dir); err != nil {
+		return 0, record.Because(record.LedgerUnavailable, "nothing runs without the ledger: %v", err).
+			Try("free some space, as `log prune` does, or mend the permissions")
+	}
+	return l.Len()
+}
+
+func (d *Diagnosis) checkSandbox(mode policy.SandboxMode) {
 	for _, tier := range sandbox.Tiers(mode) {
 		box, err := rerun.TryTier(context.Background(), tier)
 		if refused, ok := errors.AsType[rerun.TierRefused](err); ok {
@@ -182,9 +210,9 @@ func (d *diagnosis) checkSandbox(mode policy.SandboxMode) {
 		}
 		d.Tier = tier
 		if tier == record.Namespaces {
-			d.note(fine, "commands run in the namespaces tier, the full sandbox")
+			d.note(OK, "commands run in the namespaces tier, the full sandbox")
 		} else {
-			d.note(risky, "with sandbox = %q commands run in the %s tier; not held: %s",
+			d.note(Risk, "with sandbox = %q commands run in the %s tier; not held: %s",
 				mode, tier, strings.Join(box.Protections.Missing(), ", "))
 		}
 		return
@@ -193,10 +221,10 @@ func (d *diagnosis) checkSandbox(mode policy.SandboxMode) {
 		Try(`sandbox = "off" runs them unconfined`))
 }
 
-func (d *diagnosis) noteRefusal(tier record.Tier, refused rerun.TierRefused) {
+func (d *Diagnosis) noteRefusal(tier record.Tier, refused rerun.TierRefused) {
 	hint := ""
 	if tier == record.Namespaces {
 		hint = tiers.FullTierAdvice
 	}
-	d.advise(risky, fmt.Sprintf("this host refuses the %s tier: %v", tier, refused), hint)
+	d.advise(Risk, fmt.Sprintf("this host refuses the %s tier: %v", tier, refused), hint)
 }

@@ -25,72 +25,47 @@ type initResult struct {
 	Proposed []prepare.Proposal `json:"proposed"`
 }
 
-func (a *app) initialize(f initFlags) error {
-	c, err := loadConfig()
+func (a *app) initialize(request setup.Request, write bool) error {
+	c, err := config.LoadOwn()
 	if err != nil {
 		return err
 	}
-	want, granted, err := f.grant(c)
+	granted, err := request.Grant(c)
 	if err != nil {
-		return err
+		return invalid("%w", err)
 	}
-	result := initResult{Path: c.Home.Config(), Proposed: []prepare.Proposal{}}
-	if len(f.presets) == 0 && !f.want.HasHosts() {
-		result.Proposed = f.stillToGrant(c, proposalsFor(c, want))
-	}
-	accepted, err := a.propose(c, f, result.Proposed)
+	result := initResult{Path: c.Home.Config(), Proposed: request.Propose(c)}
+	accepted, err := a.propose(c, request, write, result.Proposed)
 	if err != nil {
 		return err
 	}
 	if len(accepted) > 0 {
-		f.presets = accepted
-		_, granted, err = f.grant(c)
+		request.Presets = accepted
+		granted, err = request.Grant(c)
 		if err != nil {
-			return err
+			return invalid("%w", err)
 		}
 	}
 	result.Config = granted.Text
 	result.Changes = append([]setup.Change{}, granted.Changes...)
-	result.Written, err = a.apply(c, granted, f.write || len(accepted) > 0)
+	result.Written, err = a.apply(c, granted, write || len(accepted) > 0)
 	if err != nil {
 		return err
 	}
 	if a.json {
 		return printJSON(result)
 	}
-	if !result.Written && !f.write && !isTerminal(os.Stdout) {
+	if !result.Written && !write && !isTerminal(os.Stdout) {
 		// For those who keep their config elsewhere, and save the output in its place.
 		return toStdout([]byte(granted.Text))
 	}
 	return nil
 }
 
-func (f initFlags) grant(c *config.Config) (setup.Wanted, setup.Granted, error) {
-	want, err := f.wanted(c)
-	if err != nil {
-		return want, setup.Granted{}, invalid("%w", err)
-	}
-	granted, err := setup.Grant(c, want)
-	if err != nil {
-		return want, granted, invalid("%w", err)
-	}
-	return want, granted, nil
-}
-
-// stillToGrant leaves out the proposals that would add nothing, or cannot be granted here.
-func (f initFlags) stillToGrant(c *config.Config, proposals []prepare.Proposal) []prepare.Proposal {
-	open := []prepare.Proposal{}
-	for _, proposal := range proposals {
-		alone := initFlags{presets: []string{proposal.Preset}, want: setup.Wanted{Roots: f.want.Roots}}
-		if _, granted, err := alone.grant(c); err == nil && len(granted.Changes) > 0 {
-			open = append(open, proposal)
-		}
-	}
-	return open
-}
-
 // propose returns the presets to which a person said yes. --write is no yes to what it did not name.
-func (a *app) propose(c *config.Config, f initFlags, proposals []prepare.Proposal) ([]string, error) {
+func (a *app) propose(
+	c *config.Config, request setup.Request, write bool, proposals []prepare.Proposal,
+) ([]string, error) {
 	if len(proposals) == 0 {
 		return nil, nil
 	}
@@ -101,13 +76,13 @@ func (a *app) propose(c *config.Config, f initFlags, proposals []prepare.Proposa
 		presets = append(presets, proposal.Preset)
 		argv = append(argv, "--preset", proposal.Preset)
 	}
-	for _, root := range f.want.Roots {
+	for _, root := range request.Roots {
 		argv = append(argv, "--root", root)
 	}
-	f.presets = presets
-	_, granted, err := f.grant(c)
-	isOffline := err == nil && !granted.OpensNetwork() && !f.want.Network && len(f.want.CIRepos) == 0
-	if !f.write && isOffline {
+	request.Presets = presets
+	granted, err := request.Grant(c)
+	isOffline := err == nil && !granted.OpensNetwork() && !request.Network && len(request.CIRepos) == 0
+	if !write && isOffline {
 		yes, err := a.confirm("Allow the test commands of " + strings.Join(presets, ", ") + " there, with no network")
 		if yes || err != nil {
 			return presets, err

@@ -1,0 +1,120 @@
+package setup
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"fornax-acquire-exec/exec/internal/gate/config"
+	"fornax-acquire-exec/exec/internal/gate/grants"
+	"fornax-acquire-exec/exec/internal/prepare"
+	"fornax-acquire-exec/internal/fspath"
+)
+
+// A Request is the flags of `init`, as they were typed.
+type Request struct {
+	Wanted
+	Presets []string
+}
+
+// Grant adds what the request asks for to the text of c.
+func (r Request) Grant(c *config.Config) (Granted, error) {
+	want, err := r.wanted(c)
+	if err != nil {
+		return Granted{}, err
+	}
+	return Grant(c, want)
+}
+
+// Propose returns the presets that suit the first root, or else the checkout around us. It leaves out
+// those that would add nothing, or cannot be granted here.
+func (r Request) Propose(c *config.Config) []prepare.Proposal {
+	proposals := []prepare.Proposal{}
+	want, err := r.wanted(c)
+	if err != nil || len(r.Presets) > 0 || r.HasHosts() {
+		return proposals
+	}
+	dir := want.Around[0]
+	top := dir
+	if len(want.Roots) == 0 {
+		top = checkoutAround(c, dir)
+	}
+	inside, _ := filepath.Rel(top, dir) // both are absolute
+	for _, proposal := range (prepare.Tree{Root: top, Dir: inside}).Propose() {
+		alone := Request{Presets: []string{proposal.Preset}, Wanted: Wanted{Roots: r.Roots}}
+		if granted, err := alone.Grant(c); err == nil && len(granted.Changes) > 0 {
+			proposals = append(proposals, proposal)
+		}
+	}
+	return proposals
+}
+
+// wanted checks the flags against each other, and fills in what they leave to the place where we are.
+func (r Request) wanted(c *config.Config) (Wanted, error) {
+	want := r.Wanted
+	if len(want.RuleNames) > 0 && !r.HasHosts() {
+		return want, errors.New("--rule says which rule gets a --fetch-host, and none was given")
+	}
+	if want.Forge.Kind != "" || want.Forge.APIURL != "" {
+		if want.Forge.Kind == "" || want.Forge.APIURL == "" || len(want.CIRepos) == 0 {
+			return want, errors.New("--forge, --api-url and --ci-repo go together")
+		}
+		want.Forge.Repos = want.CIRepos
+		want.CIRepos = nil
+		if err := want.Forge.Validate(); err != nil {
+			return want, err
+		}
+	}
+	for _, preset := range grants.Presets() {
+		if slices.Contains(r.Presets, preset.Name) {
+			want.Rules = append(want.Rules, prepare.Rules(preset)...)
+		}
+	}
+	return withRoots(c, want)
+}
+
+// withRoots makes the roots real paths. With none given, presets get the checkout around us.
+func withRoots(c *config.Config, want Wanted) (Wanted, error) {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return want, err
+	}
+	cwd = fspath.Real(cwd)
+	typed := want.Roots
+	want.Roots = nil
+	for _, root := range typed {
+		root = config.ExpandTilde(root)
+		path := fspath.Real(fspath.Join(cwd, root))
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			return want, errors.New("--root " + root + " is not a directory")
+		}
+		want.Roots = append(want.Roots, path)
+	}
+	if len(typed) > 0 {
+		want.Around = want.Roots
+		return want, nil
+	}
+	want.Around = []string{cwd}
+	if len(want.Rules) == 0 {
+		return want, nil
+	}
+	top := checkoutAround(c, cwd)
+	if holdsHome(c, top) && !c.Roots.Holds(top) {
+		return want, errors.New(top + " holds the Fornax home, so it is no default for a root: " +
+			"run init in a checkout, or give --root")
+	}
+	want.Roots = []string{top}
+	return want, nil
+}
+
+func holdsHome(c *config.Config, dir string) bool {
+	return fspath.Within(fspath.Real(string(c.Home)), dir)
+}
+
+// checkoutAround never looks above an allowed root that holds dir, so that it widens none.
+func checkoutAround(c *config.Config, dir string) string {
+	return fspath.Checkout(dir, func(above string) bool {
+		return !holdsHome(c, above) && (c.Roots.Holds(above) || !c.Roots.Holds(dir))
+	})
+}
