@@ -90,6 +90,7 @@ func TestPackages(t *testing.T) {
 			"/usr/share/apparmor/extra-profiles/fornax-acquire-exec",
 			"/usr/share/fornax-acquire-exec/ansible/library/fornax_exec.py",
 			"/usr/share/doc/fornax-acquire-exec/NOTICES",
+			"/usr/share/doc/fornax-acquire-exec/CHANGELOG.md",
 		} {
 			assert.Contains(t, listing, want)
 		}

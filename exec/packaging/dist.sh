@@ -33,15 +33,15 @@ plain_modes() {
 arrange_for_packages() {
 	doc=$tree/share/doc/$name
 	mkdir -p "$doc"
-	mv "$tree/README.md" "$tree/NOTICES" "$tree/docs" "$tree/adr" "$doc/"
+	mv "$tree/README.md" "$tree/CHANGELOG.md" "$tree/NOTICES" "$tree/docs" "$tree/adr" "$doc/"
 	cp "$packaging/copyright" "$doc/"
-	printf '%s (%s) unstable; urgency=medium\n\n  * Built from %s. The history is in git.\n\n -- %s  %s\n' \
+	printf '%s (%s) unstable; urgency=medium\n\n  * Built from %s. See CHANGELOG.md.\n\n -- %s  %s\n' \
 		"$name" "$PACKAGE_VERSION" "$VERSION" "$MAINTAINER" "$(date -uR -d "@$SOURCE_DATE_EPOCH")" >"$doc/changelog"
 	gzip -n9 "$doc/changelog" "$tree"/share/man/man1/*.1
 }
 
 sh "$packaging/notices.sh" "./exec/$name" >"$tree/NOTICES"
-cp -R README.md docs adr "$tree/"
+cp -R README.md CHANGELOG.md docs adr "$tree/"
 mkdir -p "$tree/share/$name"
 cp -R "$packaging/ansible" "$tree/share/$name/"
 if [ "$GOOS" = linux ]; then
