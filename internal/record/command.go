@@ -17,6 +17,10 @@ type Command struct {
 	CopyTree  bool   `json:"copy_tree,omitempty"`
 	Observe   string `json:"observe,omitempty"`
 
+	// Base is the commit to compare with, or the good one of a bisect.
+	Base Commit `json:"base,omitempty"`
+	// MaxRuns is how often the command may be started in all.
+	MaxRuns int `json:"max_runs,omitempty"`
 	// Jobs is how many repeats were asked to run side by side, if more than one.
 	Jobs     int `json:"jobs,omitempty"`
 	MinTests int `json:"min_tests,omitempty"`
@@ -26,6 +30,8 @@ type Command struct {
 	Prepare   []PrepareStep `json:"prepare,omitempty"`
 	// Env names the variables that the rule sets.
 	Env []string `json:"env,omitempty"`
+	// AddedEnv names the variables that we set or extend.
+	AddedEnv []string `json:"added_env,omitempty"`
 	// DroppedEnv names the caller's variables that would have selected tests or changed the build.
 	DroppedEnv []string `json:"dropped_env,omitempty"`
 }

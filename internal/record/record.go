@@ -110,6 +110,8 @@ type Approval struct {
 	Provider  Provider  `json:"provider"`
 	Decision  Decision  `json:"decision"`
 	DecidedAt time.Time `json:"decided_at"`
+	// Plan is the one that was asked about. A whole sequence has none.
+	Plan Digest `json:"plan,omitempty"`
 }
 
 // Invocation says who asked for what, and where.

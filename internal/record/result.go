@@ -77,6 +77,7 @@ const (
 	LimitExceeded       Reason = "limit_exceeded"
 	UsageError          Reason = "usage_error"
 	BaseNotRun          Reason = "base_not_run"
+	TreeChanged Reason = "tree_changed"
 
 	ProgramNotFound    Reason = "program_not_found"
 	StartFailed        Reason = "start_failed"
@@ -139,7 +140,7 @@ var meanings = map[Meaning][]Reason{
 	{Acquired, Flaky, ExitFailed}:              {FlakyTests, FlakyCulpritFound},
 	{Refused, NotRun, ExitInvalid}:             {ConfigInvalid, ConfigUnsafe, EvidenceInvalid, RepoFileInvalid},
 	{TimedOut, Inconclusive, ExitInconclusive}: {Timeout},
-	{Failed, Inconclusive, ExitInconclusive}:   {Interrupted, LimitExceeded},
+	{Failed, Inconclusive, ExitInconclusive}:   {Interrupted, LimitExceeded, TreeChanged},
 	{Acquired, Inconclusive, ExitInconclusive}: {
 		NoTests, NoChecks, Incomplete, DependenciesMissing, TooFewTests, TestsLost, NotReproduced, NoCulprit,
 		UsageError, BaseNotRun,

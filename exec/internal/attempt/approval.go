@@ -31,23 +31,28 @@ func (a *attempt) checkProvider() error {
 }
 
 // approve returns the provider's answer, and a refusal unless that is a timely yes.
-func (a *attempt) approve(ctx context.Context, ruling ruling) (*record.Approval, error) {
-	err := a.consultInTime(ctx, ruling)
-	answer := &record.Approval{Provider: a.config.Approval.Provider, Decision: record.Deny, DecidedAt: time.Now().UTC()}
+func (a *attempt) approve(ctx context.Context, decision decision) (*record.Approval, error) {
+	err := a.consultInTime(ctx, decision)
+	answer := &record.Approval{
+		Provider:  a.config.Approval.Provider,
+		Decision:  record.Deny,
+		DecidedAt: time.Now().UTC(),
+		Plan:      decision.digest(),
+	}
 	if err == nil {
 		answer.Decision = record.Allow
 	}
 	return answer, err
 }
 
-func (a *attempt) consultInTime(ctx context.Context, ruling ruling) error {
+func (a *attempt) consultInTime(ctx context.Context, decision decision) error {
 	if err := a.checkProvider(); err != nil {
 		return err
 	}
 	patience := time.Duration(a.config.Approval.Timeout)
 	timely, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
 	defer cancel()
-	answer := a.consult(timely, ruling)
+	answer := a.consult(timely, decision)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -59,26 +64,48 @@ func (a *attempt) consultInTime(ctx context.Context, ruling ruling) error {
 }
 
 // consult returns nil for a yes.
-func (a *attempt) consult(ctx context.Context, ruling ruling) error {
-	pending := a.assemble(account{ruling: ruling})
+func (a *attempt) consult(ctx context.Context, decision decision) error {
+	pending := a.assemble(outcome{decision: decision})
 	switch {
 	case a.config.Approval.Provider == record.AutoProvider:
 		return nil
 	case a.config.Approval.Provider == record.CommandProvider:
-		return a.askProgram(ctx, ruling, pending)
-	case ruling.command == nil:
+		return a.askProgram(ctx, decision, pending)
+	case decision.command == nil:
 		return a.ask(ctx, "Approve "+pending.Summary())
 	}
 	var commands [][]string
-	for _, step := range ruling.command.Prepare {
+	for _, step := range decision.command.Prepare {
 		commands = append(commands, step.Argv)
 	}
-	commands = append(commands, ruling.command.Argv)
+	commands = append(commands, decision.command.Argv)
 	question := "Approve this run"
 	if a.probe == record.Bisect {
 		question = "Approve every run of this bisect"
 	}
-	return a.ask(ctx, commandQuestion(question, ruling.place.Dir, commands...))
+	question = commitLines(pending) + question
+	return a.ask(ctx, commandQuestion(question, decision.place.Dir, commands...))
+}
+
+// commitLines tells the approver which code would run, by whole hashes.
+func commitLines(pending *record.Record) string {
+	subject := pending.Subject
+	var lines string
+	switch {
+	case subject == nil || subject.Commit == "":
+	case pending.Probe == record.Bisect:
+		return fmt.Sprintf("on the commits from %s\nto %s\n", pending.Command.Base, subject.Commit)
+	case subject.Source == record.FromCommit:
+		lines = fmt.Sprintf("on the commit %s\n", subject.Commit)
+	case subject.Dirty != nil && !*subject.Dirty:
+		lines = fmt.Sprintf("on the working tree, which is the commit %s\n", subject.Commit)
+	default:
+		lines = fmt.Sprintf("on the working tree, which may differ from the commit %s\n", subject.Commit)
+	}
+	if base := pending.Command.Base; base != "" {
+		lines += fmt.Sprintf("and on the base %s\n", base)
+	}
+	return lines
 }
 
 // An approvalRequest is what the command provider reads: the record's fields that are known so far.
@@ -88,18 +115,22 @@ type approvalRequest struct {
 	Summary    string            `json:"summary"`
 	Invocation record.Invocation `json:"invocation"`
 	Grant      *record.Grant     `json:"grant,omitempty"`
+	Plan       record.Digest     `json:"plan,omitempty"`
 	Command    *record.Command   `json:"command,omitempty"`
+	Subject    *record.Subject   `json:"subject,omitempty"`
 	CI         *record.CI        `json:"ci,omitempty"`
 }
 
-func (a *attempt) askProgram(ctx context.Context, ruling ruling, pending *record.Record) error {
+func (a *attempt) askProgram(ctx context.Context, decision decision, pending *record.Record) error {
 	request, err := termtext.JSON(approvalRequest{
 		ID:         pending.ID,
 		Probe:      pending.Probe,
 		Summary:    pending.Summary(),
 		Invocation: pending.Invocation,
 		Grant:      pending.Grant,
+		Plan:       pending.Plan,
 		Command:    pending.Command,
+		Subject:    pending.Subject,
 		CI:         pending.CI,
 	})
 	if err != nil {
@@ -107,7 +138,7 @@ func (a *attempt) askProgram(ctx context.Context, ruling ruling, pending *record
 	}
 	a.Console.Progress("waiting for approval")
 	output := a.redactor.Clip(0, 512)
-	err = rerun.AskProgram(ctx, a.config, cmp.Or(ruling.place, a.origin), append(request, '\n'), output)
+	err = rerun.AskProgram(ctx, a.config, cmp.Or(decision.place, a.origin), append(request, '\n'), output)
 	said, _ := output.Text()
 	if err != nil && strings.TrimSpace(said) != "" {
 		return fmt.Errorf("%w: %s", err, strings.TrimSpace(said))

@@ -8,21 +8,21 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// An account is all that became of an attempt.
-type account struct {
-	ruling   ruling
+// An outcome is all that became of an attempt.
+type outcome struct {
+	decision decision
 	approval *record.Approval
 	findings findings
 }
 
-func stopped(ruling ruling, err error) account {
-	return account{ruling: ruling, findings: nothingBut(err)}
+func stopped(decision decision, err error) outcome {
+	return outcome{decision: decision, findings: failedWith(err)}
 }
 
 // assemble is the one place where a record is made. What it returns is redacted.
-func (a *attempt) assemble(account account) *record.Record {
-	said := account.ruling
-	found := account.findings
+func (a *attempt) assemble(outcome outcome) *record.Record {
+	decided := outcome.decision
+	found := outcome.findings
 	r := &record.Record{
 		Schema:     record.Schema,
 		ID:         a.id,
@@ -37,15 +37,16 @@ func (a *attempt) assemble(account account) *record.Record {
 		Sequence:   a.sequence,
 		Fornax:     a.fornax,
 
-		Gates:    said.gates,
-		Grant:    said.grant,
-		Source:   said.source,
-		Command:  asStarted(said.command, found.Started),
-		CI:       said.ci,
-		Approval: account.approval,
+		Gates:    decided.gates,
+		Grant:    decided.grant,
+		Plan:     decided.digest(),
+		Source:   decided.source,
+		Command:  asStarted(decided.command, found.Started),
+		Subject:  decided.subject,
+		CI:       decided.ci,
+		Approval: outcome.approval,
 
 		Basis:       found.Basis,
-		Subject:     found.Subject,
 		Prepared:    found.Prepared,
 		Runs:        found.Runs,
 		Tests:       found.Tests,
@@ -72,6 +73,7 @@ func asStarted(planned *record.Command, started question.Started) *record.Comman
 	}
 	command := *planned
 	command.ExecutedArgv = started.Argv
+	command.AddedEnv = slices.Compact(slices.Sorted(slices.Values(slices.Concat(planned.AddedEnv, started.Relocated))))
 	if started.Program.SHA256 != "" {
 		command.Program = &started.Program
 	}

@@ -9,7 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/gate/config"
+	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger"
@@ -38,12 +40,18 @@ type attempt struct {
 	session string
 	event   record.ID
 
+	// checkout is nil unless both gates have admitted a command.
+	checkout *question.Checkout
+
 	ledger *ledger.Ledger
 	key    attest.Key
 }
 
 // begin reads the config afresh. Even beside an error, the attempt can be finished.
 func (e *Executor) begin(probe record.Probe) (*attempt, error) {
+	if e.salt == "" {
+		e.salt = gate.NewSalt()
+	}
 	id := record.NewID()
 	a := &attempt{
 		Executor:  e,
@@ -72,16 +80,11 @@ func (e *Executor) begin(probe record.Probe) (*attempt, error) {
 
 // intend begins to make it durable that something is about to be started or sent, and returns a
 // function that waits for that. If the executor is killed, this entry is the last word.
-func (a *attempt) intend(so account) func() (ledger.Receipt, error) {
+func (a *attempt) intend(so outcome) func() (ledger.Receipt, error) {
 	so.findings.Result = record.Because(record.Interrupted, "the executor did not live to record a result")
 	intent := a.assemble(so)
 	intent.FinishedAt = time.Time{}
-	// A supervisor's ticket goes in the same folder, and does not wait for the intent.
-	folderErr := a.home.MakeState()
 	written := sync.OnceValues(func() (ledger.Receipt, error) {
-		if folderErr != nil {
-			return ledger.Receipt{}, noLedger(folderErr)
-		}
 		if err := a.openLedger(); err != nil {
 			return ledger.Receipt{}, noLedger(err)
 		}
@@ -101,9 +104,18 @@ func noLedger(err error) error {
 		Try("free some space or mend the permissions; move a damaged ledger aside, and a new one is started")
 }
 
+// release begins to remove the attempt's scratch files.
+func (a *attempt) release() {
+	if a.checkout != nil {
+		a.cleanup.Go(a.checkout.Close)
+		a.checkout = nil
+	}
+}
+
 // finish makes the record and stores it.
-func (a *attempt) finish(account account) *record.Record {
-	return a.store(a.assemble(account), account.findings.cause)
+func (a *attempt) finish(outcome outcome) *record.Record {
+	a.release()
+	return a.store(a.assemble(outcome), outcome.findings.cause)
 }
 
 func (a *attempt) store(r *record.Record, cause error) *record.Record {

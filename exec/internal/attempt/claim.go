@@ -35,23 +35,23 @@ func (e *Executor) Serve(ctx context.Context, c Claim) *record.Record {
 		a.probe = c.Probe
 	}
 	if err != nil {
-		return a.finish(stopped(notJudged(), err))
+		return a.finish(stopped(undecided(), err))
 	}
-	if _, err := a.intend(account{ruling: notJudged()})(); err != nil {
-		return a.finish(stopped(notJudged(), err))
+	if _, err := a.intend(outcome{decision: undecided()})(); err != nil {
+		return a.finish(stopped(undecided(), err))
 	}
 	claim := a.claim(c)
 	plan, err := claim.Plan(ctx, c.Risk)
 	if err != nil {
-		return a.finish(stopped(notJudged(), err))
+		return a.finish(stopped(undecided(), err))
 	}
 	candidate, err := plan.Pick(c.Rank, c.Probe)
 	if err != nil {
-		return a.finish(stopped(notJudged(), err))
+		return a.finish(stopped(undecided(), err))
 	}
 	store, err := claim.Open(plan)
 	if err != nil {
-		return a.finish(stopped(notJudged(), err))
+		return a.finish(stopped(undecided(), err))
 	}
 	defer store.Close()
 	a.event = store.Event
@@ -60,42 +60,43 @@ func (e *Executor) Serve(ctx context.Context, c Claim) *record.Record {
 		a.probe = candidate.Request.Kind
 	}
 
-	account := a.performCandidate(ctx, c, candidate.Request, store)
-	r := a.assemble(account)
+	outcome := a.performCandidate(ctx, c, candidate.Request, store)
+	a.release()
+	r := a.assemble(outcome)
 	if !a.Invocation.DryRun {
 		r = a.handOver(ctx, *r, claim, candidate.Request, store)
 	}
-	return a.store(r, account.findings.cause)
+	return a.store(r, outcome.findings.cause)
 }
 
 func (a *attempt) claim(c Claim) fornax.Claim {
 	return fornax.Claim{Home: a.home, ID: c.ID, Session: c.Session, Patience: c.Timeout}
 }
 
-func (a *attempt) performCandidate(ctx context.Context, c Claim, asked fornax.Request, store *fornax.Store) account {
-	probe, said, err := a.probeFor(c, asked, store)
+func (a *attempt) performCandidate(ctx context.Context, c Claim, asked fornax.Request, store *fornax.Store) outcome {
+	probe, decided, err := a.probeFor(c, asked, store)
 	if err != nil {
-		return stopped(said, err)
+		return stopped(decided, err)
 	}
-	account := a.perform(ctx, probe)
-	if !c.namesTarget() && account.ruling.gates.ExecutorGrants == record.Deny {
-		account.findings.Result.Hint += "\nto name the target yourself, add `-- ARGV...` or `--commit SHA`; " +
+	outcome := a.perform(ctx, probe)
+	if !c.namesTarget() && outcome.decision.gates.ExecutorGrants == record.Deny {
+		outcome.findings.Result.Hint += "\nto name the target yourself, add `-- ARGV...` or `--commit SHA`; " +
 			"--plan shows what the gates say of each candidate"
 	}
-	return account
+	return outcome
 }
 
 func (c Claim) namesTarget() bool { return c.Argv != nil || c.Commit != "" }
 
-// probeFor turns Fornax's request into ours. Beside an error, the ruling says what gate 1 said.
-func (a *attempt) probeFor(c Claim, asked fornax.Request, store *fornax.Store) (Probe, ruling, error) {
+// probeFor turns Fornax's request into ours. Beside an error, the decision says what gate 1 said.
+func (a *attempt) probeFor(c Claim, asked fornax.Request, store *fornax.Store) (Probe, decision, error) {
 	if !asked.Supported() {
 		if err := a.config.Policy.Allows(asked.Effects...); err != nil {
-			return nil, ruling{gates: record.HostDenied()}, err
+			return nil, decision{gates: record.HostDenied()}, err
 		}
 		err := record.Because(record.UnsupportedProbe, "this executor does not do %s", asked.Kind).
 			Try(fornax.PickAdvice)
-		return nil, ruling{gates: record.StoppedAtGrants(err)}, err
+		return nil, decision{gates: record.StoppedAtGrants(err)}, err
 	}
 	var rows *Evidence
 	if !c.namesTarget() {
@@ -106,12 +107,12 @@ func (a *attempt) probeFor(c Claim, asked fornax.Request, store *fornax.Store) (
 	switch {
 	case asked.Kind == record.RerunTest && c.Commit == "":
 		request := gate.Request{Argv: c.Argv, Dir: dir, Timeout: c.Timeout, Effects: asked.Effects}
-		return Rerun{Request: request, Question: question.Worktree{}, Evidence: rows}, ruling{}, nil
+		return Rerun{Request: request, Question: question.Worktree{}, Evidence: rows}, decision{}, nil
 	case asked.Kind == record.QueryCIStatus && c.Argv == nil:
 		request := ci.Request{Repo: c.Repo, Commit: c.Commit, Timeout: c.Timeout, SHA1Only: true}
-		return Query{Request: request, Dir: dir, Effects: asked.Effects, Evidence: rows}, ruling{}, nil
+		return Query{Request: request, Dir: dir, Effects: asked.Effects, Evidence: rows}, decision{}, nil
 	}
-	return nil, notJudged(), record.Because(record.NoSuchCandidate,
+	return nil, undecided(), record.Because(record.NoSuchCandidate,
 		"the candidate is %s, which does not take the target that was given", asked.Kind).
 		Try("ranks change from one request to the next; use --probe instead of --rank")
 }

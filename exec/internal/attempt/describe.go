@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"os"
+	"slices"
 
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/gate/grants"
@@ -17,27 +18,25 @@ func nameCommand(argv []string) *record.Command {
 	return &record.Command{Argv: argv}
 }
 
-// describe is a Plan for the record. It holds the value of no variable.
-func describe(terms gate.Terms) *record.Command {
+// describeTerms is what the gates allow, for the record. It holds the value of no variable.
+func describeTerms(terms gate.Terms) *record.Command {
 	launch := terms.Command
-	executed, _ := terms.Executed(gate.PlannedReports) // if it fails, so have the gates
 	command := &record.Command{
-		Argv:         launch.Argv,
-		ExecutedArgv: executed.Argv,
-		Cwd:          terms.Place.Dir,
-		Checkout:     terms.Place.Checkout,
-		TimeoutMS:    launch.Timeout.Milliseconds(),
-		Repeat:       terms.Request.Repeat,
-		JUnit:        terms.Request.JUnit,
-		MinTests:     terms.Request.MinTests,
-		Tiers:        terms.Tiers,
-		Network:      launch.Network,
-		HostPorts:    launch.HostPorts,
-		WriteTree:    terms.WriteTree,
-		CopyTree:     terms.CopyTree,
-		Observe:      string(terms.Observe),
-		Env:          terms.RuleEnv,
-		DroppedEnv:   toolchain.Dropped(os.Environ(), launch.Env),
+		Argv:       launch.Argv,
+		Cwd:        terms.Place.Dir,
+		Checkout:   terms.Place.Checkout,
+		TimeoutMS:  launch.Timeout.Milliseconds(),
+		Repeat:     terms.Request.Repeat,
+		JUnit:      terms.Request.JUnit,
+		MinTests:   terms.Request.MinTests,
+		Tiers:      terms.Tiers,
+		Network:    launch.Network,
+		HostPorts:  launch.HostPorts,
+		WriteTree:  terms.WriteTree,
+		CopyTree:   terms.CopyTree,
+		Observe:    string(terms.Observe),
+		Env:        terms.RuleEnv,
+		DroppedEnv: toolchain.Dropped(os.Environ(), launch.Env),
 	}
 	if launch.Program.SHA256 != "" {
 		command.Program = &record.Program{Path: launch.Program.Path, SHA256: launch.Program.SHA256}
@@ -48,12 +47,37 @@ func describe(terms gate.Terms) *record.Command {
 	for _, test := range terms.Request.Only {
 		command.Only = append(command.Only, test.Name)
 	}
-	for _, step := range terms.Prepare {
+	command.Prepare = describeSteps(terms.Prepare)
+	return command
+}
+
+// describePlan adds what the facts have settled. Of the steps, it has those that some tree needs.
+func describePlan(plan gate.Plan) *record.Command {
+	terms := plan.Terms()
+	facts := plan.Facts()
+	var needed []gate.Launch
+	for i, step := range terms.Prepare {
+		if slices.ContainsFunc(facts.Trees, func(tree gate.TreeFacts) bool { return slices.Contains(tree.Steps, i) }) {
+			needed = append(needed, step)
+		}
+	}
+	command := describeTerms(terms)
+	command.ExecutedArgv = plan.Variants()[0].Command.RecordedArgv() // variants differ only in steps and variables
+	command.Prepare = describeSteps(needed)
+	command.AddedEnv = plan.AddedEnv()
+	command.Base = facts.Base
+	command.MaxRuns = facts.MaxRuns
+	return command
+}
+
+func describeSteps(steps []gate.Launch) []record.PrepareStep {
+	var described []record.PrepareStep
+	for _, step := range steps {
 		planned := record.PrepareStep{Argv: step.Argv, Hosts: step.Step.AllHosts(), Keep: step.Step.Keep}
 		if step.Grant != (record.Grant{}) {
 			planned.Grant = &step.Grant
 		}
-		command.Prepare = append(command.Prepare, planned)
+		described = append(described, planned)
 	}
-	return command
+	return described
 }

@@ -3,7 +3,6 @@ package attempt
 import (
 	"context"
 	"errors"
-	"reflect"
 
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/gate/approvals"
@@ -15,23 +14,23 @@ import (
 type judgedStep struct {
 	probe    Probe
 	attempt  *attempt
-	ruling   ruling
+	decision decision
 	approval *record.Approval
 }
 
 func (s judgedStep) summary() string {
 	switch {
-	case s.ruling.command != nil:
-		return termtext.Command(s.ruling.command.Argv)
-	case s.ruling.ci != nil:
-		return "ci " + s.ruling.ci.Target()
+	case s.decision.command != nil:
+		return termtext.Command(s.decision.command.Argv)
+	case s.decision.ci != nil:
+		return "ci " + s.decision.ci.Target()
 	}
 	return string(s.probe.Kind())
 }
 
-// approvalFor is the step's approval, unless an earlier step has since changed what it was given for.
-func (s judgedStep) approvalFor(now ruling) *record.Approval {
-	if !reflect.DeepEqual(now.command, s.ruling.command) || !reflect.DeepEqual(now.ci, s.ruling.ci) {
+// approvalFor is the step's approval, unless an earlier step has since changed the plan that it was given for.
+func (s judgedStep) approvalFor(now decision) *record.Approval {
+	if s.approval == nil || s.approval.Plan != now.digest() {
 		return nil
 	}
 	return s.approval
@@ -85,33 +84,35 @@ func (a *attempt) judgeAsking(ctx context.Context, probe Probe) (judgedStep, err
 
 func (a *attempt) judgeStep(ctx context.Context, probe Probe, pure bool) (judgedStep, error) {
 	attempt, err := a.beginStep(probe)
-	step := judgedStep{probe: probe, attempt: attempt, ruling: notJudged()}
+	step := judgedStep{probe: probe, attempt: attempt, decision: undecided()}
 	if err != nil {
 		return step, err
 	}
-	step.ruling, err = probe.judge(ctx, attempt.config, false)
+	step.decision, err = probe.decide(ctx, attempt, forRun)
+	attempt.release() // at its turn the step is decided afresh
+	attempt.Wait()
 	switch {
 	case err != nil:
 		return step, err
-	case pure && step.ruling.changesState:
-		step.ruling.gates.ExecutorGrants = record.Deny
+	case pure && step.decision.changesState:
+		step.decision.gates.ExecutorGrants = record.Deny
 		return step, record.Because(record.PolicyRefused,
 			"the sequence says pure = true, but no rule makes this command an observe")
-	case step.ruling.needsApproval:
+	case step.decision.plan.NeedsApproval():
 		return step, attempt.checkProvider()
 	}
 	return step, nil
 }
 
-// refusedAtLast is the account of a sequence whose last step so far was refused.
-func refusedAtLast(steps []judgedStep, err error) account {
+// refusedAtLast is the outcome of a sequence whose last step so far was refused.
+func refusedAtLast(steps []judgedStep, err error) outcome {
 	last := steps[len(steps)-1]
 	result := inStep(record.ResultOf(err), len(steps)-1, last)
 	result.Message += "; no step was run"
-	return account{
-		ruling:   ruling{gates: last.ruling.gates, command: last.ruling.command},
+	return outcome{
+		decision: decision{gates: last.decision.gates, command: last.decision.command},
 		approval: last.approval,
-		findings: only(result),
+		findings: resultOnly(result),
 	}
 }
 

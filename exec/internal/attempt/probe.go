@@ -4,48 +4,68 @@ import (
 	"context"
 
 	"fornax-acquire-exec/exec/internal/attempt/evidence"
-	"fornax-acquire-exec/exec/internal/gate/config"
+	"fornax-acquire-exec/exec/internal/clearance"
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/fspath"
-	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/record"
 )
 
 // A Probe is a way of finding out: a Rerun or a Query.
 type Probe interface {
 	Kind() record.Probe
-	// judge applies both gates. It starts, sends and stores nothing. Beside an error, the ruling says
-	// how far it came.
-	judge(ctx context.Context, c *config.Config, dryRun bool) (ruling, error)
+	// decide applies both gates, gathers the facts and makes the plan. It starts nothing but git, and sends and
+	// stores nothing. Beside an error, the decision says how far it came.
+	decide(ctx context.Context, a *attempt, purpose purpose) (decision, error)
 	// asStep holds the probe to what a step of a repository's sequence may ask for.
 	asStep(origin origin) (Probe, error)
 }
 
-// A ruling is what the gates said of a probe.
-type ruling struct {
+// A purpose is what a decision is made for.
+type purpose int
+
+const (
+	forRun purpose = iota
+	forPreview
+	// forSurvey wants only what the gates say, and no plan.
+	forSurvey
+)
+
+// A decision is what the gates said of a probe, in the record's terms.
+type decision struct {
 	gates   record.Gates
 	grant   *record.Grant
 	source  *record.Source
 	command *record.Command
+	subject *record.Subject
 	ci      *record.CI
 
 	// The rest is set only if both gates allowed.
 
+	// plan is nil for a sequence, whose steps each have one.
+	plan plan
 	// place is zero for a probe that runs in no checkout.
 	place         fspath.Place
-	needsApproval bool
 	changesState  bool
 	runsInPreview bool
-	find          func(context.Context, *attempt, leave) findings
 }
 
-func notJudged() ruling { return ruling{gates: record.NotAsked()} }
+func undecided() decision { return decision{gates: record.NotAsked()} }
 
-// leave is what a probe must have before it starts or sends anything.
-type leave struct {
-	// intent waits until the ledger has the attempt's intent on disk.
-	intent   func() (ledger.Receipt, error)
-	approval *record.Approval
+// digest is empty if there is no plan.
+func (d decision) digest() record.Digest {
+	if d.plan == nil {
+		return ""
+	}
+	return d.plan.Digest()
+}
+
+// A plan is a rerun or a query that both gates allow.
+type plan interface {
+	clearance.Plan
+	// confirm returns nil if what was approved is still what would be done.
+	confirm(context.Context, *attempt) error
+	// carryOut starts and sends nothing until the plan is cleared.
+	carryOut(context.Context, *attempt, clearance.Pending) findings
 }
 
 // findings are what a probe found.
@@ -59,12 +79,12 @@ type findings struct {
 	cause error
 }
 
-func only(result record.Result) findings {
+func resultOnly(result record.Result) findings {
 	return findings{Findings: question.Findings{Result: result}}
 }
 
-func nothingBut(cause error) findings {
-	found := only(record.ResultOf(cause))
+func failedWith(cause error) findings {
+	found := resultOnly(record.ResultOf(cause))
 	found.cause = cause
 	return found
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 
 	"fornax-acquire-exec/exec/internal/ci"
+	"fornax-acquire-exec/exec/internal/clearance"
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/gate/policy"
-	"fornax-acquire-exec/internal/gitobj"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -25,43 +25,49 @@ type Query struct {
 // Kind implements Probe.
 func (Query) Kind() record.Probe { return record.QueryCIStatus }
 
-func (q Query) judge(ctx context.Context, c *config.Config, _ bool) (ruling, error) {
-	if err := gate.AllowHost(c, policy.NetworkCall, q.Effects); err != nil {
-		return ruling{gates: record.HostDenied()}, err
+func (q Query) decide(ctx context.Context, a *attempt, _ purpose) (decision, error) {
+	if err := gate.AllowHost(a.config, policy.NetworkCall, q.Effects); err != nil {
+		return decision{gates: record.HostDenied()}, err
 	}
-	request, source, err := q.target(ctx, c)
+	request, source, err := q.target(ctx, a.config)
 	if err != nil {
-		return ruling{gates: record.StoppedAtGrants(err), source: source}, err
+		return decision{gates: record.StoppedAtGrants(err), source: source}, err
 	}
-	allowed, err := ci.Decide(c, request)
+	allowed, err := ci.Decide(a.config, request)
 	if err != nil {
-		return ruling{gates: record.StoppedAtGrants(err), source: source}, err
+		return decision{gates: record.StoppedAtGrants(err), source: source}, err
 	}
-	find := func(ctx context.Context, a *attempt, leave leave) findings {
-		if _, err := leave.intent(); err != nil {
-			return nothingBut(err)
-		}
-		a.Console.Progress("asking about " + allowed.About().Target())
-		seen, result := allowed.Ask(ctx, a.Console.Progress)
-		found := only(result)
-		found.ci = seen
-		return found
-	}
-	return ruling{
-		gates:         record.BothAllowed(),
-		grant:         &allowed.Grant,
-		source:        source,
-		ci:            allowed.About(),
-		needsApproval: c.Approval.Covers(record.QueryCIStatus),
-		find:          find,
+	return decision{
+		gates:  record.BothAllowed(),
+		grant:  new(allowed.Grant()),
+		source: source,
+		ci:     allowed.About(),
+		plan:   queryPlan{allowed},
 	}, nil
+}
+
+// A queryPlan names its commit by its hash, or a pull request whose head only the forge knows.
+type queryPlan struct{ *ci.Plan }
+
+func (queryPlan) confirm(context.Context, *attempt) error { return nil }
+
+func (p queryPlan) carryOut(ctx context.Context, a *attempt, pending clearance.Pending) findings {
+	cleared, err := pending()
+	if err != nil {
+		return failedWith(err)
+	}
+	a.Console.Progress("asking about " + p.About().Target())
+	seen, result := p.Ask(ctx, cleared, a.Console.Progress)
+	found := resultOnly(result)
+	found.ci = seen
+	return found
 }
 
 // target fills in the commit from evidence, or from the checkout.
 func (q Query) target(ctx context.Context, c *config.Config) (ci.Request, *record.Source, error) {
 	request := q.Request
 	if request.Commit == "HEAD" {
-		commit, err := head(c, q.Dir)
+		commit, err := q.head(ctx, c)
 		request.Commit = string(commit)
 		return request, nil, err
 	}
@@ -77,22 +83,19 @@ func (q Query) target(ctx context.Context, c *config.Config) (ci.Request, *recor
 	return request, source, err
 }
 
-func head(c *config.Config, dir string) (record.Commit, error) {
-	place, err := c.Locate(dir)
+// head comes after both gates, since it may start git.
+func (q Query) head(ctx context.Context, c *config.Config) (record.Commit, error) {
+	place, err := c.Locate(q.Dir)
 	if err != nil {
 		return "", err
 	}
-	noCommit := func(err error) error {
-		return record.Because(record.BadCommit, "HEAD names no commit in %s: %v", place.Checkout, err).
+	if err := ci.AllowRepo(c, q.Request.Repo); err != nil {
+		return "", err
+	}
+	commit, err := Resolve(ctx, c, place, "HEAD")
+	if err != nil {
+		return "", record.Because(record.BadCommit, "HEAD names no commit in %s: %v", place.Checkout, err).
 			Try("give the SHA with --commit")
-	}
-	repo, err := gitobj.Find(place.Checkout, c.Roots.Holds)
-	if err != nil {
-		return "", noCommit(err)
-	}
-	commit, _, err := repo.Head()
-	if err != nil {
-		return "", noCommit(err)
 	}
 	return commit, nil
 }

@@ -3,9 +3,10 @@ package attempt
 import (
 	"context"
 	"os"
+	"reflect"
 
+	"fornax-acquire-exec/exec/internal/clearance"
 	"fornax-acquire-exec/exec/internal/gate"
-	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/environ"
@@ -25,41 +26,58 @@ type Rerun struct {
 // Kind implements Probe.
 func (r Rerun) Kind() record.Probe { return r.Question.Probe() }
 
-func (r Rerun) judge(ctx context.Context, c *config.Config, dryRun bool) (ruling, error) {
+func (r Rerun) decide(ctx context.Context, a *attempt, purpose purpose) (decision, error) {
+	decided, admitted, err := r.admit(ctx, a, purpose)
+	if err != nil || purpose == forSurvey {
+		return decided, err
+	}
+
+	a.checkout, err = question.Open(admitted, a.Console.Progress)
+	if err != nil {
+		return decided, err
+	}
+	gathered, err := r.Question.Gather(ctx, a.checkout)
+	if ctx.Err() != nil {
+		return decided, context.Cause(ctx)
+	}
+	if err != nil {
+		return decided, err
+	}
+	plan, err := admitted.Plan(a.checkout.Facts(gathered))
+	if err != nil {
+		return decided, err
+	}
+
+	terms := plan.Terms()
+	decided.command = describePlan(plan)
+	decided.subject = gathered.Subject
+	decided.place = terms.Place
+	decided.changesState = terms.Observe == ""
+	decided.runsInPreview = terms.RunsInPreview
+	decided.plan = rerunPlan{Plan: plan, gathered: gathered}
+	return decided, nil
+}
+
+// admit applies both gates.
+func (r Rerun) admit(ctx context.Context, a *attempt, purpose purpose) (decision, gate.Admitted, error) {
 	// Nothing untrusted is read for an attempt that gate 1 will refuse.
-	if err := gate.AllowHost(c, policy.ProcessSpawn, r.Request.Effects); err != nil {
-		return ruling{gates: record.HostDenied(), command: nameCommand(r.Request.Argv)}, err
+	if err := gate.AllowHost(a.config, policy.ProcessSpawn, r.Request.Effects); err != nil {
+		return decision{gates: record.HostDenied(), command: nameCommand(r.Request.Argv)}, gate.Admitted{}, err
 	}
 	request, source, err := r.target(ctx)
 	if err != nil {
-		return ruling{gates: record.StoppedAtGrants(err), source: source}, err
+		return decision{gates: record.StoppedAtGrants(err), source: source}, gate.Admitted{}, err
 	}
 	request.Probe = r.Kind()
-	request.Preview = dryRun
+	request.Preview = purpose == forPreview
 	request.OfCommits = len(r.Question.Revisions()) > 0
 
-	decision, err := gate.Decide(c, gate.Host{Env: environ.Parse(os.Environ())}, request)
-	said := ruling{gates: decision.Gates, grant: decision.Grant, source: source}
-	if decision.Terms == nil {
-		said.command = nameCommand(request.Argv)
-		return said, err
+	said, err := gate.Admit(a.config, gate.Host{Env: environ.Parse(os.Environ()), Salt: a.salt}, request)
+	decided := decision{gates: said.Gates, grant: said.Grant, source: source, command: nameCommand(request.Argv)}
+	if said.Terms != nil {
+		decided.command = describeTerms(*said.Terms)
 	}
-	terms := *decision.Terms
-	said.command = describe(terms)
-	if err != nil {
-		return said, err
-	}
-	if err := r.Question.Check(ctx, terms); err != nil {
-		return said, err
-	}
-	said.place = terms.Place
-	said.needsApproval = terms.NeedsApproval
-	said.changesState = terms.Observe == ""
-	said.runsInPreview = terms.RunsInPreview
-	said.find = func(ctx context.Context, a *attempt, leave leave) findings {
-		return r.answer(ctx, a, decision.Plan, leave)
-	}
-	return said, nil
+	return decided, said.Admitted, err
 }
 
 // target fills in the command from evidence, or the tests from an earlier record.
@@ -80,24 +98,36 @@ func (r Rerun) target(ctx context.Context) (gate.Request, *record.Source, error)
 	return request, source, err
 }
 
-func (r Rerun) answer(ctx context.Context, a *attempt, plan gate.Plan, leave leave) findings {
-	clearance := func() (gate.Cleared, error) {
-		receipt, err := leave.intent()
-		if err != nil {
-			return gate.Cleared{}, err
-		}
-		return gate.Clear(plan, receipt, leave.approval)
+// A rerunPlan is the gates' Plan with the question that it will answer.
+type rerunPlan struct {
+	gate.Plan
+	gathered question.Gathered
+}
+
+func (p rerunPlan) confirm(ctx context.Context, a *attempt) error {
+	approved := p.gathered.Subject
+	if approved.Source != record.FromWorktree {
+		return nil // a commit cannot change
 	}
-	session, err := question.Open(plan, clearance, question.Watcher{
+	now := a.checkout.Subject(ctx)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if now.Commit != approved.Commit || !reflect.DeepEqual(now.Dirty, approved.Dirty) {
+		return record.Because(record.TreeChanged,
+			"the working tree changed while the approval was awaited, so nothing was run").
+			Try("run it again; with --at, no edit can change what is run")
+	}
+	return nil
+}
+
+func (p rerunPlan) carryOut(ctx context.Context, a *attempt, pending clearance.Pending) findings {
+	session := a.checkout.NewSession(p.Plan, pending, question.Display{
 		Redactor: a.redactor,
 		Live:     a.Console.Live,
 		Verbose:  a.Console.Verbose,
 		Progress: a.Console.Progress,
 		Heading:  a.Console.Heading,
 	})
-	if err != nil {
-		return nothingBut(err)
-	}
-	defer a.tidying.Go(session.Close)
-	return findings{Findings: r.Question.Answer(ctx, session)}
+	return findings{Findings: p.gathered.Answer(ctx, session)}
 }

@@ -35,20 +35,20 @@ func (e *Executor) RunSequence(ctx context.Context, s Sequence) *record.Record {
 	a, err := e.begin(record.Sequence)
 	a.sequence = s.Name
 	if err != nil {
-		return a.finish(stopped(notJudged(), err))
+		return a.finish(stopped(undecided(), err))
 	}
 	place, gates, err := a.locateFile(s)
 	if err != nil {
-		return a.finish(stopped(ruling{gates: gates}, err))
+		return a.finish(stopped(decision{gates: gates}, err))
 	}
 	a.origin = place
 	listed, err := a.readProgram(s)
 	if err != nil {
-		return a.finish(stopped(ruling{gates: gates}, err))
+		return a.finish(stopped(decision{gates: gates}, err))
 	}
-	account := a.performProgram(ctx, listed)
-	account.findings.suggestions = listed.suggestions
-	return a.finish(account)
+	outcome := a.performProgram(ctx, listed)
+	outcome.findings.suggestions = listed.suggestions
+	return a.finish(outcome)
 }
 
 // locateFile also returns what the gates have said by then.
@@ -94,42 +94,43 @@ func (a *attempt) readProgram(s Sequence) (program, error) {
 	return listed, nil
 }
 
-func (a *attempt) performProgram(ctx context.Context, listed program) account {
+func (a *attempt) performProgram(ctx context.Context, listed program) outcome {
 	steps, err := a.judgeSteps(ctx, listed)
 	if err != nil {
 		return refusedAtLast(steps, err)
 	}
-	whole := ruling{gates: record.BothAllowed(), needsApproval: a.config.Approval.Covers(record.Sequence)}
+	whole := decision{gates: record.BothAllowed()}
+	needsApproval := a.config.Approval.Covers(record.Sequence)
 	if a.Invocation.DryRun {
-		if whole.needsApproval {
+		if needsApproval {
 			if err := a.checkProvider(); err != nil {
 				return stopped(whole, err)
 			}
 		}
-		return account{ruling: whole, findings: a.runSteps(ctx, steps)}
+		return outcome{decision: whole, findings: a.runSteps(ctx, steps)}
 	}
 
-	if _, err := a.intend(account{ruling: whole})(); err != nil {
+	if _, err := a.intend(outcome{decision: whole})(); err != nil {
 		return stopped(whole, err)
 	}
 	// Every approval is got before the first step, so that a no leaves nothing half done.
 	var approval *record.Approval
-	if whole.needsApproval {
+	if needsApproval {
 		approval, err = a.approve(ctx, whole)
 		if err != nil {
-			return account{ruling: whole, approval: approval, findings: nothingBut(err)}
+			return outcome{decision: whole, approval: approval, findings: failedWith(err)}
 		}
 	}
 	for i, step := range steps {
-		if !step.ruling.needsApproval {
+		if !step.decision.plan.NeedsApproval() {
 			continue
 		}
-		steps[i].approval, err = step.attempt.approve(ctx, step.ruling)
+		steps[i].approval, err = step.attempt.approve(ctx, step.decision)
 		if err != nil {
 			return refusedAtLast(steps[:i+1], err)
 		}
 	}
-	return account{ruling: whole, approval: approval, findings: a.runSteps(ctx, steps)}
+	return outcome{decision: whole, approval: approval, findings: a.runSteps(ctx, steps)}
 }
 
 // runSteps takes each step down the whole path, at its turn, and gives the worst of their results.
@@ -144,7 +145,7 @@ func (a *attempt) runSteps(ctx context.Context, steps []judgedStep) findings {
 			break
 		}
 	}
-	found := only(overall(ctx, steps, done))
+	found := resultOnly(overall(ctx, steps, done))
 	found.steps = done
 	return found
 }
@@ -152,18 +153,20 @@ func (a *attempt) runSteps(ctx context.Context, steps []judgedStep) findings {
 func (a *attempt) runStep(ctx context.Context, judged judgedStep) *record.Record {
 	step, err := a.beginStep(judged.probe)
 	if err != nil {
-		return step.finish(stopped(notJudged(), err))
+		return step.finish(stopped(undecided(), err))
 	}
-	// In the preview of a sequence that needs approval, not even an observe runs.
-	mayObserve := a.Invocation.DryRun && !a.config.Approval.Covers(record.Sequence)
-	ruling, err := judged.probe.judge(ctx, step.config, mayObserve)
-	switch {
-	case err != nil:
-		return step.finish(stopped(ruling, err))
-	case a.Invocation.DryRun:
-		return step.finish(step.preview(ctx, ruling))
+	if a.Invocation.DryRun {
+		purpose := forPreview
+		if a.config.Approval.Covers(record.Sequence) {
+			purpose = forRun // so not even an observe runs
+		}
+		return step.finish(step.preview(ctx, judged.probe, purpose))
 	}
-	return step.finish(step.carryOut(ctx, ruling, judged.approvalFor(ruling)))
+	decided, err := judged.probe.decide(ctx, step, forRun)
+	if err != nil {
+		return step.finish(stopped(decided, err))
+	}
+	return step.finish(step.carryOut(ctx, decided, judged.approvalFor(decided)))
 }
 
 func overall(ctx context.Context, steps []judgedStep, done []*record.Record) record.Result {

@@ -48,10 +48,10 @@ func (a *attempt) opinion(ctx context.Context, c Claim, candidate fornax.Candida
 	} else {
 		c.Argv = nil
 	}
-	said, err := a.judgeCandidate(ctx, c, candidate.Request, store)
-	judged := account{ruling: said}
+	decided, err := a.judgeCandidate(ctx, c, candidate.Request, store)
+	judged := outcome{decision: decided}
 	if err != nil {
-		judged = stopped(said, err)
+		judged = stopped(decided, err)
 	}
 	r := a.assemble(judged)
 	opinion := Opinion{
@@ -74,10 +74,10 @@ func (a *attempt) opinion(ctx context.Context, c Claim, candidate fornax.Candida
 
 func (a *attempt) judgeCandidate(
 	ctx context.Context, c Claim, asked fornax.Request, store *fornax.Store,
-) (ruling, error) {
-	probe, said, err := a.probeFor(c, asked, store)
+) (decision, error) {
+	probe, decided, err := a.probeFor(c, asked, store)
 	if err != nil {
-		return said, err
+		return decided, err
 	}
-	return probe.judge(ctx, a.config, false)
+	return probe.decide(ctx, a, forSurvey)
 }

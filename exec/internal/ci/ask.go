@@ -8,6 +8,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/exec/internal/ci/rest"
+	"fornax-acquire-exec/exec/internal/clearance"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 )
@@ -19,9 +20,9 @@ const (
 	quietSpell = 5 * time.Second
 )
 
-// An inquiry is one Query being asked. It remembers what later polls need not ask again.
+// An inquiry is one Plan being asked. It remembers what later polls need not ask again.
 type inquiry struct {
-	*Query
+	*Plan
 	client     *rest.Client
 	repository forge.Repository
 	polls      int
@@ -30,18 +31,22 @@ type inquiry struct {
 }
 
 // Ask asks the forge, for as long as the request waits, and then why the failed checks failed.
-func (q *Query) Ask(ctx context.Context, progress func(string)) (*record.CI, record.Result) {
-	if q.host.open == nil {
-		return q.About(), record.Because(record.PolicyRefused, "the gates were not asked about this query")
+func (p *Plan) Ask(ctx context.Context, cleared clearance.Cleared, progress func(string)) (*record.CI, record.Result) {
+	if err := cleared.Check(p); err != nil {
+		return p.About(), record.Because(record.PolicyRefused, "%v", err)
 	}
-	client, err := rest.NewClient(q.host.Server)
+	return p.ask(ctx, progress)
+}
+
+func (p *Plan) ask(ctx context.Context, progress func(string)) (*record.CI, record.Result) {
+	client, err := rest.NewClient(p.host.Server)
 	if err != nil {
-		return q.About(), record.ResultOf(err)
+		return p.About(), record.ResultOf(err)
 	}
 	in := &inquiry{
-		Query:      q,
+		Plan:       p,
 		client:     client,
-		repository: q.host.open(client),
+		repository: p.host.open(client),
 		resolved:   map[record.Commit]forge.Resolution{},
 		rules:      map[string][]forge.Requirement{},
 	}

@@ -15,6 +15,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/ci/github"
 	"fornax-acquire-exec/exec/internal/ci/rest"
+	"fornax-acquire-exec/exec/internal/clearance"
 	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/internal/record"
@@ -64,7 +65,7 @@ func askWith(t testing.TB, c *config.Config, r Request) (record.Result, *record.
 	}
 	q, err := Decide(c, r)
 	require.NoError(t, err)
-	found, result := q.Ask(t.Context(), func(string) {})
+	found, result := q.ask(t.Context(), func(string) {})
 	return result, found
 }
 
@@ -120,8 +121,12 @@ func TestOnlyBothGatesMakeAQuery(t *testing.T) {
 	for _, branch := range []string{"..", "a/../b", "a?b", "a b", "/", "a\n", strings.Repeat("a", 256)} {
 		assert.Equal(t, record.PolicyRefused, refusal(allowing, Request{Commit: gh.SHA, RequiredBy: branch}), branch)
 	}
-	_, result := new(Query).Ask(t.Context(), nil)
-	assert.Equal(t, record.PolicyRefused, result.Reason)
+	allowed, err := Decide(allowing, Request{Commit: gh.SHA})
+	require.NoError(t, err)
+	for _, uncleared := range []*Plan{{}, allowed} {
+		_, result := uncleared.Ask(t.Context(), clearance.Cleared{}, func(string) {})
+		assert.Equal(t, record.PolicyRefused, result.Reason)
+	}
 	assert.Empty(t, server.Requests())
 }
 

@@ -131,7 +131,7 @@ func FuzzReplies(f *testing.F) {
 		q, err := Decide(configFor(route.kind, "http://127.0.0.1"), Request{PullRequest: 12, Logs: true})
 		require.NoError(t, err)
 		q.host.Transport = server
-		found, result := q.Ask(t.Context(), func(string) {})
+		found, result := q.ask(t.Context(), func(string) {})
 
 		require.NotEqual(t, record.InternalError, result.Reason, result.Message)
 		require.Contains(t, strings.Join(server.paths, " "), strings.ReplaceAll(route.path, "backend/", "backend%2F"))

@@ -9,19 +9,19 @@ import (
 
 	"fornax-acquire-exec/exec/internal/attempt"
 	"fornax-acquire-exec/exec/internal/gate"
-	"fornax-acquire-exec/exec/internal/question"
+	"fornax-acquire-exec/exec/internal/question/bisect"
 )
 
 // bisectLine is the command line of `bisect`.
 type bisectLine struct {
 	attemptFlags
-	question question.Bisect
+	question bisect.Bisect
 	request  gate.Request
 }
 
 func newBisectLine(flags *pflag.FlagSet) *bisectLine {
 	l := &bisectLine{
-		question: question.Bisect{Bad: "HEAD", Confidence: question.DefaultConfidence, MaxRuns: question.DefaultMaxRuns},
+		question: bisect.Bisect{Bad: "HEAD", Confidence: bisect.DefaultConfidence, MaxRuns: bisect.DefaultMaxRuns},
 	}
 	l.define(flags)
 	flags.BoolVarP(&l.quiet, "quiet", "q", false, "on a terminal, show only the summary")
@@ -30,7 +30,7 @@ func newBisectLine(flags *pflag.FlagSet) *bisectLine {
 	stringFlag(flags, &q.Good, "good", "REV", "a commit from before the failure")
 	stringFlag(flags, &q.Bad, "bad", "REV", "a commit that fails (default: HEAD)")
 	textFlag(flags, "confidence", "P", "how sure to be (default: 0.99)", l.setConfidence)
-	countFlag(flags, &q.MaxRuns, "max-runs", "give up after N runs (default: 200)", 1, question.MostRuns)
+	countFlag(flags, &q.MaxRuns, "max-runs", "give up after N runs (default: 200)", 1, bisect.MostRuns)
 	defineCarry(flags, &q.Carry)
 	return l
 }

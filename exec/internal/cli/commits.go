@@ -8,7 +8,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"fornax-acquire-exec/exec/internal/question"
-	"fornax-acquire-exec/internal/committree"
+	"fornax-acquire-exec/exec/internal/question/compare"
+	"fornax-acquire-exec/internal/git/committree"
 )
 
 const (
@@ -69,5 +70,5 @@ func (f *commitFlags) comparison() (question.Question, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--with-tests: %w", err)
 	}
-	return question.Against{At: f.at, Base: f.against, Carry: f.carry, WithTests: globs, AllowLost: f.allowLost}, nil
+	return compare.Against{At: f.at, Base: f.against, Carry: f.carry, WithTests: globs, AllowLost: f.allowLost}, nil
 }

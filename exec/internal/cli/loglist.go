@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -12,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"fornax-acquire-exec/exec/internal/attempt"
 	"fornax-acquire-exec/exec/internal/gate/config"
-	"fornax-acquire-exec/internal/gitobj"
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/termtext"
@@ -65,7 +66,7 @@ func commitPrefix(revision string) (record.Commit, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s can be looked up only in an allowed checkout: %s", revision, err.Error())
 	}
-	return gitobj.Resolve(place.Checkout, c.Roots.Holds, revision)
+	return attempt.Resolve(context.Background(), c, place, revision)
 }
 
 func (a *app) list(filter ledger.Filter, keyFiles []string) error {

@@ -1,147 +1,167 @@
 package gate
 
 import (
-	"fornax-acquire-exec/exec/internal/gate/approvals"
+	"cmp"
+	"maps"
+	"runtime"
+	"slices"
+	"time"
+
 	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/gate/grants"
-	"fornax-acquire-exec/exec/internal/gate/repofile"
+	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/termtext"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
-// An admission is gate 2's yes to one argv in one place.
-type admission struct {
-	argv         []string
-	place        fspath.Place
-	grant        record.Grant
-	permissions  grants.Permissions
-	restrictions grants.Restrictions
-	// repoSteps are the repository file's prepare commands, each admitted in its own right.
-	repoSteps []admission
+// Admitted is a request that both gates allow. Its zero value allows nothing.
+type Admitted struct {
+	valid bool
+	terms Terms
+	host  Host
+	git   Git
 }
 
-// Unapproved is the refusal of a repository's command that the operator may still approve.
-type Unapproved struct {
-	record.Result
-	Argv     []string
-	Approval approvals.Approval
+// Terms returns what the gates allowed.
+func (a Admitted) Terms() Terms { return a.terms.clone() }
+
+// Git allows asking git about the request's checkout.
+func (a Admitted) Git() Git { return a.git }
+
+// A Decision is what the gates said. Beside an error, it says how far they came, and admits nothing.
+type Decision struct {
+	Gates record.Gates
+	Grant *record.Grant
+	// Terms are nil unless a grant matched the command. Beside an error, they are what was not allowed.
+	Terms    *Terms
+	Admitted Admitted
 }
 
-func (u Unapproved) Unwrap() error { return u.Result }
-
-// admit is gate 2.
-func admit(c *config.Config, r Request) (admission, error) {
-	if err := grants.CheckArgv(r.Argv); err != nil {
-		return admission{}, err
+// Admit applies both gates. The executor calls it, and each supervisor calls it again.
+func Admit(c *config.Config, host Host, r Request) (Decision, error) {
+	if err := AllowHost(c, policy.ProcessSpawn, r.Effects); err != nil {
+		return Decision{Gates: record.HostDenied()}, err
 	}
-	place, err := locate(c, r)
+	granted, err := findGrant(c, r)
 	if err != nil {
-		return admission{}, err
+		return Decision{Gates: record.StoppedAtGrants(err)}, err
 	}
-	if r.RepoDir == "" {
-		return admitByGrant(c, r.Argv, place)
+	terms, hashed, unmet := workOutTerms(c, host, r, granted)
+	if granted.permissions.NeedsNetwork() {
+		if err := c.Policy.Allows(policy.NetworkCall); err != nil {
+			gates := record.Gates{HostPolicy: record.Deny, ExecutorGrants: record.Allow}
+			return Decision{Gates: gates, Grant: &granted.grant, Terms: &terms}, err
+		}
 	}
-	file, err := repofile.Load(fspath.Place{Dir: fspath.Real(r.RepoDir), Checkout: place.Checkout})
-	if err != nil {
-		return admission{}, err
+	if record.IsRefusal(unmet) {
+		return Decision{Gates: record.StoppedAtGrants(unmet), Terms: &terms}, unmet
 	}
-	repo := repository{config: c, file: file, place: place, trustFlag: r.TrustFlag}
-	return repo.admitWithSteps(r.Argv)
+	allowed := Decision{Gates: record.BothAllowed(), Grant: &granted.grant, Terms: &terms}
+	if unmet != nil {
+		return allowed, unmet
+	}
+	allowed.Admitted = Admitted{
+		valid: true,
+		terms: terms.clone(),
+		host:  Host{Env: inherited(c, host, granted), Hashed: hashed, Salt: host.Salt},
+		git:   newGit(c, host.Env, granted.place),
+	}
+	return allowed, nil
 }
 
-// locate finds where a command runs. A repository's command always has that whole repository as
-// its checkout: with a .git of its own making, a step could pass the rest off as the trusted host.
-func locate(c *config.Config, r Request) (fspath.Place, error) {
-	place, err := c.Locate(r.Dir)
-	if err != nil || r.RepoDir == "" {
-		return place, err
-	}
-	origin, err := c.Locate(r.RepoDir)
-	if err != nil {
-		return fspath.Place{}, err
-	}
-	if !origin.Contains(place.Dir) {
-		return fspath.Place{}, record.Because(record.CwdOutsideRoots,
-			"%s is outside the repository's checkout", place.Dir)
-	}
-	return fspath.Place{Dir: place.Dir, Checkout: origin.Checkout}, nil
+// AllowHost is gate 1, for a probe's own effect and any others that were asked for.
+func AllowHost(c *config.Config, own policy.Effect, others []policy.Effect) error {
+	return c.Policy.Allows(append(slices.Clone(others), own)...)
 }
 
-func admitByGrant(c *config.Config, argv []string, place fspath.Place) (admission, error) {
-	grant, permissions, err := c.Grants.AdmitIn(argv, place, c.Roots)
-	if err != nil {
-		return admission{}, err
+// workOutTerms also returns the fingerprint of the command's program, and why the terms cannot be met,
+// if they cannot.
+func workOutTerms(c *config.Config, host Host, r Request, granted grantedCommand) (Terms, Fingerprint, error) {
+	terms := Terms{
+		Request:       restrict(r, granted),
+		Config:        record.Sum(c.Text),
+		Confinement:   defaultConfinement(c, granted.place),
+		RuleEnv:       slices.Sorted(maps.Keys(granted.permissions.Env)),
+		MaxCache:      c.MaxCache,
+		Grant:         granted.grant,
+		NeedsApproval: granted.restrictions.Approval || c.Approval.Covers(r.Probe),
+		Observe:       granted.permissions.Observe,
 	}
-	return admission{
-		argv:         argv,
-		place:        place,
-		grant:        grant,
-		permissions:  permissions,
-		restrictions: c.Grants.Restrictions(argv),
-	}, nil
-}
+	terms.Limits = terms.Limits.Lowest(granted.restrictions.Limits)
+	// A question about commits never touches the user's checkout.
+	terms.WriteTree = granted.permissions.WriteTree && !r.OfCommits
+	terms.CopyTree = granted.permissions.CopyTree || granted.permissions.WriteTree && r.OfCommits
 
-// A repository is a checkout whose own file suggests what to run.
-type repository struct {
-	config    *config.Config
-	file      *repofile.File
-	place     fspath.Place
-	trustFlag bool
-}
-
-func (r repository) admitWithSteps(argv []string) (admission, error) {
-	command, err := r.admit(argv)
+	launcher := newLauncher(c, host, terms)
+	terms.Prepare = launcher.ruleSteps(granted)
+	for _, step := range granted.repoSteps {
+		terms.Prepare = append(terms.Prepare, launcher.repoStep(step))
+		terms.NeedsApproval = terms.NeedsApproval || step.restrictions.Approval
+		terms.Limits = terms.Limits.Lowest(step.restrictions.Limits)
+	}
+	builtLater := r.OfCommits || len(terms.Prepare) > 0
+	command, hashed, err := launcher.command(granted, builtLater)
+	terms.Command = command
 	if err != nil {
-		return admission{}, err
+		return terms, hashed, err
 	}
-	if command.permissions.Observe != "" {
-		return command, nil // an observe changes nothing, so nothing is prepared for it
-	}
-	for _, words := range r.file.Prepare {
-		step, err := r.admit(words)
+	if r.JUnit != "" {
+		terms.Reports, err = toolchain.ParseGlob(r.JUnit, granted.place)
 		if err != nil {
-			return admission{}, err
+			return terms, hashed, err
 		}
-		// A step shares the command's checkout, and must not gain the real one by that.
-		if command.permissions.WriteTree && !step.permissions.WriteTree {
-			return admission{}, record.Because(record.PolicyRefused,
-				"gate 2 (executor grants): the command has write_tree, "+
-					"and the repository's prepare command `%s` has not", termtext.Command(words)).
-				Try("give that command a rule with write_tree = true, or use copy_tree in place of write_tree")
-		}
-		command.repoSteps = append(command.repoSteps, step)
 	}
-	return command, nil
+	if r.Preview && mayRunInPreview(terms) {
+		terms.RunsInPreview = true
+		terms.Tiers = []record.Tier{record.Namespaces}
+		terms.Request.Repeat = 1
+	}
+	// This refuses a selection of tests that the command cannot be narrowed to.
+	_, err = toolchain.Instrument(terms.toolchainCommand(TreeFacts{}, reportsPlaceholder))
+	return terms, hashed, err
 }
 
-// admit tries the operator's grants, and then their trust in the repository, which gives no permissions.
-func (r repository) admit(argv []string) (admission, error) {
-	granted, refusal := admitByGrant(r.config, argv, r.place)
-	if refusal == nil {
-		return granted, nil
+// defaultConfinement is what the config says before any rule has.
+func defaultConfinement(c *config.Config, place fspath.Place) Confinement {
+	return Confinement{
+		Home:   c.Home,
+		Place:  place,
+		Tiers:  Tiers(c.Sandbox),
+		Limits: c.Limits.Lowest(c.Policy.Ceiling.Limits),
+		Hidden: []string{string(c.Home), c.Home.Config(), c.Home.State(), c.KeyFile()},
 	}
-	grant, err := r.trust(argv, record.ResultOf(refusal))
-	if err != nil {
-		return admission{}, err
-	}
-	return admission{argv: argv, place: r.place, grant: grant, restrictions: r.config.Grants.Restrictions(argv)}, nil
 }
 
-func (r repository) trust(argv []string, refusal record.Result) (record.Grant, error) {
-	approval := approvals.For(r.place.Checkout, argv)
-	store := approvals.Store{Home: r.config.Home}
+// Tiers lists the tiers that a mode allows on this system, in the order in which to try them.
+func Tiers(mode policy.SandboxMode) []record.Tier {
 	switch {
-	case r.config.RepoTrust == config.TrustNever:
-		return record.Grant{}, refusal.Try(
-			`set repo_trust = "ask" to approve a repository's commands one by one; or, %s`, refusal.Hint)
-	case !r.file.Lists(argv):
-		return record.Grant{}, refusal
-	case store.Has(approval):
-		return record.Grant{Kind: record.ByRepoApproval, Name: string(approval.ID)}, nil
-	case r.config.RepoTrust == config.TrustFlag && r.trustFlag:
-		return record.Grant{Kind: record.ByTrustFlag, Name: "--trust-repo-config"}, nil
+	case mode == policy.SandboxRequired:
+		return []record.Tier{record.Namespaces}
+	case mode == policy.SandboxOff || runtime.GOOS != "linux":
+		return []record.Tier{record.Process}
 	}
-	refusal = refusal.Try("run it on a terminal to be asked for approval; or, %s", refusal.Hint)
-	return record.Grant{}, Unapproved{Result: refusal, Argv: argv, Approval: approval}
+	return []record.Tier{record.Namespaces, record.Landlock}
+}
+
+// restrict fills in the request's defaults, and holds it to what the rules demand.
+func restrict(r Request, granted grantedCommand) Request {
+	r.Dir = granted.place.Dir
+	r.Repeat = min(max(r.Repeat, 1), MaxRepeat)
+	r.Jobs = min(max(r.Jobs, 1), MaxJobs)
+	r.MinTests = max(r.MinTests, granted.restrictions.MinTests)
+	r.Timeout = timeout(r.Timeout, granted.restrictions)
+	return r
+}
+
+func timeout(asked time.Duration, restrictions grants.Restrictions) time.Duration {
+	if restrictions.Timeout == 0 {
+		return cmp.Or(asked, DefaultTimeout)
+	}
+	return min(cmp.Or(asked, restrictions.Timeout), restrictions.Timeout)
+}
+
+func mayRunInPreview(t Terms) bool {
+	fullTier := t.Tiers[0] == record.Namespaces
+	return t.Observe != "" && fullTier && !t.NeedsApproval && !t.Request.OfCommits
 }

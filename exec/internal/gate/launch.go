@@ -10,10 +10,10 @@ import (
 	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/fspath"
-	"fornax-acquire-exec/internal/gitobj"
+	"fornax-acquire-exec/internal/git/gitdir"
 )
 
-// A launcher works out the program, the environment and the readable paths of each launch of a Plan.
+// A launcher works out the program, the environment and the readable paths of each launch.
 type launcher struct {
 	config  *config.Config
 	host    Host
@@ -25,7 +25,7 @@ type launcher struct {
 
 func newLauncher(c *config.Config, host Host, terms Terms) launcher {
 	l := launcher{config: c, host: host, place: terms.Place, request: terms.Request}
-	repo, err := gitobj.Find(l.place.Checkout, c.Roots.Holds)
+	repo, err := gitdir.Find(l.place.Checkout, c.Roots.Holds)
 	if err != nil {
 		return l
 	}
@@ -37,11 +37,12 @@ func newLauncher(c *config.Config, host Host, terms Terms) launcher {
 
 // command also returns the fingerprint of its program. If builtLater is set, a program of the
 // checkout need not be there yet.
-func (l launcher) command(admitted admission, builtLater bool) (Launch, Fingerprint, error) {
-	launch, missing := l.launch(admitted.argv, admitted.permissions, admitted.restrictions)
+func (l launcher) command(granted grantedCommand, builtLater bool) (Launch, Fingerprint, error) {
+	launch, missing := l.launch(granted.argv, granted.permissions, granted.restrictions)
+	launch.Program.Recorded = true
 	launch.Timeout = l.request.Timeout
-	launch.Network = admitted.permissions.Network
-	launch.HostPorts = admitted.permissions.HostPorts
+	launch.Network = granted.permissions.Network
+	launch.HostPorts = granted.permissions.HostPorts
 
 	viewMaySupply := len(launch.Program.InView) > 0 && (builtLater || len(launch.Path) > 0)
 	if viewMaySupply {
@@ -56,11 +57,11 @@ func (l launcher) command(admitted admission, builtLater bool) (Launch, Fingerpr
 }
 
 // ruleSteps are the operator's own. A step whose program is missing fails only if it comes to run.
-func (l launcher) ruleSteps(admitted admission) []Launch {
+func (l launcher) ruleSteps(granted grantedCommand) []Launch {
 	var steps []Launch
-	for _, step := range admitted.permissions.Prepare {
+	for _, step := range granted.permissions.Prepare {
 		pins := grants.Restrictions{Pins: l.config.Grants.Restrictions(step.Argv).Pins}
-		launch, _ := l.launch(step.ArgvFor(admitted.argv), admitted.permissions, pins)
+		launch, _ := l.launch(step.ArgvFor(granted.argv), granted.permissions, pins)
 		maps.Copy(launch.Env, step.Variables())
 		launch.Timeout = max(l.request.Timeout, DefaultTimeout)
 		launch.Step = step
@@ -77,11 +78,11 @@ func (l launcher) ruleSteps(admitted admission) []Launch {
 }
 
 // repoStep has what its own grant gives, less any network. It has no hosts, and nothing of it is kept.
-func (l launcher) repoStep(admitted admission) Launch {
-	launch, _ := l.launch(admitted.argv, admitted.permissions, admitted.restrictions)
-	launch.Timeout = timeout(0, admitted.restrictions)
-	launch.Step = grants.Step{Argv: admitted.argv}
-	launch.Grant = admitted.grant
+func (l launcher) repoStep(granted grantedCommand) Launch {
+	launch, _ := l.launch(granted.argv, granted.permissions, granted.restrictions)
+	launch.Timeout = timeout(0, granted.restrictions)
+	launch.Step = grants.Step{Argv: granted.argv}
+	launch.Grant = granted.grant
 	return launch
 }
 
@@ -113,9 +114,9 @@ func (l launcher) launch(argv []string, p grants.Permissions, r grants.Restricti
 }
 
 // inherited is all of the host's environment that any launch of the Plan gets.
-func inherited(c *config.Config, host Host, admitted admission) environ.Env {
-	passed := slices.Concat(c.PassEnv, admitted.permissions.PassEnv)
-	for _, step := range admitted.repoSteps {
+func inherited(c *config.Config, host Host, granted grantedCommand) environ.Env {
+	passed := slices.Concat(c.PassEnv, granted.permissions.PassEnv)
+	for _, step := range granted.repoSteps {
 		passed = append(passed, step.permissions.PassEnv...)
 	}
 	return Allowlisted(host.Env, passed)

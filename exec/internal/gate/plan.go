@@ -1,134 +1,194 @@
-// Package gate decides what may be started. Decide applies gate 1 and then gate 2 to a Request, and
-// is the only source of a Plan. Clear is the only source of a Cleared. Nothing here starts, sends or
-// stores anything.
+// Package gate decides what may be started. Admit applies gate 1 and then gate 2 to a Request. Only
+// what it admitted can be made into a Plan, which adds the facts about the checkout and is the whole
+// decision. Nothing here starts, sends or stores anything.
 package gate
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
-	"time"
 
-	"fornax-acquire-exec/exec/internal/gate/grants"
-	"fornax-acquire-exec/exec/internal/gate/policy"
-	"fornax-acquire-exec/exec/internal/gate/roots"
-	"fornax-acquire-exec/internal/environ"
-	"fornax-acquire-exec/internal/fspath"
-	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/toolchain"
 )
 
-// A Plan is a command that both gates allow, with all that was decided about it. It never changes,
-// and its zero value allows nothing.
-type Plan struct {
-	terms  Terms
-	digest record.Digest
-	host   Host
+// Facts are what was found in the checkout after the gates had admitted a request. They are untrusted:
+// they can leave out what the Terms allow, and cannot add to it.
+type Facts struct {
+	// Commit is the one that is run, or the working tree's HEAD. It is empty if there is none.
+	Commit record.Commit
+	// Base is the commit to compare with, or the good one of a bisect, which with Commit fixes all between.
+	Base record.Commit
+	// Trees has an entry for each way in which the trees that will be run differ.
+	Trees []TreeFacts
+	// MaxRuns is how often the command may be started in all.
+	MaxRuns int
+
+	// SafeDirectories are the operator's entries by which git trusts another user's checkout.
+	SafeDirectories []string
+	// AccountHome is this user's home by the account database, where Java looks for it.
+	AccountHome string
 }
 
-// Terms are what a Plan says. They are a copy: changing them changes no Plan, and they run nothing.
-type Terms struct {
-	// Request has its defaults filled in and its restrictions applied.
-	Request Request
-	Home    home.Dir
-	Config  record.Digest
-	Roots   roots.Roots
-	Place   fspath.Place
+// TreeFacts are what a tree's files say about how to run it.
+type TreeFacts struct {
+	// Steps are the indexes in Terms.Prepare of those that it needs.
+	Steps   []int
+	Scripts toolchain.Scripts
+}
 
+// A Variant is exactly what is started for a tree.
+type Variant struct {
 	// Prepare is run in order, before Command.
 	Prepare []Launch
 	Command Launch
-	// RuleEnv names the variables that the command's rule sets.
-	RuleEnv []string
-	// Reports matches the JUnit files that the user named, if any.
-	Reports toolchain.Glob
-
-	// Tiers are those that may be used, strongest first.
-	Tiers     []record.Tier
-	Limits    policy.Limits
-	MaxCache  policy.Bytes
-	WriteTree bool
-	CopyTree  bool
-	// Hidden is the operator's own files, which no launch sees.
-	Hidden []string
-
-	Grant         record.Grant
-	NeedsApproval bool
-	Observe       grants.Observe
-	// RunsInPreview is set for an observe that a dry run may really run.
-	RunsInPreview bool
 }
 
-// A Launch is one process that a Plan may start: its command, or one of its prepare steps.
-type Launch struct {
-	Argv     []string
-	Program  Program
-	Env      environ.Env
-	Timeout  time.Duration
-	Readable []string
-	// Path comes first on PATH. Each is relative to the checkout, or to the sandbox's home if it starts with ~/.
-	Path []string
-
-	// Network is the whole of it, which only the command can have.
-	Network bool
-	// HostPorts are the ports of the host's loopback that appear on the sandbox's own.
-	HostPorts []uint16
-
-	// Step is the zero value for the command.
-	Step grants.Step
-	// Grant is set only for a repository's prepare command, which has one of its own.
-	Grant record.Grant
+// A Plan is the whole decision. It never changes, and its zero value allows nothing. All that is
+// added to it later is the paths of a run's own scratch space: see Launch.Fill.
+type Plan struct {
+	admitted Admitted
+	facts    Facts
+	// variants has one for each of facts.Trees.
+	variants []Variant
+	digest   record.Digest
 }
 
-func newPlan(terms Terms, host Host) (Plan, error) {
-	compared := terms
-	if !terms.Command.Program.OnHost {
-		// A run may rewrite a program of the checkout. Each run hashes the one in its view.
-		compared.Command.Program.SHA256 = ""
+// Plan makes the decision whole. It depends on nothing but its arguments.
+func (a Admitted) Plan(facts Facts) (Plan, error) {
+	if !a.valid {
+		return Plan{}, errors.New("the gates admitted no such request")
 	}
-	text, err := json.Marshal(compared)
+	plan := Plan{admitted: a, facts: facts.clone()}
+	for _, tree := range facts.Trees {
+		variant, err := a.terms.variant(facts, tree)
+		if err != nil {
+			return Plan{}, err
+		}
+		plan.variants = append(plan.variants, variant)
+	}
+	digest, err := plan.sum()
 	if err != nil {
 		return Plan{}, err
 	}
-	return Plan{terms: terms.clone(), digest: record.Sum(text), host: host}, nil
+	plan.digest = digest
+	return plan, nil
 }
 
-// Terms returns what the Plan says.
-func (p Plan) Terms() Terms { return p.terms.clone() }
+func (t Terms) variant(facts Facts, tree TreeFacts) (Variant, error) {
+	var variant Variant
+	for i, step := range t.Prepare {
+		if slices.Contains(tree.Steps, i) {
+			variant.Prepare = append(variant.Prepare, t.withOurVariables(step, facts))
+		}
+	}
+	instrumented, err := toolchain.Instrument(t.toolchainCommand(tree, reportsPlaceholder))
+	if err != nil {
+		return Variant{}, err
+	}
+	variant.Command = t.withOurVariables(t.Command, facts)
+	variant.Command.Argv = instrumented.Argv
+	variant.Command.HookEnv = instrumented.Env
+	variant.Command.DumpSignal = instrumented.DumpSignal
+	variant.Command.Linger = instrumented.Linger
+	variant.Command.GradleHome = instrumented.GradleHome
+	return variant, nil
+}
 
-// Digest is the same for two Plans only if their terms are. It is empty for the zero Plan.
+func (t Terms) toolchainCommand(tree TreeFacts, reports string) toolchain.Command {
+	return toolchain.Command{
+		Argv:       t.Command.Argv,
+		Env:        t.Command.Env,
+		Scripts:    tree.Scripts,
+		Reports:    reports,
+		OwnReports: t.Reports != "",
+		Offline:    !t.Command.Network,
+		Only:       t.Request.Only,
+	}
+}
+
+// sum covers all that the Plan says. Its launches follow from the terms and the facts.
+func (p Plan) sum() (record.Digest, error) {
+	terms := p.admitted.terms
+	if !terms.Command.Program.OnHost {
+		// A run may rewrite a program of the checkout. Each run hashes the one in its view.
+		terms.Command.Program.SHA256 = ""
+	}
+	text, err := json.Marshal(struct {
+		Salt  Salt
+		Terms Terms
+		Facts Facts
+	}{p.admitted.host.Salt, terms, p.facts})
+	if err != nil {
+		return "", err
+	}
+	return record.Sum(text), nil
+}
+
+// Digest names the Plan in its intent, its approval and its record. It is empty for the zero Plan.
 func (p Plan) Digest() record.Digest { return p.digest }
 
-// Host is what another process needs, beside the Request and the config, to reach the same Plan.
+// NeedsApproval reports whether the Plan may start only after a yes.
+func (p Plan) NeedsApproval() bool { return p.admitted.terms.NeedsApproval }
+
+// Terms returns what the gates allowed.
+func (p Plan) Terms() Terms { return p.admitted.Terms() }
+
+// Facts returns what the Plan was made from, beside its terms.
+func (p Plan) Facts() Facts { return p.facts.clone() }
+
+// Host is what another process needs, beside the Request, the Facts and the config, to reach the same Plan.
 func (p Plan) Host() Host {
-	return Host{Env: maps.Clone(p.host.Env), Hashed: p.host.Hashed}
+	host := p.admitted.host
+	host.Env = maps.Clone(host.Env)
+	return host
 }
 
-func (t Terms) clone() Terms {
-	t.Request.Argv = slices.Clone(t.Request.Argv)
-	t.Request.Only = slices.Clone(t.Request.Only)
-	t.Request.Effects = slices.Clone(t.Request.Effects)
-	t.Roots = slices.Clone(t.Roots)
-	t.RuleEnv = slices.Clone(t.RuleEnv)
-	t.Tiers = slices.Clone(t.Tiers)
-	t.Hidden = slices.Clone(t.Hidden)
-	t.Command = t.Command.clone()
-	t.Prepare = slices.Clone(t.Prepare)
-	for i, step := range t.Prepare {
-		t.Prepare[i] = step.clone()
+// Variants returns one for each of Facts.Trees.
+func (p Plan) Variants() []Variant {
+	var variants []Variant
+	for _, variant := range p.variants {
+		variants = append(variants, Variant{Prepare: cloneLaunches(variant.Prepare), Command: variant.Command.clone()})
 	}
-	return t
+	return variants
 }
 
-func (l Launch) clone() Launch {
-	l.Argv = slices.Clone(l.Argv)
-	l.Program.InView = slices.Clone(l.Program.InView)
-	l.Program.Pins = slices.Clone(l.Program.Pins)
-	l.Env = maps.Clone(l.Env)
-	l.Readable = slices.Clone(l.Readable)
-	l.Path = slices.Clone(l.Path)
-	l.HostPorts = slices.Clone(l.HostPorts)
-	l.Step = l.Step.Clone()
-	return l
+// A LaunchID picks one of a Plan's launches.
+type LaunchID struct {
+	Variant int
+	// Step is zero for the command, and otherwise counts the variant's prepare steps from 1.
+	Step int
+}
+
+// Launch refuses an ID that the Plan does not have.
+func (p Plan) Launch(id LaunchID) (Launch, error) {
+	if id.Variant < 0 || id.Variant >= len(p.variants) {
+		return Launch{}, fmt.Errorf("the gates made no such plan for tree %d", id.Variant)
+	}
+	variant := p.variants[id.Variant]
+	if id.Step == 0 {
+		return variant.Command.clone(), nil
+	}
+	if id.Step < 0 || id.Step > len(variant.Prepare) {
+		return Launch{}, fmt.Errorf("the plan has no prepare step %d", id.Step)
+	}
+	return variant.Prepare[id.Step-1].clone(), nil
+}
+
+// ToolchainCommand is what a variant's command was instrumented from, for reading the results of a
+// run whose reports go to reports.
+func (p Plan) ToolchainCommand(variant int, reports string) toolchain.Command {
+	return p.Terms().toolchainCommand(p.Facts().Trees[variant], reports)
+}
+
+func (f Facts) clone() Facts {
+	f.SafeDirectories = slices.Clone(f.SafeDirectories)
+	f.Trees = slices.Clone(f.Trees)
+	for i, tree := range f.Trees {
+		f.Trees[i].Steps = slices.Clone(tree.Steps)
+		f.Trees[i].Scripts.Defaults = slices.Clone(tree.Scripts.Defaults)
+	}
+	return f
 }

@@ -24,6 +24,8 @@ type Program struct {
 	OnHost bool
 	// SHA256 is empty if the program is not known before the sandbox stands.
 	SHA256 record.Digest
+	// Recorded is set if the record will have its hash.
+	Recorded bool
 	// Pins must all equal its hash.
 	Pins []record.Digest
 }
@@ -93,24 +95,10 @@ func shadowed(argv []string, dir string, place fspath.Place) error {
 			termtext.Command(instead), grants.Suggest(instead))
 }
 
-// A View is where a standing sandbox has the checkout and the home.
-type View struct {
-	Checkout string
-	Home     string
-}
-
-// Resolve turns an entry of Program.InView or Launch.Path into an absolute path.
-func (v View) Resolve(entry string) string {
-	if underHome, ok := strings.CutPrefix(entry, "~/"); ok {
-		return filepath.Join(v.Home, underHome)
-	}
-	return filepath.Join(v.Checkout, entry)
-}
-
 // Find returns the file to start in a sandbox that stands, and checks it against the pins.
-func (l Launch) Find(view View) (record.Program, error) {
+func (l Launch) Find(paths RunPaths) (record.Program, error) {
 	for _, entry := range l.Program.InView {
-		path := view.Resolve(entry)
+		path := l.resolve(paths, entry)
 		// By name, since the kernel would follow a link in /proc out of the view.
 		if file, err := filepath.EvalSymlinks(path); err == nil && Executable(file) {
 			return l.found(path, file)
@@ -129,10 +117,10 @@ func (l Launch) Find(view View) (record.Program, error) {
 	return record.Program{}, notOnPath(l.Argv[0])
 }
 
-// found is the program at path, which leads to file. No record has a step's hash, so only a pin needs it.
+// found is the program at path, which leads to file. Records have only the command's hash, so for any other
+// launch only a pin needs it.
 func (l Launch) found(path, file string) (record.Program, error) {
-	isStep := l.Step.Argv != nil
-	if isStep && len(l.Program.Pins) == 0 {
+	if !l.Program.Recorded && len(l.Program.Pins) == 0 {
 		return record.Program{Path: path}, nil
 	}
 	hashed, err := l.Program.identify(file, Fingerprint{})

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"crypto/rand"
 	"time"
 
 	"fornax-acquire-exec/exec/internal/gate/policy"
@@ -47,4 +48,12 @@ type Host struct {
 	Env environ.Env
 	// Hashed, if set, spares reading a program that has not changed since.
 	Hashed Fingerprint
+	Salt   Salt
 }
+
+// A Salt goes into a Plan's digest and into no record. The digest covers the values of passed variables,
+// and without it a reader could test guesses at them.
+type Salt string
+
+// NewSalt returns one for the attempts of one invocation.
+func NewSalt() Salt { return Salt(rand.Text()) }

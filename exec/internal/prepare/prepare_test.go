@@ -24,14 +24,14 @@ func newTree(t *testing.T, files map[string]string) Tree {
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
 	}
-	return Tree{Root: parent + "/root", Dir: "a/b"}
+	return Tree{Files: Dir(parent + "/root"), Dir: "a/b"}
 }
 
 func TestConditions(t *testing.T) {
 	tree := newTree(t, map[string]string{"go.mod": "module m", "a/b/here": "", "a/middle": ""})
-	require.NoError(t, syscall.Mkfifo(tree.Root+"/a/b/fifo", 0o600))
-	tree.Carried = []string{"node_modules"}
-	tree.CarriedFrom = newTree(t, map[string]string{"node_modules/x": "", "left": ""}).Root
+	require.NoError(t, syscall.Mkfifo(string(tree.Files.(Dir))+"/a/b/fifo", 0o600))
+	worktree := newTree(t, map[string]string{"node_modules/x": "", "left": ""}).Files.(Dir)
+	tree.Files = Carrying{Commit: tree.Files, Worktree: worktree, Paths: []string{"node_modules"}}
 	for i, c := range []struct {
 		step grants.Step
 		want bool
@@ -68,7 +68,7 @@ func TestSteering(t *testing.T) {
 		assert.Equal(t, c.want, newTree(t, map[string]string{c.name: c.text}).Steering(), c.text)
 	}
 	tree := newTree(t, nil)
-	require.NoError(t, os.Symlink("/nowhere", tree.Root+"/go.sum"))
+	require.NoError(t, os.Symlink("/nowhere", string(tree.Files.(Dir))+"/go.sum"))
 	assert.Equal(t, "go.sum", tree.Steering())
 }
 

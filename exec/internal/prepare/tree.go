@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,13 +19,9 @@ const maxManifest = 32 << 20
 
 // A Tree is the files that a command will see, before any step has run. They are untrusted.
 type Tree struct {
-	// Root holds them.
-	Root string
-	// Dir is the working directory, relative to Root.
+	Files fs.FS
+	// Dir is the working directory in them.
 	Dir string
-	// Carried are paths that come from CarriedFrom instead.
-	Carried     []string
-	CarriedFrom string
 }
 
 // Needs reports whether a step's conditions hold.
@@ -100,7 +95,7 @@ func (t Tree) Steering() string {
 	}
 	for _, file := range rewritten {
 		for _, name := range t.expand(grants.Upward + file) {
-			if info, err := t.lstat(name); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			if info, err := fs.Lstat(t.Files, name); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 				return name
 			}
 		}
@@ -156,34 +151,16 @@ func (t Tree) expand(paths ...string) []string {
 	return names
 }
 
-func (t Tree) rootOf(name string) (*os.Root, error) {
-	for _, carried := range t.Carried {
-		if name == carried || strings.HasPrefix(name, carried+"/") {
-			return os.OpenRoot(t.CarriedFrom)
-		}
-	}
-	return os.OpenRoot(t.Root)
-}
-
 func (t Tree) has(name string) bool {
-	_, err := t.lstat(name)
+	_, err := fs.Lstat(t.Files, name)
 	return err == nil
 }
 
-func (t Tree) lstat(name string) (fs.FileInfo, error) {
-	root, err := t.rootOf(name)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	return root.Lstat(name)
-}
-
 func (t Tree) read(name string) ([]byte, error) {
-	root, err := t.rootOf(name)
+	file, err := t.Files.Open(name)
 	if err != nil {
 		return nil, err
 	}
-	defer root.Close()
-	return input.File(root.OpenFile, name, maxManifest)
+	defer file.Close()
+	return input.Bytes(file, maxManifest)
 }

@@ -3,9 +3,26 @@ package question
 import (
 	"context"
 
-	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/internal/record"
 )
+
+// Worktree asks whether the tests pass on the checkout as it stands.
+type Worktree struct{}
+
+// Probe implements Question.
+func (Worktree) Probe() record.Probe { return record.RerunTest }
+
+// Revisions implements Question.
+func (Worktree) Revisions() []string { return nil }
+
+// Gather implements Question.
+func (Worktree) Gather(ctx context.Context, checkout *Checkout) (Gathered, error) {
+	needs := checkout.ExamineWorktree()
+	answer := func(ctx context.Context, s *Session) Findings {
+		return s.NewWorkspace(Tree{Needs: needs}).Test(ctx).Findings()
+	}
+	return Gathered{Subject: checkout.Subject(ctx), MaxRuns: checkout.Terms.Request.Repeat, Answer: answer}, nil
+}
 
 // At asks whether the tests pass on exactly one commit's tree.
 type At struct {
@@ -20,28 +37,27 @@ func (At) Probe() record.Probe { return record.RerunTest }
 // Revisions implements Question.
 func (q At) Revisions() []string { return []string{q.Revision} }
 
-// Check implements Question.
-func (q At) Check(ctx context.Context, terms gate.Terms) error {
-	return checkRevisions(ctx, terms, q.Carry, q.Revisions())
-}
-
-// Answer implements Question.
-func (q At) Answer(ctx context.Context, s *Session) Findings {
-	history, err := openCommits(s.terms, q.Carry)
+// Gather implements Question.
+func (q At) Gather(ctx context.Context, checkout *Checkout) (Gathered, error) {
+	commits, err := checkout.Commits(ctx, q.Carry)
 	if err != nil {
-		return Findings{Result: record.ResultOf(err)}
+		return Gathered{}, err
 	}
-	defer history.Close()
-	listing, err := history.listRevision(ctx, q.Revision)
+	listing, err := commits.ListRevision(ctx, q.Revision)
 	if err != nil {
-		return Findings{Result: record.ResultOf(err)}
+		return Gathered{}, err
 	}
-	code := history.subject(ctx, listing.Commit())
-	site, err := history.site(ctx, s, listing)
-	if err != nil {
-		return Findings{Result: record.ResultOf(err), Subject: code}
+	needs := commits.Examine(listing.Files())
+	answer := func(ctx context.Context, s *Session) Findings {
+		workspace, err := commits.Workspace(ctx, s, listing, needs)
+		if err != nil {
+			return Findings{Result: record.ResultOf(err)}
+		}
+		return workspace.Test(ctx).Findings()
 	}
-	findings := site.Test(ctx).Findings()
-	findings.Subject = code
-	return findings
+	return Gathered{
+		Subject: commits.Subject(ctx, listing.Commit()),
+		MaxRuns: checkout.Terms.Request.Repeat,
+		Answer:  answer,
+	}, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"fornax-acquire-exec/exec/internal/gate/grants"
@@ -15,7 +14,7 @@ import (
 	"fornax-acquire-exec/internal/termtext"
 )
 
-// A preparation is what a site remembers of its prepare steps.
+// A preparation is what a workspace remembers of its prepare steps.
 type preparation struct {
 	// lease is nil if the Plan has no keep step.
 	lease *kept.Lease
@@ -23,23 +22,24 @@ type preparation struct {
 	troubles []prepare.Ended
 }
 
-// Prepare runs, in order, those of the Plan's steps that the tree needs. It stops at the first that
-// fails and is not optional.
-func (site *Site) Prepare(ctx context.Context) ([]record.Prepared, error) {
-	if len(site.terms.Prepare) == 0 {
-		return nil, nil
+// Prepare runs the tree's steps in order. It stops at the first that fails and is not optional.
+func (w *Workspace) Prepare(ctx context.Context) ([]record.Prepared, error) {
+	for _, step := range w.needs.withoutHosts {
+		w.troubles = append(w.troubles, prepare.WithoutHosts(step, w.terms.Grant.Name))
 	}
-	var steps []grants.Step
-	for _, launch := range site.terms.Prepare {
-		steps = append(steps, launch.Step)
+	keeping := w.leaseKept()
+	launches := w.plan.Variants()[w.needs.variant].Prepare
+	var chosen []int
+	for i, launch := range launches {
+		alreadyWarm := launch.Step.Warm && keeping.isFresh
+		if !alreadyWarm {
+			chosen = append(chosen, i)
+		}
 	}
-	tree := site.stepTree()
-	keeping := site.leaseKept(tree, steps)
-	chosen := site.chooseSteps(tree, steps, keeping.isFresh)
 
 	var prepared []record.Prepared
 	for n, i := range chosen {
-		done, err := site.runStep(ctx, i)
+		done, err := w.runStep(ctx, i, launches[i])
 		if done.started {
 			prepared = append(prepared, done.record)
 		}
@@ -47,61 +47,46 @@ func (site *Site) Prepare(ctx context.Context) ([]record.Prepared, error) {
 			return prepared, err
 		}
 		if done.Stops() {
-			return prepared, site.stoppedBy(done.Ended)
+			return prepared, w.stoppedBy(done.Ended)
 		}
 		if done.Troubled() {
-			site.troubles = append(site.troubles, done.Ended)
+			w.troubles = append(w.troubles, done.Ended)
 		}
 		keeping.note(done)
-		keepsLater := slices.ContainsFunc(chosen[n+1:], func(later int) bool { return steps[later].Keep })
-		if steps[i].Keep && !keepsLater && len(prepared) > 0 {
-			prepared[len(prepared)-1].NotKept = site.keep(ctx, keeping)
+		keepsLater := slices.ContainsFunc(chosen[n+1:], func(later int) bool { return launches[later].Step.Keep })
+		if launches[i].Step.Keep && !keepsLater && len(prepared) > 0 {
+			prepared[len(prepared)-1].NotKept = w.keep(ctx, keeping)
 		}
 	}
 	return prepared, nil
 }
 
-func (site *Site) stepTree() prepare.Tree {
-	place := site.terms.Place
-	dir, _ := filepath.Rel(place.Checkout, place.Dir) // the one holds the other
-	return prepare.Tree{
-		Root:        cmp.Or(site.dirs.Source, place.Checkout),
-		Dir:         dir,
-		Carried:     site.dirs.Carried,
-		CarriedFrom: place.Checkout,
+// tree is the workspace's files as they stand before any step.
+func (w *Workspace) tree() prepare.Tree {
+	place := w.terms.Place
+	files := prepare.Carrying{
+		Commit:   prepare.Dir(cmp.Or(w.dirs.Source, place.Checkout)),
+		Worktree: prepare.Dir(place.Checkout),
+		Paths:    w.dirs.Carried,
 	}
-}
-
-// chooseSteps returns the indexes of the steps to run.
-func (site *Site) chooseSteps(tree prepare.Tree, steps []grants.Step, isFresh bool) []int {
-	var chosen []int
-	for i, step := range steps {
-		switch {
-		case step.Warm && isFresh || !tree.Needs(step):
-		case step.NeedsHost && len(step.AllHosts()) == 0:
-			site.troubles = append(site.troubles, prepare.WithoutHosts(step, site.terms.Grant.Name))
-		default:
-			chosen = append(chosen, i)
-		}
-	}
-	return chosen
+	return prepare.Tree{Files: files, Dir: place.Relative()}
 }
 
 // explain adds to the result of the command what the preparation knows of its cause.
-func (site *Site) explain(result record.Result) record.Result {
-	if len(site.troubles) == 0 {
+func (w *Workspace) explain(result record.Result) record.Result {
+	if len(w.troubles) == 0 {
 		return result
 	}
-	return prepare.Gravest(site.troubles).Explain(result)
+	return prepare.Gravest(w.troubles).Explain(result)
 }
 
 // stoppedBy is the result of a step that ends the rerun. Unless its cause is known, that may be an earlier step.
-func (site *Site) stoppedBy(step prepare.Ended) record.Result {
+func (w *Workspace) stoppedBy(step prepare.Ended) record.Result {
 	result := step.Result()
 	if result.Hint != "" {
 		return result
 	}
-	return site.explain(result)
+	return w.explain(result)
 }
 
 // A keeping is how the keep steps of one preparation stand.
@@ -134,23 +119,28 @@ func (k *keeping) note(done ranStep) {
 	}
 }
 
-// leaseKept shows the site what earlier keep steps added. A store that cannot be read only costs time.
-func (site *Site) leaseKept(tree prepare.Tree, steps []grants.Step) *keeping {
+// leaseKept shows the workspace what earlier keep steps added. A store that cannot be read only costs time.
+func (w *Workspace) leaseKept() *keeping {
+	var steps []grants.Step
+	for _, launch := range w.terms.Prepare {
+		steps = append(steps, launch.Step)
+	}
 	if !slices.ContainsFunc(steps, func(step grants.Step) bool { return step.Keep }) {
 		return &keeping{}
 	}
-	store := kept.Store{Home: site.terms.Home, Cap: int64(site.terms.MaxCache)}
+	store := kept.Store{Home: w.terms.Home, Cap: int64(w.terms.MaxCache)}
 	lease, err := store.Lease(kept.Owner{
-		Checkout: site.terms.Place.Checkout,
-		Rule:     site.terms.Grant.Name,
+		Checkout: w.terms.Place.Checkout,
+		Rule:     w.terms.Grant.Name,
 		Steps:    prepare.KeepSteps(steps),
 	})
 	if err != nil {
 		return &keeping{obstacle: err}
 	}
-	site.lease = lease
-	site.dirs.Kept = lease.Dir()
-	inputs := tree.WarmInputs(steps, site.terms.Command.Argv, site.terms.Command.Program.SHA256)
+	w.lease = lease
+	w.dirs.Kept = lease.Dir()
+	tree := w.tree()
+	inputs := tree.WarmInputs(steps, w.terms.Command.Argv, w.terms.Command.Program.SHA256)
 	k := &keeping{inputs: inputs, isFresh: lease.Fresh(inputs)}
 	// Before any step has run, since what it steers could remove the file.
 	if file := tree.Steering(); file != "" {
@@ -160,7 +150,7 @@ func (site *Site) leaseKept(tree prepare.Tree, steps []grants.Step) *keeping {
 }
 
 // keep stores what the keep steps added. It returns why not, if it could not.
-func (site *Site) keep(ctx context.Context, k *keeping) (whyNot string) {
+func (w *Workspace) keep(ctx context.Context, k *keeping) (whyNot string) {
 	if k.obstacle != nil {
 		return k.obstacle.Error()
 	}
@@ -168,17 +158,17 @@ func (site *Site) keep(ctx context.Context, k *keeping) (whyNot string) {
 	if k.warmRan && !k.warmFailed {
 		warmed = k.inputs
 	}
-	site.watcher.Progress("keeping the caches")
-	if err := site.lease.Add(ctx, site.dirs.Additions(), warmed); err != nil {
+	w.display.Progress("keeping the caches")
+	if err := w.lease.Add(ctx, w.dirs.Additions(), warmed); err != nil {
 		return err.Error()
 	}
 	return ""
 }
 
-// releaseKept lets the store replace or evict what the site has been reading.
-func (site *Site) releaseKept() {
-	if site.lease != nil {
-		_ = site.lease.Release() // the next rerun's release sweeps again
-		site.lease = nil
+// releaseKept lets the store replace or evict what the workspace has been reading.
+func (w *Workspace) releaseKept() {
+	if w.lease != nil {
+		_ = w.lease.Release() // the next rerun's release sweeps again
+		w.lease = nil
 	}
 }

@@ -2,13 +2,11 @@ package question
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
 	"time"
 
-	"fornax-acquire-exec/exec/internal/rerun"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/results"
 )
@@ -18,12 +16,12 @@ const (
 	namesInMessage = 3
 )
 
-// repeats is the runs of one Try, which several lanes may be making at once.
+// repeats is the runs of one Try, which several workers may be making at once.
 type repeats struct {
-	site   *Site
-	wanted int
-	lanes  int
-	tally  *results.Tally
+	workspace *Workspace
+	wanted    int
+	workers   int
+	tally     *results.Tally
 
 	mu      sync.Mutex
 	begun   int
@@ -34,21 +32,21 @@ type repeats struct {
 	shown map[record.Verdict]bool
 }
 
-// Try runs the command on a prepared site a number of times. A run that is cut short ends the series.
-func (site *Site) Try(ctx context.Context, repeat int) Side {
-	lanes, whyInTurn := site.lanes(ctx, repeat)
+// Try runs the command on a prepared workspace a number of times. A run that is cut short ends the series.
+func (w *Workspace) Try(ctx context.Context, repeat int) Side {
+	workers, whyInTurn := w.workers(ctx, repeat)
 	r := &repeats{
-		site:   site,
-		wanted: repeat,
-		lanes:  lanes,
-		tally:  results.NewTally(site.watcher.Redactor),
-		shown:  map[record.Verdict]bool{},
+		workspace: w,
+		wanted:    repeat,
+		workers:   workers,
+		tally:     results.NewTally(w.display.Redactor),
+		shown:     map[record.Verdict]bool{},
 	}
 	var running sync.WaitGroup
-	for lane := range lanes {
+	for worker := range workers {
 		running.Go(func() {
 			for r.claimRun() {
-				r.add(r.once(ctx, lane))
+				r.add(r.once(ctx, worker))
 			}
 		})
 	}
@@ -61,33 +59,20 @@ func (site *Site) Try(ctx context.Context, repeat int) Side {
 	return side
 }
 
-// lanes is how many repeats can run side by side. If that is fewer than were asked for, it says why.
-func (site *Site) lanes(ctx context.Context, repeat int) (lanes int, whyInTurn string) {
-	lanes = min(site.terms.Request.Jobs, repeat)
+// workers is how many repeats can run side by side. If that is fewer than were asked for, it says why.
+func (w *Workspace) workers(ctx context.Context, repeat int) (workers int, whyInTurn string) {
+	workers = min(w.terms.Request.Jobs, repeat)
 	switch {
-	case lanes == 1:
+	case workers == 1:
 		return 1, ""
-	case site.terms.WriteTree:
+	case w.terms.WriteTree:
 		return 1, "write_tree gives them all one checkout"
-	case site.terms.Command.Network:
+	case w.terms.Command.Network:
 		return 1, "network = true gives them all one loopback"
-	case !site.givesFullTier(ctx):
+	case !w.runner.GivesFullTier(ctx):
 		return 1, "only the namespaces tier gives each its own loopback"
 	}
-	return lanes, ""
-}
-
-// givesFullTier settles the session in the namespaces tier, unless the host refuses it.
-func (s *Session) givesFullTier(ctx context.Context) bool {
-	if s.tier() != record.Namespaces {
-		return false
-	}
-	_, err := rerun.TryTier(ctx, record.Namespaces)
-	if _, refused := errors.AsType[rerun.TierRefused](err); refused {
-		return false
-	}
-	s.settle()
-	return true
+	return workers, ""
 }
 
 // claimRun reports whether there is another run to make.
@@ -98,7 +83,7 @@ func (r *repeats) claimRun() bool {
 		return false
 	}
 	r.begun++
-	r.site.watcher.Progress(r.status())
+	r.workspace.display.Progress(r.status())
 	return true
 }
 
@@ -126,7 +111,7 @@ func (r *repeats) showCount(report *results.Run) (stop func()) {
 			if c := report.Progress(); c.Total() > 0 {
 				const line = "%s: %s passed, %d failed, %d skipped"
 				passed := record.Plural(c.Passed, "test")
-				r.site.watcher.Progress(fmt.Sprintf(line, status, passed, c.Failed+c.Flaky, c.Skipped))
+				r.workspace.display.Progress(fmt.Sprintf(line, status, passed, c.Failed+c.Flaky, c.Skipped))
 			}
 		}
 	})
@@ -166,7 +151,7 @@ func (r *repeats) conclude() Side {
 	if side.CutShort {
 		side.Result.Message += stillRunning(tests)
 	} else {
-		side.Result = r.site.explain(results.Combine(r.results, tests))
+		side.Result = r.workspace.explain(results.Combine(r.results, tests))
 	}
 	side.Basis = results.Basis(side.Result, tests)
 	return side

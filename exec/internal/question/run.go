@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/rerun"
 	"fornax-acquire-exec/exec/internal/sandbox/egress"
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
@@ -45,17 +46,13 @@ func notStarted(err error) outcome {
 }
 
 // once runs the command once, and judges it.
-func (r *repeats) once(ctx context.Context, lane int) outcome {
-	site := r.site
+func (r *repeats) once(ctx context.Context, worker int) outcome {
+	w := r.workspace
 	if ctx.Err() != nil {
 		return notStarted(context.Cause(ctx))
 	}
-	dirs := site.nextDirs(lane)
-	executed, err := site.terms.Executed(dirs.Reports())
-	if err != nil {
-		return notStarted(err)
-	}
-	before, err := site.stamps(ctx)
+	dirs := w.nextDirs(worker)
+	before, err := w.stamps(ctx)
 	if err != nil {
 		return notStarted(cmp.Or[error](context.Cause(ctx), record.Because(record.BadReportPath, "--junit: %v", err)))
 	}
@@ -63,7 +60,7 @@ func (r *repeats) once(ctx context.Context, lane int) outcome {
 	if r.wanted > 1 || dirs.Source != "" {
 		defer dirs.Discard() //nolint:errcheck // closing the session tries again
 	}
-	clip := site.watcher.Redactor.Clip(outputHead, outputTail)
+	clip := w.display.Redactor.Clip(outputHead, outputTail)
 	report, ending, err := r.follow(ctx, dirs, clip)
 	if err != nil {
 		return notStarted(err)
@@ -76,8 +73,8 @@ func (r *repeats) once(ctx context.Context, lane int) outcome {
 	if run.Sandbox.Protections.Checkout {
 		run.Writes = dirs.Writes()
 	}
-	cutShort := whyCutShort(ctx, ending, site.terms.Command.Timeout)
-	tree := site.treeAfter(ending)
+	cutShort := whyCutShort(ctx, ending, w.terms.Command.Timeout)
+	tree := w.treeAfter(ending)
 	if tree.Root != nil {
 		defer tree.Root.Close()
 	}
@@ -86,68 +83,69 @@ func (r *repeats) once(ctx context.Context, lane int) outcome {
 		Run:      run,
 		Stopped:  cutShort != nil,
 		Tree:     tree,
-		JUnit:    site.terms.Reports,
+		JUnit:    w.terms.Reports,
 		Before:   before,
-		MinTests: site.terms.Request.MinTests,
+		MinTests: w.terms.Request.MinTests,
 	})
 	if cutShort != nil {
 		result = record.ResultOf(cutShort)
 	}
 	return outcome{
-		result:   site.blameSandbox(result, run),
+		result:   w.blameSandbox(result, run),
 		cutShort: cutShort != nil,
 		run:      run,
-		started:  Started{Argv: executed.Argv, Program: ending.Program},
+		started:  Started{Argv: ending.Argv, Program: ending.Program, Relocated: ending.Relocated},
 		output:   clip,
 	}
 }
 
 // follow launches the command, and reads its output into clip and onto the terminal until it ends.
 func (r *repeats) follow(ctx context.Context, dirs scratch.Dirs, clip *redact.Clip) (*results.Run, rerun.Ending, error) {
-	site := r.site
-	output := results.Output{Record: clip, Verbose: site.watcher.Verbose}
-	if site.watcher.Live != nil && r.lanes == 1 {
-		live := site.watcher.Redactor.Stream(site.watcher.Live)
+	w := r.workspace
+	output := results.Output{Record: clip, Verbose: w.display.Verbose}
+	if w.display.Live != nil && r.workers == 1 {
+		live := w.display.Redactor.Stream(w.display.Live)
 		defer live.Close()
 		output.Screen = live
 	}
-	report, err := r.tally.Begin(site.terms.RunnerCommand(dirs.Reports()), output)
+	report, err := r.tally.Begin(w.plan.ToolchainCommand(w.needs.variant, dirs.Reports()), output)
 	if err != nil {
 		const message = "the files that make a runner report its tests cannot be written: %v"
 		return nil, rerun.Ending{}, record.Because(record.SandboxUnavailable, message, err)
 	}
 	// Only the terminal can fail to take output.
 	defer report.Close()
-	if r.lanes == 1 {
+	if r.workers == 1 {
 		stopCounting := r.showCount(report)
 		defer stopCounting()
 	}
-	asKnown := dirs.AsKnownWriter(site.terms.Place.Checkout, report)
+	asKnown := dirs.AsKnownWriter(w.terms.Place.Checkout, report)
 	defer asKnown.Close()
-	ending, err := site.launchCommand(ctx, dirs, tierOutput{site: site, inPlace: report, inCopy: asKnown})
+	ending, err := w.launchCommand(ctx, dirs, tierOutput{runner: w.runner, inPlace: report, inCopy: asKnown})
 	return report, ending, err
 }
 
 // A tierOutput spares the namespaces tier the search for a private copy's path. The tier is not known until the
 // command has started.
 type tierOutput struct {
-	site            *Site
+	runner          *rerun.Runner
 	inPlace, inCopy io.Writer
 }
 
 func (o tierOutput) Write(p []byte) (int, error) {
-	if o.site.tier() == record.Namespaces {
+	if o.runner.Tier() == record.Namespaces {
 		return o.inPlace.Write(p)
 	}
 	return o.inCopy.Write(p)
 }
 
 // launchCommand answers the command's host ports for as long as it runs.
-func (site *Site) launchCommand(ctx context.Context, dirs scratch.Dirs, out io.Writer) (rerun.Ending, error) {
+func (w *Workspace) launchCommand(ctx context.Context, dirs scratch.Dirs, out io.Writer) (rerun.Ending, error) {
 	forwarding, stop := context.WithCancel(ctx)
 	defer stop()
 	forward := func(doors rerun.Doors) { forwardPorts(forwarding, doors.Ports) }
-	return site.launch(ctx, rerun.Order{Dirs: dirs}, rerun.Outlets{Output: out, Doors: forward})
+	order := rerun.Order{Launch: gate.LaunchID{Variant: w.needs.variant}, Dirs: dirs}
+	return w.runner.Run(ctx, order, rerun.Outlets{Output: out, Doors: forward})
 }
 
 // forwardPorts joins each listener to the same port of the host's loopback, until ctx ends.
@@ -179,21 +177,21 @@ func maskedOutput(clip *redact.Clip, head, tail int) (output record.Masked, trun
 	return record.Masked(strings.ToValidUTF8(text, "\uFFFD")), truncated
 }
 
-func (site *Site) stamps(ctx context.Context) (results.Stamps, error) {
-	if site.terms.Reports == "" {
+func (w *Workspace) stamps(ctx context.Context) (results.Stamps, error) {
+	if w.terms.Reports == "" {
 		return nil, nil
 	}
-	root, err := os.OpenRoot(cmp.Or(site.dirs.Source, site.terms.Place.Checkout))
+	root, err := os.OpenRoot(cmp.Or(w.dirs.Source, w.terms.Place.Checkout))
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	return results.Stamp(ctx, root, site.terms.Reports)
+	return results.Stamp(ctx, root, w.terms.Reports)
 }
 
 // treeAfter opens the checkout as the command left it. Its Root is nil if that cannot be done.
-func (site *Site) treeAfter(ending rerun.Ending) results.Checkout {
-	place := site.terms.Place
+func (w *Workspace) treeAfter(ending rerun.Ending) results.Checkout {
+	place := w.terms.Place
 	tree := results.Checkout{Dir: place.Relative(), Seen: ending.TreePath, Known: place.Checkout}
 	if ending.Tree != nil {
 		tree.Root, _ = os.OpenRoot(fmt.Sprintf("/dev/fd/%d", ending.Tree.Fd())) // reports then count as missing
@@ -202,15 +200,15 @@ func (site *Site) treeAfter(ending rerun.Ending) results.Checkout {
 }
 
 // blameSandbox says what of the sandbox caused a failure, or may have.
-func (site *Site) blameSandbox(result record.Result, run record.Run) record.Result {
+func (w *Workspace) blameSandbox(result record.Result, run record.Run) record.Result {
 	if result.Verdict() == record.Fail {
-		if full := limits.OutOfRoom(site.dirs.Scratch, string(run.Output)); full != nil {
+		if full := limits.OutOfRoom(w.dirs.Scratch, string(run.Output)); full != nil {
 			return *full
 		}
 	}
 	isUnexplained := result.Verdict() == record.Fail && result.Hint == ""
-	pathChanged := site.terms.Command.Env["PATH"] != os.Getenv("PATH")
-	lostVirtualenv := pathChanged && site.terms.Place.Controls(os.Getenv("VIRTUAL_ENV"))
+	pathChanged := w.terms.Command.Env["PATH"] != os.Getenv("PATH")
+	lostVirtualenv := pathChanged && w.terms.Place.Controls(os.Getenv("VIRTUAL_ENV"))
 	switch {
 	case lostVirtualenv && (isUnexplained || result.Reason == record.DependenciesMissing):
 		return result.Try(`the checkout's virtualenv was left off the command's PATH; ` +

@@ -9,6 +9,8 @@ import (
 	"net"
 	"sync"
 
+	"fornax-acquire-exec/exec/internal/gate"
+	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/exec/internal/prepare"
 	"fornax-acquire-exec/exec/internal/rerun"
 	"fornax-acquire-exec/exec/internal/sandbox/egress"
@@ -28,16 +30,15 @@ type ranStep struct {
 	record  record.Prepared
 }
 
-// runStep runs the Plan's step of that index. Its error ends the rerun, even if the step is optional.
-func (site *Site) runStep(ctx context.Context, index int) (ranStep, error) {
-	launch := site.terms.Prepare[index]
+// runStep runs the tree's step of that index. Its error ends the rerun, even if the step is optional.
+func (w *Workspace) runStep(ctx context.Context, index int, launch gate.Launch) (ranStep, error) {
 	step := launch.Step
 	optional := step.Optional || step.Warm
-	done := ranStep{Ended: prepare.Ended{Step: step, Rule: site.terms.Grant.Name}}
-	site.watcher.Progress("preparing: " + prepare.Title(step))
+	done := ranStep{Ended: prepare.Ended{Step: step, Rule: w.terms.Grant.Name}}
+	w.display.Progress("preparing: " + prepare.Title(step))
 
-	clip := site.watcher.Redactor.Clip(stepOutputHead, stepOutputTail)
-	ending, traffic, err := site.launchStep(ctx, index, clip)
+	clip := w.display.Redactor.Clip(stepOutputHead, stepOutputTail)
+	ending, traffic, err := w.launchStep(ctx, index, step, clip)
 	if result, ok := errors.AsType[record.Result](err); ok && result.Reason == record.ProgramNotFound && optional {
 		done.Failure = "was not started: " + result.Message
 		return done, nil
@@ -72,7 +73,7 @@ func (site *Site) runStep(ctx context.Context, index int) (ranStep, error) {
 		result.Message = "in the prepare step " + prepare.Title(step) + ": " + result.Message
 		return done, result
 	}
-	if full := limits.OutOfRoom(site.dirs.Scratch, done.Output); full != nil && done.Failure != "" {
+	if full := limits.OutOfRoom(w.dirs.Scratch, done.Output); full != nil && done.Failure != "" {
 		return done, *full
 	}
 	if traffic.Exceeded != nil {
@@ -95,18 +96,24 @@ func failureOf(run record.Run) string {
 }
 
 // launchStep serves the step's proxy for as long as it runs, and no longer.
-func (site *Site) launchStep(ctx context.Context, index int, out io.Writer) (rerun.Ending, egress.Report, error) {
-	if site.watcher.Verbose && site.watcher.Live != nil {
-		live := site.watcher.Redactor.Stream(site.watcher.Live)
+func (w *Workspace) launchStep(
+	ctx context.Context, index int, step grants.Step, out io.Writer,
+) (rerun.Ending, egress.Report, error) {
+	if w.display.Verbose && w.display.Live != nil {
+		live := w.display.Redactor.Stream(w.display.Live)
 		defer live.Close()
 		out = io.MultiWriter(out, live)
 	}
-	order := rerun.Order{Step: index + 1, Dirs: site.nextDirs(0), ProxyPassword: rand.Text()}
+	order := rerun.Order{
+		Launch:        gate.LaunchID{Variant: w.needs.variant, Step: index + 1},
+		Dirs:          w.nextDirs(0),
+		ProxyPassword: rand.Text(),
+	}
 	defer order.Dirs.Discard() //nolint:errcheck // closing the session tries again
-	known := order.Dirs.AsKnownWriter(site.terms.Place.Checkout, out)
+	known := order.Dirs.AsKnownWriter(w.terms.Place.Checkout, out)
 	defer known.Close()
 
-	proxy := egress.NewProxy(site.terms.Prepare[index].Step, order.ProxyPassword)
+	proxy := egress.NewProxy(step, order.ProxyPassword)
 	open, shut := context.WithCancel(ctx)
 	var serving sync.WaitGroup
 	serve := func(doors rerun.Doors) {
@@ -118,7 +125,7 @@ func (site *Site) launchStep(ctx context.Context, index int, out io.Writer) (rer
 			serving.Go(func() { proxy.ServePort(open, door, port) })
 		}
 	}
-	ending, err := site.launch(ctx, order, rerun.Outlets{Output: known, Doors: serve})
+	ending, err := w.runner.Run(ctx, order, rerun.Outlets{Output: known, Doors: serve})
 	shut()
 	serving.Wait()
 	_ = ending.Tree.Close() // there may be none

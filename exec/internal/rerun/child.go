@@ -1,14 +1,19 @@
 package rerun
 
 import (
+	"cmp"
+	"encoding/json"
 	"io"
 	"os"
 	"os/exec"
 	"time"
 
 	"fornax-acquire-exec/exec/internal/gate"
+	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/sandbox/limits"
 	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -22,15 +27,32 @@ type child struct {
 	output *capture
 	// orphans come to us if the supervisor is killed. It is nil in a PID namespace, which dies with it.
 	orphans *family
+	// ticket is the path of the one that was issued, if any.
+	ticket string
 }
 
-func spawnSupervisor(tier record.Tier, network bool, env environ.Env, output io.Writer) (*child, error) {
+// streams are a supervisor's standard ones, which its launch inherits.
+type streams struct {
+	// input is nil for none, and output is nil if it goes with the errors.
+	input, output *os.File
+	errors        io.Writer
+}
+
+// withHome tells a supervisor where the config is, unless the operator passes that on as they spelled it.
+func withHome(env environ.Env, dir home.Dir) environ.Env {
+	if _, passed := env["FORNAX_HOME"]; !passed {
+		env["FORNAX_HOME"] = string(dir)
+	}
+	return env
+}
+
+func spawnSupervisor(tier record.Tier, network bool, env environ.Env, std streams) (*child, error) {
 	line, theirs, err := newLifeline()
 	if err != nil {
 		return nil, err
 	}
 	defer theirs.Close()
-	captured, err := newCapture(output)
+	captured, err := newCapture(std.errors)
 	if err != nil {
 		line.close()
 		return nil, err
@@ -44,10 +66,13 @@ func spawnSupervisor(tier record.Tier, network bool, env environ.Env, output io.
 		Args:        []string{supervisorName},
 		Env:         env.List(),
 		Dir:         "/",
-		Stdout:      captured.in,
+		Stdout:      cmp.Or(std.output, captured.in),
 		Stderr:      captured.in,
 		ExtraFiles:  []*os.File{theirs},
 		SysProcAttr: tiers.Backend(tier).SupervisorAttr(network),
+	}
+	if std.input != nil {
+		c.cmd.Stdin = std.input
 	}
 	if err := c.cmd.Start(); err != nil {
 		line.close()
@@ -56,6 +81,22 @@ func spawnSupervisor(tier record.Tier, network bool, env environ.Env, output io.
 	}
 	captured.start()
 	return c, nil
+}
+
+// instruct sends the brief, with a ticket that shows where it comes from.
+func (c *child) instruct(dir home.Dir, b brief) error {
+	b.Executor = sandbox.Self()
+	b.MostTasks = int(limits.MostTasks())
+	text, err := json.Marshal(b)
+	if err != nil {
+		return err
+	}
+	pass := ticket{home: dir, brief: text}
+	if err := pass.issue(); err != nil {
+		return err
+	}
+	c.ticket = pass.path()
+	return c.line.sendBrief(text)
 }
 
 // stop asks the supervisor to end its run, and kills it if it does not.
@@ -106,4 +147,5 @@ func (c *child) end() {
 		c.orphans.kill()
 	}
 	c.output.finish()
+	os.Remove(c.ticket) // unless the supervisor has redeemed it
 }

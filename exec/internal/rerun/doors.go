@@ -19,16 +19,16 @@ type Doors struct {
 	Ports []net.Listener
 }
 
-// openDoors is the supervisor's side. It returns the listeners, and the proxy's address if there is one.
-func openDoors(launch gate.Launch, tier record.Tier) (files []*os.File, proxy string, err error) {
+// openDoors is the supervisor's side. It returns the listeners, and the proxy's port if there is one.
+func openDoors(launch gate.Launch, tier record.Tier) (files []*os.File, proxy uint16, err error) {
 	ipv4 := netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	if launch.Step.Fetches() {
-		file, address, err := listen(ipv4, 0)
+		file, port, err := listen(ipv4, 0)
 		if err != nil {
-			return nil, "", fmt.Errorf("opening the proxy's port: %w", err)
+			return nil, 0, fmt.Errorf("opening the proxy's port: %w", err)
 		}
 		files = append(files, file)
-		proxy = address
+		proxy = port
 	}
 	if tier != record.Namespaces || launch.Network {
 		return files, proxy, nil // the loopback is the host's own
@@ -36,7 +36,7 @@ func openDoors(launch gate.Launch, tier record.Tier) (files []*os.File, proxy st
 	for _, port := range launch.HostPorts {
 		file, _, err := listen(ipv4, port)
 		if err != nil {
-			return nil, "", fmt.Errorf("opening host port %d: %w", port, err)
+			return nil, 0, fmt.Errorf("opening host port %d: %w", port, err)
 		}
 		files = append(files, file)
 		// A host may have no IPv6.
@@ -47,14 +47,14 @@ func openDoors(launch gate.Launch, tier record.Tier) (files []*os.File, proxy st
 	return files, proxy, nil
 }
 
-func listen(loopback netip.Addr, port uint16) (*os.File, string, error) {
+func listen(loopback netip.Addr, port uint16) (*os.File, uint16, error) {
 	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.AddrPortFrom(loopback, port)))
 	if err != nil {
-		return nil, "", err
+		return nil, 0, err
 	}
 	defer listener.Close()
 	file, err := listener.File()
-	return file, listener.Addr().String(), err
+	return file, listener.Addr().(*net.TCPAddr).AddrPort().Port(), err
 }
 
 // serveDoors is the executor's side. A door that cannot be served stays shut.

@@ -6,43 +6,47 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/exec/internal/sandbox/scratch"
+	"fornax-acquire-exec/internal/git/gitcmd"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/record"
 )
 
 // An Order picks one run out of those that a Plan allows.
 type Order struct {
-	// Step is zero for the command, and otherwise counts the prepare steps from 1.
-	Step int
-	Tier record.Tier
+	Launch gate.LaunchID
 	// Dirs are the executor's own: scratch space, a commit's tree, the kept caches. No Plan names them.
 	Dirs scratch.Dirs
 	// ProxyPassword is what a step with hosts must show to its proxy.
 	ProxyPassword string
 }
 
-// launch returns what the order starts, if the Plan has such a thing.
-func (o Order) launch(terms gate.Terms) (gate.Launch, error) {
-	switch {
-	case o.Step == 0:
-		return terms.Command, nil
-	case o.Step < 0 || o.Step > len(terms.Prepare):
-		return gate.Launch{}, record.Because(record.PolicyRefused, "the plan has no prepare step %d", o.Step)
-	}
-	return terms.Prepare[o.Step-1], nil
-}
-
-// A brief is all that a supervisor is told. The supervisor works out the permissions from the Request,
-// and takes only the Order on the executor's word. With no Request, it only tries the tier's set-up.
+// A brief is all that a supervisor is told. It works out the permissions for itself, from Plan or Git.
+// With neither, it only tries the tier's set-up.
 type brief struct {
 	Order
-	Request *gate.Request
-	Hashed  gate.Fingerprint
-	// Plan is the digest that the supervisor's own decision must have.
-	Plan     record.Digest
+	Tier record.Tier
+	Plan *planBrief
+	Git  *gitBrief
+
 	Executor sandbox.Identity
 	// MostTasks is the size of the host, as seen from outside the new namespaces.
 	MostTasks int
+}
+
+// A planBrief is what a Plan was made from, beside the config.
+type planBrief struct {
+	Request gate.Request
+	Facts   gate.Facts
+	Hashed  gate.Fingerprint
+	Salt    gate.Salt
+	// Digest is what the supervisor's own Plan must have.
+	Digest record.Digest
+}
+
+// A gitBrief asks for the built-in observe.
+type gitBrief struct {
+	Checkout string
+	Call     gitcmd.Call
 }
 
 // A ticket is a file whose existence shows that a brief comes from an executor of this home. The
@@ -57,6 +61,9 @@ func (t ticket) path() string {
 }
 
 func (t ticket) issue() error {
+	if err := t.home.MakeState(); err != nil {
+		return record.Because(record.LedgerUnavailable, "%v", err)
+	}
 	if err := os.WriteFile(t.path(), nil, 0o600); err != nil {
 		return record.Because(record.LedgerUnavailable, "%v", err)
 	}
@@ -75,6 +82,8 @@ type Ending struct {
 	Run record.Run
 	// Program is the file that was started.
 	Program record.Program
+	// Argv and Relocated are as in gate.Filled, with the checkout at the path that the user knows.
+	Argv, Relocated []string
 	// Stopped, if not nil, is the limit that ended the run.
 	Stopped *record.Result
 	// Tree is the checkout as the command left it, or nil. The caller closes it.

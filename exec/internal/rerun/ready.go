@@ -1,51 +1,50 @@
 package rerun
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox"
-	"fornax-acquire-exec/exec/internal/sandbox/egress"
 	"fornax-acquire-exec/exec/internal/sandbox/tiers"
-	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/fspath"
-	"fornax-acquire-exec/internal/git/safedir"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/termtext"
-	"fornax-acquire-exec/internal/toolchain"
 )
 
 // A readyRun is a sandbox that stands, with exactly what will be started in it.
 type readyRun struct {
-	terms  gate.Terms
 	launch gate.Launch
 	box    *sandbox.Confinement
+	paths  gate.RunPaths
 	// files go to the executor: the checkout, and then the doors.
 	files []*os.File
 
 	program record.Program
 	dir     string
-	env     environ.Env
-	// executed has the argv, and how to treat the runner at a timeout and at its end.
-	executed toolchain.Instrumented
+	filled  gate.Filled
 }
 
-// build turns the terms of a Plan into a readyRun. In the namespaces tier it replaces this process's root.
-func build(terms gate.Terms, order Order) (*readyRun, error) {
-	launch, err := order.launch(terms)
-	if err != nil {
-		return nil, err
-	}
-	gate.TrustDirectories(launch.Env, safedir.For(terms.Place.Checkout, launch.Env))
-	box, err := tiers.Prepare(specOf(terms, launch, order))
+// build makes a launch's sandbox. In the namespaces tier it replaces this process's root.
+func (s *supervisor) build(confinement gate.Confinement, launch gate.Launch) (*readyRun, error) {
+	box, err := tiers.Prepare(s.spec(confinement, launch))
 	if err != nil {
 		return nil, setUpFailure(err)
 	}
-	dir, err := workingDir(terms.Place, box)
+	doors, proxyPort, err := openDoors(launch, s.Tier)
+	if err != nil {
+		return nil, setUpFailure(err)
+	}
+	paths := gate.RunPaths{
+		Checkout:       confinement.Place.Checkout,
+		CheckoutInView: box.Checkout,
+		Reports:        s.Dirs.Reports(),
+		Moved:          box.Moved,
+		JavaProperties: box.JavaProperties,
+		ProxyPort:      proxyPort,
+		ProxyPassword:  s.ProxyPassword,
+	}
+	dir, err := workingDir(confinement.Place, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -53,15 +52,7 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 	if err := os.Chdir(dir); err != nil {
 		return nil, record.Because(record.StartFailed, "%v", err)
 	}
-	executed := toolchain.Instrumented{Argv: slices.Clone(launch.Argv)}
-	if order.Step == 0 {
-		executed, err = instrument(terms, order, box)
-		if err != nil {
-			return nil, err
-		}
-	}
-	view := gate.View{Checkout: box.Checkout, Home: box.Env["HOME"]}
-	program, err := launch.Find(view)
+	program, err := launch.Find(paths)
 	if err != nil {
 		return nil, err
 	}
@@ -69,52 +60,22 @@ func build(terms gate.Terms, order Order) (*readyRun, error) {
 	if err != nil {
 		return nil, setUpFailure(err)
 	}
-	doors, proxy, err := openDoors(launch, order.Tier)
-	if err != nil {
-		return nil, setUpFailure(err)
-	}
-
-	// In a private copy, a word that is a path into the checkout must lead into the copy.
-	for i, word := range executed.Argv {
-		executed.Argv[i] = box.Path(word)
-	}
-	env := maps.Clone(box.Env)
-	maps.Copy(env, box.Paths(executed.Env))
-	env["PWD"] = dir
-	if len(launch.Path) > 0 {
-		env["PATH"] = prependPath(launch.Path, view, env["PATH"])
-	}
-	if proxy != "" {
-		egress.AddVariables(env, proxy, order.ProxyPassword)
-	}
 	return &readyRun{
-		terms:    terms,
-		launch:   launch,
-		box:      box,
-		files:    append([]*os.File{tree}, doors...),
-		program:  program,
-		dir:      dir,
-		env:      env,
-		executed: executed,
+		launch:  launch,
+		box:     box,
+		paths:   paths,
+		files:   append([]*os.File{tree}, doors...),
+		program: program,
+		dir:     dir,
+		filled:  launch.Fill(paths),
 	}, nil
-}
-
-func instrument(terms gate.Terms, order Order, box *sandbox.Confinement) (toolchain.Instrumented, error) {
-	root, err := os.OpenRoot(box.Checkout)
-	if err != nil {
-		return toolchain.Instrumented{}, setUpFailure(err)
-	}
-	defer root.Close()
-	command := terms.RunnerCommand(order.Dirs.Reports())
-	command.Scripts = toolchain.ReadScripts(command.Argv, root.FS(), terms.Place.Relative())
-	return toolchain.Instrument(command)
 }
 
 // workingDir is the command's directory, unless a commit or a step has put a symlink on the way. One through
 // /proc leads to the host's directories that we hold open. Any other gives the command other parents
 // than those that were searched for what could steer a keep step.
-func workingDir(place fspath.Place, box *sandbox.Confinement) (string, error) {
-	dir := box.Path(place.Dir)
+func workingDir(place fspath.Place, paths gate.RunPaths) (string, error) {
+	dir := paths.InView(place.Dir)
 	if resolved, err := filepath.EvalSymlinks(dir); err != nil || resolved != dir {
 		return "", record.Because(record.StartFailed,
 			"in the tree that was to be run, the working directory %s is missing or behind a symlink",
@@ -123,48 +84,44 @@ func workingDir(place fspath.Place, box *sandbox.Confinement) (string, error) {
 	return dir, nil
 }
 
-func specOf(terms gate.Terms, launch gate.Launch, order Order) sandbox.Spec {
+func (s *supervisor) spec(confinement gate.Confinement, launch gate.Launch) sandbox.Spec {
 	stage := sandbox.Testing
 	switch {
 	case launch.Step.Keep:
 		stage = sandbox.Keeping
-	case order.Step > 0:
+	case launch.IsStep():
 		stage = sandbox.Preparing
 	}
 	return sandbox.Spec{
-		Tier:      order.Tier,
-		Dirs:      order.Dirs,
-		Stage:     stage,
-		Place:     terms.Place,
-		WriteTree: terms.WriteTree,
-		CopyTree:  terms.CopyTree,
-		Hidden:    terms.Hidden,
-		Env:       launch.Env,
-		Program:   launch.Program.Path,
-		Network:   launch.Network,
-		Readable:  launch.Readable,
+		Tier:         s.Tier,
+		Dirs:         s.Dirs,
+		Stage:        stage,
+		Place:        confinement.Place,
+		WriteTree:    confinement.WriteTree,
+		CopyTree:     confinement.CopyTree,
+		Hidden:       confinement.Hidden,
+		Env:          launch.Env,
+		Program:      launch.Program.Path,
+		Network:      launch.Network,
+		Readable:     launch.Readable,
+		NoToolchains: s.Git != nil,
 	}
 }
 
-func prependPath(entries []string, view gate.View, path string) string {
-	var dirs []string
-	for _, entry := range entries {
-		// PATH cannot spell a colon, and the halves would name other directories.
-		if dir := view.Resolve(entry); !strings.Contains(dir, ":") {
-			dirs = append(dirs, dir)
-		}
-	}
-	if path != "" {
-		dirs = append(dirs, path)
-	}
-	return strings.Join(dirs, ":")
+// asUserKnows is a path as the user knows it, though it may lie in a private copy.
+func (s *readyRun) asUserKnows(path string) string {
+	return sandbox.Rebase(path, s.paths.CheckoutInView, s.paths.Checkout)
 }
 
-// reported is the program with its path as the user knows it, though it may lie in a private copy.
-func (s *readyRun) reported() record.Program {
-	program := s.program
-	if rest, ok := strings.CutPrefix(program.Path, s.box.Checkout+"/"); ok {
-		program.Path = filepath.Join(s.terms.Place.Checkout, rest)
+// ending is what the record says of what was started.
+func (s *readyRun) ending() Ending {
+	ending := Ending{
+		Program:   record.Program{Path: s.asUserKnows(s.program.Path), SHA256: s.program.SHA256},
+		Relocated: s.filled.Relocated,
+		TreePath:  s.box.Checkout,
 	}
-	return program
+	for _, word := range s.filled.Argv {
+		ending.Argv = append(ending.Argv, s.asUserKnows(word))
+	}
+	return ending
 }

@@ -1,15 +1,18 @@
-// Package rerun is the only package that starts a process. Run starts this binary again as a
+// Package rerun is the only package that starts a process. A Runner starts this binary again as a
 // supervisor, which decides for itself, builds the sandbox, and starts the command once its Plan is
-// cleared. AskProgram starts the operator's approval command.
+// cleared. Git does the same for the host's git. AskProgram starts the operator's approval command.
 package rerun
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 
+	"fornax-acquire-exec/exec/internal/clearance"
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
@@ -19,6 +22,19 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
+// A Runner makes the runs of one Plan, and no more of them than it allows.
+type Runner struct {
+	*tierChoice
+	plan    gate.Plan
+	pending clearance.Pending
+	runs    atomic.Int64
+}
+
+// NewRunner starts nothing yet.
+func NewRunner(plan gate.Plan, pending clearance.Pending) *Runner {
+	return &Runner{tierChoice: newTierChoice(plan.Terms().Tiers), plan: plan, pending: pending}
+}
+
 // Outlets take what comes out of a run while it lasts.
 type Outlets struct {
 	Output io.Writer
@@ -26,54 +42,53 @@ type Outlets struct {
 	Doors func(Doors)
 }
 
-// Run does one run of a Plan. Nothing that it started is alive when it returns. Beside an error, the
-// command was not started.
-func Run(ctx context.Context, plan gate.Plan, clearance gate.Clearance, order Order, out Outlets) (Ending, error) {
-	if plan.Digest() == "" {
-		return Ending{}, errors.New("the gates made no such plan")
-	}
-	terms := plan.Terms()
-	launch, err := order.launch(terms)
+// Run makes one run, in the strongest tier that the host does not refuse. Nothing that it started is
+// alive when it returns. Beside an error, the launch was not started.
+func (r *Runner) Run(ctx context.Context, order Order, out Outlets) (Ending, error) {
+	launch, err := r.plan.Launch(order.Launch)
 	if err != nil {
 		return Ending{}, err
 	}
-	host := plan.Host()
-	if _, passed := host.Env["FORNAX_HOME"]; !passed {
-		host.Env["FORNAX_HOME"] = string(terms.Home)
+	if most := r.plan.Facts().MaxRuns; !launch.IsStep() && r.runs.Add(1) > int64(most) {
+		return Ending{}, fmt.Errorf("the plan allows only %s", record.Plural(most, "run"))
 	}
+	var ending Ending
+	err = r.try(func(tier record.Tier) (err error) {
+		ending, err = r.runIn(ctx, tier, launch, order, out)
+		return err
+	})
+	ending.Run.Sandbox.Fallback = r.fallback()
+	return ending, err
+}
+
+func (r *Runner) runIn(
+	ctx context.Context, tier record.Tier, launch gate.Launch, order Order, out Outlets,
+) (Ending, error) {
+	terms := r.plan.Terms()
+	host := r.plan.Host()
 	limits.MakeRoom()
-	child, err := spawnSupervisor(order.Tier, launch.Network, host.Env, out.Output)
+	child, err := spawnSupervisor(tier, launch.Network, withHome(host.Env, terms.Home), streams{errors: out.Output})
 	if err != nil {
 		return Ending{}, err
 	}
 	defer child.end()
-
-	text, err := json.Marshal(brief{
-		Order:     order,
-		Request:   &terms.Request,
-		Hashed:    host.Hashed,
-		Plan:      plan.Digest(),
-		Executor:  sandbox.Self(),
-		MostTasks: int(limits.MostTasks()),
-	})
+	err = child.instruct(terms.Home, brief{Order: order, Tier: tier, Plan: &planBrief{
+		Request: terms.Request,
+		Facts:   r.plan.Facts(),
+		Hashed:  host.Hashed,
+		Salt:    host.Salt,
+		Digest:  r.plan.Digest(),
+	}})
 	if err != nil {
 		return Ending{}, err
 	}
-	pass := ticket{home: terms.Home, brief: text}
-	if err := pass.issue(); err != nil {
-		return Ending{}, err
-	}
-	defer os.Remove(pass.path())
-	if err := child.line.sendBrief(text); err != nil {
-		return Ending{}, err
-	}
 
-	cleared, err := clearance()
+	cleared, err := r.pending()
 	if err != nil {
 		return Ending{}, err
 	}
-	if !cleared.Covers(plan) {
-		return Ending{}, errors.New("this plan was not cleared")
+	if err := cleared.Check(r.plan); err != nil {
+		return Ending{}, err
 	}
 	defer context.AfterFunc(ctx, child.stop)()
 	tree := child.awaitSandbox(launch, out.Doors)
@@ -82,7 +97,7 @@ func Run(ctx context.Context, plan gate.Plan, clearance gate.Clearance, order Or
 		return Ending{}, context.Cause(ctx)
 	}
 	child.line.send(startByte)
-	return child.awaitEnding(order.Tier, launch.Timeout, tree)
+	return child.awaitEnding(tier, launch.Timeout, tree)
 }
 
 // TryTier does a tier's whole set-up on an empty directory, and runs nothing in it.
@@ -92,12 +107,13 @@ func TryTier(ctx context.Context, tier record.Tier) (record.Sandbox, error) {
 		return record.Sandbox{}, err
 	}
 	defer space.Close()
-	order := Order{Tier: tier, Dirs: scratch.Dirs{Scratch: space.Path}}
-	text, err := json.Marshal(brief{Order: order, Executor: sandbox.Self()})
+	order := Order{Dirs: scratch.Dirs{Scratch: space.Path}}
+	text, err := json.Marshal(brief{Order: order, Tier: tier, Executor: sandbox.Self()})
 	if err != nil {
 		return record.Sandbox{}, err
 	}
-	child, err := spawnSupervisor(tier, false, gate.Allowlisted(environ.Parse(os.Environ()), nil), io.Discard)
+	env := gate.Allowlisted(environ.Parse(os.Environ()), nil)
+	child, err := spawnSupervisor(tier, false, env, streams{errors: io.Discard})
 	if err != nil {
 		return record.Sandbox{}, err
 	}

@@ -11,10 +11,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"fornax-acquire-exec/exec/internal/clearance"
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/sandbox/scratch"
 	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/git/gitcmd"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/ledger/attest"
@@ -32,10 +34,9 @@ func TestMain(m *testing.M) {
 // A trial is a Plan to create a file, and what it takes to clear it.
 type trial struct {
 	*testing.T
-	config  *config.Config
-	dir     string
-	plan    gate.Plan
-	receipt ledger.Receipt
+	config *config.Config
+	dir    string
+	plan   gate.Plan
 }
 
 func newTrial(t *testing.T) *trial {
@@ -47,38 +48,44 @@ func newTrial(t *testing.T) *trial {
 	require.NoError(t, fornaxHome.MakeState())
 	c, err := config.Load(fornaxHome)
 	require.NoError(t, err)
-	key, err := attest.SigningKey(c.Home, c.SigningKey)
-	require.NoError(t, err)
-	l, err := ledger.Create(fornaxHome)
-	require.NoError(t, err)
-	defer l.Close()
-	receipt, err := l.Intend(&record.Record{ID: record.NewID(), StartedAt: time.Now()}, key)
-	require.NoError(t, err)
 
-	tr := &trial{T: t, config: c, dir: dir, receipt: receipt}
+	tr := &trial{T: t, config: c, dir: dir}
 	tr.plan = tr.planToTouch("ran")
 	return tr
 }
 
 func (tr *trial) planToTouch(file string) gate.Plan {
 	request := gate.Request{Probe: record.RerunTest, Argv: []string{"touch", file}, Dir: tr.dir}
-	decision, err := gate.Decide(tr.config, gate.Host{Env: environ.Parse(os.Environ())}, request)
+	decision, err := gate.Admit(tr.config, gate.Host{Env: environ.Parse(os.Environ())}, request)
 	require.NoError(tr, err)
-	return decision.Plan
+	plan, err := decision.Admitted.Plan(gate.Facts{Trees: []gate.TreeFacts{{}}, MaxRuns: 1})
+	require.NoError(tr, err)
+	return plan
 }
 
-func (tr *trial) clearance(plan gate.Plan) gate.Clearance {
-	return func() (gate.Cleared, error) { return gate.Clear(plan, tr.receipt, nil) }
+// clearance puts the intent to run a plan in the ledger.
+func (tr *trial) clearance(plan gate.Plan) clearance.Pending {
+	key, err := attest.SigningKey(tr.config.Home, "")
+	require.NoError(tr, err)
+	l, err := ledger.Create(tr.config.Home)
+	require.NoError(tr, err)
+	defer l.Close()
+	receipt, err := l.Intend(&record.Record{ID: record.NewID(), StartedAt: time.Now(), Plan: plan.Digest()}, key)
+	require.NoError(tr, err)
+	return func() (clearance.Cleared, error) { return clearance.Clear(receipt, nil), nil }
 }
 
-func (tr *trial) run(plan gate.Plan, clearance gate.Clearance, step int) (Ending, error) {
-	order := Order{Step: step, Tier: record.Process, Dirs: scratch.Dirs{Scratch: tr.TempDir()}}
-	return Run(tr.Context(), plan, clearance, order, Outlets{Output: io.Discard})
+func (tr *trial) order(step int) Order {
+	return Order{Launch: gate.LaunchID{Step: step}, Dirs: scratch.Dirs{Scratch: tr.TempDir()}}
 }
 
-func (tr *trial) runsNothing(plan gate.Plan, clearance gate.Clearance, step int, cause string) {
+func (tr *trial) run(plan gate.Plan, pending clearance.Pending, step int) (Ending, error) {
+	return NewRunner(plan, pending).Run(tr.Context(), tr.order(step), Outlets{Output: io.Discard})
+}
+
+func (tr *trial) runsNothing(plan gate.Plan, pending clearance.Pending, step int, cause string) {
 	tr.Helper()
-	_, err := tr.run(plan, clearance, step)
+	_, err := tr.run(plan, pending, step)
 	assert.ErrorContains(tr, err, cause)
 	assert.NoFileExists(tr, tr.dir+"/ran")
 }
@@ -95,7 +102,7 @@ func TestAClearedPlanRuns(t *testing.T) {
 
 func TestNothingElseRuns(t *testing.T) {
 	tr := newTrial(t)
-	forged := func() (gate.Cleared, error) { return gate.Cleared{}, nil }
+	forged := func() (clearance.Cleared, error) { return clearance.Cleared{}, nil }
 	tr.runsNothing(gate.Plan{}, forged, 0, "no such plan")
 	tr.runsNothing(tr.plan, forged, 0, "not cleared")
 	tr.runsNothing(tr.plan, tr.clearance(tr.planToTouch("other")), 0, "not cleared")
@@ -104,9 +111,9 @@ func TestNothingElseRuns(t *testing.T) {
 
 func TestTheCommandWaitsForItsClearance(t *testing.T) {
 	tr := newTrial(t)
-	slowFailure := func() (gate.Cleared, error) {
+	slowFailure := func() (clearance.Cleared, error) {
 		time.Sleep(500 * time.Millisecond) // long enough for a supervisor that does not wait
-		return gate.Cleared{}, errors.New("the disk is full")
+		return clearance.Cleared{}, errors.New("the disk is full")
 	}
 	tr.runsNothing(tr.plan, slowFailure, 0, "the disk is full")
 }
@@ -126,20 +133,35 @@ func TestAConfigThatIsNotOnDiskRunsNothing(t *testing.T) {
 	tr.runsNothing(forged, tr.clearance(forged), 0, "changed after the gates had decided")
 }
 
-func TestPathGainsOnlyWhatItCanSpell(t *testing.T) {
-	view := gate.View{Checkout: "/src/a:b", Home: "/home/u"}
-	assert.Equal(t, "/home/u/venv/bin:/usr/bin", prependPath([]string{"bin", "~/venv/bin"}, view, "/usr/bin"))
+func TestNoMoreRunsAreMadeThanThePlanSays(t *testing.T) {
+	tr := newTrial(t)
+	runner := NewRunner(tr.plan, tr.clearance(tr.plan))
+	ending, err := runner.Run(t.Context(), tr.order(0), Outlets{Output: io.Discard})
+	require.NoError(t, err)
+	ending.Tree.Close()
+	require.NoError(t, os.Remove(tr.dir+"/ran"))
+	_, err = runner.Run(t.Context(), tr.order(0), Outlets{Output: io.Discard})
+	assert.ErrorContains(t, err, "allows only 1 run")
+	assert.NoFileExists(t, tr.dir+"/ran")
+}
+
+func TestGitStartsOnlyIfTheConfigOnDiskAllowsIt(t *testing.T) {
+	tr := newTrial(t)
+	allowed, err := gate.AllowGit(tr.config, environ.Parse(os.Environ()), tr.dir)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(tr.config.Home.Config(), nil, 0o600))
+	_, err = NewGit(allowed, t.TempDir()).Start(t.Context(), gitcmd.Call{Command: gitcmd.Info, GitDir: t.TempDir()})
+	assert.ErrorContains(t, err, "gate 1")
 }
 
 func TestNothingStartsAfterAnInterrupt(t *testing.T) {
 	tr := newTrial(t)
 	ctx, interrupt := context.WithCancelCause(t.Context())
-	clearedTooLate := func() (gate.Cleared, error) {
+	clearedTooLate := func() (clearance.Cleared, error) {
 		interrupt(errors.New("told to stop"))
 		return tr.clearance(tr.plan)()
 	}
-	order := Order{Tier: record.Process, Dirs: scratch.Dirs{Scratch: t.TempDir()}}
-	_, err := Run(ctx, tr.plan, clearedTooLate, order, Outlets{Output: io.Discard})
+	_, err := NewRunner(tr.plan, clearedTooLate).Run(ctx, tr.order(0), Outlets{Output: io.Discard})
 	assert.ErrorContains(t, err, "told to stop")
 	assert.NoFileExists(t, tr.dir+"/ran")
 }

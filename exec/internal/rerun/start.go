@@ -33,7 +33,10 @@ func (s *supervisor) startAndWatch(ready *readyRun) (Ending, error) {
 	report := s.meter.End(failed)
 	run.Limits = report.Limits
 	run.Usage = report.Usage
-	return Ending{Run: run, Stopped: report.Stopped, Program: ready.reported(), TreePath: ready.box.Checkout}, nil
+	ending := ready.ending()
+	ending.Run = run
+	ending.Stopped = report.Stopped
+	return ending, nil
 }
 
 // start starts the launch from a thread that confines itself first, and that then ends.
@@ -57,13 +60,13 @@ func confineAndExec(ready *readyRun, meter *limits.Meter) (int, error) {
 		return 0, setUpFailure(err)
 	}
 	homeIsPrivate := ready.box.Protections.HostWrites
-	if ready.executed.GradleHome && homeIsPrivate {
-		toolchain.HookGradleHome(ready.env)
+	if ready.launch.GradleHome && homeIsPrivate {
+		toolchain.HookGradleHome(ready.filled.Env)
 	}
 	forkExec := func() (int, error) {
-		return syscall.ForkExec(ready.program.Path, ready.executed.Argv, &syscall.ProcAttr{
+		return syscall.ForkExec(ready.program.Path, ready.filled.Argv, &syscall.ProcAttr{
 			Dir:   ready.dir,
-			Env:   ready.env.List(),
+			Env:   ready.filled.Env.List(),
 			Files: files,
 			Sys:   meter.Attr(),
 		})
@@ -73,7 +76,7 @@ func confineAndExec(ready *readyRun, meter *limits.Meter) (int, error) {
 		pid, err = forkExec()
 	}
 	if err != nil {
-		return 0, record.Because(record.StartFailed, "%s could not be started: %v", ready.reported().Path, err).
+		return 0, record.Because(record.StartFailed, "%s could not be started: %v", ready.ending().Program.Path, err).
 			Try("a script needs a #! line; if its interpreter, or what it links to, lies outside the sandbox's " +
 				"view, list that under readable in the rule")
 	}

@@ -65,10 +65,10 @@ func Supervise() int {
 	if err := s.shield(); err != nil {
 		return s.fail(setUpFailure(err))
 	}
-	if s.Request == nil {
+	if s.Plan == nil && s.Git == nil {
 		return s.try()
 	}
-	terms, err := s.decide()
+	confinement, launch, err := s.decide()
 	if err != nil {
 		return s.fail(err)
 	}
@@ -76,12 +76,12 @@ func Supervise() int {
 	if err != nil {
 		return s.fail(err)
 	}
-	s.meter, err = limits.Open(terms.Limits, policy.Count(s.MostTasks), placesWritten(terms, s.Order))
+	s.meter, err = limits.Open(confinement.Limits, policy.Count(s.MostTasks), s.placesWritten(confinement, launch))
 	if err != nil {
 		return s.fail(setUpFailure(err))
 	}
 	defer s.meter.Close()
-	ready, err := build(terms, s.Order)
+	ready, err := s.build(confinement, launch)
 	if err != nil {
 		return s.fail(err)
 	}
@@ -116,35 +116,63 @@ func (s *supervisor) shield() error {
 	return privileges.Guard()
 }
 
-// decide takes the request through both gates again, from the config on disk, and must reach the
-// executor's Plan. Otherwise the record would describe other permissions than the run had.
-func (s *supervisor) decide() (gate.Terms, error) {
+// decide takes the request through both gates again, from the config on disk.
+func (s *supervisor) decide() (gate.Confinement, gate.Launch, error) {
+	c, err := s.loadConfig()
+	if err != nil {
+		return gate.Confinement{}, gate.Launch{}, err
+	}
+	decide := s.decidePlan
+	if s.Git != nil {
+		decide = s.decideGit
+	}
+	confinement, launch, err := decide(c, environ.Parse(os.Environ()))
+	if err != nil {
+		return gate.Confinement{}, gate.Launch{}, err
+	}
+	if !slices.Contains(confinement.Tiers, s.Tier) {
+		return gate.Confinement{}, gate.Launch{},
+			record.Because(record.PolicyRefused, "the config does not allow the %s tier", s.Tier)
+	}
+	return confinement, launch, nil
+}
+
+func (s *supervisor) loadConfig() (*config.Config, error) {
 	dir, err := home.Locate()
 	if err != nil {
-		return gate.Terms{}, err
+		return nil, err
 	}
 	if err := (ticket{home: dir, brief: s.text}).redeem(); err != nil {
-		return gate.Terms{}, err
+		return nil, err
 	}
-	c, err := config.Load(dir)
+	return config.Load(dir)
+}
+
+// decidePlan must reach the executor's Plan. Otherwise the record would describe other permissions than the run had.
+func (s *supervisor) decidePlan(c *config.Config, env environ.Env) (gate.Confinement, gate.Launch, error) {
+	decision, err := gate.Admit(c, gate.Host{Env: env, Hashed: s.Plan.Hashed, Salt: s.Plan.Salt}, s.Plan.Request)
 	if err != nil {
-		return gate.Terms{}, err
+		return gate.Confinement{}, gate.Launch{}, err
 	}
-	host := gate.Host{Env: environ.Parse(os.Environ()), Hashed: s.Hashed}
-	decision, err := gate.Decide(c, host, *s.Request)
+	plan, err := decision.Admitted.Plan(s.Plan.Facts)
 	if err != nil {
-		return gate.Terms{}, err
+		return gate.Confinement{}, gate.Launch{}, err
 	}
-	terms := decision.Plan.Terms()
-	if !slices.Contains(terms.Tiers, s.Tier) {
-		return gate.Terms{}, record.Because(record.PolicyRefused, "the config does not allow the %s tier", s.Tier)
-	}
-	if decision.Plan.Digest() != s.Plan {
-		return gate.Terms{}, record.Because(record.PolicyRefused,
+	if plan.Digest() != s.Plan.Digest {
+		return gate.Confinement{}, gate.Launch{}, record.Because(record.PolicyRefused,
 			"the config or the program changed after the gates had decided, so this run was not started").
 			Try("run it again")
 	}
-	return terms, nil
+	launch, err := plan.Launch(s.Launch)
+	return plan.Terms().Confinement, launch, err
+}
+
+func (s *supervisor) decideGit(c *config.Config, env environ.Env) (gate.Confinement, gate.Launch, error) {
+	allowed, err := gate.AllowGit(c, env, s.Git.Checkout)
+	if err != nil {
+		return gate.Confinement{}, gate.Launch{}, err
+	}
+	return allowed.Launch(s.Git.Call)
 }
 
 // run hands the executor its files, waits for the word that the Plan is cleared, and runs the launch.

@@ -21,10 +21,10 @@ const (
 )
 
 // placesWritten are where a run's files count towards max_disk.
-func placesWritten(terms gate.Terms, order Order) []limits.Place {
-	places := []limits.Place{{Root: order.Dirs.Scratch, Names: order.Dirs.Writable(order.Step > 0)}}
-	if terms.WriteTree || order.Tier == record.Process {
-		places = append(places, limits.Place{Root: terms.Place.Checkout, Names: []string{"."}})
+func (s *supervisor) placesWritten(confinement gate.Confinement, launch gate.Launch) []limits.Place {
+	places := []limits.Place{{Root: s.Dirs.Scratch, Names: s.Dirs.Writable(launch.IsStep())}}
+	if confinement.WriteTree || s.Tier == record.Process {
+		places = append(places, limits.Place{Root: confinement.Place.Checkout, Names: []string{"."}})
 	}
 	return places
 }
@@ -51,11 +51,11 @@ func (s *supervisor) watch(f *family, ready *readyRun) record.Run {
 	var run record.Run
 	select {
 	case <-exited:
-		allow(min(ready.executed.Linger, grace))
+		allow(min(ready.launch.Linger, grace))
 		run.Leftovers = f.count()
 	case <-time.After(ready.launch.Timeout):
 		run.TimedOut = true
-		if dump := ready.executed.DumpSignal; dump != 0 {
+		if dump := ready.launch.DumpSignal; dump != 0 {
 			f.signal(dump)
 			allow(dumpTime)
 		}

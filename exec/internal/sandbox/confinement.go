@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"os"
-	"strings"
 
 	"fornax-acquire-exec/exec/internal/sandbox/seccomp"
 	"fornax-acquire-exec/internal/environ"
@@ -12,8 +11,6 @@ import (
 // A Confinement is a sandbox that a Backend has prepared.
 type Confinement struct {
 	record.Sandbox
-	// Env is the Spec's, relocated.
-	Env environ.Env
 	// Checkout is the path at which the command sees the checkout, and HostCheckout the one at which the user does.
 	Checkout     string
 	HostCheckout string
@@ -51,41 +48,4 @@ func NewConfinement(spec Spec) *Confinement {
 // SetJavaProperty adds to JavaProperties.
 func (c *Confinement) SetJavaProperty(name, path string) {
 	c.JavaProperties = append(c.JavaProperties, name+`="`+path+`"`)
-}
-
-// Path is where the command sees a path of the host. It differs only for one in the checkout.
-func (c *Confinement) Path(path string) string { return Rebase(path, c.HostCheckout, c.Checkout) }
-
-// Paths is Path for the values of variables, and for each entry of those that are lists.
-func (c *Confinement) Paths(env environ.Env) environ.Env {
-	after := environ.Env{}
-	for name, value := range env {
-		if strings.Contains(c.HostCheckout, ":") { // then no list can hold it
-			after[name] = c.Path(value)
-			continue
-		}
-		entries := strings.Split(value, ":")
-		for i, entry := range entries {
-			entries[i] = c.Path(entry)
-		}
-		after[name] = strings.Join(entries, ":")
-	}
-	return after
-}
-
-// Relocate is env with the places that it names where the sandbox has them. No backend changes an
-// environment in any other way.
-func (c *Confinement) Relocate(env environ.Env) environ.Env {
-	env = c.Paths(env)
-	for name, path := range c.Moved {
-		if path == "" {
-			delete(env, name)
-		} else {
-			env[name] = c.Path(path)
-		}
-	}
-	for _, property := range c.JavaProperties {
-		env["JAVA_TOOL_OPTIONS"] = strings.TrimSpace(env["JAVA_TOOL_OPTIONS"] + " -D" + property)
-	}
-	return env
 }

@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/exec/internal/ci"
+	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/exec/internal/rerun"
-	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
 	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/fspath"
@@ -198,7 +198,7 @@ func checkLedger(dir home.Dir, readEntries EntryReader) (int64, error) {
 }
 
 func (d *Diagnosis) checkSandbox(mode policy.SandboxMode) {
-	for _, tier := range sandbox.Tiers(mode) {
+	for _, tier := range gate.Tiers(mode) {
 		box, err := rerun.TryTier(context.Background(), tier)
 		if refused, ok := errors.AsType[rerun.TierRefused](err); ok {
 			d.noteRefusal(tier, refused)

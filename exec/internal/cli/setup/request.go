@@ -41,7 +41,7 @@ func (r Request) Propose(c *config.Config) []prepare.Proposal {
 		top = checkoutAround(c, dir)
 	}
 	inside, _ := filepath.Rel(top, dir) // both are absolute
-	for _, proposal := range (prepare.Tree{Root: top, Dir: inside}).Propose() {
+	for _, proposal := range (prepare.Tree{Files: prepare.Dir(top), Dir: inside}).Propose() {
 		alone := Request{Presets: []string{proposal.Preset}, Wanted: Wanted{Roots: r.Roots}}
 		if granted, err := alone.Grant(c); err == nil && len(granted.Changes) > 0 {
 			proposals = append(proposals, proposal)

@@ -5,8 +5,6 @@ package namespaces
 import (
 	"maps"
 	"os"
-	"os/user"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -44,8 +42,7 @@ func (Backend) Prepare(view sandbox.View) (*sandbox.Confinement, error) {
 	c := sandbox.NewConfinement(view.Spec)
 	maps.Copy(c.Moved, view.Moved)
 	c.Moved["TMPDIR"] = ""
-	home := view.Env["HOME"]
-	if account, err := user.LookupId(strconv.Itoa(os.Geteuid())); err != nil || account.HomeDir != home {
+	if home, moved := view.Moved["HOME"]; moved {
 		c.SetJavaProperty("user.home", home)
 	}
 

@@ -20,6 +20,10 @@ import (
 
 const namePrefix = "fornax-acquire-exec-run-"
 
+// needQuoting are the characters that its path must not have. A Plan has quoted the words that will hold
+// that path before it is known.
+const needQuoting = "\"'`$\\"
+
 // A Space is the directory that takes all that one invocation's runs write. It is on disk, so
 // that a large build does not fill memory.
 type Space struct {
@@ -33,13 +37,14 @@ func New(place fspath.Place, spare string) (*Space, error) {
 	for _, dir := range []string{os.Getenv("TMPDIR"), "/var/tmp", "/tmp", spare} {
 		switch {
 		case !filepath.IsAbs(dir) || place.Controls(dir):
+		case strings.ContainsAny(fspath.Real(dir), needQuoting):
 		case unfitForBuilds(dir):
 			unfit = append(unfit, dir)
 		default:
 			fit = append(fit, dir)
 		}
 	}
-	failure := errors.New("every temporary directory is inside the checkout")
+	failure := errors.New("every temporary directory is inside the checkout, or has a quote, $ or \\ in its name")
 	for _, parent := range slices.Concat(fit, unfit) {
 		space, err := newIn(fspath.Real(parent), place.Checkout)
 		if err == nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/exec/internal/sandbox/privileges"
 	"fornax-acquire-exec/exec/internal/sandbox/rmtree"
@@ -62,7 +63,13 @@ func confine(order, script string) error {
 	if err := privileges.Drop(box, seccomp.Kernel{}); err != nil {
 		return err
 	}
-	return syscall.Exec("/bin/sh", []string{"sh", "-ec", script}, box.Env.List())
+	filled := gate.Launch{Env: spec.Env}.Fill(gate.RunPaths{
+		Checkout:       spec.Place.Checkout,
+		CheckoutInView: box.Checkout,
+		Moved:          box.Moved,
+		JavaProperties: box.JavaProperties,
+	})
+	return syscall.Exec("/bin/sh", []string{"sh", "-ec", script}, filled.Env.List())
 }
 
 // A bench is a user's home and checkout, and a site in one tier.

@@ -23,12 +23,7 @@ func Prepare(spec sandbox.Spec) (*sandbox.Confinement, error) {
 	if err := os.MkdirAll(spec.Dirs.Reports(), 0o700); err != nil {
 		return nil, err
 	}
-	c, err := Backend(spec.Tier).Prepare(sandbox.NewView(spec))
-	if err != nil {
-		return nil, err
-	}
-	c.Env = c.Relocate(spec.Env)
-	return c, nil
+	return Backend(spec.Tier).Prepare(sandbox.NewView(spec))
 }
 
 type missing struct{ process.Backend }

@@ -1,0 +1,136 @@
+package gate
+
+import (
+	"maps"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"fornax-acquire-exec/internal/environ"
+)
+
+// Placeholders stand in a Plan for what only a run can know. No word or variable can hold a NUL, so
+// nothing else is taken for one.
+const (
+	reportsPlaceholder       = "\x00reports\x00"
+	proxyPortPlaceholder     = "\x00port\x00"
+	proxyPasswordPlaceholder = "\x00password\x00"
+)
+
+// RunPaths are where one run has its own scratch space, once its sandbox stands.
+type RunPaths struct {
+	// Checkout is the checkout's own path, and CheckoutInView the one at which the launch sees it.
+	Checkout, CheckoutInView string
+	Reports                  string
+	// Moved has the variables whose directory the sandbox has put elsewhere. An empty one is unset.
+	Moved environ.Env
+	// JavaProperties tell Java of those places, as NAME="VALUE", since it reads neither HOME nor TMPDIR.
+	JavaProperties []string
+
+	ProxyPort     uint16
+	ProxyPassword string
+}
+
+// A Filled launch is ready for execve.
+type Filled struct {
+	Argv []string
+	Env  environ.Env
+	// Relocated names the variables that the sandbox pointed elsewhere.
+	Relocated []string
+}
+
+// Fill puts a run's own paths into a launch. It is the only change that is made after the decision.
+func (l Launch) Fill(paths RunPaths) Filled {
+	placeholders := strings.NewReplacer(
+		reportsPlaceholder, paths.Reports,
+		proxyPortPlaceholder, strconv.Itoa(int(paths.ProxyPort)),
+		proxyPasswordPlaceholder, paths.ProxyPassword,
+	)
+	var filled Filled
+	for _, word := range l.Argv {
+		filled.Argv = append(filled.Argv, placeholders.Replace(paths.InView(word)))
+	}
+
+	env := l.relocate(paths)
+	filled.Relocated = changed(l.Env, env)
+	maps.Copy(env, l.HookEnv)
+	for name, value := range env {
+		env[name] = placeholders.Replace(paths.listInView(value))
+	}
+	if len(l.Path) > 0 {
+		env["PATH"] = l.prependPath(paths, env["PATH"])
+	}
+	filled.Env = env
+	return filled
+}
+
+// relocate takes from the sandbox only the variables that say where things are.
+func (l Launch) relocate(paths RunPaths) environ.Env {
+	env := maps.Clone(l.Env)
+	for _, name := range append(locationVariables(), "HOME", "TMPDIR") {
+		path, moved := paths.Moved[name]
+		switch {
+		case !moved:
+		case path == "":
+			delete(env, name)
+		default:
+			env[name] = path
+		}
+	}
+	for _, property := range paths.JavaProperties {
+		addJavaOptions(env, "-D"+property)
+	}
+	return env
+}
+
+// RecordedArgv is the launch's argv for a record that is made before any run has a directory for reports.
+func (l Launch) RecordedArgv() []string {
+	var argv []string
+	for _, word := range l.Argv {
+		argv = append(argv, strings.ReplaceAll(word, reportsPlaceholder, "REPORT"))
+	}
+	return argv
+}
+
+// InView is where the launch sees a path. That differs only in a private copy of the checkout.
+func (p RunPaths) InView(path string) string {
+	rest, hasPrefix := strings.CutPrefix(path, p.Checkout)
+	if !hasPrefix || rest != "" && rest[0] != '/' {
+		return path
+	}
+	return p.CheckoutInView + rest
+}
+
+// listInView is InView for each entry of a list such as PATH.
+func (p RunPaths) listInView(list string) string {
+	if strings.Contains(p.Checkout, ":") { // then no list can hold it
+		return p.InView(list)
+	}
+	entries := strings.Split(list, ":")
+	for i, entry := range entries {
+		entries[i] = p.InView(entry)
+	}
+	return strings.Join(entries, ":")
+}
+
+// resolve turns an entry of Program.InView or Launch.Path into an absolute path.
+func (l Launch) resolve(paths RunPaths, entry string) string {
+	if underHome, ok := strings.CutPrefix(entry, "~/"); ok {
+		return filepath.Join(l.relocate(paths)["HOME"], underHome)
+	}
+	return filepath.Join(paths.CheckoutInView, entry)
+}
+
+func (l Launch) prependPath(paths RunPaths, searchPath string) string {
+	var dirs []string
+	for _, entry := range l.Path {
+		// PATH cannot spell a colon, and the halves would name other directories.
+		if dir := l.resolve(paths, entry); !strings.Contains(dir, ":") {
+			dirs = append(dirs, dir)
+		}
+	}
+	if searchPath != "" {
+		dirs = append(dirs, searchPath)
+	}
+	return strings.Join(dirs, ":")
+}
