@@ -5,7 +5,12 @@ fetch [TOOL]  downloads wheels, and runs none of the checkout's code. The manife
 install       makes the virtualenv from them, and builds the project. It needs no network.
 check         fails if the tests would import another copy of the project than the checkout's.
 backend       downloads only the project's build backend, for `uv run`.
+
+It runs under the host's Python, from 3.8 on.
 """
+
+from __future__ import annotations
+
 import ast
 import configparser
 import filecmp
@@ -20,6 +25,12 @@ import shutil
 import site
 import subprocess
 import sys
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from types import ModuleType
+from typing import Any, Dict, TypedDict
+
+# A table of a manifest. The checkout wrote it, so its values may be anything.
+Table = Dict[str, Any]
 
 HOME = os.path.expanduser("~")
 VENV = os.path.join(HOME, ".fornax-venv")
@@ -34,7 +45,15 @@ NAMED = re.compile(
 ARCHIVE = re.compile(r"\.(whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma)\b", re.IGNORECASE)
 
 
-def library(*names):
+class Fetched(TypedDict):
+    """What fetch leaves in FETCHED for install."""
+
+    by_uv: bool
+    any: bool
+    buildable: bool
+
+
+def library(*names: str) -> ModuleType | None:
     for name in names:
         try:
             return importlib.import_module(name)
@@ -43,7 +62,7 @@ def library(*names):
     return None
 
 
-def text_of(path):
+def text_of(path: str) -> str:
     if not os.path.isfile(path):
         return ""
     with open(path, "rb") as file:
@@ -51,30 +70,32 @@ def text_of(path):
     return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
 
 
-def toml_of(path):
+def toml_of(path: str) -> Table:
     if not os.path.isfile(path):
         return {}
     parser = library("tomllib", "tomli", "pip._vendor.tomli")
     if parser is None:
         sys.exit(f"reading {path} takes Python 3.11, or pip")
-    return parser.loads(text_of(path))
+    table: Table = parser.loads(text_of(path))
+    return table
 
 
-def canonical(name):
+def canonical(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def is_named(line):
+def is_named(line: object) -> bool:
     """Whether an installer can take the line for nothing but a name: not an option, a path or a URL."""
-    is_plain = isinstance(line, str) and line.isprintable() and " -" not in line
-    return is_plain and NAMED.fullmatch(line) is not None and not ARCHIVE.search(line)
+    if not isinstance(line, str) or not line.isprintable() or " -" in line:
+        return False
+    return NAMED.fullmatch(line) is not None and not ARCHIVE.search(line)
 
 
-def test_groups(groups):
+def test_groups(groups: Collection[str]) -> list[str]:
     return [name for name in TEST_GROUPS if name in groups] or [name for name in groups if name == "dev"]
 
 
-def requirements_file(path, seen):
+def requirements_file(path: str, seen: set[str]) -> Iterator[str]:
     if os.path.realpath(path) in seen:
         return
     seen.add(os.path.realpath(path))
@@ -87,17 +108,17 @@ def requirements_file(path, seen):
             yield line
 
 
-def dependency_group(groups, name, seen):
+def dependency_group(groups: Table, name: str, seen: set[str]) -> Iterator[object]:
     if name in seen:
         return
     for item in groups.get(name, []):
         if isinstance(item, dict):
-            yield from dependency_group(groups, item.get("include-group"), seen | {name})
+            yield from dependency_group(groups, item.get("include-group", ""), seen | {name})
         else:
             yield item
 
 
-def setup_keywords():
+def setup_keywords() -> Table:
     """The keywords of setup() that are literals. setup.py is parsed, never run."""
     keywords = {}
     for node in ast.walk(ast.parse(text_of("setup.py"))):
@@ -109,7 +130,7 @@ def setup_keywords():
     return keywords
 
 
-def declared(pyproject):
+def declared(pyproject: Table) -> list[str]:
     """Every line that the manifests give for running the tests."""
     project = pyproject.get("project", {})
     keywords = setup_keywords()
@@ -134,7 +155,7 @@ def declared(pyproject):
     return without_itself(lines, canonical(project.get("name", "")), extras)
 
 
-def without_itself(lines, own_name, extras):
+def without_itself(lines: list[object], own_name: str, extras: Table) -> list[str]:
     """A project may name its own extras. It must never be fetched in the checkout's place."""
     others = []
     unread = dict(extras)
@@ -151,11 +172,11 @@ def without_itself(lines, own_name, extras):
     return list(dict.fromkeys(others))
 
 
-def is_buildable(pyproject):
+def is_buildable(pyproject: Table) -> bool:
     return "build-system" in pyproject or os.path.isfile("setup.py")
 
 
-def backend(pyproject):
+def backend(pyproject: Table) -> list[str]:
     if not is_buildable(pyproject):
         return []
     lines = list(filter(is_named, pyproject.get("build-system", {}).get("requires", ["setuptools"])))
@@ -167,68 +188,71 @@ def backend(pyproject):
     return lines
 
 
-def locked():
+def locked() -> list[str]:
     """The versions that a lockfile pins, where it has one for every platform."""
-    versions = {}
+    versions: dict[str, set[str]] = {}
     for package in toml_of("uv.lock").get("package", []) + toml_of("poetry.lock").get("package", []):
         versions.setdefault(package.get("name"), set()).add(package.get("version"))
     pins = [f"{name}=={min(found)}" for name, found in versions.items() if len(found) == 1 and None not in found]
     return list(filter(is_named, pins))
 
 
-def is_installed(line):
-    name = NAMED.fullmatch(line)["name"]
+def is_installed(line: str) -> bool:
+    named = NAMED.fullmatch(line)
+    if named is None:
+        sys.exit(f"not a name with versions: {line}")
     requirements = library("packaging.requirements", "pip._vendor.packaging.requirements")
     wanted = requirements and requirements.Requirement(line)
     if wanted and wanted.marker and not wanted.marker.evaluate({"extra": ""}):
         return True
     try:
-        version = importlib.metadata.version(name)
+        version = importlib.metadata.version(named["name"])
     except importlib.metadata.PackageNotFoundError:
         return False
     return not wanted or wanted.specifier.contains(version, prereleases=True)
 
 
-def is_under_src():
+def is_under_src() -> bool:
     """Whether the tests find the project only once it is installed."""
     settings = text_of("pyproject.toml")
     is_package = "build-system" in settings or os.path.isfile("setup.py")
     return is_package and os.path.isdir("src") and "pythonpath" not in settings
 
 
-def is_importable(pyproject):
+def is_importable(pyproject: Table) -> bool:
     """Whether the tests can import the project as it is."""
     name = pyproject.get("project", {}).get("name", "")
-    return not is_under_src() or is_named(name) and is_editable_from_here(name)
+    return not is_under_src() or (is_named(name) and is_editable_from_here(name))
 
 
-def is_editable_from_here(name):
+def is_editable_from_here(name: str) -> bool:
     """Any other install of the project is other code than the checkout's."""
     try:
         origin = json.loads(importlib.metadata.distribution(name).read_text("direct_url.json") or "{}")
     except importlib.metadata.PackageNotFoundError:
         return False
-    return origin.get("dir_info", {}).get("editable") and origin.get("url") == pathlib.Path.cwd().as_uri()
+    is_editable = bool(origin.get("dir_info", {}).get("editable"))
+    return is_editable and origin.get("url") == pathlib.Path.cwd().as_uri()
 
 
-def run(*words):
+def run(*words: str) -> None:
     status = subprocess.run(words, cwd=HOME, check=False).returncode
     if status != 0:
         sys.exit(status)
 
 
-def pip(*words):
+def pip(*words: str) -> None:
     run(sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-input", *words)
 
 
-def uv(*words):
+def uv(*words: str) -> None:
     os.environ.setdefault("UV_HTTP_RETRIES", "1")
     if "PIP_INDEX_URL" in os.environ:
         os.environ.setdefault("UV_DEFAULT_INDEX", os.environ["PIP_INDEX_URL"])
     run("uv", "--no-config", "--no-python-downloads", "--native-tls", *words)
 
 
-def listed(name, lines):
+def listed(name: str, lines: Iterable[str]) -> str:
     os.makedirs(DOWNLOADS, exist_ok=True)
     path = os.path.join(DOWNLOADS, name + ".txt")
     with open(path, "w", encoding="utf-8") as file:
@@ -236,7 +260,7 @@ def listed(name, lines):
     return path
 
 
-def download(by_uv, name, lines, pins=()):
+def download(by_uv: bool, name: str, lines: Sequence[str], pins: Sequence[str] = ()) -> None:
     if not lines:
         return
     words = ["--quiet", "--only-binary", ":all:", "-r", listed(name, lines), "-c", listed(name + "-pins", pins)]
@@ -246,7 +270,7 @@ def download(by_uv, name, lines, pins=()):
         pip("download", "--retries", "1", "--dest", DOWNLOADS, *words)
 
 
-def fetch(*tools):
+def fetch(*tools: str) -> None:
     pyproject = toml_of("pyproject.toml")
     lines = declared(pyproject)
     missing_tools = [tool for tool in tools if not shutil.which(tool) and not is_installed(tool)]
@@ -258,17 +282,17 @@ def fetch(*tools):
     download(by_uv, "backend", backend(pyproject))
     os.makedirs(DOWNLOADS, exist_ok=True)
     with open(FETCHED, "w", encoding="utf-8") as file:
-        json.dump({"by_uv": by_uv, "any": bool(lines or tools), "buildable": is_buildable(pyproject)}, file)
+        json.dump(Fetched(by_uv=by_uv, any=bool(lines or tools), buildable=is_buildable(pyproject)), file)
 
 
-def install():
+def install() -> None:
     if not os.path.isfile(FETCHED):
         return
-    fetched = json.loads(text_of(FETCHED))
+    fetched: Fetched = json.loads(text_of(FETCHED))
     run(sys.executable, "-I", "-m", "venv", "--without-pip", VENV)
     python = os.path.join(VENV, "bin", "python")
 
-    def add(*words):
+    def add(*words: str) -> None:
         if fetched["by_uv"]:
             uv("pip", "install", "--quiet", "--offline", "--python", python, *words)
         else:
@@ -280,7 +304,7 @@ def install():
         add("--no-deps", "--editable", os.getcwd())
 
 
-def check():
+def check() -> None:
     if sys.prefix == VENV or not is_under_src():
         return
     for source in pathlib.Path("src").rglob("*.py"):
@@ -290,11 +314,22 @@ def check():
                 sys.exit(f"the host's Python has another copy of {source}, which the tests would import: {installed}")
 
 
-def fetch_backend():
+def fetch_backend() -> None:
     download(True, "backend", backend(toml_of("pyproject.toml")))
 
 
-# -I keeps the checkout off the path, and the user's own packages with it. They are only looked at.
-if sys.prefix == sys.base_prefix:
-    sys.path.append(site.getusersitepackages())
-{"fetch": fetch, "install": install, "check": check, "backend": fetch_backend}[sys.argv[1]](*sys.argv[2:])
+def main(command: str, *arguments: str) -> None:
+    # -I keeps the checkout off the path, and the user's own packages with it. They are only looked at.
+    if sys.prefix == sys.base_prefix:
+        sys.path.append(site.getusersitepackages())
+    commands: dict[str, Callable[..., None]] = {
+        "fetch": fetch,
+        "install": install,
+        "check": check,
+        "backend": fetch_backend,
+    }
+    commands[command](*arguments)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
