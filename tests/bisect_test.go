@@ -2,7 +2,6 @@ package tests
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,20 +46,12 @@ func TestBisectFindsTheCulprit(t *testing.T) {
 
 func TestBisectSeesThroughFlakiness(t *testing.T) {
 	w := parallelWorld(t)
-	w.configure(shellRule)
+	sometimes := "[ $n -lt 3 ] || " + w.configureFlaky(0.4)
 	w.numberedCommits(8)
-	const sometimes = "[ $n -lt 3 ] || [ $(od -An -N1 -tu1 /dev/urandom) -lt 100 ]"
-	// By chance, a search can meet only failures after the culprit, and then knows of no flakiness.
-	for range 20 {
-		r := w.attempt(1, record.CulpritFound, bisectNumbers("--confidence 0.999999 --max-runs 500", sometimes)...)
-		require.Equal(t, w.shaOf("c3"), r.Bisect.Culprit)
-		if r.Bisect.After.Passes > 0 {
-			assert.Equal(t, record.Flaky, r.Verdict)
-			return
-		}
-		assert.Equal(t, record.Fail, r.Verdict)
-	}
-	t.Error("no search saw a pass after the culprit")
+	r := w.attempt(1, record.CulpritFound, bisectNumbers("--confidence 0.999999 --max-runs 500", sometimes)...)
+	assert.Equal(t, w.shaOf("c3"), r.Bisect.Culprit)
+	assert.Positive(t, r.Bisect.After.Passes)
+	assert.Equal(t, record.Flaky, r.Verdict)
 }
 
 func TestBisectBlamesNoOneWithoutCause(t *testing.T) {
@@ -104,6 +95,7 @@ func TestBisectPreparesEachCommit(t *testing.T) {
 }
 
 func TestBisectIsOneAttempt(t *testing.T) {
+	quick(t)
 	w := parallelWorld(t)
 	w.numberedCommits(8)
 	w.configure("")
@@ -143,7 +135,7 @@ func sleepersFor(word string) (count int) {
 }
 
 // aLongTime is an argument for sleep by which one test knows its own processes.
-func aLongTime() string { return fmt.Sprintf("100.%d", rand.Int()) }
+func aLongTime() string { return "100." + unique() }
 
 func TestAnInterruptedBisectKeepsWhatItLearnt(t *testing.T) {
 	w := parallelWorld(t)
@@ -163,16 +155,17 @@ func TestAnInterruptedBisectKeepsWhatItLearnt(t *testing.T) {
 
 func TestAKilledBisectLeavesNothingBehind(t *testing.T) {
 	w := parallelWorld(t)
-	w.configure(shellRule)
+	sometimes := w.configureFlaky(0.25)
 	w.numberedCommits(8)
 	before := w.sh(everyByteOfTheCheckout)
+	random := seeded()
 	const kills = 5
 	for range kills {
 		mark := aLongTime()
-		endless := "sleep " + mark + " & sleep 0.2; [ $(od -An -N1 -tu1 /dev/urandom) -lt 64 ]"
+		endless := "sleep " + mark + " & sleep 0.2; " + sometimes
 		executor := w.start(bisectNumbers("--max-runs 2000 --confidence 0.999999", endless)...)
 		w.eventually("the first run starts", func() bool { return sleepersFor(mark) > 0 })
-		time.Sleep(rand.N(600 * time.Millisecond))
+		time.Sleep(time.Duration(random.IntN(600)) * time.Millisecond)
 		require.NoError(t, executor.Process.Kill())
 		executor.exits(-1)
 		w.eventually("its processes end", func() bool { return sleepersFor(mark) == 0 })

@@ -49,6 +49,7 @@ func TestCIRefusesBeforeAnyConnection(t *testing.T) {
 }
 
 func TestCIExitCodesAndOverall(t *testing.T) {
+	quick(t)
 	w := parallelWorld(t)
 	server := w.github(gh.State{}, "")
 	for _, c := range []struct {

@@ -171,6 +171,7 @@ func (w *world) againstHead(code int, reason record.Reason, more ...string) *rec
 }
 
 func TestAgainstCatchesAPassThatLostTests(t *testing.T) {
+	quick(t)
 	w := parallelWorld(t)
 	w.goModule()
 	w.goTests("sum_test.go", "Zero", "Add(1, 0) != 1", "One", "t.Skip(); true")
@@ -238,8 +239,8 @@ func TestAgainstIsExactForManyTests(t *testing.T) {
 
 func TestAgainstDoesNotCallAFlakyTestBroken(t *testing.T) {
 	w := parallelWorld(t)
-	w.configure(shellRule)
-	w.withGit(`echo 'true' > check; save; echo '[ $(od -An -N1 -tu1 /dev/urandom) -lt 128 ]' > check`)
+	w.withGit(`echo 'true' > check; save`)
+	w.write("check", w.configureFlaky(0.5))
 	const report = `. ./check || f='<failure/>'; echo "<testsuite><testcase name='t'>$f</testcase></testsuite>" > r.xml`
 	r := w.attempt(1, record.FlakyTests, withScript("rerun --against HEAD --repeat 25 --junit r.xml", report)...)
 	assert.Equal(t, &record.ChangeCounts{Flaky: 1}, r.Comparison.Counts)

@@ -2,8 +2,6 @@ package tests
 
 import (
 	"encoding/json"
-	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"testing"
@@ -98,7 +96,7 @@ func (c container) start(w *world, args ...string) *running {
 	require.NoError(w, err)
 	w.write(bundle+"/config.json", string(config))
 
-	name := fmt.Sprint("fornax-test-", rand.Int())
+	name := "fornax-test-" + unique()
 	r := &running{Cmd: exec.Command("unshare", "--mount", "sh", "-ec", runContainer, name, w.top), w: w}
 	r.Dir = bundle
 	r.Stdout = &r.stdout

@@ -7,10 +7,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -97,6 +97,7 @@ func (f *fornax) serve(words string) *running {
 }
 
 func TestFornaxRerun(t *testing.T) {
+	quick(t)
 	for _, withOrigin := range []bool{true, false} {
 		t.Run(fmt.Sprint("ingress_origin=", withOrigin), func(t *testing.T) {
 			f := newFornax(t, withOrigin)
@@ -203,14 +204,30 @@ func TestFornaxDaemonFaults(t *testing.T) {
 	assert.NoFileExists(t, f.top+"/src/ran")
 }
 
-func TestFornaxKeepsTheResultWhenALaterStepFails(t *testing.T) {
+func TestFornaxWaitsForTheDaemonsLock(t *testing.T) {
+	needProgram(t, "strace")
 	f := newFornax(t, true)
 	f.exec("BEGIN IMMEDIATE")
-	waiting := f.serve("--rank 1 -- touch ran")
-	f.eventuallyExists(f.top + "/src/ran")
-	time.Sleep(200 * time.Millisecond) // so that it meets the lock
+	trace := f.write(f.top+"/trace", "")
+	traced := f.command("strace", "-f", "-y", "--failed-only", "-e", "trace=fcntl", "-o", trace,
+		binary, "--claim", "claim", "--session", session, "--rank", "1", "--", "touch", "ran")
+	waiting := &running{Cmd: traced, w: f.world}
+	waiting.Stdout = &waiting.stdout
+	waiting.Stderr = &waiting.stderr
+	require.NoError(t, waiting.Start())
+	t.Cleanup(func() { _ = waiting.Process.Kill() })
+
+	refusedLock := regexp.MustCompile(`fornax\.db.*F_WRLCK.*EAGAIN`)
+	f.eventually("it is refused the lock", func() bool { return refusedLock.MatchString(f.read(trace)) })
+	assert.FileExists(t, f.top+"/src/ran")
 	f.exec("COMMIT")
 	waiting.record(0, "")
+	assert.Equal(t, "1", f.query("SELECT count(*) FROM evidence"))
+}
+
+func TestFornaxKeepsTheResultWhenALaterStepFails(t *testing.T) {
+	f := newFornax(t, true)
+	f.serve("--rank 1 -- touch ran").record(0, "")
 
 	f.intercept.Store(new(func(_ http.ResponseWriter, r *http.Request) bool { return r.Method == http.MethodPost }))
 	assert.Equal(t, record.ReverifyStep, f.serve("--rank 1 -- touch ran").record(4, "").Fornax.FailedStep)

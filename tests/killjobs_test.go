@@ -3,7 +3,6 @@ package tests
 import (
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,6 +39,7 @@ func TestKillsDuringParallelRepeats(t *testing.T) {
 		first := rerun(6).record(0, "")
 		twoRounds := time.Since(began)
 
+		random := seeded()
 		for kill := range 8 {
 			before := len(attempts())
 			executor := rerun(100)
@@ -48,7 +48,7 @@ func TestKillsDuringParallelRepeats(t *testing.T) {
 			if hasRun {
 				w.eventually("a command starts", func() bool { return b.alive() > 0 })
 			}
-			delay := rand.N(twoRounds)
+			delay := time.Duration(random.Float64() * float64(twoRounds))
 			time.Sleep(delay)
 			hasRun = hasRun || b.alive() > 0
 			supervisors := childrenOf(executor.Process.Pid)

@@ -200,6 +200,7 @@ func TestConfiguredKeySigns(t *testing.T) {
 
 // What a release stored must open whole in every later one. Never make testdata/v1 again.
 func TestVersion1StillOpens(t *testing.T) {
+	quick(t)
 	w := parallelWorld(t)
 	require.NoError(t, os.CopyFS(w.fornax+"/acquire-exec", os.DirFS("testdata/v1")))
 	w.sh("cd ~/.fornax/acquire-exec; chmod -R go= .; cp public.pem export.jsonl pass.att head " + w.top)

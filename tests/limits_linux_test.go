@@ -73,7 +73,7 @@ func TestRunsWithinTheirLimitsAreLeftAlone(t *testing.T) {
 	needProgram(t, "python3")
 	bothSandboxes(t, func(w *world) {
 		w.limit("max_memory = '100MiB'\nmax_processes = 30\nmax_disk = '8MiB'")
-		w.sh("head -c 12M /dev/urandom > there-before")
+		w.write("there-before", w.noise(12<<20))
 		w.write("forks.py", `import os, time
 shared = b"x" * (50 << 20)
 for i in range(4):

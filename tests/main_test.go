@@ -142,6 +142,7 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	t.Helper()
+	skipUnlessQuick(t)
 	top, err := os.MkdirTemp("", "fornax-test-")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = exec.Command("sh", "-c", `chmod -R u+rwx "$0"; rm -rf "$0"`, top).Run() })

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -72,6 +71,7 @@ func (w *world) followHint(r *record.Record) {
 const inCache = `c=${PIP_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/pip}; mkdir -p "$c"; cd "$c"; `
 
 func TestStepsRunOnceAndInOrderInTheCommandsView(t *testing.T) {
+	quick(t)
 	confinedTiers(t, func(w *world) {
 		w.dir = w.top + "/src/plain" // a directory with a colon cannot be on PATH
 		w.write("present", "")
@@ -294,10 +294,11 @@ func TestKilledAndConcurrentPreparationsLeaveTheStoreWhole(t *testing.T) {
 	began := time.Now()
 	w.passes("true")
 	whole := time.Since(began)
+	random := seeded()
 	for range 15 {
 		killed := w.start("rerun", "--", "sh", "-c", "true")
 		beside := w.start("rerun", "--", "sh", "-c", "true")
-		time.Sleep(rand.N(2 * whole))
+		time.Sleep(time.Duration(random.Float64() * float64(2*whole)))
 		_ = killed.Process.Kill() // it may have ended
 		_ = killed.Wait()
 		beside.record(0, "")

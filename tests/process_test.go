@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,7 +42,7 @@ func everyTier(t *testing.T, test func(*world)) {
 type brood struct{ mark string }
 
 func (w *world) newBrood() brood {
-	b := brood{fmt.Sprint("120.", rand.Int32())}
+	b := brood{"120." + unique()}
 	w.write("hop", `#!/bin/sh
 [ $1 -lt 5000 ] && { sleep 0.02; ./hop $(($1 + 1)) $2 & }`)
 	w.write("brood", strings.ReplaceAll(`sleep MARK & setsid sleep MARK & (setsid sleep MARK &)
@@ -63,6 +62,7 @@ func (b brood) alive() (n int) {
 }
 
 func TestNothingSurvivesAnExit(t *testing.T) {
+	quick(t)
 	everyTier(t, func(w *world) {
 		b := w.newBrood()
 		run := w.attempt(1, record.CommandFailed, "rerun", "--", "sh", "-c", ". ./brood; exit 137").Runs[0]

@@ -2,7 +2,6 @@ package tests
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -73,13 +72,14 @@ func assertHidden(w *world, output record.Masked) {
 }
 
 func TestHostIsHiddenAndUnchanged(t *testing.T) {
+	quick(t)
 	bothUsers(t, func(w *world) {
 		w.needTier(record.Namespaces)
 		script := w.hostFiles()
 		assertHidden(w, w.passes(script).Output)
 		assertHidden(w, w.passes("umount -l ~/.cargo/credentials.toml /etc/shadow ~/.fornax; "+script).Output)
 
-		name := fmt.Sprint("fornax-test-", rand.Int())
+		name := "fornax-test-" + unique()
 		w.passes(fmt.Sprintf(`set -e; touch /tmp/%[1]s /var/tmp/%[1]s /dev/shm/%[1]s ~/%[1]s
 			echo poison > ~/.cargo/registry/crate; mkdir -p ~/locked/in; chmod 0 ~/locked
 			for p in /usr/%[1]s /etc/%[1]s /%[1]s %[2]s/shown/%[1]s %[3]s/%[1]s; do if touch $p; then exit 1; fi; done
@@ -112,7 +112,7 @@ func TestNetworkAndSockets(t *testing.T) {
 		w.needTier(record.Namespaces)
 		server := httptest.NewServer(http.NotFoundHandler())
 		defer server.Close()
-		abstract := fmt.Sprint("fornax-test-", rand.Int())
+		abstract := "fornax-test-" + unique()
 		path := filepath.Dir(w.write(w.top+"/shown/file", "")) + "/socket"
 		for _, address := range []string{"@" + abstract, path} {
 			listener, err := net.Listen("unix", address)

@@ -228,9 +228,7 @@ func TestReadingAReadOnlyOrFullHome(t *testing.T) {
 func TestPruneOnANearlyFullDisk(t *testing.T) {
 	w := parallelWorld(t)
 	w.configure("sandbox = 'off'\n" + shellRule)
-	noise := make([]byte, 700_000)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	w.write("noise", string(noise))
+	w.write("noise", w.noise(700000))
 	for range 8 {
 		w.passes("base64 < noise")
 	}

@@ -186,6 +186,7 @@ func TestTerminalApproval(t *testing.T) {
 }
 
 func TestCommandApproval(t *testing.T) {
+	quick(t)
 	w := parallelWorld(t)
 	w.env = append(w.env, "GH_TOKEN=made-up-token")
 	hook := func(timeout string, argv ...string) {
