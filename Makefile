@@ -11,6 +11,10 @@ RACE     = $(shell CGO_ENABLED=1 go build -race -o /dev/null runtime/cgo 2>/dev/
 
 PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 FUZZTIME  ?= 2m
+# Property tests draw the same cases in every run. 0 asks for new ones.
+export RAPID_SEED ?= 1
+# `make quick` leaves out these, which take about ten seconds each.
+SLOW_UNIT_TESTS := TestSimulation|TestAnEditableInstallCannotStandInForSource|TestWaitingFollowsAPullRequestsHead
 
 # nfpm is a build tool, and no part of the module.
 NFPM_MODULE := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.45.2
@@ -20,13 +24,20 @@ MAINTAINER  ?= Unnamed packager <packager@example.invalid>
 # Archives and packages are dated by the last commit, so that two builds of it are the same bytes.
 export SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || echo 0)
 
-.PHONY: build test demo install bench fuzz dist clean
+.PHONY: build quick test lint demo install bench fuzz dist clean
 
 build:
 	$(BUILD) -o bin/$(NAME) ./exec/$(NAME)
 
+# tests/quick_test.go says which end-to-end tests -short keeps.
+quick:
+	go test -short -count=1 -skip '^($(SLOW_UNIT_TESTS))$$' ./...
+
 test:
 	$(if $(RACE),CGO_ENABLED=1 go test -race,go test) -count=1 -timeout 60m ./...
+
+lint:
+	.ci/lint $(ONLY)
 
 demo: build
 	sh tests/demo.sh bin/$(NAME)

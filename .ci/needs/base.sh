@@ -1,4 +1,4 @@
-# The linter, and what most tests use.
+# What most tests use.
 debian python3-pytest python3-pytest-rerunfailures
 debian_unless gcc build-essential
 debian_unless make make
@@ -9,4 +9,3 @@ debian_unless python3 python3
 debian_unless npm npm
 debian_unless cargo cargo
 debian_unless unshare util-linux
-GOBIN=$tools/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

@@ -8,6 +8,7 @@ GOBIN=$tools/bin go install "$(sed -n 's/^NFPM_MODULE *:= *//p' Makefile)"
 # the C library that it needs.
 apparmor_4() {
 	local top=$tools/apparmor suite=trixie mirror
+	# shellcheck disable=SC2016 # apt-get expands it
 	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
 	mkdir -p "$top/apt/lists/partial"
 	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$top/apt/sources"

@@ -7,6 +7,7 @@ cd "$TOP"
 PATH=$PATH:/usr/sbin
 
 # account HOME gives our uid a name, a shell and that home, in the present mount namespace.
+# shellcheck disable=SC2016 # another shell expands it
 account='echo "tester:x:$(id -u):$(id -g)::$1:/bin/sh" > "$1/passwd"; mount --bind "$1/passwd" /etc/passwd'
 unprivileged='setpriv --inh-caps=-all --ambient-caps=-all'
 

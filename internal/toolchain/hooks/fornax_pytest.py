@@ -1,4 +1,7 @@
-"""A pytest plugin that copies each result to the journal, which journal.go describes."""
+"""A pytest plugin that copies each result to the journal, which journal.go describes.
+
+It keeps to the syntax of Python 2, so its types are comments.
+"""
 import os
 import sys
 from json import dumps, load
@@ -18,24 +21,30 @@ STDOUT = os.dup(1)
 
 
 def clip(text):
+    # type: (str) -> str
     return text if len(text) <= 2 * KEPT else text[:KEPT] + "\n" + text[-KEPT:]
 
 
 def mark(word):
-    sys.__stdout__.flush()
+    # type: (bytes) -> None
+    if sys.__stdout__ is not None:
+        sys.__stdout__.flush()
     write(STDOUT, b"# fornax-acquire-exec: " + word + b"\n")
 
 
 def chosen_tests():
+    # type: () -> list[str] | None
     try:
         with open(os.path.join(HERE, "settings.json")) as settings:
-            return load(settings)["only"].get("pytest")
+            only = load(settings)["only"]  # type: dict[str, list[str]]
+            return only.get("pytest")
     except IOError:
         return None
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config, args):
+    # type: (pytest.Config, list[str]) -> None
     if FALLBACK_FLAG in args:
         args.remove(FALLBACK_FLAG)
     # A runner that a test starts is that test's business.
@@ -50,12 +59,14 @@ class Sitting(object):
     """One pytest session, from its beginning to its end."""
 
     def __init__(self, config):
+        # type: (pytest.Config) -> None
         self.config = config
         self.id = "%d-%r" % (os.getpid(), time())
         self.journal = os.open(os.path.join(HERE, "journal"), os.O_WRONLY | os.O_APPEND)
-        self.statuses = {}  # of the tests that are running
-        self.seconds = {}
-        self.retried = set()
+        # The statuses are those of the tests that are running.
+        self.statuses = {}  # type: dict[str, str]
+        self.seconds = {}  # type: dict[str, float]
+        self.retried = set()  # type: set[str]
         self.finished = 0
         os.environ[INSIDE] = "pytest"
         self.note("begin", runner="pytest")
@@ -63,54 +74,67 @@ class Sitting(object):
         config.add_cleanup(self.leave)
 
     def leave(self):
+        # type: () -> None
         os.environ.pop(INSIDE, None)
         mark(b"end")
 
     def note(self, event, **fields):
+        # type: (str, **object) -> None
         write(self.journal, (dumps(dict(fields, sitting=self.id, event=event)) + "\n").encode())
 
+    def root(self):
+        # type: () -> str
+        return str(self.config.rootdir)  # type: ignore[attr-defined]  # older pytests have no rootpath
+
     def identify(self, nodeid):
+        # type: (str) -> dict[str, str]
         """The name is the one that pytest's JUnit report gives."""
         return {
-            "suite": os.path.join(str(self.config.rootdir), nodeid.split("::")[0]),
+            "suite": os.path.join(self.root(), nodeid.split("::")[0]),
             "name": str(bin_xml_escape(".".join(mangle_test_address(nodeid)))),
             "selector": self.config.cwd_relative_nodeid(nodeid),
         }
 
     def explain(self, report):
+        # type: (pytest.CollectReport | pytest.TestReport) -> dict[str, str]
         fields = dict(self.identify(report.nodeid), status="failed", text=clip(report.longreprtext))
         crash = getattr(report.longrepr, "reprcrash", None)
         errors = [line[1:] for line in report.longreprtext.splitlines() if line.startswith("E ")]
         fields["message"] = clip(crash.message if crash else "".join(errors[-1:]))
-        if crash and "site-packages" not in crash.path and crash.path.startswith(str(self.config.rootdir)):
+        if crash and "site-packages" not in crash.path and crash.path.startswith(self.root()):
             fields["place"] = "%s:%d" % (crash.path, crash.lineno)
         return fields
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items):
+        # type: (list[pytest.Item]) -> None
         chosen = chosen_tests()
         if chosen:
             items[:] = [item for item in items if self.config.cwd_relative_nodeid(item.nodeid) in chosen]
 
     def pytest_collectreport(self, report):
+        # type: (pytest.CollectReport) -> None
         if report.failed:
             self.note("broken", **self.explain(report))
         elif report.skipped:
             self.note("result", status="skipped", **self.identify(report.nodeid))
 
     def pytest_runtest_logstart(self, nodeid):
+        # type: (str) -> None
         self.statuses[nodeid] = "skipped"
         self.note("start", **self.identify(nodeid))
 
     def pytest_runtest_logreport(self, report):
+        # type: (pytest.TestReport) -> None
         nodeid = report.nodeid
         status = self.statuses.get(nodeid)
         seconds = getattr(report, "duration", 0)
         again = nodeid in self.retried
-        if report.outcome == "rerun" or report.failed and status != "failed":
+        will_retry = str(report.outcome) == "rerun"  # an outcome that pytest-rerunfailures adds
+        if will_retry or (report.failed and status != "failed"):
             self.note("result", again=again, seconds=seconds, **self.explain(report))
             self.statuses[nodeid] = "failed"
-        if report.outcome == "rerun":
+        if will_retry:
             self.retried.add(nodeid)
         elif report.when == "call" and status != "failed":
             self.statuses[nodeid] = report.outcome
@@ -119,6 +143,7 @@ class Sitting(object):
             self.finish(nodeid, again)
 
     def finish(self, nodeid, again):
+        # type: (str, bool) -> None
         self.finished += 1
         status = self.statuses.pop(nodeid, "skipped")
         seconds = self.seconds.pop(nodeid, None)
@@ -127,5 +152,6 @@ class Sitting(object):
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session):
+        # type: (pytest.Session) -> None
         if self.finished >= session.testscollected and not self.statuses:
             self.note("end")

@@ -1,4 +1,5 @@
 <?php
+
 // Loaded first by every PHP process. It makes PHPUnit write a log that grows as its tests run.
 
 (function () {

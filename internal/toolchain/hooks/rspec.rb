@@ -1,6 +1,6 @@
-# Loaded by RSpec before the specs. It copies each result to the journal, which journal.go describes.
 require 'json'
 
+# Loaded by RSpec before the specs. It copies each result to the journal, which journal.go describes.
 module FornaxAcquireExec
   INSIDE = 'FORNAX_TEST_RUNNER'.freeze
   KEPT = 32_768
@@ -48,13 +48,19 @@ module FornaxAcquireExec
       { status: 'failed', message: message, text: clip(text), place: frame.to_s[/\A.*?:\d+/] }
     end
 
-    def finish(event, example)
-      @finished += 1
-      test = identify(example)
+    # Notes the failed tries that came before an example's last, and returns how many there were.
+    def note_retries(event, example, test)
       retries = example.metadata[:retry_attempts].to_i
       retries -= 1 if event == :example_failed && retries > 0
       earlier = example.metadata[:retry_exceptions].to_a.first || RuntimeError.new('it failed and was retried')
       retries.times { |tried| note('result', test.merge(explain(earlier, test[:suite]), again: tried > 0)) }
+      retries
+    end
+
+    def finish(event, example)
+      @finished += 1
+      test = identify(example)
+      retries = note_retries(event, example, test)
       ran = event == :example_passed && !RSpec.configuration.dry_run?
       result = { status: ran ? 'passed' : 'skipped', again: retries > 0, seconds: example.execution_result.run_time }
       result.merge!(explain(example.exception, test[:suite])) if event == :example_failed

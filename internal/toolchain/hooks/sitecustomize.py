@@ -1,4 +1,7 @@
-"""Loaded first by every Python process. It makes `python -m unittest` name its tests."""
+"""Loaded first by every Python process. It makes `python -m unittest` name its tests.
+
+Python 2 loads it too, so its types are comments.
+"""
 import os
 import sys
 
@@ -7,21 +10,24 @@ INSIDE = "FORNAX_TEST_RUNNER"
 
 
 def started_by_a_test():
+    # type: () -> bool
     """A runner that a test starts is that test's business."""
     return any(os.environ.get(name) for name in (INSIDE, "CARGO_MANIFEST_DIR", "CTEST_INTERACTIVE_DEBUG_MODE"))
 
 
 def chosen_tests():
+    # type: () -> list[str]
     import json
 
     try:
         with open(os.path.join(HERE, "settings.json")) as settings:
-            return json.load(settings)["only"].get("unittest", [])
+            return list(json.load(settings)["only"].get("unittest", []))
     except IOError:
         return []
 
 
 def make_unittest_verbose():
+    # type: () -> None
     words = getattr(sys, "orig_argv", [])
     if sys.argv[:1] != ["-m"] or len(words) < len(sys.argv) or words[-len(sys.argv)] != "unittest":
         return
@@ -33,12 +39,13 @@ def make_unittest_verbose():
 
 
 def load_the_hidden_sitecustomize():
+    # type: () -> None
     """This file stands in front of the one that the installation may have."""
     from importlib import machinery, util
 
     elsewhere = [entry for entry in sys.path if os.path.abspath(entry) != HERE]
     spec = machinery.PathFinder.find_spec("sitecustomize", elsewhere)
-    if spec is not None:
+    if spec is not None and spec.loader is not None:
         spec.loader.exec_module(util.module_from_spec(spec))
 
 

@@ -8,6 +8,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 
 def main():
+    # type: () -> None
     module = AnsibleModule(argument_spec={"argv": {"type": "list", "elements": "str", "required": True}})
     code, stdout, stderr = module.run_command(module.params["argv"], expand_user_and_vars=False)
     module.exit_json(changed=False, exit_code=code, stdout=stdout, stderr=stderr)
