@@ -116,7 +116,7 @@ func FuzzFiles(f *testing.F) {
 	for reader, seeds := range [][]string{
 		{
 			jestBegins + journaled("failed", `, "text": "a.js:1"`) + journaled("passed", `, "again": true`),
-			jestBegins + `{"sitting":"1","event":"start","name":"a"}` + "\n" + sessionEnds,
+			jestBegins + `{"session":"1","event":"start","name":"a"}` + "\n" + sessionEnds,
 			`{"event":"broken"}` + "\n",
 		},
 		{

@@ -88,7 +88,7 @@ func TestAJournalThatNoHookWouldWriteIsNoPass(t *testing.T) {
 	var crowd strings.Builder
 	for _, event := range []string{"begin", "end"} {
 		for i := range maxSessions + 1 {
-			fmt.Fprintf(&crowd, `{"sitting": "%d", "event": %q, "runner": "jest"}`+"\n", i, event)
+			fmt.Fprintf(&crowd, `{"session": "%d", "event": %q, "runner": "jest"}`+"\n", i, event)
 		}
 	}
 	for _, journal := range []string{strings.Replace(whole, "jest", "other", 1), whole + crowd.String()} {

@@ -39,7 +39,7 @@ type journal struct {
 // A journalEvent is one line. A session is one runner's work, from "begin" to "end". Between them, "start"
 // and "stop" tell what is running, "result" ends a test, and "broken" is a file that did not load.
 type journalEvent struct {
-	Session string `json:"sitting"`
+	Session string `json:"session"`
 	Event   string
 	Runner  record.Runner
 	// A test with no Name stands for its Suite, which is its file.

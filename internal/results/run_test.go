@@ -255,12 +255,12 @@ func TestTheWholeStreamIsParsed(t *testing.T) {
 }
 
 const (
-	jestBegins  = `{"sitting": "1", "event": "begin", "runner": "jest"}` + "\n"
-	sessionEnds = `{"sitting": "1", "event": "end"}` + "\n"
+	jestBegins  = `{"session": "1", "event": "begin", "runner": "jest"}` + "\n"
+	sessionEnds = `{"session": "1", "event": "end"}` + "\n"
 )
 
 func journaled(status, more string) string {
-	return `{"sitting": "1", "event": "result", "suite": "f", "name": "a", "status": "` + status + `"` + more + "}\n"
+	return `{"session": "1", "event": "result", "suite": "f", "name": "a", "status": "` + status + `"` + more + "}\n"
 }
 
 func TestTheJournal(t *testing.T) {

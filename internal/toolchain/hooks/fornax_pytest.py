@@ -1,4 +1,4 @@
-"""A pytest plugin that copies each result to the journal, which journal.go describes.
+"""A pytest plugin that copies each result to the journal, which results/journal.go describes.
 
 It keeps to the syntax of Python 2, so its types are comments.
 """
@@ -52,10 +52,10 @@ def pytest_load_initial_conftests(early_config, args):
         return
     options = early_config.known_args_namespace
     if not (options.version or options.help or options.collectonly):
-        early_config.pluginmanager.register(Sitting(early_config))
+        early_config.pluginmanager.register(Session(early_config))
 
 
-class Sitting(object):
+class Session(object):
     """One pytest session, from its beginning to its end."""
 
     def __init__(self, config):
@@ -80,7 +80,7 @@ class Sitting(object):
 
     def note(self, event, **fields):
         # type: (str, **object) -> None
-        write(self.journal, (dumps(dict(fields, sitting=self.id, event=event)) + "\n").encode())
+        write(self.journal, (dumps(dict(fields, session=self.id, event=event)) + "\n").encode())
 
     def root(self):
         # type: () -> str

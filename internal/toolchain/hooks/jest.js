@@ -1,7 +1,7 @@
 
 // jest: this file is added to the reporters of whatever configuration jest reads.
 
-let jestSitting;
+let jestSession;
 
 class JestReporter {
   constructor() {
@@ -10,12 +10,12 @@ class JestReporter {
 
   onTestStart(file) {
     this.reported.set(file.path, { counts: new Map(), failed: new Set() });
-    jestSitting.note('start', { suite: file.path });
+    jestSession.note('start', { suite: file.path });
   }
 
   onTestCaseStart(file, test) {
     if (test.mode !== 'skip' && test.mode !== 'todo') {
-      jestSitting.note('start', { suite: file.path, name: test.fullName });
+      jestSession.note('start', { suite: file.path, name: test.fullName });
     }
   }
 
@@ -41,9 +41,9 @@ class JestReporter {
     }
     if (result.testExecError) {
       const trace = result.testExecError.message ? traceOf(result.testExecError) : result.failureMessage;
-      jestSitting.note('broken', Object.assign({ suite: file.path }, failure(trace, file.path)));
+      jestSession.note('broken', Object.assign({ suite: file.path }, failure(trace, file.path)));
     }
-    jestSitting.note('stop', { suite: file.path });
+    jestSession.note('stop', { suite: file.path });
   }
 
   note(file, test, again) {
@@ -51,11 +51,11 @@ class JestReporter {
     if (typeof test.duration === 'number') fields.seconds = test.duration / 1000;
     if (test.status === 'passed') fields.status = 'passed';
     if (test.status === 'failed') Object.assign(fields, failure((test.failureMessages || []).join('\n'), file.path));
-    jestSitting.note('result', fields);
+    jestSession.note('result', fields);
   }
 
   onRunComplete() {
-    jestSitting.end();
+    jestSession.end();
   }
 
   getLastError() {}
@@ -66,7 +66,7 @@ module.exports = JestReporter;
 function withJestReporter(configs, argv) {
   const global = configs.globalConfig;
   if (startedByATest() || global.listTests || argv.showConfig || argv.clearCache) return configs;
-  jestSitting = new Sitting('jest');
+  jestSession = new Session('jest');
   const globalConfig = Object.assign({}, global, {
     reporters: (global.reporters || [['default', {}]]).concat([[__filename, {}]]),
     testNamePattern: chosenPattern('jest') || global.testNamePattern,

@@ -2,13 +2,13 @@
 // mocha: the events of its runner are copied, whatever reporter it has.
 
 function adaptMocha(Mocha) {
-  let sitting;
+  let session;
   let outermost; // a test may make a runner of its own
   let dryRun = false;
 
   const begin = (mocha) => {
-    if (sitting || startedByATest()) return;
-    sitting = new Sitting('mocha');
+    if (session || startedByATest()) return;
+    session = new Session('mocha');
     dryRun = Boolean(mocha.options.dryRun);
     const pattern = chosenPattern('mocha');
     if (pattern) mocha.grep(new RegExp(pattern));
@@ -18,8 +18,8 @@ function adaptMocha(Mocha) {
   Mocha.prototype.loadFilesAsync = function () {
     begin(this);
     return loadFilesAsync.apply(this, arguments).catch((error) => {
-      if (sitting && !outermost) {
-        sitting.note('broken', Object.assign({ name: 'loading the tests' }, failure(traceOf(error))));
+      if (session && !outermost) {
+        session.note('broken', Object.assign({ name: 'loading the tests' }, failure(traceOf(error))));
       }
       throw error;
     });
@@ -31,22 +31,22 @@ function adaptMocha(Mocha) {
 
   const copy = (event, test, error) => {
     const fields = { suite: test.file || (test.parent && test.parent.file) || '', name: test.fullTitle() };
-    if (event === 'test') return sitting.note('start', fields);
+    if (event === 'test') return session.note('start', fields);
     fields.again = typeof test.currentRetry === 'function' && test.currentRetry() > 0;
     fields.status = event === 'pass' && !dryRun ? 'passed' : 'skipped';
     fields.whole = test.type === 'hook';
     if (typeof test.duration === 'number') fields.seconds = test.duration / 1000;
     if (event === 'fail' || event === 'retry') Object.assign(fields, failure(traceOf(error), fields.suite));
-    return sitting.note('result', fields);
+    return session.note('result', fields);
   };
 
   const { emit } = Mocha.Runner.prototype;
   Mocha.Runner.prototype.emit = function (event, test, error) {
-    if (event === 'start' && sitting && !outermost) outermost = this;
+    if (event === 'start' && session && !outermost) outermost = this;
     if (this === outermost && ['test', 'pass', 'fail', 'pending', 'retry'].includes(event)) copy(event, test, error);
     if (this === outermost && event === 'end') {
-      sitting.end();
-      sitting = undefined;
+      session.end();
+      session = undefined;
       outermost = undefined;
     }
     return emit.apply(this, arguments);

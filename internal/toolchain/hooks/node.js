@@ -1,5 +1,5 @@
 // The start of the script that every node process loads first. The parts for jest, vitest, mocha and
-// node:test follow it. journal.go describes what they write.
+// node:test follow it. results/journal.go describes what they write.
 'use strict';
 const fs = require('fs');
 const path = require('path');
@@ -56,8 +56,8 @@ function traceOf(error) {
   return stack.includes(message) ? stack : message + '\n' + stack;
 }
 
-// A Sitting is one runner's work from its beginning to its end.
-class Sitting {
+// A Session is one runner's work from its beginning to its end.
+class Session {
   constructor(runner, { marked = true } = {}) {
     this.id = process.pid + '-' + process.hrtime().join('-');
     this.journal = openSync(path.join(__dirname, 'journal'), 'a');
@@ -70,7 +70,7 @@ class Sitting {
   }
 
   note(event, fields) {
-    writeSync(this.journal, stringify(Object.assign({ sitting: this.id, event }, fields)) + '\n');
+    writeSync(this.journal, stringify(Object.assign({ session: this.id, event }, fields)) + '\n');
   }
 
   end() {

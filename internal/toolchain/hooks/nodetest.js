@@ -20,7 +20,7 @@ function nodeErrorTrace(details) {
 }
 
 function followNodeTests(file) {
-  const sitting = new Sitting('node', { marked: false });
+  const session = new Session('node', { marked: false });
   writeSync(1, '# fornax-acquire-exec: node\n'); // it is seen only where the tests' own output is
   const reporting = []; // the names of the tests around the one that is being reported
   const running = [];
@@ -47,13 +47,13 @@ function followNodeTests(file) {
       fields.place = fields.place || (data.line ? file + ':' + data.line : '');
     }
     const ownFailure = fields.status === 'failed' && !/\b\d+ subtests? failed/.test(fields.message);
-    sitting.note(details.type !== 'suite' || ownFailure ? 'result' : 'stop', fields);
+    session.note(details.type !== 'suite' || ownFailure ? 'result' : 'stop', fields);
   };
 
   const copy = ({ type, data }) => {
     if (type === 'test:dequeue') {
       running.splice(data.nesting, Infinity, data.name);
-      sitting.note('start', { suite: file, name: running.join(' ') });
+      session.note('start', { suite: file, name: running.join(' ') });
     }
     if (type === 'test:start') reporting.splice(data.nesting, Infinity, data.name);
     if (type === 'test:pass' || type === 'test:fail') finish(type, data);
@@ -67,7 +67,7 @@ function followNodeTests(file) {
     return writeValue.apply(this, arguments);
   };
 
-  sitting.note('start', { suite: file });
+  session.note('start', { suite: file });
   process.on('uncaughtExceptionMonitor', (error) => {
     crash = crash || error;
   });
@@ -75,11 +75,11 @@ function followNodeTests(file) {
     const usesTheRunner = process.moduleLoadList.includes('NativeModule test');
     if (code !== 0 && !failed) {
       const trace = crash ? traceOf(crash) : 'the file exited with code ' + code;
-      sitting.note(crash ? 'broken' : 'result', Object.assign({ suite: file, whole: true }, failure(trace, file)));
+      session.note(crash ? 'broken' : 'result', Object.assign({ suite: file, whole: true }, failure(trace, file)));
     } else if (!usesTheRunner) {
-      sitting.note('result', { suite: file, status: 'passed' }); // node takes a plain script as one test
+      session.note('result', { suite: file, status: 'passed' }); // node takes a plain script as one test
     }
-    if (planned || !usesTheRunner || (running.length === 0 && drained)) sitting.end();
+    if (planned || !usesTheRunner || (running.length === 0 && drained)) session.end();
   });
   process.on('beforeExit', () => {
     drained = true;

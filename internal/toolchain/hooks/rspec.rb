@@ -1,12 +1,12 @@
 require 'json'
 
-# Loaded by RSpec before the specs. It copies each result to the journal, which journal.go describes.
+# Loaded by RSpec before the specs. It copies each result to the journal, which results/journal.go describes.
 module FornaxAcquireExec
   INSIDE = 'FORNAX_TEST_RUNNER'.freeze
   KEPT = 32_768
 
   # One RSpec process, from its beginning to its end.
-  class Sitting
+  class Session
     def initialize
       @id = "#{Process.pid}-#{Time.now.to_f}"
       @journal = File.open(File.join(__dir__, 'journal'), 'a')
@@ -24,7 +24,7 @@ module FornaxAcquireExec
     end
 
     def note(event, fields = {})
-      @journal.syswrite("#{JSON.generate(fields.merge(sitting: @id, event: event))}\n")
+      @journal.syswrite("#{JSON.generate(fields.merge(session: @id, event: event))}\n")
     end
 
     def clip(text)
@@ -82,12 +82,12 @@ module FornaxAcquireExec
   # Stands in front of RSpec's reporter.
   module Reporter
     def notify(event, notification)
-      SITTING.copy(self, event, notification)
+      SESSION.copy(self, event, notification)
       super
     end
 
     def notify_non_example_exception(error, context)
-      SITTING.note('broken', SITTING.explain(error).merge(name: SITTING.clip(context.to_s.lines.first).strip))
+      SESSION.note('broken', SESSION.explain(error).merge(name: SESSION.clip(context.to_s.lines.first).strip))
       super
     end
   end
@@ -103,7 +103,7 @@ module FornaxAcquireExec
 
   # A runner that a test starts is that test's business.
   if [INSIDE, 'CARGO_MANIFEST_DIR', 'CTEST_INTERACTIVE_DEBUG_MODE'].none? { |name| ENV[name] }
-    SITTING = Sitting.new
+    SESSION = Session.new
     RSpec::Core::Reporter.prepend(Reporter)
     narrow
   end

@@ -1,12 +1,12 @@
 
 // vitest: a reporter is added to its command line.
 
-let vitestSitting;
+let vitestSession;
 
 class VitestReporter {
   onInit(vitest) {
     this.state = vitest.state;
-    this.sitting = vitestSitting;
+    this.session = vitestSession;
     this.started = new Set();
     this.reported = new Set();
   }
@@ -19,7 +19,7 @@ class VitestReporter {
         this.report(task);
       } else if (task.result.state === 'run' && !this.started.has(id)) {
         this.started.add(id);
-        this.sitting.note('start', this.identify(task));
+        this.session.note('start', this.identify(task));
       }
     }
   }
@@ -43,12 +43,12 @@ class VitestReporter {
     const result = task.result || {};
     const retries = result.retryCount || 0;
     for (let tried = 0; tried < retries; tried++) {
-      this.sitting.note('result', Object.assign({ again: tried > 0 }, test, this.explain(task)));
+      this.session.note('result', Object.assign({ again: tried > 0 }, test, this.explain(task)));
     }
     const fields = { again: retries > 0, status: result.state === 'pass' ? 'passed' : 'skipped' };
     if (result.duration !== undefined) fields.seconds = result.duration / 1000;
     if (result.state === 'fail') Object.assign(fields, this.explain(task));
-    this.sitting.note('result', Object.assign(test, fields));
+    this.session.note('result', Object.assign(test, fields));
   }
 
   // Reports what is left of a file, a suite or a test, and returns whether all of it ended.
@@ -60,7 +60,7 @@ class VitestReporter {
       return true;
     }
     if (state === 'fail' && task.result.errors && task.result.errors.length > 0) {
-      this.sitting.note(task.filepath ? 'broken' : 'result', Object.assign(this.identify(task), this.explain(task)));
+      this.session.note(task.filepath ? 'broken' : 'result', Object.assign(this.identify(task), this.explain(task)));
     }
     return task.tasks.map((child) => this.finish(child)).every(Boolean) || state === 'skip' || state === 'todo';
   }
@@ -70,9 +70,9 @@ class VitestReporter {
     this.ended = true;
     const whole = this.state.getFiles().map((file) => this.finish(file)).every(Boolean);
     for (const error of errors || []) {
-      this.sitting.note('broken', Object.assign({ name: 'an error outside any test' }, failure(traceOf(error))));
+      this.session.note('broken', Object.assign({ name: 'an error outside any test' }, failure(traceOf(error))));
     }
-    if (whole) this.sitting.end();
+    if (whole) this.session.end();
   }
 
   onFinished(files, errors) {
@@ -88,7 +88,7 @@ function addVitestReporter() {
   const named = words.some((word) => word.startsWith('--reporter'));
   // A reporter on the command line replaces those of the configuration, which may write the user's report.
   if (runsNoTests || (ownReports && !named)) return;
-  vitestSitting = new Sitting('vitest');
+  vitestSession = new Session('vitest');
   globalThis[Symbol.for('fornax.vitest')] = VitestReporter;
   const added = ['--reporter=' + path.join(__dirname, 'node_modules', 'vitest.mjs')].concat(only.vitest || []);
   if (!named) added.unshift('--reporter=default');
