@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/sqlite"
 )
 
 func TestARerunTakesNoNeedlessSync(t *testing.T) {
@@ -69,6 +70,26 @@ func TestAnExportThatNobodyReadsHoldsUpNoAttempt(t *testing.T) {
 	_, err = io.Copy(io.Discard, pipe)
 	require.NoError(t, err)
 	require.NoError(t, export.Wait())
+}
+
+func TestAnotherProgramsQueryLeavesAnEntryDurableInTheLog(t *testing.T) {
+	needProgram(t, "strace")
+	w := parallelWorld(t)
+	w.attempt(5, record.PolicyRefused, "rerun", "--", "true")
+	db, err := sqlite.OpenToRead(w.fornax + "/acquire-exec/ledger.db")
+	require.NoError(t, err)
+	defer db.Close()
+	query, err := db.Begin()
+	require.NoError(t, err)
+	require.NoError(t, query.QueryRow(`SELECT count(*) FROM entries`).Scan(new(int)))
+
+	printed := w.sh("strace -f -y -o trace -e trace=fsync,fdatasync fornax-acquire-exec rerun -- true || test $? = 5")
+	assert.Contains(t, printed, `"recorded":true`)
+	trace := w.read(w.dir + "/trace")
+	assert.Equal(t, 2, strings.Count(trace, "ledger.db-wal>"), "the log's header and the entry:\n%s", trace)
+	require.NoError(t, query.Rollback())
+	w.attempt(5, record.PolicyRefused, "rerun", "--", "true")
+	assert.EqualValues(t, 3, w.copyOfDatabase().chain().Entries)
 }
 
 // useLeftoverLog gives the world the ledger of testdata/leftover-log, which must never be made again.

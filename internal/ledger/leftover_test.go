@@ -113,7 +113,12 @@ func TestDamageIsNotBlamedOnALeftoverLog(t *testing.T) {
 	f := newFixture(t)
 	backups := f.backups(12)
 	log := f.logBetween(backups[10], backups[11])
-	clear(backups[10][6*4096:][:4096])
+	const pageSize, tableLeaf = 4096, 0x0d
+	page := 4
+	for backups[10][page*pageSize] != tableLeaf {
+		page++
+	}
+	clear(backups[10][page*pageSize:][:pageSize])
 	f.put(backups[10], log)
 	lines, faults := f.export()
 	assert.NotEmpty(t, faults)
