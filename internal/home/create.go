@@ -1,12 +1,10 @@
 package home
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 )
 
 // A file is written as a draft and then given its name. Whoever has a draft holds a lock on its
@@ -25,7 +23,7 @@ func Create(path string, data []byte) error {
 // CreateWith is Create for content that fill writes. While fill runs, path does not exist and no
 // other process is creating it.
 func CreateWith(path string, fill func(*os.File) error) error {
-	dir, err := lockDirectory(filepath.Dir(path), syscall.LOCK_EX)
+	dir, err := Lock(filepath.Dir(path), Exclusive)
 	if err != nil {
 		return err
 	}
@@ -58,30 +56,12 @@ func sweep(path string) {
 	if len(drafts(path)) == 0 {
 		return
 	}
-	dir, err := lockDirectory(path, syscall.LOCK_EX|syscall.LOCK_NB)
+	dir, err := Lock(path, TryExclusive)
 	if err != nil {
 		return
 	}
 	defer dir.Close()
 	removeAll(drafts(path))
-}
-
-// lockDirectory holds the lock until the directory is closed.
-func lockDirectory(path string, how int) (*os.File, error) {
-	dir, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	for {
-		err := syscall.Flock(int(dir.Fd()), how)
-		if err == nil {
-			return dir, nil
-		}
-		if !errors.Is(err, syscall.EINTR) {
-			dir.Close()
-			return nil, &fs.PathError{Op: "lock", Path: path, Err: err}
-		}
-	}
 }
 
 // drafts lists the drafts in a directory, with the files that SQLite puts beside one.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
 )
@@ -32,7 +33,7 @@ type Lease struct {
 // Lease finds the owner's entry. There need not be one.
 func (s Store) Lease(owner Owner) (*Lease, error) {
 	lease := &Lease{store: s, base: manifest{Entry: Entry{Owner: owner}}}
-	guard, err := lock(s.dir(), exclusive)
+	guard, err := home.Lock(s.dir(), home.Exclusive)
 	if errors.Is(err, fs.ErrNotExist) {
 		return lease, nil
 	}
@@ -49,7 +50,7 @@ func (s Store) Lease(owner Owner) (*Lease, error) {
 			continue
 		}
 		lease.base = m
-		lease.held, err = lock(m.path, shared)
+		lease.held, err = home.Lock(m.path, home.Shared)
 		if err != nil {
 			return nil, err
 		}
@@ -148,7 +149,7 @@ func (s Store) newDraft() (*os.File, error) {
 	if err := os.MkdirAll(s.dir(), 0o700); err != nil {
 		return nil, err
 	}
-	guard, err := lock(s.dir(), exclusive)
+	guard, err := home.Lock(s.dir(), home.Exclusive)
 	if err != nil {
 		return nil, err
 	}
@@ -157,11 +158,11 @@ func (s Store) newDraft() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lock(path, shared)
+	return home.Lock(path, home.Shared)
 }
 
 func (l *Lease) publish(draftPath string) error {
-	guard, err := lock(l.store.dir(), exclusive)
+	guard, err := home.Lock(l.store.dir(), home.Exclusive)
 	if err != nil {
 		return err
 	}

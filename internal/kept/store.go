@@ -3,6 +3,7 @@
 // An entry is a directory that never changes. Adding to one makes a new entry, from hard links and
 // copies, which appears by one rename. So a run that is killed, or that runs beside another, leaves
 // only whole entries. Whoever uses a directory holds a lock on it, and only an unlocked one is removed.
+// The store's own directory is locked, briefly, by whoever locks or renames one of its entries.
 package kept
 
 import (
@@ -15,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"fornax-acquire-exec/internal/home"
@@ -163,7 +165,7 @@ func (s Store) sweep(shouldRemove func(manifest) bool) error {
 }
 
 func (s Store) claimLeftovers(shouldRemove func(manifest) bool) ([]*os.File, error) {
-	guard, err := lock(s.dir(), exclusive)
+	guard, err := home.Lock(s.dir(), home.Exclusive)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -186,7 +188,7 @@ func (s Store) claimLeftovers(shouldRemove func(manifest) bool) ([]*os.File, err
 		if err := retire(path); err != nil {
 			return claimed, err
 		}
-		if dir, err := lock(path, tryExclusive); err == nil {
+		if dir, err := home.Lock(path, home.TryExclusive); err == nil {
 			claimed = append(claimed, dir)
 		}
 	}
@@ -198,7 +200,7 @@ func retire(path string) error {
 	if strings.HasPrefix(filepath.Base(path), draftPrefix) {
 		return nil
 	}
-	dir, err := openDirectory(path)
+	dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return nil //nolint:nilerr // it has gone, or is no directory and so no entry
 	}

@@ -81,7 +81,7 @@ func (a *app) attempt(flags attemptFlags, perform func(context.Context, *attempt
 		}
 		_ = a.writeReport(os.Stderr, report.Conclusion, r, report.Options{Colour: wantsColour(os.Stderr)})
 	}
-	tendHistory(r)
+	updateHistory(r)
 	undelivered := errors.Join(sealErr, printErr)
 	if undelivered != nil && r.ExitCode() != record.ExitInvalid {
 		return exitError{record.ExitUnavailable, undelivered}

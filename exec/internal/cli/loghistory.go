@@ -16,8 +16,8 @@ import (
 
 // How long an attempt's answer may wait for the index. What is left is done next time, or by `log tests`.
 const (
-	patienceForSummary = 2 * time.Second
-	patienceForTending = 250 * time.Millisecond
+	summaryTimeout = 2 * time.Second
+	updateTimeout  = 250 * time.Millisecond
 )
 
 // mostNotes is more than a summary lists of one rerun's failures.
@@ -44,14 +44,14 @@ func rerunsWithTests(r *record.Record) []*record.Record {
 	})
 }
 
-// tendHistory is called once an attempt has been reported. Nothing depends on its success.
-func tendHistory(r *record.Record) {
+// updateHistory is called once an attempt has been reported. Nothing depends on its success.
+func updateHistory(r *record.Record) {
 	if len(rerunsWithTests(r)) == 0 {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patienceForTending)
+	ctx, cancel := context.WithTimeout(context.Background(), updateTimeout)
 	defer cancel()
-	_ = withHistorySource(nil, func(source history.Source) error { return history.Tend(ctx, source) })
+	_ = withHistorySource(nil, func(source history.Source) error { return history.UpdateIfBehind(ctx, source) })
 }
 
 type testName struct{ suite, name record.Masked }
@@ -71,7 +71,7 @@ func testHistory(r *record.Record) func(record.Case) string {
 }
 
 func addNotes(notes map[testName]string, source history.Source, reruns []*record.Record) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patienceForSummary)
+	ctx, cancel := context.WithTimeout(context.Background(), summaryTimeout)
 	defer cancel()
 	index, err := history.Open(ctx, source)
 	if err != nil {

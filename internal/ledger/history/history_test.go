@@ -274,7 +274,7 @@ func TestTendingWaitsForABacklog(t *testing.T) {
 		for range more {
 			f.store(rerun(api, "aaaaaaa", passes))
 		}
-		require.NoError(t, Tend(t.Context(), f.source()))
+		require.NoError(t, UpdateIfBehind(t.Context(), f.source()))
 		db, err := sqlite.Open(Path(f.dir))
 		require.NoError(t, err)
 		defer db.Close()

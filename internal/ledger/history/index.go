@@ -87,9 +87,9 @@ func Open(ctx context.Context, source Source) (*Index, error) {
 	return ready(ctx, db, source, 0)
 }
 
-// Tend brings the index up to date if it has fallen well behind, so that Open never has much to do.
+// UpdateIfBehind brings the index up to date if it has fallen well behind, so that Open never has much to do.
 // Taking in many attempts at once costs little more than one.
-func Tend(ctx context.Context, source Source) error {
+func UpdateIfBehind(ctx context.Context, source Source) error {
 	const tolerated = 64
 	if last, err := source.Ledger.Len(); err != nil || last <= tolerated {
 		return err

@@ -11,7 +11,7 @@ type needle struct {
 
 // A needleSet finds any number of needles in one pass. Each has at least minSecret bytes.
 type needleSet struct {
-	sieve *sieve
+	filter *prefixFilter
 	// byStart is keyed by a needle's first minSecret bytes.
 	byStart map[string][]needle
 	// beginnings holds what each needle begins with, at every shorter length.
@@ -23,7 +23,7 @@ func newNeedleSet(needles []needle) *needleSet {
 	if len(needles) == 0 {
 		return nil
 	}
-	set := &needleSet{sieve: newSieve(minSecret), byStart: make(map[string][]needle, len(needles))}
+	set := &needleSet{filter: newPrefixFilter(minSecret), byStart: make(map[string][]needle, len(needles))}
 	known := make(map[needle]bool, len(needles))
 	for _, n := range needles {
 		if known[n] {
@@ -32,7 +32,7 @@ func newNeedleSet(needles []needle) *needleSet {
 		known[n] = true
 		start := n.text[:minSecret]
 		set.byStart[start] = append(set.byStart[start], n)
-		set.sieve.add(start)
+		set.filter.add(start)
 	}
 	set.beginnings = sync.OnceValue(set.listBeginnings)
 	return set
@@ -53,7 +53,7 @@ func (s *scan) needles(set *needleSet) {
 	if set == nil {
 		return
 	}
-	for at := range set.sieve.places(s.text) {
+	for at := range set.filter.places(s.text) {
 		rest := s.text[at:]
 		if len(rest) < minSecret {
 			if s.mayGrow && set.beginnings()[string(rest)] {

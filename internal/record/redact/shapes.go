@@ -56,8 +56,8 @@ const (
 	pemMarker = "-----BEGIN "
 )
 
-var shapeSieve = sync.OnceValue(func() *sieve {
-	markers := newSieve(len(urlMarker))
+var shapeFilter = sync.OnceValue(func() *prefixFilter {
+	markers := newPrefixFilter(len(urlMarker))
 	markers.add(urlMarker)
 	markers.add(pemMarker)
 	for _, shape := range tokenShapes {
@@ -72,7 +72,7 @@ var shapeSieve = sync.OnceValue(func() *sieve {
 func (s *scan) shapes() {
 	// Each shape's last end is carried over, so that a text made of prefixes is still read once.
 	var ends [len(tokenShapes)]int
-	for at := range shapeSieve().places(s.text) {
+	for at := range shapeFilter().places(s.text) {
 		switch {
 		case s.has(at, urlMarker):
 			s.urlPassword(at + len(urlMarker))

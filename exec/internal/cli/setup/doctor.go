@@ -52,7 +52,8 @@ func Diagnose(readEntries EntryReader) *Diagnosis {
 
 func (d *Diagnosis) checkConfig(c *config.Config) {
 	if c.Text == nil {
-		d.advise(Risk, "there is no "+c.Home.Config()+", so nothing is allowed", "`fornax-acquire-exec init` writes one")
+		d.advise(Risk, "there is no "+c.Home.Config()+", so nothing is allowed",
+			"`fornax-acquire-exec init` writes one")
 	} else {
 		d.note(OK, "config %s", c.Home.Config())
 	}

@@ -37,9 +37,9 @@ func gitLabAt(host string, repos ...string) config.Forge {
 	return config.Forge{Kind: record.GitLab, APIURL: "https://" + host + "/api/v4", Repos: repos}
 }
 
-func presetRules(name string) []grants.Rule {
+func goRules() []grants.Rule {
 	presets := grants.Presets()
-	return prepare.Rules(presets[slices.IndexFunc(presets, func(p grants.Preset) bool { return p.Name == name })])
+	return prepare.Rules(presets[slices.IndexFunc(presets, func(p grants.Preset) bool { return p.Name == "go" })])
 }
 
 // granted returns the config of text with each of wants added in turn.
@@ -59,7 +59,7 @@ func granted(t *testing.T, text string, wants ...Wanted) *config.Config {
 
 func TestGrantKeepsWhatIsThere(t *testing.T) {
 	t.Setenv("HOME", "/home/op")
-	want := Wanted{Roots: []string{"/srv/\"quoted\"\n"}, Rules: presetRules("go"), CIRepos: []string{"a/b"}}
+	want := Wanted{Roots: []string{"/srv/\"quoted\"\n"}, Rules: goRules(), CIRepos: []string{"a/b"}}
 	merged := granted(t, shared, want)
 	text := string(merged.Text)
 	for line := range strings.Lines(shared) {
@@ -95,8 +95,8 @@ func TestEveryPresetIsWrittenWhole(t *testing.T) {
 }
 
 func TestOneProjectsPermissionsStayItsOwn(t *testing.T) {
-	first := Wanted{Roots: []string{"/a"}, Rules: presetRules("go"), Hosts: []string{"a.example"}}
-	second := Wanted{Roots: []string{"/b"}, Rules: presetRules("go")}
+	first := Wanted{Roots: []string{"/a"}, Rules: goRules(), Hosts: []string{"a.example"}}
+	second := Wanted{Roots: []string{"/b"}, Rules: goRules()}
 	host := Wanted{Around: []string{"/b/sub"}, Hosts: []string{"b.example"}}
 	named := Wanted{RuleNames: []string{"go-test"}, PrivateHosts: []string{"c.example"}}
 	rules := granted(t, "#", first, second, host, named, second, Wanted{Roots: []string{"/c"}}).Grants.Rules
@@ -110,14 +110,14 @@ func TestOneProjectsPermissionsStayItsOwn(t *testing.T) {
 }
 
 func TestARootAloneGetsThePlainPresets(t *testing.T) {
-	c := granted(t, "#", Wanted{Roots: []string{"/a"}, Rules: presetRules("go")}, Wanted{Roots: []string{"/b"}})
+	c := granted(t, "#", Wanted{Roots: []string{"/a"}, Rules: goRules()}, Wanted{Roots: []string{"/b"}})
 	assert.Equal(t, []string{"/a", "/b"}, c.Grants.Rules[0].Roots)
 }
 
 func TestWhatCannotBeGrantedIsAnError(t *testing.T) {
 	inline := granted(t, `acquisition_exec.rule = [{reason = "r", argv = ["a"]}]`)
 	for cause, want := range map[string]Wanted{
-		"nothing was changed": {Roots: []string{"/a"}, Rules: presetRules("go")},
+		"nothing was changed": {Roots: []string{"/a"}, Rules: goRules()},
 		"would go to none":    {Hosts: []string{"a.example"}},
 		"no rule named":       {Hosts: []string{"a.example"}, RuleNames: []string{"absent"}},
 	} {

@@ -31,14 +31,11 @@ func Save(c *config.Config, text string) error {
 	if err != nil {
 		return err
 	}
-	dir, err := os.Open(filepath.Dir(path))
+	dir, err := home.Lock(filepath.Dir(path), home.Exclusive)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
-		return err
-	}
 	old, err := checkUnchanged(path, c.Text)
 	if err != nil {
 		return err
