@@ -79,7 +79,8 @@ func readAlternates(dir string) ([]string, error) {
 		}
 		path := fspath.Join(dir, line)
 		lender := fspath.Real(path)
-		if line[0] == '"' || strings.ContainsFunc(line, unicode.IsControl) || lender != fspath.Real(filepath.Clean(path)) {
+		upFromLink := lender != fspath.Real(filepath.Clean(path)) // versions of git disagree where that leads
+		if line[0] == '"' || strings.ContainsFunc(line, unicode.IsControl) || upFromLink {
 			return nil, fmt.Errorf("%.200q is not a plain path", line)
 		}
 		if _, err := os.Stat(lender); err == nil {

@@ -53,7 +53,8 @@ func isGitDir(name string) bool { return strings.EqualFold(name, ".git") }
 func (l *Listing) CheckCarried(carried []string) error {
 	for _, name := range carried {
 		if slices.Contains(l.dirs, name) || l.hasFileAtOrAbove(name) {
-			return record.Because(record.BadTree, "--carry %q would replace files of %s", name, l.Commit().Hash.Short()).
+			return record.Because(record.BadTree,
+				"--carry %q would replace files of %s", name, l.Commit().Hash.Short()).
 				Try("carry only what git does not track, such as node_modules")
 		}
 	}

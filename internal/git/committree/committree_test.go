@@ -44,7 +44,8 @@ func newFixture(t *testing.T, script string) *fixture {
 	require.NoError(t, err)
 	t.Cleanup(repository.Close)
 	return &fixture{
-		T: t, top: top, checkout: checkout, repository: repository, lister: New(repository), dir: &Dir{Path: top + "/out"},
+		T: t, top: top, checkout: checkout, repository: repository, lister: New(repository),
+		dir: &Dir{Path: top + "/out"},
 	}
 }
 

@@ -22,9 +22,9 @@ func openLFS(f file) (*os.File, error) {
 }
 
 // checkLFS finds out that a pointer's content has been fetched.
-func (l *builder) checkLFS(f file) error {
+func (b *builder) checkLFS(f file) error {
 	if f.pointer.Extended {
-		return l.unsupported(f.path, "filter=lfs, with an extension")
+		return b.unsupported(f.path, "filter=lfs, with an extension")
 	}
 	content, err := openLFS(f)
 	if err == nil {
@@ -35,7 +35,7 @@ func (l *builder) checkLFS(f file) error {
 		where = " in the submodule " + f.module.top
 	}
 	return record.Because(record.TreeUnavailable, "%s needs the content of %q, which is in LFS and is not here",
-		l.Commit().Hash.Short(), f.path).
+		b.Commit().Hash.Short(), f.path).
 		Try("fetch it with `git lfs fetch origin %s`%s", f.module.commit.Hash, where)
 }
 

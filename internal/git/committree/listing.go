@@ -100,8 +100,8 @@ func (l *Lister) List(ctx context.Context, hash git.Hash) (*Listing, error) {
 	return b.Listing, nil
 }
 
-func (l *builder) addModule(top string, repo *git.Repository, hash git.Hash) error {
-	if len(l.modules) > maxSubmodules {
+func (b *builder) addModule(top string, repo *git.Repository, hash git.Hash) error {
+	if len(b.modules) > maxSubmodules {
 		return fmt.Errorf("it has more submodules than the limit of %d", maxSubmodules)
 	}
 	commit, err := repo.Commit(hash)
@@ -109,29 +109,29 @@ func (l *builder) addModule(top string, repo *git.Repository, hash git.Hash) err
 		return err
 	}
 	m := &module{top: top, repo: repo, commit: commit}
-	l.modules = append(l.modules, m)
-	return l.addTree(m, top, commit.Tree, nil)
+	b.modules = append(b.modules, m)
+	return b.addTree(m, top, commit.Tree, nil)
 }
 
-func (l *builder) addTree(m *module, dir string, hash git.Hash, outer *gitrules.Attributes) error {
+func (b *builder) addTree(m *module, dir string, hash git.Hash, outer *gitrules.Attributes) error {
 	if strings.Count(dir, "/") >= maxDepth {
 		return fmt.Errorf("its directories nest deeper than the limit of %d", maxDepth)
 	}
-	entries, err := m.repo.Tree(l.ctx, hash)
+	entries, err := m.repo.Tree(b.ctx, hash)
 	if err != nil {
 		return err
 	}
 	m.trees = append(m.trees, hash)
-	attributes, err := outer.Enter(l.ctx, m.repo, m.within(dir), entries)
+	attributes, err := outer.Enter(b.ctx, m.repo, m.within(dir), entries)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
 		path := join(dir, entry.Name)
-		if err := l.admit(path); err != nil {
+		if err := b.admit(path); err != nil {
 			return err
 		}
-		if err := l.addEntry(m, path, entry, attributes); err != nil {
+		if err := b.addEntry(m, path, entry, attributes); err != nil {
 			return err
 		}
 	}
@@ -139,44 +139,44 @@ func (l *builder) addTree(m *module, dir string, hash git.Hash, outer *gitrules.
 }
 
 // admit counts one more path against the limits.
-func (l *builder) admit(path string) error {
-	l.pathBytes += len(path)
+func (b *builder) admit(path string) error {
+	b.pathBytes += len(path)
 	switch {
-	case len(l.files)+len(l.dirs) >= maxEntries:
+	case len(b.files)+len(b.dirs) >= maxEntries:
 		return fmt.Errorf("it has more files and directories than the limit of %d", maxEntries)
 	case len(path) > maxPath:
 		return fmt.Errorf("the path %.80q... is longer than the limit of %d bytes", path, maxPath)
-	case l.pathBytes > maxPathBytes:
+	case b.pathBytes > maxPathBytes:
 		return fmt.Errorf("its paths together are longer than the limit of %s", input.Size(maxPathBytes))
 	}
-	return context.Cause(l.ctx)
+	return context.Cause(b.ctx)
 }
 
-func (l *builder) addEntry(m *module, path string, entry git.Entry, attributes *gitrules.Attributes) error {
+func (b *builder) addEntry(m *module, path string, entry git.Entry, attributes *gitrules.Attributes) error {
 	if entry.Mode == git.ModeTree {
-		l.dirs = append(l.dirs, path)
-		return l.addTree(m, path, entry.Hash, attributes)
+		b.dirs = append(b.dirs, path)
+		return b.addTree(m, path, entry.Hash, attributes)
 	}
 	listed := version{mode: entry.Mode, hash: entry.Hash}
 	if entry.Mode.IsFile() {
 		listed.conversion = attributes.Conversion(m.within(path))
 	}
 	if listed.conversion.Unsupported != "" {
-		return l.unsupported(path, listed.conversion.Unsupported)
+		return b.unsupported(path, listed.conversion.Unsupported)
 	}
 	m.index = append(m.index, indexEntry{
 		path: m.within(path), mode: entry.Mode, hash: entry.Hash, assumeUnchanged: listed.conversion.LFS,
 	})
 	if entry.Mode != git.ModeSubmodule {
-		l.files = append(l.files, file{path: path, version: listed, module: m})
+		b.files = append(b.files, file{path: path, version: listed, module: m})
 		return nil
 	}
-	l.dirs = append(l.dirs, path)
-	repo, err := l.findSubmodule(m, path, entry.Hash)
+	b.dirs = append(b.dirs, path)
+	repo, err := b.findSubmodule(m, path, entry.Hash)
 	if err != nil {
 		return err
 	}
-	return l.addModule(path, repo, entry.Hash)
+	return b.addModule(path, repo, entry.Hash)
 }
 
 func (l *Listing) unsupported(path, attribute string) record.Result {

@@ -9,39 +9,39 @@ import (
 )
 
 // measure learns each file's size from its header, so that a tree which expands hugely is refused unwritten.
-func (l *builder) measure() error {
-	sizes, err := l.blobSizes()
+func (b *builder) measure() error {
+	sizes, err := b.blobSizes()
 	if err != nil {
 		return err
 	}
-	l.lister.sizes = sizes
-	for i := range l.files {
-		f := &l.files[i]
+	b.lister.sizes = sizes
+	for i := range b.files {
+		f := &b.files[i]
 		f.size = sizes[f.hash]
-		if err := l.checkFile(f); err != nil {
+		if err := b.checkFile(f); err != nil {
 			return fmt.Errorf("%q: %w", f.path, err)
 		}
-		if f.size > maxBytes-l.bytes {
+		if f.size > maxBytes-b.bytes {
 			return fmt.Errorf("its files together are larger than the limit of %s", input.Size(maxBytes))
 		}
-		l.bytes += f.size
+		b.bytes += f.size
 	}
 	return nil
 }
 
 // blobSizes asks each repository once, for all the sizes that the listing before did not have.
-func (l *builder) blobSizes() (map[git.Hash]int64, error) {
-	sizes := make(map[git.Hash]int64, len(l.files))
+func (b *builder) blobSizes() (map[git.Hash]int64, error) {
+	sizes := make(map[git.Hash]int64, len(b.files))
 	unknown := map[*git.Repository][]git.Hash{}
-	for _, f := range l.files {
-		if size, known := l.lister.sizes[f.hash]; known {
+	for _, f := range b.files {
+		if size, known := b.lister.sizes[f.hash]; known {
 			sizes[f.hash] = size
 		} else {
 			unknown[f.module.repo] = append(unknown[f.module.repo], f.hash)
 		}
 	}
 	for repo, hashes := range unknown {
-		found, err := repo.Sizes(l.ctx, git.KindBlob, hashes...)
+		found, err := repo.Sizes(b.ctx, git.KindBlob, hashes...)
 		if err != nil {
 			return nil, err
 		}
@@ -53,18 +53,18 @@ func (l *builder) blobSizes() (map[git.Hash]int64, error) {
 }
 
 // checkFile checks the size of a link, and gives a file in LFS its pointer and the size of its content.
-func (l *builder) checkFile(f *file) error {
+func (b *builder) checkFile(f *file) error {
 	if f.mode == git.ModeSymlink && (f.size == 0 || f.size > git.MaxLinkTarget) {
 		return fmt.Errorf("a link's target must have 1 to %d bytes", git.MaxLinkTarget)
 	}
 	if !f.conversion.LFS || f.size > gitrules.MaxPointerBytes {
 		return nil
 	}
-	pointer, isPointer, err := gitrules.ReadPointer(l.ctx, f.module.repo, f.hash)
+	pointer, isPointer, err := gitrules.ReadPointer(b.ctx, f.module.repo, f.hash)
 	if err != nil || !isPointer {
 		return err
 	}
 	f.pointer = &pointer
 	f.size = pointer.Size
-	return l.checkLFS(*f)
+	return b.checkLFS(*f)
 }

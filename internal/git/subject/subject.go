@@ -35,7 +35,8 @@ func OfWorktree(ctx context.Context, repo *git.Repository) *record.Subject {
 }
 
 func unnamed(branch string, cause error) *record.Subject {
-	return &record.Subject{Source: record.FromWorktree, Branch: branch, Note: "could not name the commit: " + cause.Error()}
+	note := "could not name the commit: " + cause.Error()
+	return &record.Subject{Source: record.FromWorktree, Branch: branch, Note: note}
 }
 
 // conclude adds to a subject what the comparison found. A difference stands even if it ended in an error.
