@@ -124,7 +124,7 @@ func TestCommitsThatCannotBeRunAreRefused(t *testing.T) {
 		echo '* filter=crypt' > .gitattributes; save`)
 	for words, want := range map[string]record.Reason{
 		"rerun --at nope":                            record.UnknownCommit,
-		"rerun --at HEAD@{1}":                        record.BadCommit,
+		"rerun --at HEAD@{99}":                       record.BadCommit,
 		"rerun --against nope":                       record.UnknownCommit,
 		"rerun --at HEAD":                            record.TreeUnavailable,
 		"rerun --at HEAD --dry-run":                  record.TreeUnavailable,
