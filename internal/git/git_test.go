@@ -99,7 +99,7 @@ func TestBadRevisions(t *testing.T) {
 		record.BadCommit: {
 			"", "~1", "both", "both~1", string(repo.revParse(t, "light")[:8]), "FETCH_HEAD", "tree", "HEAD^3", "HEAD~9",
 			"HEAD~99999999999999999999", "../HEAD", "main..v1", "main:file", "HEAD^{tree}", "@{upstream}",
-			"main@{99}", "HEAD^{/up}\nHEAD", "^main", strings.Repeat("a", 2000),
+			"main@{99}", "main~0\nHEAD", "^main", strings.Repeat("a", 2000),
 		},
 		record.UnknownCommit: {"nope", "nope~1", "config", "--all", "0000000", strings.Repeat("1", 40)},
 	} {
