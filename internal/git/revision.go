@@ -42,7 +42,7 @@ func (r *Repository) resolve(revision string) (Commit, error) {
 		return Commit{}, fmt.Errorf("not a revision: it is longer than the limit of %d bytes", maxRevision)
 	}
 	// The name is what comes before any operator. There is none in @{1} or :/text.
-	name := regexp.MustCompile(`([~^:]|@\{).*`).ReplaceAllString(revision, "")
+	name := regexp.MustCompile(`(?s)([~^:]|@\{).*`).ReplaceAllString(revision, "")
 	if revision == "" || strings.ContainsFunc(revision, unicode.IsControl) || name != "" && !gitdir.ValidRefName(name) {
 		return Commit{}, errors.New("not a revision: give one commit, such as a SHA, a branch, a tag or HEAD~1")
 	}
