@@ -48,7 +48,8 @@ func (w *world) outputAt(revision, script string, more ...string) string {
 func (w *world) answersEveryQuestion() {
 	first := w.shaOf("v1^{commit}")
 	clean := record.Subject{
-		Source: record.FromWorktree, Commit: w.shaOf("HEAD"), Branch: "main", Dirty: new(false), IgnoredFiles: new(false),
+		Source: record.FromWorktree, Commit: w.shaOf("HEAD"), Branch: "main",
+		Dirty: new(false), IgnoredFiles: new(false),
 	}
 	assert.Equal(w, &clean, w.attempt(0, "", withScript("rerun", "true")...).Subject)
 	const look = "cat code; git rev-parse HEAD; git describe --dirty; git status --short"
@@ -73,7 +74,7 @@ func TestASHA256Repository(t *testing.T) {
 		w.start("verify", "../a.att", "--key", key, "--commit", sha).exits(0)
 		w.start("verify", "../a.att", "--key", key, "--commit", string(w.shaOf("HEAD"))).exits(1)
 		for _, revision := range []string{sha, "v1"} {
-			assert.Contains(w, w.start("log", "--json", "--commit", revision).exits(0).stdout.String(), r.ID)
+			assert.Contains(w, w.start("log", "list", "--json", "--commit", revision).exits(0).stdout.String(), r.ID)
 		}
 	})
 }
@@ -85,7 +86,8 @@ func TestAReftableRepository(t *testing.T) {
 			w := parallelWorld(t)
 			w.configure(shellRule)
 			w.useNewGit()
-			w.withGit("rm -r .git; git init -qb main --ref-format=reftable --object-format=" + format + "\n" + threeCommits)
+			options := "--ref-format=reftable --object-format=" + format
+			w.withGit("rm -r .git; git init -qb main " + options + "\n" + threeCommits)
 			w.answersEveryQuestion()
 		})
 	}
@@ -180,15 +182,16 @@ func TestARepositorysSettingsRunNothingAndChangeNoAnswer(t *testing.T) {
 			assert.Equal(w, want, w.attempt(0, "", withScript("rerun --at "+revision, "true")...).Subject.Commit)
 		}
 		assert.Equal(w, "exit 0\n", w.outputAt("v1", "cat code"))
-		assert.Equal(w, second, w.attempt(1, record.CulpritFound, withScript("bisect --good v1", ". ./code")...).Bisect.Culprit)
+		found := w.attempt(1, record.CulpritFound, withScript("bisect --good v1", ". ./code")...)
+		assert.Equal(w, second, found.Bisect.Culprit)
 		assert.NoFileExists(w, w.top+"/ran")
 	})
 }
 
 // forgeParentInCommitGraph has the graph of three commits say that each is its own first parent.
 func (w *world) forgeParentInCommitGraph() {
+	file := w.dir + "/.git/objects/info/commit-graph"
 	const (
-		file    = ".git/objects/info/commit-graph"
 		rowSize = 36
 		parent  = 20 // after the tree
 	)
@@ -199,7 +202,7 @@ func (w *world) forgeParentInCommitGraph() {
 	for i := range 3 {
 		copy(graph[rows+i*rowSize+parent:], []byte{0, 0, 0, byte(i)})
 	}
-	require.NoError(w, os.Remove(w.dir+"/"+file))
+	require.NoError(w, os.Remove(file))
 	w.write(file, string(graph))
 }
 
