@@ -100,7 +100,8 @@ func TestAGitThatIsTooOldForReftableSaysSo(t *testing.T) {
 		t.Skip("this host's own git knows reftable")
 	}
 	w.sh("PATH=" + gitscript.NewGit(t) + ":$PATH; git init -q --ref-format=reftable; git commit -qm one --allow-empty")
-	assert.Contains(t, w.attempt(4, record.TreeUnavailable, withScript("rerun --at HEAD", "true")...).Message, "too old")
+	refused := w.attempt(4, record.TreeUnavailable, withScript("rerun --at HEAD", "true")...)
+	assert.Contains(t, refused.Message, "too old")
 	subject := w.attempt(0, "", withScript("rerun", "true")...).Subject
 	assert.Nil(t, subject.Dirty)
 	assert.Contains(t, subject.Note, "too old")
