@@ -185,7 +185,7 @@ func (w *world) orderByHand(file string, withTicket bool) string {
 	})
 	require.NoError(w, err)
 	if withTicket {
-		w.write(w.fornax+"/acquire-exec/ticket-"+string(record.Sum(brief)), "")
+		w.write(w.fornax+"/acquire-exec/token-"+string(record.Sum(brief)), "")
 	}
 	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	require.NoError(w, err)

@@ -69,7 +69,7 @@ func (w *Workspace) workers(ctx context.Context, repeat int) (workers int, whyIn
 		return 1, "write_tree gives them all one checkout"
 	case w.terms.Command.Network:
 		return 1, "network = true gives them all one loopback"
-	case !w.runner.GivesFullTier(ctx):
+	case !w.runner.GivesOwnLoopback(ctx):
 		return 1, "only the namespaces tier gives each its own loopback"
 	}
 	return workers, ""

@@ -61,20 +61,20 @@ func (r *repeats) once(ctx context.Context, worker int) outcome {
 		defer dirs.Discard() //nolint:errcheck // closing the session tries again
 	}
 	clip := w.display.Redactor.Clip(outputHead, outputTail)
-	report, ending, err := r.follow(ctx, dirs, clip)
+	report, ended, err := r.follow(ctx, dirs, clip)
 	if err != nil {
 		return notStarted(err)
 	}
-	defer ending.Tree.Close()
+	defer ended.Tree.Close()
 
-	run := ending.Run
+	run := ended.Run
 	run.OutputBytes = clip.Total()
 	run.Output, run.OutputTruncated = maskedOutput(clip, outputHead, outputTail)
 	if run.Sandbox.Protections.Checkout {
 		run.Writes = dirs.Writes()
 	}
-	cutShort := whyCutShort(ctx, ending, w.terms.Command.Timeout)
-	tree := w.treeAfter(ending)
+	cutShort := whyCutShort(ctx, ended, w.terms.Command.Timeout)
+	tree := w.treeAfter(ended)
 	if tree.Root != nil {
 		defer tree.Root.Close()
 	}
@@ -94,13 +94,15 @@ func (r *repeats) once(ctx context.Context, worker int) outcome {
 		result:   w.blameSandbox(result, run),
 		cutShort: cutShort != nil,
 		run:      run,
-		started:  Started{Argv: ending.Argv, Program: ending.Program, Relocated: ending.Relocated},
+		started:  Started{Argv: ended.Argv, Program: ended.Program, Relocated: ended.Relocated},
 		output:   clip,
 	}
 }
 
 // follow launches the command, and reads its output into clip and onto the terminal until it ends.
-func (r *repeats) follow(ctx context.Context, dirs scratch.Dirs, clip *redact.Clip) (*results.Run, rerun.Ending, error) {
+func (r *repeats) follow(
+	ctx context.Context, dirs scratch.Dirs, clip *redact.Clip,
+) (*results.Run, rerun.Outcome, error) {
 	w := r.workspace
 	output := results.Output{Record: clip, Verbose: w.display.Verbose}
 	if w.display.Live != nil && r.workers == 1 {
@@ -111,7 +113,7 @@ func (r *repeats) follow(ctx context.Context, dirs scratch.Dirs, clip *redact.Cl
 	report, err := r.tally.Begin(w.plan.ToolchainCommand(w.needs.variant, dirs.Reports()), output)
 	if err != nil {
 		const message = "the files that make a runner report its tests cannot be written: %v"
-		return nil, rerun.Ending{}, record.Because(record.SandboxUnavailable, message, err)
+		return nil, rerun.Outcome{}, record.Because(record.SandboxUnavailable, message, err)
 	}
 	// Only the terminal can fail to take output.
 	defer report.Close()
@@ -121,31 +123,31 @@ func (r *repeats) follow(ctx context.Context, dirs scratch.Dirs, clip *redact.Cl
 	}
 	asKnown := dirs.AsKnownWriter(w.terms.Place.Checkout, report)
 	defer asKnown.Close()
-	ending, err := w.launchCommand(ctx, dirs, tierOutput{runner: w.runner, inPlace: report, inCopy: asKnown})
-	return report, ending, err
+	ended, err := w.launchCommand(ctx, dirs, tierOutput{runner: w.runner, inPlace: report, inCopy: asKnown})
+	return report, ended, err
 }
 
-// A tierOutput spares the namespaces tier the search for a private copy's path. The tier is not known until the
-// command has started.
+// A tierOutput searches for a private copy's path only in a tier that shows one. The tier is not known until
+// the command has started.
 type tierOutput struct {
 	runner          *rerun.Runner
 	inPlace, inCopy io.Writer
 }
 
 func (o tierOutput) Write(p []byte) (int, error) {
-	if o.runner.Tier() == record.Namespaces {
+	if o.runner.Traits().KeepsCheckoutPath {
 		return o.inPlace.Write(p)
 	}
 	return o.inCopy.Write(p)
 }
 
 // launchCommand answers the command's host ports for as long as it runs.
-func (w *Workspace) launchCommand(ctx context.Context, dirs scratch.Dirs, out io.Writer) (rerun.Ending, error) {
+func (w *Workspace) launchCommand(ctx context.Context, dirs scratch.Dirs, out io.Writer) (rerun.Outcome, error) {
 	forwarding, stop := context.WithCancel(ctx)
 	defer stop()
-	forward := func(doors rerun.Doors) { forwardPorts(forwarding, doors.Ports) }
-	order := rerun.Order{Launch: gate.LaunchID{Variant: w.needs.variant}, Dirs: dirs}
-	return w.runner.Run(ctx, order, rerun.Outlets{Output: out, Doors: forward})
+	forward := func(listeners rerun.Listeners) { forwardPorts(forwarding, listeners.Ports) }
+	spec := rerun.RunSpec{Launch: gate.LaunchID{Variant: w.needs.variant}, Dirs: dirs}
+	return w.runner.Run(ctx, spec, rerun.Handlers{Output: out, Listeners: forward})
 }
 
 // forwardPorts joins each listener to the same port of the host's loopback, until ctx ends.
@@ -190,11 +192,11 @@ func (w *Workspace) stamps(ctx context.Context) (results.Stamps, error) {
 }
 
 // treeAfter opens the checkout as the command left it. Its Root is nil if that cannot be done.
-func (w *Workspace) treeAfter(ending rerun.Ending) results.Checkout {
+func (w *Workspace) treeAfter(ended rerun.Outcome) results.Checkout {
 	place := w.terms.Place
-	tree := results.Checkout{Dir: place.Relative(), Seen: ending.TreePath, Known: place.Checkout}
-	if ending.Tree != nil {
-		tree.Root, _ = os.OpenRoot(fmt.Sprintf("/dev/fd/%d", ending.Tree.Fd())) // reports then count as missing
+	tree := results.Checkout{Dir: place.Relative(), Seen: ended.TreePath, Known: place.Checkout}
+	if ended.Tree != nil {
+		tree.Root, _ = os.OpenRoot(fmt.Sprintf("/dev/fd/%d", ended.Tree.Fd())) // reports then count as missing
 	}
 	return tree
 }
@@ -220,16 +222,16 @@ func (w *Workspace) blameSandbox(result record.Result, run record.Run) record.Re
 }
 
 // whyCutShort is nil if a launch ended by itself and we know how.
-func whyCutShort(ctx context.Context, ending rerun.Ending, timeout time.Duration) error {
+func whyCutShort(ctx context.Context, ended rerun.Outcome, timeout time.Duration) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case ending.Stopped != nil:
-		return *ending.Stopped
-	case ending.Run.TimedOut:
+	case ended.Stopped != nil:
+		return *ended.Stopped
+	case ended.Run.TimedOut:
 		return record.Because(record.Timeout, "the command was stopped after %s", timeout).
 			Try("if it only needs longer, raise --timeout, and the rule's timeout if it has one")
-	case ending.Run.ExitCode == nil && ending.Run.Signal == nil:
+	case ended.Run.ExitCode == nil && ended.Run.Signal == nil:
 		return record.Because(record.StatusLost,
 			"the supervisor ended without the command's exit status, so the result is unknown")
 	}

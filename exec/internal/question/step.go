@@ -38,7 +38,7 @@ func (w *Workspace) runStep(ctx context.Context, index int, launch gate.Launch) 
 	w.display.Progress("preparing: " + prepare.Title(step))
 
 	clip := w.display.Redactor.Clip(stepOutputHead, stepOutputTail)
-	ending, traffic, err := w.launchStep(ctx, index, step, clip)
+	ended, traffic, err := w.launchStep(ctx, index, step, clip)
 	if result, ok := errors.AsType[record.Result](err); ok && result.Reason == record.ProgramNotFound && optional {
 		done.Failure = "was not started: " + result.Message
 		return done, nil
@@ -51,19 +51,19 @@ func (w *Workspace) runStep(ctx context.Context, index int, launch gate.Launch) 
 	done.started = true
 	done.record = record.Prepared{
 		Argv:         launch.Argv,
-		ExitCode:     ending.Run.ExitCode,
+		ExitCode:     ended.Run.ExitCode,
 		Output:       output,
 		HostsReached: append([]string{}, traffic.Reached...),
 		HostsRefused: append([]string{}, traffic.Refused...),
 	}
-	done.Failure = failureOf(ending.Run)
+	done.Failure = failureOf(ended.Run)
 	done.Output = string(output)
 	done.Refused = traffic.Refused
 	done.NotPublic = traffic.NotPublic
 	done.Unreachable = traffic.Unreachable
 	done.record.Optional = optional && !done.Stops()
 
-	if err := whyCutShort(ctx, ending, launch.Timeout); err != nil {
+	if err := whyCutShort(ctx, ended, launch.Timeout); err != nil {
 		result := record.ResultOf(err)
 		if step.Warm && result.Reason == record.Timeout {
 			done.record.ExitCode = nil // even if it answered the signal with one
@@ -98,36 +98,36 @@ func failureOf(run record.Run) string {
 // launchStep serves the step's proxy for as long as it runs, and no longer.
 func (w *Workspace) launchStep(
 	ctx context.Context, index int, step grants.Step, out io.Writer,
-) (rerun.Ending, egress.Report, error) {
+) (rerun.Outcome, egress.Report, error) {
 	if w.display.Verbose && w.display.Live != nil {
 		live := w.display.Redactor.Stream(w.display.Live)
 		defer live.Close()
 		out = io.MultiWriter(out, live)
 	}
-	order := rerun.Order{
+	spec := rerun.RunSpec{
 		Launch:        gate.LaunchID{Variant: w.needs.variant, Step: index + 1},
 		Dirs:          w.nextDirs(0),
 		ProxyPassword: rand.Text(),
 	}
-	defer order.Dirs.Discard() //nolint:errcheck // closing the session tries again
-	known := order.Dirs.AsKnownWriter(w.terms.Place.Checkout, out)
+	defer spec.Dirs.Discard() //nolint:errcheck // closing the session tries again
+	known := spec.Dirs.AsKnownWriter(w.terms.Place.Checkout, out)
 	defer known.Close()
 
-	proxy := egress.NewProxy(step, order.ProxyPassword)
+	proxy := egress.NewProxy(step, spec.ProxyPassword)
 	open, shut := context.WithCancel(ctx)
 	var serving sync.WaitGroup
-	serve := func(doors rerun.Doors) {
-		if doors.Proxy != nil {
-			serving.Go(func() { proxy.Serve(open, doors.Proxy) })
+	serve := func(listeners rerun.Listeners) {
+		if listeners.Proxy != nil {
+			serving.Go(func() { proxy.Serve(open, listeners.Proxy) })
 		}
-		for _, door := range doors.Ports {
-			port := door.Addr().(*net.TCPAddr).AddrPort().Port()
-			serving.Go(func() { proxy.ServePort(open, door, port) })
+		for _, listener := range listeners.Ports {
+			port := listener.Addr().(*net.TCPAddr).AddrPort().Port()
+			serving.Go(func() { proxy.ServePort(open, listener, port) })
 		}
 	}
-	ending, err := w.runner.Run(ctx, order, rerun.Outlets{Output: known, Doors: serve})
+	ended, err := w.runner.Run(ctx, spec, rerun.Handlers{Output: known, Listeners: serve})
 	shut()
 	serving.Wait()
-	_ = ending.Tree.Close() // there may be none
-	return ending, proxy.Report(), err
+	_ = ended.Tree.Close() // there may be none
+	return ended, proxy.Report(), err
 }

@@ -45,8 +45,8 @@ func AskProgram(ctx context.Context, c *config.Config, place fspath.Place, reque
 		return fmt.Errorf("there is no program %s outside the checkout", argv[0])
 	}
 
-	family := newFamily()
-	defer family.kill()
+	tree := newProcessTree()
+	defer tree.kill()
 	cmd := exec.CommandContext(ctx, program, argv[1:]...)
 	cmd.Dir = string(c.Home)
 	cmd.Env = env.List()

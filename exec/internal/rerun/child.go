@@ -22,13 +22,13 @@ const backstop = 3 * time.Second
 
 // A child is a supervisor, as the executor sees it.
 type child struct {
-	cmd    *exec.Cmd
-	line   lifeline
-	output *capture
+	cmd     *exec.Cmd
+	control controlSocket
+	output  *capture
 	// orphans come to us if the supervisor is killed. It is nil in a PID namespace, which dies with it.
-	orphans *family
-	// ticket is the path of the one that was issued, if any.
-	ticket string
+	orphans *processTree
+	// token is the path of the one that was issued, if any.
+	token string
 }
 
 // streams are a supervisor's standard ones, which its launch inherits.
@@ -47,19 +47,19 @@ func withHome(env environ.Env, dir home.Dir) environ.Env {
 }
 
 func spawnSupervisor(tier record.Tier, network bool, env environ.Env, std streams) (*child, error) {
-	line, theirs, err := newLifeline()
+	control, theirs, err := newControlSocket()
 	if err != nil {
 		return nil, err
 	}
 	defer theirs.Close()
 	captured, err := newCapture(std.errors)
 	if err != nil {
-		line.close()
+		control.close()
 		return nil, err
 	}
-	c := &child{line: line, output: captured}
-	if tier != record.Namespaces {
-		c.orphans = newFamily()
+	c := &child{control: control, output: captured}
+	if !tiers.Backend(tier).Traits().PIDNamespace {
+		c.orphans = newProcessTree()
 	}
 	c.cmd = &exec.Cmd{
 		Path:        self(),
@@ -75,7 +75,7 @@ func spawnSupervisor(tier record.Tier, network bool, env environ.Env, std stream
 		c.cmd.Stdin = std.input
 	}
 	if err := c.cmd.Start(); err != nil {
-		line.close()
+		control.close()
 		captured.finish()
 		return nil, setUpFailure(tiers.Backend(tier).StartError(err))
 	}
@@ -83,43 +83,43 @@ func spawnSupervisor(tier record.Tier, network bool, env environ.Env, std stream
 	return c, nil
 }
 
-// instruct sends the brief, with a ticket that shows where it comes from.
-func (c *child) instruct(dir home.Dir, b brief) error {
-	b.Executor = sandbox.Self()
-	b.MostTasks = int(limits.MostTasks())
-	text, err := json.Marshal(b)
+// instruct sends the request, with a token that shows where it comes from.
+func (c *child) instruct(dir home.Dir, r request) error {
+	r.Executor = sandbox.Self()
+	r.MostTasks = int(limits.MostTasks())
+	text, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	pass := ticket{home: dir, brief: text}
-	if err := pass.issue(); err != nil {
+	proof := token{home: dir, request: text}
+	if err := proof.issue(); err != nil {
 		return err
 	}
-	c.ticket = pass.path()
-	return c.line.sendBrief(text)
+	c.token = proof.path()
+	return c.control.sendRequest(text)
 }
 
 // stop asks the supervisor to end its run, and kills it if it does not.
 func (c *child) stop() {
-	c.line.send(stopByte)
+	c.control.send(stopByte)
 	time.AfterFunc(grace+backstop, func() { _ = c.cmd.Process.Kill() }) // it may have ended already
 }
 
-// awaitSandbox hands on the doors, and returns the checkout. That is nil if the sandbox does not stand.
-func (c *child) awaitSandbox(launch gate.Launch, doors func(Doors)) *os.File {
-	files := c.line.receiveFiles()
+// awaitSandbox hands on the listeners, and returns the checkout. That is nil if the sandbox does not stand.
+func (c *child) awaitSandbox(launch gate.Launch, listeners func(Listeners)) *os.File {
+	files := c.control.receiveFiles()
 	if len(files) == 0 {
 		return nil
 	}
-	serveDoors(launch, files[1:], doors)
+	serveListeners(launch, files[1:], listeners)
 	return files[0]
 }
 
-// awaitEnding waits for the supervisor's reply.
-func (c *child) awaitEnding(tier record.Tier, timeout time.Duration, tree *os.File) (Ending, error) {
+// awaitOutcome waits for the supervisor's reply.
+func (c *child) awaitOutcome(tier record.Tier, timeout time.Duration, tree *os.File) (Outcome, error) {
 	// The supervisor keeps its own time. This is for one that the command has stopped.
 	overdue := time.AfterFunc(timeout+2*grace+backstop, c.stop)
-	last, heard := c.line.receiveReply()
+	last, heard := c.control.receiveReply()
 	timedOut := !overdue.Stop()
 
 	var failure error
@@ -133,19 +133,19 @@ func (c *child) awaitEnding(tier record.Tier, timeout time.Duration, tree *os.Fi
 	}
 	if failure != nil {
 		_ = tree.Close() // there may be none
-		return Ending{}, failure
+		return Outcome{}, failure
 	}
 	last.Tree = tree
-	return last.Ending, nil
+	return last.Outcome, nil
 }
 
 // end returns once the supervisor and all that it started are gone, and their output is read.
 func (c *child) end() {
-	c.line.close()
+	c.control.close()
 	_ = c.cmd.Wait() // the reply says how it went
 	if c.orphans != nil {
 		c.orphans.kill()
 	}
 	c.output.finish()
-	os.Remove(c.ticket) // unless the supervisor has redeemed it
+	os.Remove(c.token) // unless the supervisor has redeemed it
 }

@@ -41,22 +41,22 @@ func (g *Git) Start(ctx context.Context, call gitcmd.Call) (*gitcmd.Process, err
 	}
 	var process *gitcmd.Process
 	err = g.tiers.try(func(tier record.Tier) (err error) {
-		order := Order{Dirs: scratch.Dirs{Scratch: g.scratchDir, Site: int(g.starts.Add(1))}}
-		process, err = g.startIn(ctx, tier, launch, order, call)
+		spec := RunSpec{Dirs: scratch.Dirs{Scratch: g.scratchDir, Site: int(g.starts.Add(1))}}
+		process, err = g.startIn(ctx, tier, launch, spec, call)
 		return err
 	})
 	return process, err
 }
 
 func (g *Git) startIn(
-	ctx context.Context, tier record.Tier, launch gate.Launch, order Order, call gitcmd.Call,
+	ctx context.Context, tier record.Tier, launch gate.Launch, spec RunSpec, call gitcmd.Call,
 ) (*gitcmd.Process, error) {
 	p, err := g.spawn(tier)
 	if err != nil {
 		return nil, err
 	}
 	confinement := g.allowed.Confinement()
-	asked := brief{Order: order, Tier: tier, Git: &gitBrief{Checkout: confinement.Place.Checkout, Call: call}}
+	asked := request{RunSpec: spec, Tier: tier, Git: &gitRequest{Checkout: confinement.Place.Checkout, Call: call}}
 	if err := p.child.instruct(confinement.Home, asked); err != nil {
 		p.close()
 		return nil, err
@@ -65,11 +65,11 @@ func (g *Git) startIn(
 	tree := p.child.awaitSandbox(launch, nil)
 	if tree == nil {
 		defer p.close()
-		_, err := p.child.awaitEnding(tier, 0, nil)
+		_, err := p.child.awaitOutcome(tier, 0, nil)
 		return nil, cmp.Or[error](context.Cause(ctx), err, record.Because(record.StatusLost, "git's supervisor died"))
 	}
 	tree.Close()
-	p.child.line.send(startByte)
+	p.child.control.send(startByte)
 	return &gitcmd.Process{Stdin: p.input, Stdout: p.output, Stop: sync.OnceValue(p.stop)}, nil
 }
 
@@ -111,14 +111,14 @@ func (g *Git) spawn(tier record.Tier) (*gitProcess, error) {
 
 func (p *gitProcess) stop() error {
 	p.child.stop()
-	ending, err := p.child.awaitEnding("", 0, nil)
+	outcome, err := p.child.awaitOutcome("", 0, nil)
 	p.close()
 	switch {
 	case err != nil:
 		return err
-	case ending.Stopped != nil:
-		return *ending.Stopped
-	case ending.Run.ExitCode != nil && *ending.Run.ExitCode == 0:
+	case outcome.Stopped != nil:
+		return *outcome.Stopped
+	case outcome.Run.ExitCode != nil && *outcome.Run.ExitCode == 0:
 		return nil
 	case len(p.errors) == 0:
 		return errors.New("git was ended")

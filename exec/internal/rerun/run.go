@@ -35,69 +35,61 @@ func NewRunner(plan gate.Plan, pending clearance.Pending) *Runner {
 	return &Runner{tierChoice: newTierChoice(plan.Terms().Tiers), plan: plan, pending: pending}
 }
 
-// Outlets take what comes out of a run while it lasts.
-type Outlets struct {
+// Handlers take what comes out of a run while it lasts.
+type Handlers struct {
 	Output io.Writer
-	// Doors gets the listeners that the launch has on the sandbox's loopback, and closes them. It must not block.
-	Doors func(Doors)
+	// Listeners gets those that the launch has on the sandbox's loopback, and closes them. It must not block.
+	Listeners func(Listeners)
 }
 
 // Run makes one run, in the strongest tier that the host does not refuse. Nothing that it started is
 // alive when it returns. Beside an error, the launch was not started.
-func (r *Runner) Run(ctx context.Context, order Order, out Outlets) (Ending, error) {
-	launch, err := r.plan.Launch(order.Launch)
+func (r *Runner) Run(ctx context.Context, spec RunSpec, out Handlers) (Outcome, error) {
+	launch, err := r.plan.Launch(spec.Launch)
 	if err != nil {
-		return Ending{}, err
+		return Outcome{}, err
 	}
 	if most := r.plan.Facts().MaxRuns; !launch.IsStep() && r.runs.Add(1) > int64(most) {
-		return Ending{}, fmt.Errorf("the plan allows only %s", record.Plural(most, "run"))
+		return Outcome{}, fmt.Errorf("the plan allows only %s", record.Plural(most, "run"))
 	}
-	var ending Ending
+	var outcome Outcome
 	err = r.try(func(tier record.Tier) (err error) {
-		ending, err = r.runIn(ctx, tier, launch, order, out)
+		outcome, err = r.runIn(ctx, tier, launch, spec, out)
 		return err
 	})
-	ending.Run.Sandbox.Fallback = r.fallback()
-	return ending, err
+	outcome.Run.Sandbox.Fallback = r.fallback()
+	return outcome, err
 }
 
 func (r *Runner) runIn(
-	ctx context.Context, tier record.Tier, launch gate.Launch, order Order, out Outlets,
-) (Ending, error) {
-	terms := r.plan.Terms()
-	host := r.plan.Host()
+	ctx context.Context, tier record.Tier, launch gate.Launch, spec RunSpec, out Handlers,
+) (Outcome, error) {
+	dir := r.plan.Terms().Home
 	limits.MakeRoom()
-	child, err := spawnSupervisor(tier, launch.Network, withHome(host.Env, terms.Home), streams{errors: out.Output})
+	child, err := spawnSupervisor(tier, launch.Network, withHome(r.plan.Host().Env, dir), streams{errors: out.Output})
 	if err != nil {
-		return Ending{}, err
+		return Outcome{}, err
 	}
 	defer child.end()
-	err = child.instruct(terms.Home, brief{Order: order, Tier: tier, Plan: &planBrief{
-		Request: terms.Request,
-		Facts:   r.plan.Facts(),
-		Hashed:  host.Hashed,
-		Salt:    host.Salt,
-		Digest:  r.plan.Digest(),
-	}})
-	if err != nil {
-		return Ending{}, err
+	if err := child.instruct(dir, request{RunSpec: spec, Tier: tier, Plan: requestFor(r.plan)}); err != nil {
+		return Outcome{}, err
 	}
 
 	cleared, err := r.pending()
 	if err != nil {
-		return Ending{}, err
+		return Outcome{}, err
 	}
 	if err := cleared.Check(r.plan); err != nil {
-		return Ending{}, err
+		return Outcome{}, err
 	}
 	defer context.AfterFunc(ctx, child.stop)()
-	tree := child.awaitSandbox(launch, out.Doors)
+	tree := child.awaitSandbox(launch, out.Listeners)
 	if ctx.Err() != nil {
 		_ = tree.Close() // there may be none
-		return Ending{}, context.Cause(ctx)
+		return Outcome{}, context.Cause(ctx)
 	}
-	child.line.send(startByte)
-	return child.awaitEnding(tier, launch.Timeout, tree)
+	child.control.send(startByte)
+	return child.awaitOutcome(tier, launch.Timeout, tree)
 }
 
 // TryTier does a tier's whole set-up on an empty directory, and runs nothing in it.
@@ -107,8 +99,8 @@ func TryTier(ctx context.Context, tier record.Tier) (record.Sandbox, error) {
 		return record.Sandbox{}, err
 	}
 	defer space.Close()
-	order := Order{Dirs: scratch.Dirs{Scratch: space.Path}}
-	text, err := json.Marshal(brief{Order: order, Tier: tier, Executor: sandbox.Self()})
+	spec := RunSpec{Dirs: scratch.Dirs{Scratch: space.Path}}
+	text, err := json.Marshal(request{RunSpec: spec, Tier: tier, Executor: sandbox.Self()})
 	if err != nil {
 		return record.Sandbox{}, err
 	}
@@ -118,15 +110,15 @@ func TryTier(ctx context.Context, tier record.Tier) (record.Sandbox, error) {
 		return record.Sandbox{}, err
 	}
 	defer child.end()
-	if err := child.line.sendBrief(text); err != nil {
+	if err := child.control.sendRequest(text); err != nil {
 		return record.Sandbox{}, err
 	}
 	defer context.AfterFunc(ctx, child.stop)()
-	ending, err := child.awaitEnding("", 0, child.awaitSandbox(gate.Launch{}, nil))
-	if err == nil && ending.Run.Sandbox.Tier == "" {
+	outcome, err := child.awaitOutcome("", 0, child.awaitSandbox(gate.Launch{}, nil))
+	if err == nil && outcome.Run.Sandbox.Tier == "" {
 		return record.Sandbox{}, errors.New("the supervisor died")
 	}
-	return ending.Run.Sandbox, err
+	return outcome.Run.Sandbox, err
 }
 
 // nowhere is a place that controls no path.

@@ -28,6 +28,9 @@ func TestMain(m *testing.M) {
 	if IsSupervisor() {
 		os.Exit(Supervise())
 	}
+	if os.Args[0] == groupSupervisorName {
+		os.Exit(superviseGroup(os.Args[1]))
+	}
 	os.Exit(m.Run())
 }
 
@@ -75,12 +78,12 @@ func (tr *trial) clearance(plan gate.Plan) clearance.Pending {
 	return func() (clearance.Cleared, error) { return clearance.Clear(receipt, nil), nil }
 }
 
-func (tr *trial) order(step int) Order {
-	return Order{Launch: gate.LaunchID{Step: step}, Dirs: scratch.Dirs{Scratch: tr.TempDir()}}
+func (tr *trial) spec(step int) RunSpec {
+	return RunSpec{Launch: gate.LaunchID{Step: step}, Dirs: scratch.Dirs{Scratch: tr.TempDir()}}
 }
 
-func (tr *trial) run(plan gate.Plan, pending clearance.Pending, step int) (Ending, error) {
-	return NewRunner(plan, pending).Run(tr.Context(), tr.order(step), Outlets{Output: io.Discard})
+func (tr *trial) run(plan gate.Plan, pending clearance.Pending, step int) (Outcome, error) {
+	return NewRunner(plan, pending).Run(tr.Context(), tr.spec(step), Handlers{Output: io.Discard})
 }
 
 func (tr *trial) runsNothing(plan gate.Plan, pending clearance.Pending, step int, cause string) {
@@ -92,11 +95,11 @@ func (tr *trial) runsNothing(plan gate.Plan, pending clearance.Pending, step int
 
 func TestAClearedPlanRuns(t *testing.T) {
 	tr := newTrial(t)
-	ending, err := tr.run(tr.plan, tr.clearance(tr.plan), 0)
+	outcome, err := tr.run(tr.plan, tr.clearance(tr.plan), 0)
 	require.NoError(t, err)
-	defer ending.Tree.Close()
-	assert.Equal(t, new(0), ending.Run.ExitCode)
-	assert.Equal(t, tr.plan.Terms().Command.Program.SHA256, ending.Program.SHA256)
+	defer outcome.Tree.Close()
+	assert.Equal(t, new(0), outcome.Run.ExitCode)
+	assert.Equal(t, tr.plan.Terms().Command.Program.SHA256, outcome.Program.SHA256)
 	assert.FileExists(t, tr.dir+"/ran")
 }
 
@@ -109,13 +112,28 @@ func TestNothingElseRuns(t *testing.T) {
 	tr.runsNothing(tr.plan, tr.clearance(tr.plan), 1, "no prepare step")
 }
 
-func TestTheCommandWaitsForItsClearance(t *testing.T) {
+func TestAFailedClearanceRunsNothing(t *testing.T) {
 	tr := newTrial(t)
-	slowFailure := func() (clearance.Cleared, error) {
-		time.Sleep(500 * time.Millisecond) // long enough for a supervisor that does not wait
-		return clearance.Cleared{}, errors.New("the disk is full")
-	}
-	tr.runsNothing(tr.plan, slowFailure, 0, "the disk is full")
+	failure := func() (clearance.Cleared, error) { return clearance.Cleared{}, errors.New("the disk is full") }
+	tr.runsNothing(tr.plan, failure, 0, "the disk is full")
+}
+
+// A supervisor that did not wait would reply with the command's outcome, however soon that was stopped.
+func TestASupervisorWhoseSandboxStandsWaitsForTheClearance(t *testing.T) {
+	tr := newTrial(t)
+	env := withHome(tr.plan.Host().Env, tr.config.Home)
+	child, err := spawnSupervisor(record.Process, false, env, streams{errors: io.Discard})
+	require.NoError(t, err)
+	defer child.end()
+	asked := request{RunSpec: tr.spec(0), Tier: record.Process, Plan: requestFor(tr.plan)}
+	require.NoError(t, child.instruct(tr.config.Home, asked))
+	tree := child.awaitSandbox(gate.Launch{}, nil)
+	require.NotNil(t, tree)
+
+	child.control.send(stopByte)
+	_, err = child.awaitOutcome(record.Process, 0, tree)
+	assert.ErrorContains(t, err, "not cleared")
+	assert.NoFileExists(t, tr.dir+"/ran")
 }
 
 func TestAnEditAfterTheDecisionStopsTheRun(t *testing.T) {
@@ -136,11 +154,11 @@ func TestAConfigThatIsNotOnDiskRunsNothing(t *testing.T) {
 func TestNoMoreRunsAreMadeThanThePlanSays(t *testing.T) {
 	tr := newTrial(t)
 	runner := NewRunner(tr.plan, tr.clearance(tr.plan))
-	ending, err := runner.Run(t.Context(), tr.order(0), Outlets{Output: io.Discard})
+	outcome, err := runner.Run(t.Context(), tr.spec(0), Handlers{Output: io.Discard})
 	require.NoError(t, err)
-	ending.Tree.Close()
+	outcome.Tree.Close()
 	require.NoError(t, os.Remove(tr.dir+"/ran"))
-	_, err = runner.Run(t.Context(), tr.order(0), Outlets{Output: io.Discard})
+	_, err = runner.Run(t.Context(), tr.spec(0), Handlers{Output: io.Discard})
 	assert.ErrorContains(t, err, "allows only 1 run")
 	assert.NoFileExists(t, tr.dir+"/ran")
 }
@@ -161,7 +179,7 @@ func TestNothingStartsAfterAnInterrupt(t *testing.T) {
 		interrupt(errors.New("told to stop"))
 		return tr.clearance(tr.plan)()
 	}
-	_, err := NewRunner(tr.plan, clearedTooLate).Run(ctx, tr.order(0), Outlets{Output: io.Discard})
+	_, err := NewRunner(tr.plan, clearedTooLate).Run(ctx, tr.spec(0), Handlers{Output: io.Discard})
 	assert.ErrorContains(t, err, "told to stop")
 	assert.NoFileExists(t, tr.dir+"/ran")
 }

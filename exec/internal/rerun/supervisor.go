@@ -30,7 +30,7 @@ import (
 const (
 	// supervisorName is the argv[0] under which this binary is the supervisor.
 	supervisorName = "fornax-acquire-exec-supervisor"
-	maxBrief       = 16 << 20
+	maxRequest     = 16 << 20
 )
 
 // IsSupervisor reports whether this process was started as a supervisor.
@@ -43,26 +43,26 @@ func init() {
 	}
 }
 
-// A supervisor confines one launch, runs it, ends all that it started, and replies.
+// A supervisor confines one group of launches, runs it, ends all that it started, and replies.
 type supervisor struct {
-	brief
-	// text is the brief as it came.
-	text []byte
-	line lifeline
-	// executor is what the executor says after the brief.
+	request
+	// text is the request as it came.
+	text    []byte
+	control controlSocket
+	// executor is what the executor says after the request.
 	executor *bufio.Reader
 	meter    *limits.Meter
 }
 
 // Supervise is the supervisor's main. It believes nothing that the gates have not just allowed.
 func Supervise() int {
-	s, err := readBrief()
+	s, err := readRequest()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "the supervisor takes its orders only from fornax-acquire-exec")
 		return record.ExitRefused
 	}
 	limits.Volunteer()
-	if err := s.shield(); err != nil {
+	if err := s.protect(); err != nil {
 		return s.fail(setUpFailure(err))
 	}
 	if s.Plan == nil && s.Git == nil {
@@ -81,35 +81,35 @@ func Supervise() int {
 		return s.fail(setUpFailure(err))
 	}
 	defer s.meter.Close()
-	ready, err := s.build(confinement, launch)
+	g, err := s.build(confinement, launch)
 	if err != nil {
 		return s.fail(err)
 	}
-	ending, err := s.run(ready)
-	if s.line.sendReply(replyOf(ending, err)) != nil {
+	outcome, err := s.run(g)
+	if s.control.sendReply(replyOf(outcome, err)) != nil {
 		// The executor is gone, and cannot remove its files.
-		ready.box.Unmount()
+		g.confinement.Unmount()
 		space.Remove()
 	}
 	return record.ExitOK
 }
 
-func readBrief() (*supervisor, error) {
-	line, err := openLifeline(lifelineFD)
+func readRequest() (*supervisor, error) {
+	control, err := openControlSocket(controlFD)
 	if err != nil {
 		return nil, err
 	}
-	executor := bufio.NewReader(io.LimitReader(line.socket, maxBrief))
+	executor := bufio.NewReader(io.LimitReader(control.socket, maxRequest))
 	text, err := executor.ReadBytes('\n')
 	if err != nil {
 		return nil, err
 	}
-	s := &supervisor{text: bytes.TrimSpace(text), line: line, executor: executor}
-	return s, json.Unmarshal(text, &s.brief)
+	s := &supervisor{text: bytes.TrimSpace(text), control: control, executor: executor}
+	return s, json.Unmarshal(text, &s.request)
 }
 
-// shield keeps our memory and our descriptors from the command.
-func (s *supervisor) shield() error {
+// protect keeps our memory and our descriptors from the command.
+func (s *supervisor) protect() error {
 	if err := tiers.Backend(s.Tier).Enter(s.Executor); err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func (s *supervisor) loadConfig() (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := (ticket{home: dir, brief: s.text}).redeem(); err != nil {
+	if err := (token{home: dir, request: s.text}).redeem(); err != nil {
 		return nil, err
 	}
 	return config.Load(dir)
@@ -175,18 +175,18 @@ func (s *supervisor) decideGit(c *config.Config, env environ.Env) (gate.Confinem
 	return allowed.Launch(s.Git.Call)
 }
 
-// run hands the executor its files, waits for the word that the Plan is cleared, and runs the launch.
-func (s *supervisor) run(ready *readyRun) (Ending, error) {
-	if err := s.line.sendFiles(ready.files); err != nil {
-		return Ending{}, err
+// run hands the executor its files, waits for the word that the Plan is cleared, and runs the group.
+func (s *supervisor) run(g *group) (Outcome, error) {
+	if err := s.control.sendFiles(g.files); err != nil {
+		return Outcome{}, err
 	}
-	for _, file := range ready.files {
+	for _, file := range g.files {
 		file.Close()
 	}
 	if word, err := s.executor.ReadByte(); err != nil || word != startByte {
-		return Ending{}, errors.New("the plan was not cleared")
+		return Outcome{}, errors.New("the plan was not cleared")
 	}
-	return s.startAndWatch(ready)
+	return s.runGroup(g)
 }
 
 // try does the set-up for TryTier.
@@ -195,42 +195,42 @@ func (s *supervisor) try() int {
 	if err := os.Mkdir(empty, 0o700); err != nil {
 		return s.fail(err)
 	}
-	box, err := tiers.Prepare(sandbox.Spec{
+	confinement, err := tiers.Prepare(sandbox.Spec{
 		Tier:  s.Tier,
 		Dirs:  s.Dirs,
 		Place: fspath.Place{Dir: empty, Checkout: empty},
-		Env:   environ.Parse(os.Environ()),
+		Group: []sandbox.Launch{{Env: environ.Parse(os.Environ())}},
 	})
 	if err != nil {
 		return s.fail(setUpFailure(err))
 	}
-	if err := privileges.Drop(box, rawCalls); err != nil {
+	if err := privileges.Drop(confinement, rawCalls); err != nil {
 		return s.fail(setUpFailure(err))
 	}
-	s.replyWithoutFiles(reply{Ending: Ending{Run: record.Run{Sandbox: box.Sandbox}}})
+	s.replyWithoutFiles(reply{Outcome: Outcome{Run: record.Run{Sandbox: confinement.Sandbox}}})
 	return record.ExitOK
 }
 
 // fail replies before the sandbox stands.
 func (s *supervisor) fail(err error) int {
-	s.replyWithoutFiles(replyOf(Ending{}, err))
+	s.replyWithoutFiles(replyOf(Outcome{}, err))
 	return record.ExitRefused
 }
 
 func (s *supervisor) replyWithoutFiles(last reply) {
 	// If either fails, no one is left to tell.
-	_ = s.line.sendFiles(nil)
-	_ = s.line.sendReply(last)
+	_ = s.control.sendFiles(nil)
+	_ = s.control.sendReply(last)
 }
 
-func replyOf(ending Ending, err error) reply {
+func replyOf(outcome Outcome, err error) reply {
 	if refused, ok := errors.AsType[TierRefused](err); ok {
 		return reply{Refused: refused}
 	}
 	if err != nil {
 		return reply{Failure: new(record.ResultOf(err))}
 	}
-	return reply{Ending: ending}
+	return reply{Outcome: outcome}
 }
 
 // setUpFailure tells the host's lasting refusal of a tier, after which a weaker one may be tried,

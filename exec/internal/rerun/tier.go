@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/record"
 )
@@ -33,6 +34,9 @@ func (c *tierChoice) Tier() record.Tier {
 	return c.remaining[0]
 }
 
+// Traits are those of Tier.
+func (c *tierChoice) Traits() sandbox.Traits { return tiers.Backend(c.Tier()).Traits() }
+
 // try calls start with each tier in turn, until its error is not the host's refusal.
 func (c *tierChoice) try(start func(record.Tier) error) error {
 	for {
@@ -48,12 +52,12 @@ func (c *tierChoice) try(start func(record.Tier) error) error {
 	}
 }
 
-// GivesFullTier settles on the namespaces tier, unless the host refuses it.
-func (c *tierChoice) GivesFullTier(ctx context.Context) bool {
-	if c.Tier() != record.Namespaces {
+// GivesOwnLoopback reports whether each run will have a loopback of its own. If so, it settles on that tier.
+func (c *tierChoice) GivesOwnLoopback(ctx context.Context) bool {
+	if !c.Traits().OwnLoopback {
 		return false
 	}
-	_, err := TryTier(ctx, record.Namespaces)
+	_, err := TryTier(ctx, c.Tier())
 	if _, refused := errors.AsType[TierRefused](err); refused {
 		return false
 	}

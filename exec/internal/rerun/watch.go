@@ -10,6 +10,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
+	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -23,16 +24,16 @@ const (
 // placesWritten are where a run's files count towards max_disk.
 func (s *supervisor) placesWritten(confinement gate.Confinement, launch gate.Launch) []limits.Place {
 	places := []limits.Place{{Root: s.Dirs.Scratch, Names: s.Dirs.Writable(launch.IsStep())}}
-	if confinement.WriteTree || s.Tier == record.Process {
+	if confinement.WriteTree || tiers.Backend(s.Tier).Traits().Unconfined {
 		places = append(places, limits.Place{Root: confinement.Place.Checkout, Names: []string{"."}})
 	}
 	return places
 }
 
-// watch waits until the launch and all its descendants are gone.
-func (s *supervisor) watch(f *family, ready *readyRun) record.Run {
-	exceeded := s.meter.Watch(f.leader, f.members)
-	exited, empty := f.reap()
+// watch waits until the group and all its descendants are gone.
+func (s *supervisor) watch(tree *processTree, g *group) record.Run {
+	exceeded := s.meter.Watch(tree.started, tree.all())
+	exited, empty := tree.reap()
 	stopped, orphaned := s.listen()
 	allow := func(patience time.Duration) {
 		select {
@@ -43,20 +44,20 @@ func (s *supervisor) watch(f *family, ready *readyRun) record.Run {
 		}
 	}
 	askToEnd := func() {
-		f.signal(unix.SIGTERM)
-		f.signal(unix.SIGCONT)
+		tree.signal(unix.SIGTERM)
+		tree.signal(unix.SIGCONT)
 		allow(grace)
 	}
 
 	var run record.Run
 	select {
 	case <-exited:
-		allow(min(ready.launch.Linger, grace))
-		run.Leftovers = f.count()
-	case <-time.After(ready.launch.Timeout):
+		allow(min(g.main().launch.Linger, grace))
+		run.Leftovers = tree.leftovers()
+	case <-time.After(g.main().launch.Timeout):
 		run.TimedOut = true
-		if dump := ready.launch.DumpSignal; dump != 0 {
-			f.signal(dump)
+		if dump := g.main().launch.DumpSignal; dump != 0 {
+			tree.signal(dump)
 			allow(dumpTime)
 		}
 		askToEnd()
@@ -65,17 +66,17 @@ func (s *supervisor) watch(f *family, ready *readyRun) record.Run {
 	case <-orphaned:
 	case <-exceeded:
 	}
-	f.killUntil(empty)
+	tree.killUntil(empty)
 
 	select {
 	case <-exited:
 	default:
 		return run // it would not die, so it has no status
 	}
-	if f.status.Signaled() {
-		run.Signal = new(signalName(f.status.Signal()))
+	if tree.status.Signaled() {
+		run.Signal = new(signalName(tree.status.Signal()))
 	} else {
-		run.ExitCode = new(f.status.ExitStatus())
+		run.ExitCode = new(tree.status.ExitStatus())
 	}
 	return run
 }
@@ -90,7 +91,7 @@ func (s *supervisor) listen() (stopped, orphaned <-chan struct{}) {
 			return
 		}
 		close(saidStop)
-		_, _ = io.Copy(io.Discard, s.executor) // any end of the lifeline means the same
+		_, _ = io.Copy(io.Discard, s.executor) // any end of the control socket means the same
 	}()
 	return saidStop, gone
 }

@@ -11,7 +11,7 @@ type Backend interface {
 	StartError(err error) error
 	// Enter is the supervisor's first call.
 	Enter(executor Identity) error
-	// Prepare does the whole set-up, in the supervisor. It may replace that process's root.
+	// Prepare does the whole set-up for the view's group, in the supervisor. It may replace that process's root.
 	Prepare(view View) (*Confinement, error)
 }
 

@@ -11,13 +11,14 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// A Spec is what one run may see and do.
+// A Spec is what one group of launches may see and do.
 type Spec struct {
-	Tier      record.Tier
-	Place     fspath.Place
-	Dirs      scratch.Dirs
-	Env       environ.Env
-	Program   string
+	Tier  record.Tier
+	Place fspath.Place
+	Dirs  scratch.Dirs
+	// Group is all that will be started. Its members share the view, the loopback and the limits. The last
+	// is the main one: its environment says where the toolchains are, and all end when it does.
+	Group     []Launch
 	Network   bool
 	WriteTree bool
 	CopyTree  bool
@@ -27,6 +28,12 @@ type Spec struct {
 	Hidden []string
 	// NoToolchains leaves the toolchains, their caches and PATH out of the view, which is then quick to set up.
 	NoToolchains bool
+}
+
+// A Launch is what the view must know of one member of a group.
+type Launch struct {
+	Program string
+	Env     environ.Env
 }
 
 // A Stage says what becomes of a run's writes.

@@ -45,8 +45,10 @@ var (
 // A View is all of the host that the command can see. It is a value: NewView makes it and changes
 // nothing, and each backend enforces it in its own way. Every path in it is a real one.
 type View struct {
-	// Spec is what was asked for. Its Env has Moved in it.
+	// Spec is what was asked for.
 	Spec
+	// Env is the main launch's, with Moved in it.
+	Env environ.Env
 	// Moved are the variables that must name another place than they did.
 	Moved environ.Env
 	Home  string
@@ -72,13 +74,18 @@ type planner struct {
 	host host
 }
 
-// NewView decides what a run sees of this host.
+// NewView decides what a run sees of this host. The Spec's group must not be empty.
 func NewView(spec Spec) View { return plan(spec, thisHost()) }
 
 func plan(spec Spec, h host) View {
-	spec.Env = maps.Clone(spec.Env)
-	view := View{Spec: spec, Moved: environ.Env{}, Paths: map[string]Kind{}, Links: map[string]string{}}
-	p := &planner{View: view, host: h}
+	p := &planner{host: h}
+	p.View = View{
+		Spec:  spec,
+		Env:   maps.Clone(spec.Group[len(spec.Group)-1].Env),
+		Moved: environ.Env{},
+		Paths: map[string]Kind{},
+		Links: map[string]string{},
+	}
 	for _, path := range SystemPaths {
 		p.show(p.follow(path), ReadOnly)
 	}
@@ -92,7 +99,9 @@ func plan(spec Spec, h host) View {
 		p.showInstalls()
 		p.showPath()
 	}
-	p.showProgram(spec.Program)
+	for _, launch := range spec.Group {
+		p.showProgram(launch.Program)
+	}
 	if spec.Network {
 		p.show(p.follow("/etc/resolv.conf"), ReadOnly)
 	}

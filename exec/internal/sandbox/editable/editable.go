@@ -55,7 +55,11 @@ func Refuse(v sandbox.View, carriedFrom []string) error {
 // packageDirsOf lists the directories from which a Python in the view could import.
 func packageDirsOf(v sandbox.View, carriedFrom []string) []string {
 	tops := slices.Concat(carriedFrom, []string{"/usr/local", v.Home + "/.local", v.Home + "/Library/Python"})
-	for _, dir := range append(filepath.SplitList(v.Env["PATH"]), filepath.Dir(v.Program)) {
+	bins := filepath.SplitList(v.Env["PATH"])
+	for _, launch := range v.Group {
+		bins = append(bins, filepath.Dir(launch.Program))
+	}
+	for _, dir := range bins {
 		if filepath.IsAbs(dir) {
 			tops = append(tops, filepath.Dir(dir))
 		}

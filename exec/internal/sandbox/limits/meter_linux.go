@@ -116,13 +116,16 @@ func (m *Meter) DropCgroup() bool {
 	return true
 }
 
-// Watch returns a channel that closes when the run must be killed.
-func (m *Meter) Watch(leader int, members iter.Seq[int]) <-chan struct{} {
+// Watch returns a channel that closes when the run must be killed. started are the processes that
+// the supervisor started, none of which has been reaped.
+func (m *Meter) Watch(started []int, members iter.Seq[int]) <-chan struct{} {
 	if m.blind {
 		return nil
 	}
 	m.members = members
-	m.backstop(leader)
+	for _, pid := range started {
+		m.backstop(pid)
+	}
 	m.watchers.Go(m.watchProcesses)
 	m.watchers.Go(m.watchDisk)
 	return m.exceeded
@@ -130,14 +133,14 @@ func (m *Meter) Watch(leader int, members iter.Seq[int]) <-chan struct{} {
 
 // backstop has the kernel refuse forks well past the limit, in case a fork bomb starves the watcher. It
 // counts all the user's processes, and root is exempt, so it cannot be the limit itself.
-func (m *Meter) backstop(leader int) {
+func (m *Meter) backstop(pid int) {
 	var inherited unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_NPROC, &inherited) != nil {
 		return
 	}
 	most := uint64(m.host.tasks + m.limits.Processes + spareTasks)
 	lowered := unix.Rlimit{Cur: min(inherited.Cur, most), Max: min(inherited.Max, most)}
-	_ = unix.Prlimit(leader, unix.RLIMIT_NPROC, &lowered, nil) // it may have ended already
+	_ = unix.Prlimit(pid, unix.RLIMIT_NPROC, &lowered, nil) // it may have ended already
 }
 
 // End comes when the run's processes are all reaped. failed says that the command did not exit with 0.

@@ -52,22 +52,22 @@ func confine(order, script string) error {
 	if err := json.Unmarshal([]byte(order), &spec); err != nil {
 		return err
 	}
-	box, err := Prepare(spec)
+	confinement, err := Prepare(spec)
 	if err != nil {
 		return err
 	}
-	if err := os.Chdir(box.Checkout); err != nil {
+	if err := os.Chdir(confinement.Checkout); err != nil {
 		return err
 	}
-	box.Seccomp = false // only package rerun can load the filter
-	if err := privileges.Drop(box, seccomp.Kernel{}); err != nil {
+	confinement.Seccomp = false // only package rerun can load the filter
+	if err := privileges.Drop(confinement, seccomp.Kernel{}); err != nil {
 		return err
 	}
-	filled := gate.Launch{Env: spec.Env}.Fill(gate.RunPaths{
+	filled := gate.Launch{Env: spec.Group[0].Env}.Fill(gate.RunPaths{
 		Checkout:       spec.Place.Checkout,
-		CheckoutInView: box.Checkout,
-		Moved:          box.Moved,
-		JavaProperties: box.JavaProperties,
+		CheckoutInView: confinement.Checkout,
+		Moved:          confinement.Moved,
+		JavaProperties: confinement.JavaProperties,
 	})
 	return syscall.Exec("/bin/sh", []string{"sh", "-ec", script}, filled.Env.List())
 }
@@ -106,7 +106,7 @@ func newBench(t *testing.T, tier record.Tier, uid int) *bench {
 		Tier:   tier,
 		Place:  fspath.Place{Dir: b.checkout, Checkout: b.checkout},
 		Dirs:   scratch.Dirs{Scratch: top + "/scratch"},
-		Env:    environ.Env{"HOME": b.home, "PATH": "/usr/bin:/bin"},
+		Group:  []sandbox.Launch{{Env: environ.Env{"HOME": b.home, "PATH": "/usr/bin:/bin"}}},
 		Hidden: []string{b.home + "/.fornax"},
 	}
 	for _, dir := range []string{b.checkout, b.spec.Dirs.Scratch} {

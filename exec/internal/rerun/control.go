@@ -10,27 +10,27 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A lifeline is the socket between the executor and a supervisor. When it closes, the supervisor
+// A controlSocket is the socket between the executor and a supervisor. When it closes, the supervisor
 // kills all that it started. In order, it carries:
 //
-//	to the supervisor   the brief, as one line of JSON
-//	to the executor     one byte, with the checkout and the doors if the sandbox stands
+//	to the supervisor   the request, as one line of JSON
+//	to the executor     one byte, with the checkout and the listeners if the sandbox stands
 //	to the supervisor   startByte once the Plan is cleared, and perhaps stopByte later
 //	to the executor     the reply, as JSON
-type lifeline struct {
+type controlSocket struct {
 	socket *net.UnixConn
 }
 
 const (
-	lifelineFD = 3
-	startByte  = 'g'
-	stopByte   = 's'
+	controlFD = 3
+	startByte = 'g'
+	stopByte  = 's'
 	// maxFiles is the most that one message can carry.
 	maxFiles = 253
 )
 
-// newLifeline returns the executor's end, and the file to give to the supervisor.
-func newLifeline() (lifeline, *os.File, error) {
+// newControlSocket returns the executor's end, and the file to give to the supervisor.
+func newControlSocket() (controlSocket, *os.File, error) {
 	// No other supervisor may be started while these two could be inherited.
 	syscall.ForkLock.RLock()
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
@@ -40,47 +40,47 @@ func newLifeline() (lifeline, *os.File, error) {
 	}
 	syscall.ForkLock.RUnlock()
 	if err != nil {
-		return lifeline{}, nil, os.NewSyscallError("socketpair", err)
+		return controlSocket{}, nil, os.NewSyscallError("socketpair", err)
 	}
-	theirs := os.NewFile(uintptr(fds[1]), "lifeline")
-	ours, err := openLifeline(fds[0])
+	theirs := os.NewFile(uintptr(fds[1]), "control")
+	ours, err := openControlSocket(fds[0])
 	if err != nil {
 		theirs.Close()
-		return lifeline{}, nil, err
+		return controlSocket{}, nil, err
 	}
 	return ours, theirs, nil
 }
 
-// openLifeline takes over a descriptor.
-func openLifeline(fd int) (lifeline, error) {
-	file := os.NewFile(uintptr(fd), "lifeline")
+// openControlSocket takes over a descriptor.
+func openControlSocket(fd int) (controlSocket, error) {
+	file := os.NewFile(uintptr(fd), "control")
 	defer file.Close()
 	conn, err := net.FileConn(file)
 	if err != nil {
-		return lifeline{}, err
+		return controlSocket{}, err
 	}
 	socket, ok := conn.(*net.UnixConn)
 	if !ok {
 		conn.Close()
-		return lifeline{}, fmt.Errorf("descriptor %d is not a Unix socket", fd)
+		return controlSocket{}, fmt.Errorf("descriptor %d is not a Unix socket", fd)
 	}
-	return lifeline{socket}, nil
+	return controlSocket{socket}, nil
 }
 
-func (l lifeline) close() { l.socket.Close() }
+func (c controlSocket) close() { c.socket.Close() }
 
-func (l lifeline) sendBrief(text []byte) error {
-	if _, err := fmt.Fprintf(l.socket, "%s\n", text); err != nil {
+func (c controlSocket) sendRequest(text []byte) error {
+	if _, err := fmt.Fprintf(c.socket, "%s\n", text); err != nil {
 		return setUpFailure(fmt.Errorf("the supervisor did not start: %w", err))
 	}
 	return nil
 }
 
-func (l lifeline) send(word byte) {
-	_, _ = l.socket.Write([]byte{word}) // if the supervisor has ended, its reply says why
+func (c controlSocket) send(word byte) {
+	_, _ = c.socket.Write([]byte{word}) // if the supervisor has ended, its reply says why
 }
 
-func (l lifeline) sendFiles(files []*os.File) error {
+func (c controlSocket) sendFiles(files []*os.File) error {
 	var rights []byte
 	if len(files) > 0 {
 		var fds []int
@@ -89,14 +89,14 @@ func (l lifeline) sendFiles(files []*os.File) error {
 		}
 		rights = unix.UnixRights(fds...)
 	}
-	_, _, err := l.socket.WriteMsgUnix([]byte{' '}, rights, nil)
+	_, _, err := c.socket.WriteMsgUnix([]byte{' '}, rights, nil)
 	return err
 }
 
 // receiveFiles returns none if the sandbox does not stand.
-func (l lifeline) receiveFiles() []*os.File {
+func (c controlSocket) receiveFiles() []*os.File {
 	control := make([]byte, unix.CmsgSpace(4*maxFiles))
-	_, size, _, _, err := l.socket.ReadMsgUnix(make([]byte, 1), control)
+	_, size, _, _, err := c.socket.ReadMsgUnix(make([]byte, 1), control)
 	if err != nil {
 		return nil
 	}
@@ -112,14 +112,14 @@ func (l lifeline) receiveFiles() []*os.File {
 	return files
 }
 
-func (l lifeline) sendReply(last reply) error {
-	return json.NewEncoder(l.socket).Encode(last)
+func (c controlSocket) sendReply(last reply) error {
+	return json.NewEncoder(c.socket).Encode(last)
 }
 
 // receiveReply reports false if the supervisor died without one.
-func (l lifeline) receiveReply() (reply, bool) {
+func (c controlSocket) receiveReply() (reply, bool) {
 	var last reply
-	if err := json.NewDecoder(l.socket).Decode(&last); err != nil {
+	if err := json.NewDecoder(c.socket).Decode(&last); err != nil {
 		return reply{}, false
 	}
 	return last, true

@@ -11,8 +11,8 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// An Order picks one run out of those that a Plan allows.
-type Order struct {
+// A RunSpec picks one run out of those that a Plan allows.
+type RunSpec struct {
 	Launch gate.LaunchID
 	// Dirs are the executor's own: scratch space, a commit's tree, the kept caches. No Plan names them.
 	Dirs scratch.Dirs
@@ -20,21 +20,21 @@ type Order struct {
 	ProxyPassword string
 }
 
-// A brief is all that a supervisor is told. It works out the permissions for itself, from Plan or Git.
+// A request is all that a supervisor is told. It works out the permissions for itself, from Plan or Git.
 // With neither, it only tries the tier's set-up.
-type brief struct {
-	Order
+type request struct {
+	RunSpec
 	Tier record.Tier
-	Plan *planBrief
-	Git  *gitBrief
+	Plan *planRequest
+	Git  *gitRequest
 
 	Executor sandbox.Identity
 	// MostTasks is the size of the host, as seen from outside the new namespaces.
 	MostTasks int
 }
 
-// A planBrief is what a Plan was made from, beside the config.
-type planBrief struct {
+// A planRequest is what a Plan was made from, beside the config.
+type planRequest struct {
 	Request gate.Request
 	Facts   gate.Facts
 	Hashed  gate.Fingerprint
@@ -43,24 +43,35 @@ type planBrief struct {
 	Digest record.Digest
 }
 
-// A gitBrief asks for the built-in observe.
-type gitBrief struct {
+func requestFor(plan gate.Plan) *planRequest {
+	host := plan.Host()
+	return &planRequest{
+		Request: plan.Terms().Request,
+		Facts:   plan.Facts(),
+		Hashed:  host.Hashed,
+		Salt:    host.Salt,
+		Digest:  plan.Digest(),
+	}
+}
+
+// A gitRequest asks for the built-in observe.
+type gitRequest struct {
 	Checkout string
 	Call     gitcmd.Call
 }
 
-// A ticket is a file whose existence shows that a brief comes from an executor of this home. The
+// A token is a file whose existence shows that a request comes from an executor of this home. The
 // supervisor removes it, so it serves once.
-type ticket struct {
-	home  home.Dir
-	brief []byte
+type token struct {
+	home    home.Dir
+	request []byte
 }
 
-func (t ticket) path() string {
-	return t.home.State("ticket-" + string(record.Sum(t.brief)))
+func (t token) path() string {
+	return t.home.State("token-" + string(record.Sum(t.request)))
 }
 
-func (t ticket) issue() error {
+func (t token) issue() error {
 	if err := t.home.MakeState(); err != nil {
 		return record.Because(record.LedgerUnavailable, "%v", err)
 	}
@@ -70,15 +81,15 @@ func (t ticket) issue() error {
 	return nil
 }
 
-func (t ticket) redeem() error {
+func (t token) redeem() error {
 	if t.home.CheckState() != nil || os.Remove(t.path()) != nil {
 		return record.Because(record.PolicyRefused, "the executor did not issue this order")
 	}
 	return nil
 }
 
-// An Ending is how a run ended. With neither an exit code nor a signal, that is not known.
-type Ending struct {
+// An Outcome is how a run ended. With neither an exit code nor a signal, that is not known.
+type Outcome struct {
 	Run record.Run
 	// Program is the file that was started.
 	Program record.Program
@@ -94,7 +105,7 @@ type Ending struct {
 
 // A reply is a supervisor's last word.
 type reply struct {
-	Ending
+	Outcome
 	// Refused is why the host refuses the tier, and Failure any other reason why nothing was started.
 	Refused TierRefused
 	Failure *record.Result

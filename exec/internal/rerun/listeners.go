@@ -7,20 +7,21 @@ import (
 	"os"
 
 	"fornax-acquire-exec/exec/internal/gate"
+	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/record"
 )
 
-// Doors are the only ways out of a sandbox that has no network. The supervisor opens them on the
+// Listeners are the only ways out of a sandbox that has no network. The supervisor opens them on the
 // sandbox's loopback, and the executor answers them from outside.
-type Doors struct {
+type Listeners struct {
 	// Proxy is there for a prepare step that fetches.
 	Proxy net.Listener
 	// Ports listen on the launch's host ports.
 	Ports []net.Listener
 }
 
-// openDoors is the supervisor's side. It returns the listeners, and the proxy's port if there is one.
-func openDoors(launch gate.Launch, tier record.Tier) (files []*os.File, proxy uint16, err error) {
+// openListeners is the supervisor's side. It returns the listeners, and the proxy's port if there is one.
+func openListeners(launch gate.Launch, tier record.Tier) (files []*os.File, proxy uint16, err error) {
 	ipv4 := netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	if launch.Step.Fetches() {
 		file, port, err := listen(ipv4, 0)
@@ -30,7 +31,7 @@ func openDoors(launch gate.Launch, tier record.Tier) (files []*os.File, proxy ui
 		files = append(files, file)
 		proxy = port
 	}
-	if tier != record.Namespaces || launch.Network {
+	if !tiers.Backend(tier).Traits().OwnLoopback || launch.Network {
 		return files, proxy, nil // the loopback is the host's own
 	}
 	for _, port := range launch.HostPorts {
@@ -57,21 +58,21 @@ func listen(loopback netip.Addr, port uint16) (*os.File, uint16, error) {
 	return file, listener.Addr().(*net.TCPAddr).AddrPort().Port(), err
 }
 
-// serveDoors is the executor's side. A door that cannot be served stays shut.
-func serveDoors(launch gate.Launch, files []*os.File, serve func(Doors)) {
-	var doors Doors
+// serveListeners is the executor's side. A listener that cannot be served stays shut.
+func serveListeners(launch gate.Launch, files []*os.File, serve func(Listeners)) {
+	var listeners Listeners
 	for i, file := range files {
 		listener, err := net.FileListener(file)
 		file.Close()
 		switch {
 		case err != nil:
 		case i == 0 && launch.Step.Fetches():
-			doors.Proxy = listener
+			listeners.Proxy = listener
 		default:
-			doors.Ports = append(doors.Ports, listener)
+			listeners.Ports = append(listeners.Ports, listener)
 		}
 	}
 	if len(files) > 0 {
-		serve(doors)
+		serve(listeners)
 	}
 }
