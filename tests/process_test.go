@@ -177,15 +177,16 @@ func TestOutputIsBoundedAndRedacted(t *testing.T) {
 }
 
 // orderByHand plays the executor to a supervisor, and returns its reply.
-func (w *world) orderByHand(file string, withTicket bool) string {
-	brief, err := json.Marshal(map[string]any{
-		"Request": map[string]any{"Probe": "rerun_test", "Argv": []string{"touch", file}, "Dir": w.dir},
-		"Tier":    "process",
-		"Dirs":    map[string]string{"Scratch": w.tmp + "/s"},
+func (w *world) orderByHand(file string, withToken bool) string {
+	rerun := map[string]any{"Probe": "rerun_test", "Argv": []string{"touch", file}, "Dir": w.dir}
+	request, err := json.Marshal(map[string]any{
+		"Plan": map[string]any{"Request": rerun},
+		"Tier": "process",
+		"Dirs": map[string]string{"Scratch": w.tmp + "/s"},
 	})
 	require.NoError(w, err)
-	if withTicket {
-		w.write(w.fornax+"/acquire-exec/token-"+string(record.Sum(brief)), "")
+	if withToken {
+		w.write(w.fornax+"/acquire-exec/token-"+string(record.Sum(request)), "")
 	}
 	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	require.NoError(w, err)
@@ -195,7 +196,7 @@ func (w *world) orderByHand(file string, withTicket bool) string {
 	cmd := w.command(binary)
 	cmd.Args[0] = "fornax-acquire-exec-supervisor"
 	cmd.ExtraFiles = []*os.File{theirs}
-	_, err = fmt.Fprintf(ours, "%s\ng", brief)
+	_, err = fmt.Fprintf(ours, "%s\ng", request)
 	require.NoError(w, err)
 	assert.Error(w, cmd.Run())
 	theirs.Close()
