@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -170,6 +171,16 @@ func TestGitStartsOnlyIfTheConfigOnDiskAllowsIt(t *testing.T) {
 	require.NoError(t, os.WriteFile(tr.config.Home.Config(), nil, 0o600))
 	_, err = NewGit(allowed, t.TempDir()).Start(t.Context(), gitcmd.Call{Command: gitcmd.Info, GitDir: t.TempDir()})
 	assert.ErrorContains(t, err, "gate 1")
+}
+
+func TestGitStartsOnlyInATierThatTheConfigOnDiskAllows(t *testing.T) {
+	tr := newTrial(t)
+	allowed, err := gate.AllowGit(tr.config, environ.Parse(os.Environ()), tr.dir)
+	require.NoError(t, err)
+	stricter := strings.Replace(string(tr.config.Text), "'off'", "'required'", 1)
+	require.NoError(t, os.WriteFile(tr.config.Home.Config(), []byte(stricter), 0o600))
+	_, err = NewGit(allowed, t.TempDir()).Start(t.Context(), gitcmd.Call{Command: gitcmd.Info, GitDir: t.TempDir()})
+	assert.ErrorContains(t, err, "does not allow the process tier")
 }
 
 func TestNothingStartsAfterAnInterrupt(t *testing.T) {

@@ -122,19 +122,18 @@ func (s *supervisor) decide() (gate.Confinement, gate.Launch, error) {
 	if err != nil {
 		return gate.Confinement{}, gate.Launch{}, err
 	}
-	decide := s.decidePlan
+	env := environ.Parse(os.Environ())
 	if s.Git != nil {
-		decide = s.decideGit
+		return s.decideGit(c, env)
 	}
-	confinement, launch, err := decide(c, environ.Parse(os.Environ()))
-	if err != nil {
-		return gate.Confinement{}, gate.Launch{}, err
+	return s.decidePlan(c, env)
+}
+
+func (s *supervisor) checkTier(allowed gate.Confinement) error {
+	if !slices.Contains(allowed.Tiers, s.Tier) {
+		return record.Because(record.PolicyRefused, "the config does not allow the %s tier", s.Tier)
 	}
-	if !slices.Contains(confinement.Tiers, s.Tier) {
-		return gate.Confinement{}, gate.Launch{},
-			record.Because(record.PolicyRefused, "the config does not allow the %s tier", s.Tier)
-	}
-	return confinement, launch, nil
+	return nil
 }
 
 func (s *supervisor) loadConfig() (*config.Config, error) {
@@ -158,6 +157,9 @@ func (s *supervisor) decidePlan(c *config.Config, env environ.Env) (gate.Confine
 	if err != nil {
 		return gate.Confinement{}, gate.Launch{}, err
 	}
+	if err := s.checkTier(plan.Terms().Confinement); err != nil {
+		return gate.Confinement{}, gate.Launch{}, err
+	}
 	if plan.Digest() != s.Plan.Digest {
 		return gate.Confinement{}, gate.Launch{}, record.Because(record.PolicyRefused,
 			"the config or the program changed after the gates had decided, so this run was not started").
@@ -170,6 +172,9 @@ func (s *supervisor) decidePlan(c *config.Config, env environ.Env) (gate.Confine
 func (s *supervisor) decideGit(c *config.Config, env environ.Env) (gate.Confinement, gate.Launch, error) {
 	allowed, err := gate.AllowGit(c, env, s.Git.Checkout)
 	if err != nil {
+		return gate.Confinement{}, gate.Launch{}, err
+	}
+	if err := s.checkTier(allowed.Confinement()); err != nil {
 		return gate.Confinement{}, gate.Launch{}, err
 	}
 	return allowed.Launch(s.Git.Call)
