@@ -13,8 +13,6 @@ PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 FUZZTIME  ?= 2m
 # Property tests draw the same cases in every run. 0 asks for new ones.
 export RAPID_SEED ?= 1
-# `make quick` leaves out these, which take about ten seconds each.
-SLOW_UNIT_TESTS := TestSimulation|TestAnEditableInstallCannotStandInForSource|TestWaitingFollowsAPullRequestsHead
 
 # nfpm is a build tool, and no part of the module.
 NFPM_MODULE := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.45.2
@@ -31,7 +29,7 @@ build:
 
 # tests/quick_test.go says which end-to-end tests -short keeps.
 quick:
-	go test -short -count=1 -skip '^($(SLOW_UNIT_TESTS))$$' ./...
+	go test -short -count=1 ./...
 
 test:
 	$(if $(RACE),CGO_ENABLED=1 go test -race,go test) -count=1 -timeout 60m ./...

@@ -176,6 +176,9 @@ func TestAnObjectOfAnotherKindOrSizeIsRefused(t *testing.T) {
 }
 
 func TestGitBuildsNoHugeObjectInMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	repo := after(t, "head -c 140M /dev/zero | git hash-object -w -t tree --literally --stdin > huge")
 	_, err := repo.Resolve(gitscript.Run(t, repo.Checkout(), "cat huge") + ":file")
 	assert.ErrorContains(t, err, "over limit")

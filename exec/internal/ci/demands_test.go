@@ -143,6 +143,9 @@ func TestPullRequests(t *testing.T) {
 }
 
 func TestWaitingFollowsAPullRequestsHead(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	t.Parallel()
 	pushed := strings.Repeat("b", 40)
 	next := pullRequest(pushed, "main")

@@ -121,6 +121,9 @@ func (h *history) verdict(t *testing.T, server *gh.Server) record.Result {
 }
 
 func TestAFailureThatNothingReranIsNeverAPass(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	const seeds = 400
 	server := serve(t, gh.State{})
 	passesWithoutIt := 0

@@ -136,6 +136,9 @@ func TestSubmodules(t *testing.T) {
 }
 
 func TestTooManySubmodulesAreRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	f := newFixture(t, withSubmodule+`lib=$(git -C deps/lib rev-parse HEAD)
 		for i in $(seq 1000); do
 			printf '[submodule "m%d"]\npath = m%d\n' $i $i >> .gitmodules
@@ -229,6 +232,9 @@ func TestUnsafeTreesAreRefused(t *testing.T) {
 }
 
 func TestTreesThatExpandHugelyAreRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	// nest puts ten copies of a tree, under names of some length, in the next one.
 	nest := func(levels, length int) string {
 		return fmt.Sprintf(`for level in $(seq %d); do

@@ -39,6 +39,9 @@ func (f *fixture) graft(glob string) (Graft, error) {
 }
 
 func TestLimitsOfAGraft(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	f := newFixture(t, "save; truncate -s 100M a b c")
 	_, err := f.graft("?")
 	require.ErrorContains(t, err, "past the limit")

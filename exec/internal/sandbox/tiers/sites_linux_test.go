@@ -134,6 +134,9 @@ func TestAStepCannotSteerTheNextSetUp(t *testing.T) {
 }
 
 func TestSourceStandsInForTheCheckout(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	for _, copyTree := range []bool{false, true} {
 		t.Run(fmt.Sprint("copy_tree=", copyTree), func(t *testing.T) {
 			inTiers(t, record.Tiers, func(b *bench) {
@@ -170,6 +173,9 @@ func TestSourceStandsInForTheCheckout(t *testing.T) {
 }
 
 func TestAnEditableInstallCannotStandInForSource(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	inTiers(t, []record.Tier{record.Landlock, record.Process}, func(b *bench) {
 		b.spec.Dirs.Source = filepath.Dir(b.write(b.spec.Dirs.Scratch+"/source/code", ""))
 		b.spec.Group[0].Env["VIRTUAL_ENV"] = filepath.Dir(b.write(b.top+"/venv/pyvenv.cfg", ""))

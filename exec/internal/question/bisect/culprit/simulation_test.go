@@ -63,6 +63,9 @@ func (h history) plain(random *rand.Rand) int {
 
 // With -v, this prints the table in docs/commits.md.
 func TestSimulation(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	const trials = 400
 	for _, cell := range []struct {
 		history
