@@ -39,6 +39,7 @@ func buildFirstRelease(t *testing.T) string {
 }
 
 func TestFirstRelease(t *testing.T) {
+	skipUnlessQuick(t) // before the build, which takes seconds
 	t.Parallel()
 	released := buildFirstRelease(t)
 	for name, test := range map[string]func(*world, string){

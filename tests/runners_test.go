@@ -69,7 +69,6 @@ func TestGoCacheNeverCountsBehindMake(t *testing.T) {
 }
 
 func TestPytest(t *testing.T) {
-	quick(t)
 	w := project(t, "python", "pytest", "pytest")
 	r := w.rerun(0, "", "-- pytest -q test_good.py")
 	assert.Equal(t, "3 passed 0 failed 1 skipped 0 flaky", counts(r))
