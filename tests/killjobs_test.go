@@ -42,7 +42,7 @@ func TestKillsDuringParallelRepeats(t *testing.T) {
 		random := seeded()
 		for kill := range 8 {
 			before := len(attempts())
-			executor := rerun(100)
+			executor := rerun(1000) // so many that it cannot finish first
 			// Every other kill comes after a command is seen to run, and the rest at any time from the start.
 			hasRun := kill%2 == 0
 			if hasRun {

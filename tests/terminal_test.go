@@ -180,7 +180,12 @@ func TestTerminalApproval(t *testing.T) {
 	assert.NoFileExists(t, w.dir+"/ran")
 
 	r := w.terminal(touch...).answer("y\n").record(0, "")
-	want := record.Approval{Provider: record.TerminalProvider, Decision: record.Allow, DecidedAt: r.Approval.DecidedAt}
+	want := record.Approval{
+		Provider:  record.TerminalProvider,
+		Decision:  record.Allow,
+		DecidedAt: r.Approval.DecidedAt,
+		Plan:      r.Plan,
+	}
 	assert.Equal(t, want, *r.Approval)
 	w.terminal("--json", "rerun", "--from-repo").answer("y\n").answer("y\n").record(0, "")
 }
