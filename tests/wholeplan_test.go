@@ -61,8 +61,8 @@ func TestATerminalShowsTheCommits(t *testing.T) {
 	for _, words := range [][]string{{"rerun", "--against", "main~"}, {"bisect", "--good", "main~"}} {
 		asked := w.terminal(slices.Concat([]string{"--json"}, words, []string{"--", "sh", "-c", "true"})...)
 		asked.answer("n\n").record(5, record.PolicyRefused)
-		assert.Contains(t, asked.shown(), w.shaOf("main"))
-		assert.Contains(t, asked.shown(), w.shaOf("main~"))
+		assert.Contains(t, asked.text(), w.shaOf("main"))
+		assert.Contains(t, asked.text(), w.shaOf("main~"))
 	}
 }
 
