@@ -74,6 +74,9 @@ func previewFacts(r *record.Record) []fact {
 	if len(command.Env) > 0 {
 		facts = append(facts, fact{"sets", some(command.Env)})
 	}
+	if command.Base != "" {
+		facts = append(facts, fact{"base", command.Base.Short()})
+	}
 	if len(command.HostPorts) > 0 {
 		facts = append(facts, factf("ports", "%d of the host's loopback", command.HostPorts))
 	}
