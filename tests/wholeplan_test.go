@@ -84,7 +84,7 @@ func TestADryRunNamesItsCommitAndOnlyTheStepsThatWouldRun(t *testing.T) {
 	step := func(word, when string) string {
 		return "[[acquisition_exec.rule.prepare]]\nargv = ['echo', '" + word + "']\nwhen = ['" + when + "']\n"
 	}
-	w.configure(shellRule + step("always", "file") + step("here", "untracked") + step("never", "absent"))
+	w.configure("%s", shellRule+step("always", "file")+step("here", "untracked")+step("never", "absent"))
 
 	here := w.attempt(0, record.DryRun, "rerun", "--dry-run", "--", "sh", "-c", "true")
 	assert.Equal(t, w.shaOf("main"), here.Subject.Commit)
