@@ -97,7 +97,8 @@ func (g *Git) spawn(tier record.Tier) (*gitProcess, error) {
 	widen(stdout)
 
 	p := &gitProcess{input: input, output: output, forget: func() bool { return false }}
-	env := withHome(environ.Env{"PATH": os.Getenv("PATH")}, g.allowed.Confinement().Home)
+	// The supervisor needs HOME to read a ~ in the config. git gets only what its launch names.
+	env := withHome(gate.Allowlisted(environ.Parse(os.Environ()), nil), g.allowed.Confinement().Home)
 	p.child, err = spawnSupervisor(tier, false, env, streams{input: stdin, output: stdout, errors: &p.errors})
 	if err != nil {
 		input.Close()
