@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/format/config"
+	"github.com/go-git/gcfg"
 	"golang.org/x/text/transform"
 
 	"fornax-acquire-exec/internal/environ"
@@ -58,25 +58,21 @@ func read(entries []string, file, userHome string, depth int) []string {
 	if err != nil || depth == 0 {
 		return entries
 	}
-	text := transform.NewReader(bytes.NewReader(data), input.Decoder())
-	settings := config.New()
-	_ = config.NewDecoder(text).Decode(settings) // what came before a fault still counts
-	for _, section := range settings.Sections {
-		switch {
-		case section.IsName("include"):
-			for _, included := range section.OptionAll("path") {
-				path := fspath.Join(filepath.Dir(file), expandTilde(included, userHome))
-				entries = read(entries, path, userHome, depth-1)
-			}
-		case section.IsName("safe"):
-			for _, entry := range section.OptionAll("directory") {
-				entries = append(entries, expandTilde(entry, userHome))
-				if entry == "" {
-					entries = nil
-				}
-			}
+	note := func(section, subsection, key, value string, _ bool) error {
+		switch name := strings.ToLower(section + "." + key); {
+		case subsection != "":
+		case name == "include.path":
+			included := fspath.Join(filepath.Dir(file), expandTilde(value, userHome))
+			entries = read(entries, included, userHome, depth-1)
+		case name == "safe.directory" && value == "":
+			entries = nil
+		case name == "safe.directory":
+			entries = append(entries, expandTilde(value, userHome))
 		}
+		return nil
 	}
+	text := transform.NewReader(bytes.NewReader(data), input.Decoder())
+	_ = gcfg.ReadWithCallback(text, note) // what came before a fault still counts
 	return entries
 }
 
