@@ -2,7 +2,6 @@ package git
 
 import (
 	"bytes"
-	"io"
 	"io/fs"
 	"path"
 	"strings"
@@ -12,9 +11,10 @@ import (
 
 const maxLinks = 40
 
-// A Source is a tree of files. Its paths are clean, lead through no link, and have "." for the top.
+// A Source is a tree of files. Its paths are clean, lie below the top, and lead through no link.
 type Source interface {
-	Entries(dir string) ([]Entry, error)
+	// Entry is zero if there is nothing at the path.
+	Entry(path string) (Entry, error)
 	Size(path string, entry Entry) (int64, error)
 	Content(path string, entry Entry) ([]byte, error)
 }
@@ -34,15 +34,19 @@ type commitSource struct {
 	top  Hash
 }
 
-func (c commitSource) Entries(dir string) ([]Entry, error) {
-	if dir == "." {
-		return c.repo.Tree(c.repo.ctx, c.top)
+func (c commitSource) Entry(name string) (Entry, error) {
+	entry := Entry{Mode: ModeTree, Hash: c.top}
+	for part := range strings.SplitSeq(name, "/") {
+		if entry.Mode != ModeTree {
+			return Entry{}, nil
+		}
+		entries, err := c.repo.Tree(c.repo.ctx, entry.Hash)
+		if err != nil {
+			return Entry{}, err
+		}
+		entry = entryNamed(entries, part)
 	}
-	parent, err := c.Entries(path.Dir(dir))
-	if err != nil {
-		return nil, err
-	}
-	return c.repo.Subtree(c.repo.ctx, parent, path.Base(dir))
+	return entry, nil
 }
 
 func (c commitSource) Size(_ string, entry Entry) (int64, error) {
@@ -55,6 +59,7 @@ func (c commitSource) Content(_ string, entry Entry) ([]byte, error) {
 }
 
 // NewFS shows a source as a file system. A link is followed if it stays inside, and otherwise leads to nothing.
+// A directory cannot be listed.
 func NewFS(source Source) fs.ReadLinkFS { return sourceFS{source} }
 
 type sourceFS struct{ source Source }
@@ -78,12 +83,11 @@ func (s sourceFS) find(name string, followLast bool) (string, Entry, error) {
 			at = next
 			continue
 		}
-		entries, err := s.source.Entries(at)
+		found, err := s.source.Entry(next)
 		if err != nil {
 			return "", Entry{}, err
 		}
-		found, ok := entryNamed(entries, part)
-		if !ok {
+		if found == (Entry{}) {
 			return "", Entry{}, fs.ErrNotExist
 		}
 		if found.Mode != ModeSymlink || len(rest) == 0 && !followLast {
@@ -111,7 +115,7 @@ func (s sourceFS) open(name string, followLast bool) (*openFile, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 	}
-	return &openFile{node: node{source: s.source, name: path.Base(name), path: at, entry: entry}}, nil
+	return &openFile{source: s.source, name: path.Base(name), path: at, entry: entry}, nil
 }
 
 func (s sourceFS) Open(name string) (fs.File, error) {
@@ -127,7 +131,7 @@ func (s sourceFS) Lstat(name string) (fs.FileInfo, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file.Info()
+	return file.Stat()
 }
 
 func (s sourceFS) ReadLink(name string) (string, error) {
@@ -142,41 +146,31 @@ func (s sourceFS) ReadLink(name string) (string, error) {
 	return string(target), err
 }
 
-// A node is an fs.DirEntry, and once it has its size an fs.FileInfo.
-type node struct {
+// An openFile is its own fs.FileInfo. It gets its size from Stat, and its content when it is first read.
+type openFile struct {
 	source     Source
 	name, path string
 	entry      Entry
 	size       int64
+	content    *bytes.Reader
 }
 
-func (n node) Name() string      { return n.name }
-func (n node) Size() int64       { return n.size }
-func (n node) Mode() fs.FileMode { return n.entry.Mode.fileMode() }
-func (n node) Type() fs.FileMode { return n.Mode().Type() }
-func (n node) IsDir() bool       { return n.Mode().IsDir() }
-func (node) ModTime() time.Time  { return time.Time{} }
-func (node) Sys() any            { return nil }
+func (f *openFile) Name() string      { return f.name }
+func (f *openFile) Size() int64       { return f.size }
+func (f *openFile) Mode() fs.FileMode { return f.entry.Mode.fileMode() }
+func (f *openFile) IsDir() bool       { return f.Mode().IsDir() }
+func (*openFile) ModTime() time.Time  { return time.Time{} }
+func (*openFile) Sys() any            { return nil }
+func (*openFile) Close() error        { return nil }
 
-func (n node) Info() (fs.FileInfo, error) {
-	if n.IsDir() {
-		return n, nil
+func (f *openFile) Stat() (fs.FileInfo, error) {
+	if f.IsDir() {
+		return f, nil
 	}
-	size, err := n.source.Size(n.path, n.entry)
-	n.size = size
-	return n, err
+	size, err := f.source.Size(f.path, f.entry)
+	f.size = size
+	return f, err
 }
-
-// An openFile gets its content when it is first read.
-type openFile struct {
-	node
-	content *bytes.Reader
-	// listed is the number of entries that ReadDir has returned.
-	listed int
-}
-
-func (f *openFile) Stat() (fs.FileInfo, error) { return f.Info() }
-func (*openFile) Close() error                 { return nil }
 
 func (f *openFile) Read(buffer []byte) (int, error) {
 	if f.IsDir() {
@@ -190,27 +184,4 @@ func (f *openFile) Read(buffer []byte) (int, error) {
 		f.content = bytes.NewReader(content)
 	}
 	return f.content.Read(buffer)
-}
-
-func (f *openFile) ReadDir(count int) ([]fs.DirEntry, error) {
-	if !f.IsDir() {
-		return nil, syscall.ENOTDIR
-	}
-	entries, err := f.source.Entries(f.path)
-	if err != nil {
-		return nil, err
-	}
-	entries = entries[f.listed:]
-	if count > 0 && len(entries) == 0 {
-		return nil, io.EOF
-	}
-	if count > 0 {
-		entries = entries[:min(count, len(entries))]
-	}
-	f.listed += len(entries)
-	nodes := make([]fs.DirEntry, len(entries))
-	for i, entry := range entries {
-		nodes[i] = node{source: f.source, name: entry.Name, path: path.Join(f.path, entry.Name), entry: entry}
-	}
-	return nodes, nil
 }

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -219,7 +218,17 @@ func TestFiles(t *testing.T) {
 		ln -s ../repo/file out; ln -s /file absolute; ln -s loop loop; ln -s dir/../b/c back; save 3`)
 	files, err := repo.Files(repo.revParse(t, "sound"))
 	require.NoError(t, err)
-	require.NoError(t, fstest.TestFS(files, "file", "a/b/c", "a/b/up", "dir"))
+	for name, size := range map[string]int64{"file": 4, "a/b/c": 5, "a/b/up": 4, "dir": 0} {
+		info, err := fs.Stat(files, name)
+		require.NoError(t, err)
+		assert.Equal(t, size, info.Size(), name)
+		assert.Equal(t, name == "dir", info.IsDir(), name)
+	}
+	target, err := fs.ReadLink(files, "dir")
+	require.NoError(t, err)
+	assert.Equal(t, "a/b", target)
+	_, err = files.Open("a/../file")
+	require.ErrorIs(t, err, fs.ErrInvalid)
 
 	files, err = repo.Files(repo.revParse(t, "HEAD"))
 	require.NoError(t, err)

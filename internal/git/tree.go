@@ -131,17 +131,18 @@ func safeName(name string) bool {
 	return len(name) <= maxName && !strings.Contains(name, "/")
 }
 
-func entryNamed(entries []Entry, name string) (Entry, bool) {
+// entryNamed returns a zero Entry if there is none of that name.
+func entryNamed(entries []Entry, name string) Entry {
 	i := slices.IndexFunc(entries, func(entry Entry) bool { return entry.Name == name })
 	if i < 0 {
-		return Entry{}, false
+		return Entry{}
 	}
-	return entries[i], true
+	return entries[i]
 }
 
 // Subtree returns the entries of the directory of that name among a tree's, or none if there is no such directory.
 func (r *Repository) Subtree(ctx context.Context, entries []Entry, name string) ([]Entry, error) {
-	entry, _ := entryNamed(entries, name)
+	entry := entryNamed(entries, name)
 	if entry.Mode != ModeTree {
 		return nil, nil
 	}
@@ -150,7 +151,7 @@ func (r *Repository) Subtree(ctx context.Context, entries []Entry, name string) 
 
 // File returns the content of the regular file of that name among a tree's entries, or nil if there is none.
 func (r *Repository) File(ctx context.Context, entries []Entry, name string, limit int64) ([]byte, error) {
-	entry, _ := entryNamed(entries, name)
+	entry := entryNamed(entries, name)
 	if !entry.Mode.IsFile() {
 		return nil, nil
 	}

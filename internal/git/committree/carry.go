@@ -70,7 +70,4 @@ func (l *Listing) hasFileAtOrAbove(name string) bool {
 	return false
 }
 
-func (l *Listing) hasFile(name string) bool {
-	_, found := slices.BinarySearchFunc(l.files, file{path: name}, byPath)
-	return found
-}
+func (l *Listing) hasFile(name string) bool { return l.fileAt(name).mode != 0 }

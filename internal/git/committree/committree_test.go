@@ -6,7 +6,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -326,8 +325,12 @@ func TestGraft(t *testing.T) {
 	f.write(base.WithNew(graft))
 	assert.Equal(t, "code:old t/test_b:new test_a:old test_gone:old", f.sh(f.dir.Path, show))
 	assert.Empty(t, f.sh(f.top, "ls outside"))
-	require.NoError(t, fstest.TestFS(base.With(graft).Files(), "code", "t/test_b", "test_a"))
-	for name, want := range map[string]string{"code": "old\n", "t/test_b": "new\n"} {
+	_, err = fs.Lstat(base.With(graft).Files(), "test_gone")
+	require.ErrorIs(t, err, fs.ErrNotExist)
+	for name, want := range map[string]string{"code": "old\n", "t/test_b": "new\n", "test_a": "new\n"} {
+		info, err := fs.Stat(base.With(graft).Files(), name)
+		require.NoError(t, err)
+		assert.EqualValues(t, len(want), info.Size())
 		content, err := fs.ReadFile(base.With(graft).Files(), name)
 		require.NoError(t, err)
 		assert.Equal(t, want, string(content))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"fornax-acquire-exec/internal/git"
 )
@@ -14,21 +13,11 @@ func (l *Listing) Files() fs.FS { return git.NewFS(listingSource{l}) }
 
 type listingSource struct{ *Listing }
 
-func (l listingSource) Entries(dir string) ([]git.Entry, error) {
-	prefix := strings.TrimPrefix(dir+"/", "./")
-	var entries []git.Entry
-	add := func(path string, mode git.Mode) {
-		if name, below := strings.CutPrefix(path, prefix); below && !strings.Contains(name, "/") {
-			entries = append(entries, git.Entry{Name: name, Mode: mode})
-		}
+func (l listingSource) Entry(path string) (git.Entry, error) {
+	if slices.Contains(l.dirs, path) {
+		return git.Entry{Mode: git.ModeTree}, nil
 	}
-	for _, path := range l.dirs {
-		add(path, git.ModeTree)
-	}
-	for _, f := range l.files {
-		add(f.path, f.mode)
-	}
-	return entries, nil
+	return git.Entry{Mode: l.fileAt(path).mode}, nil
 }
 
 func (l listingSource) Size(path string, _ git.Entry) (int64, error) {
@@ -48,8 +37,11 @@ func (l listingSource) Content(path string, _ git.Entry) ([]byte, error) {
 	return l.fileAt(path).blob(context.Background(), git.MaxInMemory)
 }
 
-// fileAt returns a file that Entries has named.
-func (l listingSource) fileAt(path string) file {
-	i, _ := slices.BinarySearchFunc(l.files, file{path: path}, byPath)
+// fileAt returns a zero file if there is none at the path.
+func (l *Listing) fileAt(path string) file {
+	i, found := slices.BinarySearchFunc(l.files, file{path: path}, byPath)
+	if !found {
+		return file{}
+	}
 	return l.files[i]
 }
