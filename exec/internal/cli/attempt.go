@@ -73,13 +73,13 @@ func (a *app) attempt(flags attemptFlags, perform func(context.Context, *attempt
 		sealErr = seal(r, executor.Key, write)
 	}
 	if forPeople {
-		_ = a.writeReport(os.Stdout, report.Text, r, reportOptions(r)) // the terminal may be gone
+		_ = a.writeReport(os.Stdout, report.Text(r, reportOptions(r))) // the terminal may be gone
 	} else {
 		envelopeOnStdout := flags.attest == "-" && sealErr == nil
 		if !envelopeOnStdout {
 			printErr = r.WriteLine(os.Stdout)
 		}
-		_ = a.writeReport(os.Stderr, report.Conclusion, r, report.Options{Colour: wantsColour(os.Stderr)})
+		_ = a.writeReport(os.Stderr, report.Conclusion(r, report.Options{Colour: wantsColour(os.Stderr)}))
 	}
 	updateHistory(r)
 	undelivered := errors.Join(sealErr, printErr)

@@ -54,9 +54,9 @@ func (a *app) show(id string, format showFormat, keyFiles []string) error {
 	}
 	switch {
 	case format == showText:
-		return a.writeReport(os.Stdout, report.Text, r, reportOptions(r))
+		return a.writeReport(os.Stdout, report.Text(r, reportOptions(r)))
 	case format == showMarkdown:
-		return a.writeReport(os.Stdout, report.Markdown, r, reportOptions(r))
+		return a.writeReport(os.Stdout, report.Markdown(r, reportOptions(r)))
 	case format == showJUnit:
 		return report.JUnit(os.Stdout, r)
 	case format == showJSON || a.wantsJSON():
@@ -73,5 +73,5 @@ func (a *app) showWhole(r *record.Record) error {
 	}
 	a.field(os.Stdout, "what", "%s", r.Summary())
 	a.field(os.Stdout, "by", "%s on %s at %s", r.Invocation.User, r.Invocation.Host, r.StartedAt.Format(time.RFC3339))
-	return a.writeReport(os.Stdout, report.Text, r, reportOptions(r))
+	return a.writeReport(os.Stdout, report.Text(r, reportOptions(r)))
 }

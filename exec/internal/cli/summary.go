@@ -2,9 +2,7 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"os"
-	"strings"
 
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/report"
@@ -20,15 +18,8 @@ func reportOptions(r *record.Record) report.Options {
 	return report.Options{Colour: wantsColour(os.Stdout), History: testHistory(r)}
 }
 
-// A renderer is one of package report's formats.
-type renderer func(io.Writer, *record.Record, report.Options) error
-
 // writeReport masks this process's secrets too, which need not be those of the one that made the record.
-func (a *app) writeReport(to *os.File, render renderer, r *record.Record, options report.Options) error {
-	var text strings.Builder
-	if err := render(&text, r, options); err != nil {
-		return err
-	}
-	_, err := to.WriteString(a.redactor.String(text.String()))
+func (a *app) writeReport(to *os.File, text string) error {
+	_, err := to.WriteString(a.redactor.String(text))
 	return err
 }

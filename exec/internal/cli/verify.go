@@ -145,7 +145,7 @@ func (a *app) verifyOne(v *verification) error {
 		return r.WriteLine(os.Stdout)
 	}
 	a.field(os.Stdout, "verified", "%s, on %s", r.Summary(), r.Invocation.Host)
-	return a.writeReport(os.Stdout, report.Text, r, report.Options{Colour: wantsColour(os.Stdout)})
+	return a.writeReport(os.Stdout, report.Text(r, report.Options{Colour: wantsColour(os.Stdout)}))
 }
 
 // verifyFleet always prints the table: on stderr, if stdout is for a program.

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -28,9 +27,9 @@ const (
 	itemBudget = 3500
 )
 
-// Markdown writes a record for a ticket or a pull request, in GitHub's dialect.
-func Markdown(w io.Writer, r *record.Record, options Options) error {
-	_, err := io.WriteString(w, strings.Join([]string{
+// Markdown presents a record for a ticket or a pull request, in GitHub's dialect.
+func Markdown(r *record.Record, options Options) string {
+	return strings.Join([]string{
 		opening(r),
 		section("Steps", stepList(r.Steps)),
 		section("Bisect", factList(bisectBudget, bisectFacts(r.Bisect))),
@@ -40,8 +39,7 @@ func Markdown(w io.Writer, r *record.Record, options Options) error {
 		section("End of the output", lastWithin(outputBudget, lastWords(r))),
 		section("Sandbox", factList(sandboxBudget, confinement(r))),
 		section("How to verify", howToVerify(r)),
-	}, ""))
-	return err
+	}, "")
 }
 
 func section(title, body string) string {

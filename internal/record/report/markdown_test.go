@@ -18,12 +18,6 @@ import (
 
 const gitHubCommentLimit = 65536
 
-func markdownOf(t testing.TB, r *record.Record) string {
-	var out strings.Builder
-	require.NoError(t, Markdown(&out, r, Options{}))
-	return out.String()
-}
-
 // rendered lets raw HTML through, so that any that escaped would show.
 func rendered(t testing.TB, markdown string) string {
 	var out strings.Builder
@@ -36,7 +30,7 @@ var code = regexp.MustCompile(`(?s)<code[^>]*>[^<]*</code>`)
 
 // outsideCode is the page with the content of its code left out.
 func outsideCode(t testing.TB, r *record.Record) string {
-	return code.ReplaceAllString(rendered(t, markdownOf(t, r)), "<code/>")
+	return code.ReplaceAllString(rendered(t, Markdown(r, Options{})), "<code/>")
 }
 
 func TestMarkdownOfAFailure(t *testing.T) {
@@ -44,7 +38,7 @@ func TestMarkdownOfAFailure(t *testing.T) {
 	r.Comparison = &record.Comparison{
 		Base: baseSHA, Broken: []record.Masked{"api.TestLogin"}, Counts: &record.ChangeCounts{Broken: 1},
 	}
-	page := rendered(t, markdownOf(t, r))
+	page := rendered(t, Markdown(r, Options{}))
 	for _, want := range []string{
 		"<h2>FAIL: <code>1 of 4 tests failed</code></h2>",
 		"<strong>commit</strong> <code>" + string(headSHA) + "</code>",
@@ -75,15 +69,15 @@ func TestMarkdownShowsWhyNothingWasCounted(t *testing.T) {
 	r := failedRerun()
 	r.Tests = nil
 	r.Runs[0].Output = record.Masked("the start\n" + strings.Repeat("noise\n", 100) + "a.go:3: undefined: x\n")
-	assert.Contains(t, markdownOf(t, r), "a.go:3: undefined: x\n```")
-	assert.NotContains(t, markdownOf(t, r), "the start")
+	assert.Contains(t, Markdown(r, Options{}), "a.go:3: undefined: x\n```")
+	assert.NotContains(t, Markdown(r, Options{}), "the start")
 }
 
 // assertStaysCode checks that text leaves the page's structure, and all outside its code, as a plain word does.
 func assertStaysCode(t testing.TB, text string) {
 	text = "x" + text
 	assert.Equal(t, outsideCode(t, everything("x", 1)), outsideCode(t, everything(text, 1)))
-	assertOnlyText(t, markdownOf(t, everything(text, 1)))
+	assertOnlyText(t, Markdown(everything(text, 1), Options{}))
 }
 
 func TestUntrustedTextStaysCode(t *testing.T) {
@@ -111,7 +105,7 @@ func FuzzMarkdown(f *testing.F) {
 func TestMarkdownFitsAComment(t *testing.T) {
 	for _, unit := range []string{"a", "界", "\x00", "`a", "line\n", strings.Repeat("𝔘", 500) + "\n"} {
 		for _, size := range []int{10, 300, 3000} {
-			markdown := markdownOf(t, everything(strings.Repeat(unit, 1+size/len(unit)), 60))
+			markdown := Markdown(everything(strings.Repeat(unit, 1+size/len(unit)), 60), Options{})
 			assert.Less(t, len(markdown), gitHubCommentLimit)
 			page := rendered(t, markdown)
 			assert.Regexp(t, `And \d+ more`, page)

@@ -111,12 +111,6 @@ var hostileTexts = []string{
 	"\\",
 }
 
-func textOf(t testing.TB, r *record.Record, options Options) string {
-	var out strings.Builder
-	require.NoError(t, Text(&out, r, options))
-	return out.String()
-}
-
 func TestTextEndsWithTheFailures(t *testing.T) {
 	history := func(test record.Case) string {
 		if test.Status == record.CaseFailed {
@@ -137,8 +131,8 @@ func TestTextEndsWithTheFailures(t *testing.T) {
               3
 FAIL: 1 of 4 tests failed
   sandbox   landlock tier; not held: host_metadata, host_sockets
-`, textOf(t, failedRerun(), Options{History: history}))
-	assert.Contains(t, textOf(t, failedRerun(), Options{Colour: true}), "\x1b[1;31mFAIL\x1b[0m: ")
+`, Text(failedRerun(), Options{History: history}))
+	assert.Contains(t, Text(failedRerun(), Options{Colour: true}), "\x1b[1;31mFAIL\x1b[0m: ")
 }
 
 func TestTextShowsEachPart(t *testing.T) {
@@ -190,7 +184,7 @@ func TestTextShowsEachPart(t *testing.T) {
 	} {
 		r := failedRerun()
 		change(r)
-		assert.Contains(t, textOf(t, r, Options{}), want)
+		assert.Contains(t, Text(r, Options{}), want)
 	}
 }
 
@@ -199,10 +193,9 @@ func TestTheConclusionNamesWhatTheCommandLacked(t *testing.T) {
 	r.Command.DroppedEnv = []string{"GOFLAGS"}
 	r.Command.Only = []record.Masked{"api.TestLogin"}
 	for _, whole := range []*record.Record{r, {Steps: []*record.Record{r}}} {
-		var out strings.Builder
-		require.NoError(t, Conclusion(&out, whole, Options{}))
-		assert.Contains(t, out.String(), "  dropped   GOFLAGS: ")
-		assert.Contains(t, out.String(), "not the whole command")
+		text := Conclusion(whole, Options{})
+		assert.Contains(t, text, "  dropped   GOFLAGS: ")
+		assert.Contains(t, text, "not the whole command")
 	}
 }
 
@@ -216,7 +209,7 @@ func TestNothingDrivesATerminal(t *testing.T) {
 	for _, hostile := range hostileTexts {
 		r := everything(hostile, 2)
 		r.Hint = "" // a hint is ours, and may have several lines
-		shown := textOf(t, r, Options{})
+		shown := Text(r, Options{})
 		assertOnlyText(t, shown)
 		for line := range strings.Lines(shown) {
 			assert.Regexp(t, `^(  |step \d|FAIL: )`, line)

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
@@ -36,8 +35,8 @@ type summary struct {
 	options Options
 }
 
-// Text writes a record for a person.
-func Text(w io.Writer, r *record.Record, options Options) error {
+// Text presents a record for a person.
+func Text(r *record.Record, options Options) string {
 	s := &summary{options: options}
 	for i, step := range r.Steps {
 		fmt.Fprintf(s, "step %d %s: %s\n", i+1, s.headline(step), termtext.Line(step.Summary()))
@@ -50,16 +49,14 @@ func Text(w io.Writer, r *record.Record, options Options) error {
 	}
 	s.findings(r)
 	s.conclusion(r)
-	_, err := io.WriteString(w, s.String())
-	return err
+	return s.String()
 }
 
-// Conclusion writes the end of Text: what a person must not miss, even when the record goes to a program.
-func Conclusion(w io.Writer, r *record.Record, options Options) error {
+// Conclusion is the end of Text: what a person must not miss, even when the record goes to a program.
+func Conclusion(r *record.Record, options Options) string {
 	s := &summary{options: options}
 	s.conclusion(r)
-	_, err := io.WriteString(w, s.String())
-	return err
+	return s.String()
 }
 
 // Field is one labelled line of untrusted text, laid out as in a summary.
