@@ -36,8 +36,8 @@ func readSetting(text []byte, section, key string) (map[string]string, error) {
 
 // objectFormat reads the one setting that git is given. With a wrong one it finds no object.
 func objectFormat(repo gitdir.Repo) Format {
-	text, _ := gitdir.ReadFile(repo.Common, "config", MaxConfig) // without the file the format is git's first
-	values, _ := readSetting(text, "extensions", "objectformat") // what stands before a fault still counts
+	text, _ := input.File(input.Inside(repo.Common), "config", MaxConfig) // without the file the format is git's first
+	values, _ := readSetting(text, "extensions", "objectformat")          // what stands before a fault still counts
 	if Format(values[""]) == SHA256 {
 		return SHA256
 	}
@@ -50,7 +50,7 @@ func (r *Repository) AutoCRLF() bool {
 	home := os.Getenv("HOME")
 	configHome := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config")
 	// The first file that has the setting decides. One that cannot be read has none.
-	own, _ := gitdir.ReadFile(r.Common, "config", MaxConfig)
+	own, _ := input.File(input.Inside(r.Common), "config", MaxConfig)
 	texts := [][]byte{own}
 	for _, file := range []string{home + "/.gitconfig", filepath.Join(configHome, "git/config"), "/etc/gitconfig"} {
 		text, _ := input.File(os.OpenFile, file, MaxConfig)

@@ -14,7 +14,7 @@ import (
 	"unicode"
 
 	"fornax-acquire-exec/internal/fspath"
-	"fornax-acquire-exec/internal/git/gitdir"
+	"fornax-acquire-exec/internal/input"
 )
 
 const (
@@ -65,7 +65,7 @@ func (r *Repository) findObjectDirs() ([]string, error) {
 
 // readAlternates returns the real paths of the lenders that exist. It refuses a line that git might read otherwise.
 func readAlternates(dir string) ([]string, error) {
-	text, err := gitdir.ReadFile(dir, alternatesFile, maxAlternates)
+	text, err := input.File(input.Inside(dir), alternatesFile, maxAlternates)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

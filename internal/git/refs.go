@@ -43,7 +43,7 @@ func (r *Repository) Tags(ctx context.Context) (string, error) { return r.output
 
 // Shallow returns the commits whose parents a shallow clone left out.
 func (r *Repository) Shallow() []Hash {
-	text, _ := gitdir.ReadFile(r.Common, "shallow", maxShallow) // without the file there are none
+	text, _ := input.File(input.Inside(r.Common), "shallow", maxShallow) // without the file there are none
 	var commits []Hash
 	for word := range strings.FieldsSeq(string(text)) {
 		if commit, ok := ParseHash(word); ok {

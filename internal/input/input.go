@@ -16,8 +16,20 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// An Opener is os.OpenFile, or the OpenFile of an os.Root for a name that must stay inside it.
+// An Opener is os.OpenFile, or else one that keeps a name inside a directory, as an os.Root does.
 type Opener func(name string, flag int, perm fs.FileMode) (*os.File, error)
+
+// Inside opens only names that do not lead out of dir.
+func Inside(dir string) Opener {
+	return func(name string, flag int, perm fs.FileMode) (*os.File, error) {
+		root, err := os.OpenRoot(dir + "/") // with the slash, a FIFO is refused and not waited on
+		if err != nil {
+			return nil, err
+		}
+		defer root.Close()
+		return root.OpenFile(name, flag, perm)
+	}
+}
 
 var errNotRegular = errors.New("not a regular file")
 

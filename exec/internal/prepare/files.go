@@ -15,13 +15,11 @@ type Dir string
 
 // Open implements fs.FS.
 func (d Dir) Open(name string) (fs.File, error) {
-	return inRoot(d, func(root *os.Root) (fs.File, error) {
-		file, _, err := input.Open(root.OpenFile, name)
-		if err != nil {
-			return nil, err
-		}
-		return file, nil
-	})
+	file, _, err := input.Open(input.Inside(string(d)), name)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
 }
 
 // Stat implements fs.StatFS.

@@ -12,12 +12,7 @@ import (
 )
 
 func openLFS(f file) (*os.File, error) {
-	root, err := os.OpenRoot(f.module.repo.Common + "/")
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	content, _, err := input.Open(root.OpenFile, f.pointer.Path())
+	content, _, err := input.Open(input.Inside(f.module.repo.Common), f.pointer.Path())
 	return content, err
 }
 

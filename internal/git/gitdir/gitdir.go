@@ -72,7 +72,7 @@ func (r Repo) Modules(name string) []Repo {
 // readPointer resolves a file that holds a path. It is empty if there is no such file.
 func readPointer(file, prefix string) string {
 	dir := filepath.Dir(file)
-	text, err := ReadFile(dir, filepath.Base(file), maxPointer)
+	text, err := input.File(input.Inside(dir), filepath.Base(file), maxPointer)
 	if err != nil {
 		return ""
 	}
@@ -81,14 +81,4 @@ func readPointer(file, prefix string) string {
 		return ""
 	}
 	return fspath.Real(fspath.Join(dir, path))
-}
-
-// ReadFile reads a regular file whose name may not lead out of dir.
-func ReadFile(dir, name string, limit int64) ([]byte, error) {
-	root, err := os.OpenRoot(dir + "/") // with the slash, a FIFO is refused and not waited on
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	return input.File(root.OpenFile, name, limit)
 }

@@ -31,7 +31,7 @@ var (
 
 // Reftable reports whether the refs are in the reftable format. Git then keeps a placeholder in HEAD.
 func (r Repo) Reftable() bool {
-	text, _ := ReadFile(r.Dir, "HEAD", maxPointer) // without the file there is no placeholder
+	text, _ := input.File(input.Inside(r.Dir), "HEAD", maxPointer) // without the file there is no placeholder
 	return strings.TrimSpace(string(text)) == "ref: refs/heads/.invalid"
 }
 
@@ -40,7 +40,7 @@ func (r Repo) Head() (commit record.Commit, branch string, err error) {
 	if r.Reftable() {
 		return "", "", ErrNeedsGit
 	}
-	text, err := ReadFile(r.Dir, "HEAD", maxPointer)
+	text, err := input.File(input.Inside(r.Dir), "HEAD", maxPointer)
 	if err != nil {
 		return "", "", errBadHead
 	}
@@ -65,7 +65,7 @@ func (r Repo) Head() (commit record.Commit, branch string, err error) {
 
 // readRef looks among the packed refs only if the ref has no file, since a packed one may be out of date.
 func (r Repo) readRef(ref string) (string, error) {
-	text, err := ReadFile(r.Common, ref, maxPointer)
+	text, err := input.File(input.Inside(r.Common), ref, maxPointer)
 	if err == nil {
 		return string(text), nil
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -73,12 +72,7 @@ func Invalid(place fspath.Place, err error) record.Result {
 
 // Load reads the file in the working directory. A symlink cannot lead it out of the checkout.
 func Load(place fspath.Place) (*File, error) {
-	root, err := os.OpenRoot(place.Checkout)
-	if err != nil {
-		return nil, Invalid(place, err)
-	}
-	defer root.Close()
-	data, err := input.File(root.OpenFile, filepath.Join(place.Relative(), Name), maxFile)
+	data, err := input.File(input.Inside(place.Checkout), filepath.Join(place.Relative(), Name), maxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, Invalid(place, errors.New("no such file")).
 			Try("give the command yourself with `rerun -- ARGV...`, or write the file")
