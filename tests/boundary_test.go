@@ -96,7 +96,8 @@ func inspect(file *ast.File, note func(string)) {
 // speaksHTTP is true of the forges' clients, the Fornax daemon's client and the proxy.
 func speaksHTTP(dir string) bool {
 	const forges = "exec/internal/ci"
-	return dir == forges || path.Dir(dir) == forges || dir == "exec/internal/fornax" || dir == "exec/internal/egress"
+	isForge := dir == forges || path.Dir(dir) == forges
+	return isForge || dir == "exec/internal/fornax" || dir == "exec/internal/sandbox/egress"
 }
 
 func violations(found []use) []use {

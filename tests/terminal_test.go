@@ -156,7 +156,7 @@ func TestRepositoryCommandsAreApprovedOneByOne(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal([]byte(w.sh("fornax-acquire-exec approvals list")), &stored))
 	require.Len(t, stored, 2)
-	w.start("approvals", "revoke", string(stored[0].ID)).exits(0)
+	w.start("approvals", "revoke", stored[0].ID).exits(0)
 	w.env = append(w.env, "CI=true")
 	w.terminal("--json", "rerun", "--from-repo").record(5, record.PolicyRefused)
 }

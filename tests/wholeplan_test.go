@@ -2,6 +2,7 @@ package tests
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -56,13 +57,15 @@ func TestTheApproverSeesTheCommitsThatThenRun(t *testing.T) {
 
 func TestATerminalShowsTheCommits(t *testing.T) {
 	w := parallelWorld(t)
-	w.sh(twoCommits)
-	w.configure("approval = {provider = 'terminal', required_for = ['rerun_test']}\n" + shellRule)
+	w.sh(twoCommits + "; touch untracked")
+	w.configure("approval = {provider = 'terminal', required_for = ['rerun_test']}\n" + shellRule + "network = true")
 	for _, words := range [][]string{{"rerun", "--against", "main~"}, {"bisect", "--good", "main~"}} {
-		asked := w.terminal(slices.Concat([]string{"--json"}, words, []string{"--", "sh", "-c", "true"})...)
+		rest := []string{"--carry", "untracked", "--", "sh", "-c", "true"}
+		asked := w.terminal(slices.Concat([]string{"--json"}, words, rest)...)
 		asked.answer("n\n").record(5, record.PolicyRefused)
 		assert.Contains(t, asked.text(), w.shaOf("main"))
 		assert.Contains(t, asked.text(), w.shaOf("main~"))
+		assert.Regexp(t, `(?s)working tree: untracked.*up to \d+ times, with the whole network`, asked.text())
 	}
 }
 
@@ -75,6 +78,43 @@ func TestAWorkingTreeThatChangesDuringItsApprovalIsNotRun(t *testing.T) {
 		r := w.attempt(3, record.TreeChanged, "rerun", "--", "sh", "-c", "true")
 		assert.Empty(t, r.Runs)
 	}
+}
+
+// approveSequence is approveWith for a sequence of two steps, of which the first can write to the checkout.
+func (w *world) approveSequence(script, firstStep string) {
+	w.write(".fornax-exec.toml", fmt.Sprintf("commands = [['sh', '-c', %q], ['sh', '-c', 'true']]", firstStep))
+	w.sh(twoCommits)
+	w.env = append(w.env, "CHECKOUT="+w.dir)
+	w.configure("approval = {provider = 'command', command = ['sh', '-c', %q], required_for = ['sequence']}\n"+
+		"%swrite_tree = true", "cat >> request; "+script, shellRule)
+}
+
+func TestASequencesApprovalNamesItsStepsPlans(t *testing.T) {
+	w := parallelWorld(t)
+	w.approveSequence("true", "touch generated")
+	r := w.attempt(0, "", "rerun", "--from-repo")
+	asked := w.approvalRequest() // there is only one
+	assert.NotEmpty(t, r.Plan)
+	assert.Equal(t, r.Plan, r.Approval.Plan)
+	require.Len(t, asked.Steps, 2)
+	for i, step := range asked.Steps {
+		assert.Equal(t, r.Steps[i].Plan, step.Plan)
+		assert.Equal(t, w.shaOf("main"), step.Subject.Commit)
+	}
+}
+
+func TestAStepWhosePlanHasChangedSinceItsSequenceWasApprovedIsAskedAbout(t *testing.T) {
+	w := parallelWorld(t)
+	w.approveSequence("test $(wc -l < request) = 1", "git checkout -q main~")
+	r := w.attempt(5, record.PolicyRefused, "rerun", "--from-repo")
+	assert.Equal(t, record.Deny, r.Steps[1].Approval.Decision)
+	assert.Empty(t, r.Steps[1].Runs)
+}
+
+func TestASequenceWhoseTreeChangesDuringItsApprovalIsNotRun(t *testing.T) {
+	w := parallelWorld(t)
+	w.approveSequence(`echo edited > "$CHECKOUT/file"`, "true")
+	assert.Empty(t, w.attempt(3, record.TreeChanged, "rerun", "--from-repo").Steps)
 }
 
 func TestADryRunNamesItsCommitAndOnlyTheStepsThatWouldRun(t *testing.T) {

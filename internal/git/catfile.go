@@ -67,11 +67,11 @@ func (c *catFile) ask(ctx context.Context, names []string, handle func(int, answ
 		}
 	}
 	process := c.process
-	keepAlive := context.AfterFunc(ctx, c.kill)
+	stopWatching := context.AfterFunc(ctx, c.kill)
 	// If this write fails, git has ended, and reading its answers fails too.
 	go func() { _, _ = io.WriteString(process.Stdin, strings.Join(names, "\n")+"\n") }()
 	err := c.readAnswers(len(names), handle)
-	if keepAlive() && err == nil {
+	if stopWatching() && err == nil {
 		return nil
 	}
 	if errors.Is(err, errEnded) {

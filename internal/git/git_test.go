@@ -32,7 +32,7 @@ git branch both main~1; git tag both main; git tag tree main^{tree}; git fetch -
 `
 
 func openWith(t *testing.T, checkout string, start gitcmd.Start) *Repository {
-	options := Options{Checkout: checkout, Allowed: fspath.Under(checkout), Scratch: t.TempDir(), Start: start}
+	options := Options{Checkout: checkout, Allowed: fspath.Under(checkout + "/.."), Scratch: t.TempDir(), Start: start}
 	repo, err := Open(t.Context(), options)
 	require.NoError(t, err)
 	t.Cleanup(repo.Close)
@@ -125,6 +125,8 @@ func TestDamageIsNamedAndNotWaitedOn(t *testing.T) {
 		`printf '/a\0b' > .git/objects/info/alternates`:        "not a plain path",
 		"echo $PWD > .git/objects/info/alternates":             "not a directory of git objects",
 
+		"mv .git/refs refs; ln -s $PWD/refs .git/refs":                                  `"refs" cannot be read`,
+		"ln -sf gone .git/refs/heads/main":                                              `"refs/heads/main" cannot be read`,
 		"ln -s .git/refs/tags l; echo $PWD/l/../objects > .git/objects/info/alternates": "not a plain path",
 	} {
 		t.Run(fault, func(t *testing.T) {
@@ -133,6 +135,22 @@ func TestDamageIsNamedAndNotWaitedOn(t *testing.T) {
 			assert.ErrorContains(t, err, fault, damage)
 		})
 	}
+}
+
+func TestASwappedTagIsRefused(t *testing.T) {
+	_, err := after(t, "git tag -am later v2; cp -f $(loose v2) $(loose v1)").Resolve("v1")
+	assert.ErrorContains(t, err, "does not match its name")
+}
+
+func TestNothingIsWrittenThroughALinkInThePrivateRepository(t *testing.T) {
+	repo := after(t, "")
+	call, err := repo.withRefs()
+	require.NoError(t, err)
+	outside := t.TempDir()
+	require.NoError(t, os.Symlink(outside, call.GitDir+"/logs"))
+	_, err = repo.Resolve("main@{1}")
+	assert.Error(t, err)
+	assert.NoFileExists(t, outside+"/HEAD")
 }
 
 func TestCommit(t *testing.T) {
@@ -154,7 +172,8 @@ func TestALenderMustBeReadableByTheCheckoutsOwner(t *testing.T) {
 		"chmod 700 .":                   false,
 		"chmod 711 .git/objects":        false,
 		"chmod 400 $(loose main:file)":  false,
-		"chmod 700 .; b=../borrower/.git; rm -r $b/objects; ln -s $PWD/.git/objects $b": false,
+		"chmod 700 .; r=$PWD; mv ../borrower/.git ../old; echo gitdir: $r/.git > ../borrower/.git": false,
+		"chmod 700 .; b=../borrower/.git; rm -r $b/objects; ln -s $PWD/.git/objects $b":            false,
 	} {
 		_, err := after(t, borrow+lender+"; cd ../borrower").Resolve("HEAD")
 		if readable {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,8 +25,8 @@ const (
 	alternatesFile = "info/alternates"
 )
 
-// Borrows reports whether some of the objects lie elsewhere, as those of a clone with --reference do.
-func (r *Repository) Borrows() bool {
+// HasAlternates reports whether some of the objects lie elsewhere, as those of a clone with --reference do.
+func (r *Repository) HasAlternates() bool {
 	dirs, _ := r.objectDirs() // after an error no object is read at all
 	return len(dirs) > 1
 }
@@ -38,13 +39,14 @@ func (r *Repository) findObjectDirs() ([]string, error) {
 		return nil, fmt.Errorf("a directory of objects %w", ErrMissing)
 	}
 	dirs := []string{fspath.Real(own)}
-	borrowers := otherOwners(r.options.Checkout, own, filepath.Join(own, alternatesFile))
+	owners := otherOwners(r.options.Checkout, filepath.Join(r.options.Checkout, ".git"), own, filepath.Join(own, alternatesFile))
+	files := 0
 	for i := 0; i < len(dirs); i++ {
 		var readers []account
-		if dirs[i] != own {
-			readers = borrowers
+		if !fspath.Within(dirs[i], r.options.Checkout) { // what lies inside, a run sees anyway
+			readers = owners
 		}
-		if err := checkObjectDir(dirs[i], readers); err != nil {
+		if err := checkObjectDir(r.ctx, dirs[i], readers, &files); err != nil {
 			return nil, fmt.Errorf("the objects in %q cannot be used: %w", dirs[i], err)
 		}
 		lenders, err := readAlternates(dirs[i])
@@ -91,7 +93,8 @@ func readAlternates(dir string) ([]string, error) {
 }
 
 // checkObjectDir refuses a FIFO, on which git would wait, a link, and what one of the readers could not read.
-func checkObjectDir(dir string, readers []account) error {
+// It adds to a count of the repository's files.
+func checkObjectDir(ctx context.Context, dir string, readers []account, files *int) error {
 	if filepath.Base(dir) != "objects" && !exists(dir+"/pack") {
 		return errors.New("it is not a directory of git objects")
 	}
@@ -101,15 +104,16 @@ func checkObjectDir(dir string, readers []account) error {
 			return err
 		}
 	}
-	count := 0
 	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		count++
+		*files++
 		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
 		case path != dir && errors.Is(err, fs.ErrNotExist): // git is tidying up
 			return nil
 		case err != nil:
 			return err
-		case count > maxObjectFiles:
+		case *files > maxObjectFiles:
 			return fmt.Errorf("it has more files than the limit of %d", maxObjectFiles)
 		case entry.IsDir():
 			return checkAccess(readers, path, read|search)

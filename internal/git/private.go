@@ -80,26 +80,32 @@ func (r *Repository) makeWithRefs() (gitcmd.Call, error) {
 
 // copyInto copies what the patterns match, on both levels, into a private repository.
 func (r *Repository) copyInto(call gitcmd.Call, patterns ...string) error {
-	if err := copyFiles(r.Common, call.GitDir, patterns); err != nil || call.Worktree == "" {
+	if err := copyFiles(r.Common, call.GitDir, ".", patterns); err != nil || call.Worktree == "" {
 		return err
 	}
-	return copyFiles(r.Dir, filepath.Join(call.GitDir, call.Worktree), patterns)
+	return copyFiles(r.Dir, call.GitDir, call.Worktree, patterns)
 }
 
 func writeFiles(dir string, files map[string]string) error {
 	for name, content := range files {
-		if err := writeFile(filepath.Join(dir, name), strings.NewReader(content)); err != nil {
+		if err := writeFile(dir, name, strings.NewReader(content)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func writeFile(path string, content io.Reader) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+// writeFile follows no link out of dir, in which git may have run already.
+func writeFile(dir, name string, content io.Reader) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	defer root.Close()
+	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
@@ -109,25 +115,32 @@ func writeFile(path string, content io.Reader) error {
 
 // A copier copies files out of an untrusted directory, within the limits.
 type copier struct {
-	from  *os.Root
-	to    string
-	files int
-	bytes int64
+	from *os.Root
+	// gitDir is the private repository, and level the directory in it that takes the copies.
+	gitDir, level string
+	files         int
+	bytes         int64
 }
 
 // copyFiles copies the files and directories that the patterns match. A ref that cannot be read is an error and is
 // not passed over, since git would then believe an older, packed one.
-func copyFiles(from, to string, patterns []string) error {
+func copyFiles(from, gitDir, level string, patterns []string) error {
 	root, err := os.OpenRoot(from + "/")
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	c := &copier{from: root, to: to}
+	entries, err := fs.ReadDir(root.FS(), ".")
+	if err != nil {
+		return err
+	}
+	c := &copier{from: root, gitDir: gitDir, level: level}
 	for _, pattern := range patterns {
-		names, _ := fs.Glob(root.FS(), pattern) // the patterns are well-formed
-		for _, name := range names {
-			if err := fs.WalkDir(root.FS(), name, c.visit); err != nil {
+		for _, entry := range entries {
+			if matches, _ := filepath.Match(pattern, entry.Name()); !matches { // the patterns are well-formed
+				continue
+			}
+			if err := fs.WalkDir(root.FS(), entry.Name(), c.visit); err != nil {
 				return err
 			}
 		}
@@ -144,10 +157,14 @@ func (c *copier) visit(name string, entry fs.DirEntry, walkErr error) error {
 	if walkErr == nil && !entry.IsDir() {
 		err = c.copy(name)
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%.200q cannot be read: %w", name, err)
+	if err == nil {
+		return nil
 	}
-	return nil
+	// Git may have just packed it. A link that leads nowhere is still there.
+	if _, missing := c.from.Lstat(name); errors.Is(missing, fs.ErrNotExist) {
+		return nil
+	}
+	return fmt.Errorf("%.200q cannot be read: %w", name, err)
 }
 
 func (c *copier) copy(name string) error {
@@ -160,5 +177,5 @@ func (c *copier) copy(name string) error {
 	if c.bytes > maxRefBytes {
 		return fmt.Errorf("the refs are larger than the limit of %s", input.Size(maxRefBytes))
 	}
-	return writeFile(filepath.Join(c.to, name), io.LimitReader(file, info.Size()))
+	return writeFile(c.gitDir, filepath.Join(c.level, name), io.LimitReader(file, info.Size()))
 }

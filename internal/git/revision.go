@@ -13,7 +13,10 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-const maxRevision = 1024
+const (
+	maxRevision   = 1024
+	maxNestedTags = 64
+)
 
 // Resolve returns the commit that git takes a typed revision for. Its errors are record.Results.
 func (r *Repository) Resolve(revision string) (Commit, error) {
@@ -60,19 +63,34 @@ func (r *Repository) resolve(revision string) (Commit, error) {
 	if err != nil {
 		return Commit{}, err
 	}
-	if found[0].kind == KindTag {
-		found, err = r.lookUp(r.names, string(found[0].hash)+"^{}")
-		if err != nil {
-			return Commit{}, err
-		}
-	}
 	switch {
+	case found[0].kind == KindTag:
+		return r.peel(found[0].hash)
 	case found[0].absent == nil:
 		return r.Commit(found[0].hash)
 	case len(r.Shallow()) > 0:
 		return Commit{}, fmt.Errorf("that commit %w", ErrMissing)
 	}
 	return Commit{}, errors.New("not a revision: git finds no such commit")
+}
+
+// peel follows annotated tags to their commit. Git could, but would not check them against their hashes.
+func (r *Repository) peel(tag Hash) (Commit, error) {
+	for range maxNestedTags {
+		content, err := r.Read(r.ctx, KindTag, tag, maxStructure)
+		if err != nil {
+			return Commit{}, err
+		}
+		object, rest, ok := cutHashLine(string(content), "object ")
+		if !ok {
+			return Commit{}, fmt.Errorf("tag %s is malformed", tag)
+		}
+		if !strings.HasPrefix(rest, "type tag\n") {
+			return r.Commit(object)
+		}
+		tag = object
+	}
+	return Commit{}, fmt.Errorf("its tags are nested deeper than the limit of %d", maxNestedTags)
 }
 
 // checkName refuses a name without a meaning, and one with two, of which git only warns. Else a tag that came with

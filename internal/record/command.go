@@ -19,6 +19,8 @@ type Command struct {
 
 	// Base is the commit to compare with, or the good one of a bisect.
 	Base Commit `json:"base,omitempty"`
+	// Carried are the paths that each commit takes from the working tree.
+	Carried []string `json:"carried,omitempty"`
 	// MaxRuns is how often the command may be started in all.
 	MaxRuns int `json:"max_runs,omitempty"`
 	// Jobs is how many repeats were asked to run side by side, if more than one.

@@ -110,7 +110,7 @@ type Approval struct {
 	Provider  Provider  `json:"provider"`
 	Decision  Decision  `json:"decision"`
 	DecidedAt time.Time `json:"decided_at"`
-	// Plan is the one that was asked about. A whole sequence has none.
+	// Plan is the one that was asked about.
 	Plan Digest `json:"plan,omitempty"`
 }
 

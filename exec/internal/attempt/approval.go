@@ -31,13 +31,13 @@ func (a *attempt) checkProvider() error {
 }
 
 // approve returns the provider's answer, and a refusal unless that is a timely yes.
-func (a *attempt) approve(ctx context.Context, decision decision) (*record.Approval, error) {
-	err := a.consultInTime(ctx, decision)
+func (a *attempt) approve(ctx context.Context, decided decision) (*record.Approval, error) {
+	err := a.consultInTime(ctx, decided)
 	answer := &record.Approval{
 		Provider:  a.config.Approval.Provider,
 		Decision:  record.Deny,
 		DecidedAt: time.Now().UTC(),
-		Plan:      decision.digest(),
+		Plan:      decided.digest(),
 	}
 	if err == nil {
 		answer.Decision = record.Allow
@@ -45,14 +45,14 @@ func (a *attempt) approve(ctx context.Context, decision decision) (*record.Appro
 	return answer, err
 }
 
-func (a *attempt) consultInTime(ctx context.Context, decision decision) error {
+func (a *attempt) consultInTime(ctx context.Context, decided decision) error {
 	if err := a.checkProvider(); err != nil {
 		return err
 	}
 	patience := time.Duration(a.config.Approval.Timeout)
 	timely, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
 	defer cancel()
-	answer := a.consult(timely, decision)
+	answer := a.consult(timely, decided)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -64,48 +64,14 @@ func (a *attempt) consultInTime(ctx context.Context, decision decision) error {
 }
 
 // consult returns nil for a yes.
-func (a *attempt) consult(ctx context.Context, decision decision) error {
-	pending := a.assemble(outcome{decision: decision})
-	switch {
-	case a.config.Approval.Provider == record.AutoProvider:
+func (a *attempt) consult(ctx context.Context, decided decision) error {
+	switch a.config.Approval.Provider {
+	case record.AutoProvider:
 		return nil
-	case a.config.Approval.Provider == record.CommandProvider:
-		return a.askProgram(ctx, decision, pending)
-	case decision.command == nil:
-		return a.ask(ctx, "Approve "+pending.Summary())
+	case record.CommandProvider:
+		return a.askProgram(ctx, decided)
 	}
-	var commands [][]string
-	for _, step := range decision.command.Prepare {
-		commands = append(commands, step.Argv)
-	}
-	commands = append(commands, decision.command.Argv)
-	question := "Approve this run"
-	if a.probe == record.Bisect {
-		question = "Approve every run of this bisect"
-	}
-	question = commitLines(pending) + question
-	return a.ask(ctx, commandQuestion(question, decision.place.Dir, commands...))
-}
-
-// commitLines tells the approver which code would run, by whole hashes.
-func commitLines(pending *record.Record) string {
-	subject := pending.Subject
-	var lines string
-	switch {
-	case subject == nil || subject.Commit == "":
-	case pending.Probe == record.Bisect:
-		return fmt.Sprintf("on the commits from %s\nto %s\n", pending.Command.Base, subject.Commit)
-	case subject.Source == record.FromCommit:
-		lines = fmt.Sprintf("on the commit %s\n", subject.Commit)
-	case subject.Dirty != nil && !*subject.Dirty:
-		lines = fmt.Sprintf("on the working tree, which is the commit %s\n", subject.Commit)
-	default:
-		lines = fmt.Sprintf("on the working tree, which may differ from the commit %s\n", subject.Commit)
-	}
-	if base := pending.Command.Base; base != "" {
-		lines += fmt.Sprintf("and on the base %s\n", base)
-	}
-	return lines
+	return a.ask(ctx, prompt(decided, a.assemble(outcome{decision: decided})))
 }
 
 // An approvalRequest is what the command provider reads: the record's fields that are known so far.
@@ -114,44 +80,48 @@ type approvalRequest struct {
 	Probe      record.Probe      `json:"probe"`
 	Summary    string            `json:"summary"`
 	Invocation record.Invocation `json:"invocation"`
-	Grant      *record.Grant     `json:"grant,omitempty"`
-	Plan       record.Digest     `json:"plan,omitempty"`
-	Command    *record.Command   `json:"command,omitempty"`
-	Subject    *record.Subject   `json:"subject,omitempty"`
-	CI         *record.CI        `json:"ci,omitempty"`
+	plannedWork
+	// Steps are those of a sequence.
+	Steps []plannedWork `json:"steps,omitempty"`
 }
 
-func (a *attempt) askProgram(ctx context.Context, decision decision, pending *record.Record) error {
-	request, err := termtext.JSON(approvalRequest{
-		ID:         pending.ID,
-		Probe:      pending.Probe,
-		Summary:    pending.Summary(),
-		Invocation: pending.Invocation,
-		Grant:      pending.Grant,
-		Plan:       pending.Plan,
-		Command:    pending.Command,
-		Subject:    pending.Subject,
-		CI:         pending.CI,
-	})
+type plannedWork struct {
+	Grant   *record.Grant   `json:"grant,omitempty"`
+	Plan    record.Digest   `json:"plan"`
+	Command *record.Command `json:"command,omitempty"`
+	Subject *record.Subject `json:"subject,omitempty"`
+	CI      *record.CI      `json:"ci,omitempty"`
+}
+
+// planned takes it from a record, which is redacted.
+func planned(r *record.Record) plannedWork {
+	return plannedWork{Grant: r.Grant, Plan: r.Plan, Command: r.Command, Subject: r.Subject, CI: r.CI}
+}
+
+func (a *attempt) askProgram(ctx context.Context, decided decision) error {
+	pending := a.assemble(outcome{decision: decided})
+	request := approvalRequest{
+		ID:          pending.ID,
+		Probe:       pending.Probe,
+		Summary:     pending.Summary(),
+		Invocation:  pending.Invocation,
+		plannedWork: planned(pending),
+	}
+	for _, step := range decided.steps {
+		request.Steps = append(request.Steps, planned(a.assemble(outcome{decision: step})))
+	}
+	text, err := termtext.JSON(request)
 	if err != nil {
 		return err
 	}
 	a.Console.Progress("waiting for approval")
 	output := a.redactor.Clip(0, 512)
-	err = rerun.AskProgram(ctx, a.config, cmp.Or(decision.place, a.origin), append(request, '\n'), output)
+	err = rerun.AskProgram(ctx, a.config, cmp.Or(decided.place, a.origin), append(text, '\n'), output)
 	said, _ := output.Text()
 	if err != nil && strings.TrimSpace(said) != "" {
 		return fmt.Errorf("%w: %s", err, strings.TrimSpace(said))
 	}
 	return err
-}
-
-func commandQuestion(question, dir string, commands ...[]string) string {
-	text := "In " + termtext.Word(dir) + ":\n"
-	for _, argv := range commands {
-		text += "  " + termtext.Command(argv) + "\n"
-	}
-	return text + question
 }
 
 // ask returns nil for a yes from the terminal.

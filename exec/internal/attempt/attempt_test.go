@@ -70,9 +70,9 @@ func TestAnApprovalCoversOnlyWhatWasAsked(t *testing.T) {
 // A passingPlan is its own digest.
 type passingPlan record.Digest
 
-func (p passingPlan) Digest() record.Digest                 { return record.Digest(p) }
-func (passingPlan) NeedsApproval() bool                     { return false }
-func (passingPlan) confirm(context.Context, *attempt) error { return nil }
+func (p passingPlan) Digest() record.Digest       { return record.Digest(p) }
+func (passingPlan) NeedsApproval() bool           { return false }
+func (passingPlan) confirm(context.Context) error { return nil }
 
 func (passingPlan) carryOut(context.Context, *attempt, clearance.Pending) findings {
 	return resultOnly(record.Result{Reason: record.Passed})

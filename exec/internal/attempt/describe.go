@@ -66,6 +66,7 @@ func describePlan(plan gate.Plan) *record.Command {
 	command.Prepare = describeSteps(needed)
 	command.AddedEnv = plan.AddedEnv()
 	command.Base = facts.Base
+	command.Carried = facts.Carried
 	command.MaxRuns = facts.MaxRuns
 	return command
 }

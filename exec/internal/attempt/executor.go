@@ -68,7 +68,7 @@ func (a *attempt) perform(ctx context.Context, probe Probe) outcome {
 // carryOut does what the gates allowed. approval is one that a sequence has already got for this plan, or nil.
 func (a *attempt) carryOut(ctx context.Context, decided decision, approval *record.Approval) outcome {
 	intent := a.intend(outcome{decision: decided, approval: approval})
-	if decided.plan.NeedsApproval() && approval == nil {
+	if decided.needsApproval && approval == nil {
 		if _, err := intent(); err != nil {
 			return stopped(decided, err)
 		}
@@ -76,7 +76,7 @@ func (a *attempt) carryOut(ctx context.Context, decided decision, approval *reco
 		if err != nil {
 			return outcome{decision: decided, approval: answer, findings: failedWith(err)}
 		}
-		if err := decided.plan.confirm(ctx, a); err != nil {
+		if err := decided.plan.confirm(ctx); err != nil {
 			return outcome{decision: decided, approval: answer, findings: failedWith(err)}
 		}
 		approval = answer
@@ -101,7 +101,7 @@ func (a *attempt) preview(ctx context.Context, probe Probe, purpose purpose) out
 		return unproven(a.carryOut(ctx, decided, nil))
 	}
 	result := record.Because(record.DryRun, "both gates allow this; nothing was started or sent")
-	if decided.plan.NeedsApproval() {
+	if decided.needsApproval {
 		if err := a.checkProvider(); err != nil {
 			return stopped(decided, err)
 		}

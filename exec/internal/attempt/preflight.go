@@ -98,7 +98,7 @@ func (a *attempt) judgeStep(ctx context.Context, probe Probe, pure bool) (judged
 		step.decision.gates.ExecutorGrants = record.Deny
 		return step, record.Because(record.PolicyRefused,
 			"the sequence says pure = true, but no rule makes this command an observe")
-	case step.decision.plan.NeedsApproval():
+	case step.decision.needsApproval:
 		return step, attempt.checkProvider()
 	}
 	return step, nil
@@ -120,7 +120,7 @@ func refusedAtLast(steps []judgedStep, err error) outcome {
 func (a *attempt) remember(ctx context.Context, unapproved gate.Unapproved) error {
 	const question = "No grant covers this command of the repository. Allow it here from now on"
 	approval := unapproved.Approval
-	err := a.ask(ctx, commandQuestion(question, approval.Checkout, unapproved.Argv))
+	err := a.ask(ctx, commandsIn(approval.Checkout, unapproved.Argv)+question)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -41,8 +41,10 @@ type decision struct {
 
 	// The rest is set only if both gates allowed.
 
-	// plan is nil for a sequence, whose steps each have one.
-	plan plan
+	// plan is nil for a sequence, which has steps instead.
+	plan          plan
+	steps         []decision
+	needsApproval bool
 	// place is zero for a probe that runs in no checkout.
 	place         fspath.Place
 	changesState  bool
@@ -51,19 +53,26 @@ type decision struct {
 
 func undecided() decision { return decision{gates: record.NotAsked()} }
 
-// digest is empty if there is no plan.
+// digest names the plan, or those of all the steps. It is empty if there is none.
 func (d decision) digest() record.Digest {
-	if d.plan == nil {
+	if d.plan != nil {
+		return d.plan.Digest()
+	}
+	if len(d.steps) == 0 {
 		return ""
 	}
-	return d.plan.Digest()
+	var digests []byte
+	for _, step := range d.steps {
+		digests = append(digests, step.digest()...)
+	}
+	return record.Sum(digests)
 }
 
 // A plan is a rerun or a query that both gates allow.
 type plan interface {
 	clearance.Plan
 	// confirm returns nil if what was approved is still what would be done.
-	confirm(context.Context, *attempt) error
+	confirm(context.Context) error
 	// carryOut starts and sends nothing until the plan is cleared.
 	carryOut(context.Context, *attempt, clearance.Pending) findings
 }

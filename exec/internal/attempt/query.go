@@ -38,18 +38,19 @@ func (q Query) decide(ctx context.Context, a *attempt, _ purpose) (decision, err
 		return decision{gates: record.StoppedAtGrants(err), source: source}, err
 	}
 	return decision{
-		gates:  record.BothAllowed(),
-		grant:  new(allowed.Grant()),
-		source: source,
-		ci:     allowed.About(),
-		plan:   queryPlan{allowed},
+		gates:         record.BothAllowed(),
+		grant:         new(allowed.Grant()),
+		source:        source,
+		ci:            allowed.About(),
+		plan:          queryPlan{allowed},
+		needsApproval: allowed.NeedsApproval(),
 	}, nil
 }
 
 // A queryPlan names its commit by its hash, or a pull request whose head only the forge knows.
 type queryPlan struct{ *ci.Plan }
 
-func (queryPlan) confirm(context.Context, *attempt) error { return nil }
+func (queryPlan) confirm(context.Context) error { return nil }
 
 func (p queryPlan) carryOut(ctx context.Context, a *attempt, pending clearance.Pending) findings {
 	cleared, err := pending()

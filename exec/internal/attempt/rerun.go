@@ -54,7 +54,8 @@ func (r Rerun) decide(ctx context.Context, a *attempt, purpose purpose) (decisio
 	decided.place = terms.Place
 	decided.changesState = terms.Observe == ""
 	decided.runsInPreview = terms.RunsInPreview
-	decided.plan = rerunPlan{Plan: plan, gathered: gathered}
+	decided.needsApproval = plan.NeedsApproval()
+	decided.plan = rerunPlan{Plan: plan, admitted: admitted, gathered: gathered}
 	return decided, nil
 }
 
@@ -101,15 +102,21 @@ func (r Rerun) target(ctx context.Context) (gate.Request, *record.Source, error)
 // A rerunPlan is the gates' Plan with the question that it will answer.
 type rerunPlan struct {
 	gate.Plan
+	admitted gate.Admitted
 	gathered question.Gathered
 }
 
-func (p rerunPlan) confirm(ctx context.Context, a *attempt) error {
+func (p rerunPlan) confirm(ctx context.Context) error {
 	approved := p.gathered.Subject
 	if approved.Source != record.FromWorktree {
-		return nil // a commit cannot change
+		return nil // a commit cannot change, and what is carried was never vouched for
 	}
-	now := a.checkout.Subject(ctx)
+	checkout, err := question.Open(p.admitted, func(string) {})
+	if err != nil {
+		return err
+	}
+	defer checkout.Close()
+	now := checkout.Subject(ctx)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -99,10 +99,12 @@ func (a *attempt) performProgram(ctx context.Context, listed program) outcome {
 	if err != nil {
 		return refusedAtLast(steps, err)
 	}
-	whole := decision{gates: record.BothAllowed()}
-	needsApproval := a.config.Approval.Covers(record.Sequence)
+	whole := decision{gates: record.BothAllowed(), needsApproval: a.config.Approval.Covers(record.Sequence)}
+	for _, step := range steps {
+		whole.steps = append(whole.steps, step.decision)
+	}
 	if a.Invocation.DryRun {
-		if needsApproval {
+		if whole.needsApproval {
 			if err := a.checkProvider(); err != nil {
 				return stopped(whole, err)
 			}
@@ -115,18 +117,26 @@ func (a *attempt) performProgram(ctx context.Context, listed program) outcome {
 	}
 	// Every approval is got before the first step, so that a no leaves nothing half done.
 	var approval *record.Approval
-	if needsApproval {
+	if whole.needsApproval {
 		approval, err = a.approve(ctx, whole)
 		if err != nil {
 			return outcome{decision: whole, approval: approval, findings: failedWith(err)}
 		}
 	}
 	for i, step := range steps {
-		if !step.decision.plan.NeedsApproval() {
+		if !step.decision.needsApproval {
 			continue
 		}
 		steps[i].approval, err = step.attempt.approve(ctx, step.decision)
 		if err != nil {
+			return refusedAtLast(steps[:i+1], err)
+		}
+	}
+	for i, step := range steps {
+		if !whole.needsApproval && !step.decision.needsApproval {
+			continue
+		}
+		if err := step.decision.plan.confirm(ctx); err != nil {
 			return refusedAtLast(steps[:i+1], err)
 		}
 	}
@@ -165,6 +175,9 @@ func (a *attempt) runStep(ctx context.Context, judged judgedStep) *record.Record
 	decided, err := judged.probe.decide(ctx, step, forRun)
 	if err != nil {
 		return step.finish(stopped(decided, err))
+	}
+	if a.config.Approval.Covers(record.Sequence) && decided.digest() != judged.decision.digest() {
+		decided.needsApproval = true // the sequence was approved with another plan for this step
 	}
 	return step.finish(step.carryOut(ctx, decided, judged.approvalFor(decided)))
 }

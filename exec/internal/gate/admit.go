@@ -47,19 +47,19 @@ func Admit(c *config.Config, host Host, r Request) (Decision, error) {
 	if err != nil {
 		return Decision{Gates: record.StoppedAtGrants(err)}, err
 	}
-	terms, hashed, unmet := workOutTerms(c, host, r, granted)
+	terms, hashed, termsErr := workOutTerms(c, host, r, granted)
 	if granted.permissions.NeedsNetwork() {
 		if err := c.Policy.Allows(policy.NetworkCall); err != nil {
 			gates := record.Gates{HostPolicy: record.Deny, ExecutorGrants: record.Allow}
 			return Decision{Gates: gates, Grant: &granted.grant, Terms: &terms}, err
 		}
 	}
-	if record.IsRefusal(unmet) {
-		return Decision{Gates: record.StoppedAtGrants(unmet), Terms: &terms}, unmet
+	if record.IsRefusal(termsErr) {
+		return Decision{Gates: record.StoppedAtGrants(termsErr), Terms: &terms}, termsErr
 	}
 	allowed := Decision{Gates: record.BothAllowed(), Grant: &granted.grant, Terms: &terms}
-	if unmet != nil {
-		return allowed, unmet
+	if termsErr != nil {
+		return allowed, termsErr
 	}
 	allowed.Admitted = Admitted{
 		valid: true,

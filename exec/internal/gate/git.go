@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/gate/policy"
@@ -63,6 +64,12 @@ func (g Git) Launch(call gitcmd.Call) (Confinement, Launch, error) {
 	argv := call.Command.Argv()
 	if argv == nil {
 		return Confinement{}, Launch{}, fmt.Errorf("%q is not one of the commands that git is given", call.Command)
+	}
+	for _, dir := range call.Objects {
+		// Who may read them was judged by these very paths. Only UTF-8 reaches a supervisor unchanged.
+		if fspath.Real(dir) != dir || !utf8.ValidString(dir) {
+			return Confinement{}, Launch{}, fmt.Errorf("%q is no longer a directory with a plain, UTF-8 path", dir)
+		}
 	}
 	program, err := lookUp(argv, g.searchPath, g.confinement.Place)
 	if err != nil {

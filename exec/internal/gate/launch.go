@@ -39,7 +39,7 @@ func newLauncher(c *config.Config, host Host, terms Terms) launcher {
 // checkout need not be there yet.
 func (l launcher) command(granted grantedCommand, builtLater bool) (Launch, Fingerprint, error) {
 	launch, missing := l.launch(granted.argv, granted.permissions, granted.restrictions)
-	launch.Program.Recorded = true
+	launch.Program.HashInRecord = true
 	launch.Timeout = l.request.Timeout
 	launch.Network = granted.permissions.Network
 	launch.HostPorts = granted.permissions.HostPorts

@@ -14,17 +14,21 @@ import (
 	"fornax-acquire-exec/internal/toolchain"
 )
 
-// Facts are what was found in the checkout after the gates had admitted a request. They are untrusted:
-// they can leave out what the Terms allow, and cannot add to it.
+// Facts are what was found in the checkout after the gates had admitted a request. Those of its trees are
+// untrusted: they can leave out what the Terms allow, and cannot add to it.
 type Facts struct {
 	// Commit is the one that is run, or the working tree's HEAD. It is empty if there is none.
 	Commit record.Commit
 	// Base is the commit to compare with, or the good one of a bisect, which with Commit fixes all between.
 	Base record.Commit
+	// Carried are the paths that each commit takes from the working tree.
+	Carried []string
 	// Trees has an entry for each way in which the trees that will be run differ.
 	Trees []TreeFacts
 	// MaxRuns is how often the command may be started in all.
 	MaxRuns int
+
+	// These two come from the host, and not from the checkout.
 
 	// SafeDirectories are the operator's entries by which git trusts another user's checkout.
 	SafeDirectories []string
@@ -184,6 +188,7 @@ func (p Plan) ToolchainCommand(variant int, reports string) toolchain.Command {
 }
 
 func (f Facts) clone() Facts {
+	f.Carried = slices.Clone(f.Carried)
 	f.SafeDirectories = slices.Clone(f.SafeDirectories)
 	f.Trees = slices.Clone(f.Trees)
 	for i, tree := range f.Trees {

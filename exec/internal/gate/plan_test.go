@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -34,6 +35,7 @@ func TestEveryFactIsInTheDigest(t *testing.T) {
 		{Commit: "abcdef0"},
 		{Base: "abcdef0"},
 		{MaxRuns: 2},
+		{Carried: []string{"node_modules"}},
 		{Trees: []TreeFacts{{}}},
 		{Trees: []TreeFacts{{Steps: []int{0}}}},
 		{Trees: []TreeFacts{{Scripts: toolchain.Scripts{Gradle: true}}}},
@@ -128,6 +130,9 @@ func TestGitNeedsBothGatesAndFixedWords(t *testing.T) {
 
 	_, _, err = allowed.Launch(gitcmd.Call{Command: "push"})
 	assert.ErrorContains(t, err, "not one of the commands")
+	require.NoError(t, os.Symlink(s.other+"/.git", s.api+"/.git/objects"))
+	_, _, err = allowed.Launch(call)
+	assert.ErrorContains(t, err, "no longer")
 	_, _, err = Git{}.Launch(call)
 	assert.ErrorContains(t, err, "have not allowed")
 	_, err = AllowGit(s.config(""), s.env, s.bin)

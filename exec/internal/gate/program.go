@@ -24,8 +24,8 @@ type Program struct {
 	OnHost bool
 	// SHA256 is empty if the program is not known before the sandbox stands.
 	SHA256 record.Digest
-	// Recorded is set if the record will have its hash.
-	Recorded bool
+	// HashInRecord is set if the record will have its hash.
+	HashInRecord bool
 	// Pins must all equal its hash.
 	Pins []record.Digest
 }
@@ -120,7 +120,7 @@ func (l Launch) Find(paths RunPaths) (record.Program, error) {
 // found is the program at path, which leads to file. Records have only the command's hash, so for any other
 // launch only a pin needs it.
 func (l Launch) found(path, file string) (record.Program, error) {
-	if !l.Program.Recorded && len(l.Program.Pins) == 0 {
+	if !l.Program.HashInRecord && len(l.Program.Pins) == 0 {
 		return record.Program{Path: path}, nil
 	}
 	hashed, err := l.Program.identify(file, Fingerprint{})

@@ -64,7 +64,7 @@ type Launch struct {
 	Readable []string
 	Timeout  time.Duration
 
-	// Network is the whole of it, which only the command can have.
+	// Network gives it the host's whole network. Only the command can have that.
 	Network bool
 	// HostPorts are the ports of the host's loopback that appear on the sandbox's own.
 	HostPorts []uint16

@@ -33,6 +33,7 @@ type Checkout struct {
 	scratch    *scratch.Space
 	sweeping   sync.WaitGroup
 	repository *git.Repository // nil until a question asks about commits
+	carried    []string
 	trees      []gate.TreeFacts
 	workspaces []*Workspace
 }
@@ -113,6 +114,7 @@ func (c *Checkout) Facts(gathered Gathered) gate.Facts {
 	facts := gate.Facts{
 		Commit:          gathered.Subject.Commit,
 		Base:            gathered.Base,
+		Carried:         c.carried,
 		Trees:           c.trees,
 		MaxRuns:         gathered.MaxRuns,
 		SafeDirectories: safedir.For(c.Terms.Place.Checkout, c.Terms.Command.Env),

@@ -31,6 +31,7 @@ func (c *Checkout) Commits(ctx context.Context, carry []string) (*Commits, error
 	if err != nil {
 		return nil, err
 	}
+	c.carried = carried
 	c.Progress("reading the commits")
 	c.repository, err = openRepository(ctx, c.git, c.scratch)
 	if err != nil {

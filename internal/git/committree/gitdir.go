@@ -20,7 +20,7 @@ const objectsDir = ".git/objects"
 // A run is never shown a lender's objects, so a repository that borrows some gives it the commit alone.
 func (l *Lister) Borrowed() []string {
 	objects := filepath.Join(l.repo.Checkout(), objectsDir)
-	if l.repo.Common == filepath.Dir(objects) && fspath.Real(objects) == objects && !l.repo.Borrows() {
+	if l.repo.Common == filepath.Dir(objects) && fspath.Real(objects) == objects && !l.repo.HasAlternates() {
 		return []string{objectsDir}
 	}
 	return nil
@@ -30,7 +30,7 @@ func (l *Lister) Borrowed() []string {
 func (l *Lister) alternate() string {
 	repo := l.repo
 	visible := repo.Linked(repo.Checkout()) && repo.Allowed(repo.Common) && !fspath.Within(repo.Checkout(), repo.Common)
-	if visible && !repo.Borrows() {
+	if visible && !repo.HasAlternates() {
 		return filepath.Join(repo.Common, "objects")
 	}
 	return ""
