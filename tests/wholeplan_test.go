@@ -125,15 +125,21 @@ func TestADryRunNamesItsCommitAndOnlyTheStepsThatWouldRun(t *testing.T) {
 		return "[[acquisition_exec.rule.prepare]]\nargv = ['echo', '" + word + "']\nwhen = ['" + when + "']\n"
 	}
 	w.configure("%s", shellRule+step("always", "file")+step("here", "untracked")+step("never", "absent"))
+	skipped := func(r *record.Record) (steps []bool) {
+		for _, step := range r.Command.Prepare {
+			steps = append(steps, step.Skipped)
+		}
+		return steps
+	}
 
 	here := w.attempt(0, record.DryRun, "rerun", "--dry-run", "--", "sh", "-c", "true")
 	assert.Equal(t, w.shaOf("main"), here.Subject.Commit)
 	assert.Equal(t, new(true), here.Subject.Dirty)
-	assert.Len(t, here.Command.Prepare, 2)
+	assert.Equal(t, []bool{false, false, true}, skipped(here))
 
 	at := w.attempt(0, record.DryRun, "rerun", "--dry-run", "--at", "main~", "--", "sh", "-c", "true")
 	assert.Equal(t, w.shaOf("main~"), at.Subject.Commit)
-	assert.Equal(t, []record.PrepareStep{{Argv: []string{"echo", "always"}}}, at.Command.Prepare)
+	assert.Equal(t, []bool{false, true, true}, skipped(at))
 }
 
 func TestEachCommitOfABisectGetsItsOwnSteps(t *testing.T) {

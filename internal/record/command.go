@@ -49,6 +49,8 @@ type PrepareStep struct {
 	Argv  []string `json:"argv"`
 	Hosts []string `json:"hosts,omitempty"`
 	Keep  bool     `json:"keep,omitempty"`
+	// Skipped is set if the Plan leaves it out, because no tree needs it or it has no host.
+	Skipped bool `json:"skipped,omitempty"`
 	// Grant is what admitted a repository's prepare command. A rule's own step has none.
 	Grant *Grant `json:"grant,omitempty"`
 }

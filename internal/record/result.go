@@ -77,7 +77,7 @@ const (
 	LimitExceeded       Reason = "limit_exceeded"
 	UsageError          Reason = "usage_error"
 	BaseNotRun          Reason = "base_not_run"
-	TreeChanged Reason = "tree_changed"
+	TreeChanged         Reason = "tree_changed"
 
 	ProgramNotFound    Reason = "program_not_found"
 	StartFailed        Reason = "start_failed"

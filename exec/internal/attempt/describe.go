@@ -51,19 +51,15 @@ func describeTerms(terms gate.Terms) *record.Command {
 	return command
 }
 
-// describePlan adds what the facts have settled. Of the steps, it has those that some tree needs.
+// describePlan adds what the facts have settled.
 func describePlan(plan gate.Plan) *record.Command {
-	terms := plan.Terms()
 	facts := plan.Facts()
-	var needed []gate.Launch
-	for i, step := range terms.Prepare {
-		if slices.ContainsFunc(facts.Trees, func(tree gate.TreeFacts) bool { return slices.Contains(tree.Steps, i) }) {
-			needed = append(needed, step)
-		}
+	command := describeTerms(plan.Terms())
+	for i := range command.Prepare {
+		needs := func(tree gate.TreeFacts) bool { return slices.Contains(tree.Steps, i) }
+		command.Prepare[i].Skipped = !slices.ContainsFunc(facts.Trees, needs)
 	}
-	command := describeTerms(terms)
 	command.ExecutedArgv = plan.Variants()[0].Command.RecordedArgv() // variants differ only in steps and variables
-	command.Prepare = describeSteps(needed)
 	command.AddedEnv = plan.AddedEnv()
 	command.Base = facts.Base
 	command.Carried = facts.Carried

@@ -33,7 +33,9 @@ func describeWork(decided decision) string {
 	}
 	var commands [][]string
 	for _, step := range command.Prepare {
-		commands = append(commands, step.Argv)
+		if !step.Skipped {
+			commands = append(commands, step.Argv)
+		}
 	}
 	text := commandsIn(command.Cwd, append(commands, command.Argv)...) + describeCode(decided.subject)
 	if command.Base != "" {

@@ -61,7 +61,9 @@ func previewFacts(r *record.Record) []fact {
 	}
 	var facts []fact
 	for _, step := range command.Prepare {
-		facts = append(facts, fact{"prepare", describePlanned(step)})
+		if !step.Skipped {
+			facts = append(facts, fact{"prepare", describePlanned(step)})
+		}
 	}
 	facts = append(facts, fact{"would run", termtext.Command(command.ExecutedArgv)})
 	if command.Program != nil {
