@@ -224,8 +224,10 @@ func TestAnOutputLargerThanALineStillOpens(t *testing.T) {
 	packed, measured, err := packOutput(texts)
 	require.NoError(t, err)
 	require.Greater(t, measured.size, int64(maxLine))
-	entry, err := f.reader().find(withOutput, Last)
+	reader := f.reader()
+	entry, err := reader.find(withOutput, Last)
 	require.NoError(t, err)
+	require.NoError(t, reader.Close()) // or the edit would stay in the log
 	entry.OutputSHA256 = measured.digest
 	f.edit(`UPDATE entries SET output = ?, output_sha256 = ?, signature = ?`,
 		packed.packed, measured.digest, f.key.Signature(entry.message()))

@@ -3,6 +3,7 @@ package ledger
 import (
 	"database/sql"
 	"errors"
+	"os"
 
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/sqlite"
@@ -12,7 +13,11 @@ import (
 // one. SQLite replays a log into whatever file lies beside it, which would ruin a restored backup.
 
 // hasLeftoverLog reports whether the ledger has a log with content, and no writer at work.
-func hasLeftoverLog(dir home.Dir) bool { return !hasWriter(dir) && sqlite.HasLog(Path(dir)) }
+// The log of a ledger that was moved away does not count: it is set aside when the next one is made.
+func hasLeftoverLog(dir home.Dir) bool {
+	_, err := os.Stat(Path(dir))
+	return err == nil && !hasWriter(dir) && sqlite.HasLog(Path(dir))
+}
 
 // checkLeftoverLog fails if replaying the log damages a sound database, or takes entries from it.
 func (l *Reader) checkLeftoverLog(path string) error {
