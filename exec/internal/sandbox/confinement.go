@@ -32,6 +32,15 @@ type Restrictions struct {
 	// Seccomp is set to filter system calls. Sockets is then what the filter lets the command make.
 	Seccomp bool
 	Sockets seccomp.Network
+	// Guards need Seccomp.
+	Guards []Guard
+}
+
+// A Guard gives a protection by answering system calls in the kernel's place. Not every host lets it.
+type Guard struct {
+	Handlers []seccomp.Handler
+	// InForce is called if the host does, to record the protection.
+	InForce func(*record.Protections)
 }
 
 // NewConfinement is one that changes nothing, for a Backend to fill in.

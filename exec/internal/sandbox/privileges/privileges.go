@@ -18,14 +18,23 @@ func Drop(c *sandbox.Confinement, kernel seccomp.Kernel) error {
 	if !c.Seccomp || !seccomp.Supported {
 		return nil
 	}
-	sockets, err := seccomp.Load(kernel, c.Sockets)
+	filter := seccomp.Filter{Network: c.Sockets}
+	for _, guard := range c.Guards {
+		filter.Handlers = append(filter.Handlers, guard.Handlers...)
+	}
+	answering, err := seccomp.Load(kernel, filter)
 	if err != nil {
 		return err
 	}
 	held.SystemCalls = new(true)
-	if sockets != seccomp.AnySocket {
+	if c.Sockets != seccomp.AnySocket {
 		held.Network = true
-		held.HostLoopback = new(sockets == seccomp.NoSockets)
+		held.HostLoopback = new(!answering)
+	}
+	if answering {
+		for _, guard := range c.Guards {
+			guard.InForce(held)
+		}
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ package seccomp
 import (
 	"errors"
 	"os"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -14,31 +15,39 @@ import (
 const Supported = true
 
 // Load filters the calling thread and all that it starts, for good. The thread must be locked, and have
-// no_new_privs. It returns the Network that holds, which is never more open than the one asked for.
-func Load(kernel Kernel, network Network) (Network, error) {
-	if network != LoopbackOnly {
-		_, err := install(kernel, network, 0)
-		return network, err
+// no_new_privs. A process can have only one listener, and a container's runtime may have it. Then answering is
+// false: the handlers' calls are left to the kernel, and LoopbackOnly has become NoSockets.
+func Load(kernel Kernel, filter Filter) (answering bool, err error) {
+	handlers := filter.Handlers
+	if filter.Network == LoopbackOnly {
+		handlers = slices.Concat(handlers, loopbackHandlers())
+	}
+	rules := program(filter.Network, handlers)
+	if len(handlers) == 0 {
+		_, err := install(kernel, rules, 0)
+		return false, err
 	}
 	// With the second flag, a signal cannot interrupt a call that we have begun to answer. It needs Linux 5.19.
-	listener, err := install(kernel, network,
-		unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	fd, err := install(kernel, rules, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
 	if errors.Is(err, unix.EINVAL) {
-		listener, err = install(kernel, network, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
+		fd, err = install(kernel, rules, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
 	}
-	if errors.Is(err, unix.EBUSY) { // a process can have only one listener, and a container's runtime has it
-		return Load(kernel, NoSockets)
+	if errors.Is(err, unix.EBUSY) {
+		if filter.Network == LoopbackOnly {
+			filter.Network = NoSockets
+		}
+		return Load(kernel, Filter{Network: filter.Network})
 	}
 	if err != nil {
-		return network, err
+		return false, err
 	}
-	go broker{kernel: kernel, listener: listener}.serve()
-	return network, nil
+	go (&listener{kernel: kernel, fd: fd}).serve(handlers)
+	return true, nil
 }
 
-func install(kernel Kernel, network Network, flags uintptr) (listener int, err error) {
+func install(kernel Kernel, rules code, flags uintptr) (listener int, err error) {
 	// Without this flag, kernels before 5.16 slow every filtered process down to guard it against its own code.
 	flags |= unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
-	listener, err = kernel.Seccomp(unix.SECCOMP_SET_MODE_FILTER, flags, unsafe.Pointer(program(network).forKernel()))
+	listener, err = kernel.Seccomp(unix.SECCOMP_SET_MODE_FILTER, flags, unsafe.Pointer(rules.forKernel()))
 	return listener, os.NewSyscallError("seccomp", err)
 }

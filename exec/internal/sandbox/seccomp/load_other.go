@@ -8,4 +8,6 @@ import "errors"
 const Supported = false
 
 // Load fails.
-func Load(Kernel, Network) (Network, error) { return AnySocket, errors.ErrUnsupported }
+func Load(Kernel, Filter) (answering bool, err error) { return false, errors.ErrUnsupported }
+
+type listener struct{}

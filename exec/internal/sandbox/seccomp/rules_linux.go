@@ -44,7 +44,7 @@ var multicastJoins = []uint32{
 const x32Calls = 0x40000000
 
 // program is the whole filter. The first return that it reaches decides.
-func program(network Network) code {
+func program(network Network, handlers []Handler) code {
 	return slices.Concat(
 		unless(arch, []uint32{nativeArch}, fail(unix.EPERM)),
 		// A tracer cancels a call by setting its number to -1.
@@ -53,6 +53,7 @@ func program(network Network) code {
 		when(number, slices.Concat(refusedCalls, refusedOnThisArch), fail(unix.EPERM)),
 		onCall(unix.SYS_IOCTL, when(argument(1), refusedIoctls, fail(unix.EPERM))),
 		networkRules(network),
+		handlerRules(handlers),
 		onCall(unix.SYS_SOCKET, socketFamilies()),
 		onCall(unix.SYS_SOCKETPAIR, unless(argument(0), []uint32{unix.AF_UNIX}, fail(unix.EAFNOSUPPORT))),
 		allow,
@@ -82,12 +83,24 @@ func networkRules(network Network) code {
 func loopbackRules() code {
 	refuseJoins := when(argument(2), multicastJoins, fail(unix.EPERM))
 	return slices.Concat(
-		onCall(unix.SYS_SOCKET, when(argument(0), []uint32{unix.AF_INET}, askUs)),
 		// An IPv6 socket cannot be tied down: bind, given a link-local address, moves it to any interface.
 		onCall(unix.SYS_SOCKET, when(argument(0), []uint32{unix.AF_INET6}, fail(unix.EAFNOSUPPORT))),
-		onCall(unix.SYS_CONNECT, when(argument(2), []uint32{unix.SizeofSockaddrInet4}, askUs)),
 		onCall(unix.SYS_SETSOCKOPT, when(argument(1), []uint32{unix.SOL_IP}, refuseJoins)),
-		// Should we die, a process that was left could otherwise answer in our place.
-		onCall(unix.SYS_SECCOMP, whenBitSet(argument(1), unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, fail(unix.EBUSY))),
 	)
+}
+
+func handlerRules(handlers []Handler) code {
+	if len(handlers) == 0 {
+		return nil
+	}
+	// Should we die, a process that was left could otherwise answer in our place.
+	rules := onCall(unix.SYS_SECCOMP, whenBitSet(argument(1), unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, fail(unix.EBUSY)))
+	for _, handler := range handlers {
+		body := askUs
+		if only := handler.Only; only != nil {
+			body = when(argument(only.Argument), only.OneOf, askUs)
+		}
+		rules = append(rules, onCall(handler.Call, body)...)
+	}
+	return rules
 }

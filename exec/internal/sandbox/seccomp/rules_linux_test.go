@@ -18,7 +18,11 @@ import (
 func verdict(t *testing.T, network Network, architecture, call uint32, arguments ...uint32) code {
 	t.Helper()
 	var instructions []bpf.Instruction
-	for _, step := range program(network) {
+	var handlers []Handler
+	if network == LoopbackOnly {
+		handlers = loopbackHandlers()
+	}
+	for _, step := range program(network, handlers) {
 		raw := bpf.RawInstruction{Op: step.Code, Jt: step.Jt, Jf: step.Jf, K: step.K}
 		instructions = append(instructions, raw.Disassemble())
 	}

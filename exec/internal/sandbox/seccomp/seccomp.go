@@ -17,6 +17,13 @@ const (
 	AnySocket
 )
 
+// A Filter is what Load installs, besides the refusals that always hold.
+type Filter struct {
+	Network Network
+	// Handlers answer calls in the kernel's place.
+	Handlers []Handler
+}
+
 // Kernel is two system calls that x/sys does not wrap. A raw call could start a process, so only
 // package rerun may make one, and it lends us these.
 type Kernel struct {

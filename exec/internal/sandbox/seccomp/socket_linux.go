@@ -4,9 +4,43 @@ package seccomp
 
 import (
 	"errors"
+	"net/netip"
 
 	"golang.org/x/sys/unix"
 )
+
+func loopbackHandlers() []Handler {
+	return []Handler{
+		{Call: unix.SYS_SOCKET, Only: &Condition{Argument: 0, OneOf: []uint32{unix.AF_INET}}, Answer: answerSocket},
+		{
+			Call:   unix.SYS_CONNECT,
+			Only:   &Condition{Argument: 2, OneOf: []uint32{unix.SizeofSockaddrInet4}},
+			Answer: answerConnect,
+		},
+	}
+}
+
+func answerSocket(n Notification) {
+	fd, err := loopbackSocket(n.Int(1), n.Int(2))
+	if err != nil {
+		n.Reply(err)
+		return
+	}
+	defer unix.Close(fd)
+	n.replyWithFile(fd, uint32(n.Int(1)&unix.SOCK_CLOEXEC))
+}
+
+// answerConnect is a courtesy and no guard, since the caller can change the address once we have read it.
+// The socket cannot leave the host in any case, but it would take minutes to say so.
+func answerConnect(n Notification) {
+	if address, err := n.Read(n.Arguments[1], unix.SizeofSockaddrInet4); err == nil && address[0] == unix.AF_INET {
+		if target := netip.AddrFrom4([4]byte(address[4:])); !target.IsLoopback() && !target.IsUnspecified() {
+			n.Reply(unix.ENETUNREACH)
+			return
+		}
+	}
+	n.send(response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE})
+}
 
 // loopbackSocket makes the IPv4 socket that the command asked for, such that nothing it sends leaves the host.
 func loopbackSocket(kind, protocol int) (int, error) {

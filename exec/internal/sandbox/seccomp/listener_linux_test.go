@@ -10,7 +10,7 @@ import (
 )
 
 // A pipe stands for the listener: it has a notification while it is open, and hangs up when it is closed.
-func TestNoSignalInterruptsTheBroker(t *testing.T) {
+func TestNoSignalInterruptsTheListener(t *testing.T) {
 	var pipe [2]int
 	require.NoError(t, unix.Pipe2(pipe[:], unix.O_CLOEXEC))
 	_, err := unix.Write(pipe[1], []byte{0})
@@ -24,7 +24,7 @@ func TestNoSignalInterruptsTheBroker(t *testing.T) {
 		masks <- blocked
 		return unix.ENOENT
 	}
-	go broker{kernel: Kernel{Ioctl: noteMask}, listener: pipe[0]}.serve()
+	go (&listener{kernel: Kernel{Ioctl: noteMask}, fd: pipe[0]}).serve(nil)
 
 	blocked := <-masks
 	for _, signal := range []unix.Signal{unix.SIGURG, unix.SIGCHLD, unix.SIGTERM} {
