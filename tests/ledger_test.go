@@ -98,7 +98,7 @@ func TestNothingRunsWithoutTheLedger(t *testing.T) {
 	require.NoError(t, os.Chmod(w.fornax+"/acquire-exec", 0o755))
 	refused("0700")
 	require.NoError(t, os.Chmod(w.fornax+"/acquire-exec", 0o700))
-	w.tamper("PRAGMA user_version = 2")
+	w.tamper("PRAGMA user_version = 3")
 	before := w.read(path)
 	refused("newer")
 	assert.Equal(t, before, w.read(path))

@@ -167,15 +167,16 @@ func storedByReleaseOpens(w *world, released string) {
 	}
 	assert.JSONEq(w, `[1, 1]`, w.sh("fornax-acquire-exec log tests | jq '.[] | [.passes, .failures]'"))
 
-	// The two take turns on one ledger, as they would during an upgrade.
+	// Once this release has written, the first one refuses the ledger and leaves it as it is.
 	head := w.chain().Head
-	for _, program := range []string{binary, released, binary} {
-		require.Zero(w, w.runWith(program, "rerun", "--", "echo", "more").code)
+	require.Zero(w, w.runWith(binary, "rerun", "--", "echo", "more").code)
+	upgraded := w.read(w.fornax + "/acquire-exec/ledger.db")
+	for _, line := range []string{"rerun -- echo more", "log verify", "log prune --before 1ns"} {
+		assert.Equal(w, record.ExitUnavailable, w.runWith(released, strings.Split(line, " ")...).code, line)
 	}
+	assert.True(w, upgraded == w.read(w.fornax+"/acquire-exec/ledger.db"), "the ledger changed")
 	w.start("log", "prune", "--before", "1ns").exits(0)
-	for _, program := range []string{released, binary} {
-		assert.Zero(w, w.runWith(program, "log", "verify", "--head", string(head)).code)
-	}
+	w.chain("--head", string(head))
 }
 
 func releasedConfigsAllowTheSame(w *world, released string) {

@@ -189,7 +189,7 @@ func TestDamageIsNamedAndTheRestIsExported(t *testing.T) {
 
 	export := w.start("log", "export").exits(1)
 	assert.Contains(t, export.stderr.String(), damaged.ID)
-	assert.Contains(t, export.stdout.String(), `"output":["second\n"]`)
+	assert.Contains(t, export.stdout.String(), `"/runs/0/output":"second\n"`)
 	w.write("export.jsonl", export.stdout.String())
 	w.sh("fornax-acquire-exec key > key.pem")
 	assert.EqualValues(t, 4, w.chain("export.jsonl", "--key", "key.pem").Entries)

@@ -23,13 +23,14 @@ const (
 
 const (
 	maxSummary = 200
-	// maxWritten bounds a new entry's record and output together. It is more than a redacted record
+	// maxWritten bounds a new entry's record and parts together. It is more than a redacted record
 	// can be, and less than a line of an export.
 	maxWritten = 2 * record.MaxSize
 )
 
 // A Header is the signed part of an entry. It binds the rest by digest.
 type Header struct {
+	Version      int            `json:"version"`
 	Seq          int64          `json:"seq"`
 	Prev         record.Digest  `json:"prev"`
 	Kind         Kind           `json:"kind"`
@@ -43,16 +44,17 @@ type Header struct {
 	RecordSHA256 record.Digest  `json:"record_sha256"`
 	OutputSHA256 record.Digest  `json:"output_sha256"`
 	KeyID        attest.KeyID   `json:"key_id"`
+	NamesSHA256  record.Digest  `json:"names_sha256,omitempty"` // since version 2
 }
 
 // An Entry is one link of the chain. Nothing in it is to be believed before it is checked.
 type Entry struct {
-	Version int `json:"version"`
 	Header
 	Signature []byte `json:"signature"`
-	// Record is the record with its output left blank.
+	// Record is the record without the text that the parts hold.
 	Record json.RawMessage `json:"record"`
-	output output
+	output part
+	names  part
 }
 
 // message is the bytes that are signed and hashed: a label, then each field as a netstring.
@@ -72,7 +74,10 @@ func (h Header) message() []byte {
 		string(h.OutputSHA256),
 		string(h.KeyID),
 	}
-	message := []byte("fornax-acquire-exec ledger v1\n")
+	if h.Version > 1 {
+		fields = append(fields, string(h.NamesSHA256))
+	}
+	message := fmt.Appendf(nil, "fornax-acquire-exec ledger v%d\n", h.Version)
 	for _, field := range fields {
 		message = fmt.Appendf(message, "%d:%s,", len(field), field)
 	}
@@ -84,19 +89,24 @@ func (h Header) Hash() record.Digest { return record.Sum(h.message()) }
 
 // newEntry returns an entry that lacks only its place in the chain and its signature.
 func newEntry(kind Kind, r *record.Record, key attest.KeyID) (*Entry, error) {
-	blank, texts := r.WithoutOutput()
-	text, err := termtext.JSON(blank)
+	rest, texts := r.Split()
+	text, err := termtext.JSON(rest)
 	if err != nil {
 		return nil, err
 	}
-	packed, measured, err := packOutput(texts)
+	output, ofOutput, err := pack(texts[record.Output])
 	if err != nil {
 		return nil, err
 	}
-	if int64(len(text))+measured.size > maxWritten {
+	names, ofNames, err := pack(texts[record.Names])
+	if err != nil {
+		return nil, err
+	}
+	if int64(len(text))+ofOutput.size+ofNames.size > maxWritten {
 		return nil, fmt.Errorf("the record is larger than the limit of %s", input.Size(maxWritten))
 	}
 	header := Header{
+		Version:      version,
 		Kind:         kind,
 		ID:           r.ID,
 		StartedMS:    r.StartedAt.UnixMilli(),
@@ -106,15 +116,16 @@ func newEntry(kind Kind, r *record.Record, key attest.KeyID) (*Entry, error) {
 		Commit:       r.Commit(),
 		Summary:      termtext.Shorten(r.Summary(), maxSummary),
 		RecordSHA256: record.Sum(text),
-		OutputSHA256: measured.digest,
+		OutputSHA256: ofOutput.digest,
+		NamesSHA256:  ofNames.digest,
 		KeyID:        key,
 	}
-	return &Entry{Version: version, Header: header, Record: text, output: packed}, nil
+	return &Entry{Header: header, Record: text, output: output, names: names}, nil
 }
 
 var (
 	errRecordEdited = errors.New("its record was edited")
-	errOutputEdited = errors.New("its output was edited")
+	errEdited       = errors.New("was edited")
 )
 
 // An UnknownKeyError says that an entry names a key that the reader was not given.
@@ -125,12 +136,14 @@ func (e UnknownKeyError) Error() string {
 		"if that was once yours, give its public half with --key", e.Key)
 }
 
-// checkRecord verifies the header and the record, but not the output.
+// checkRecord verifies the header and the record, but not the parts.
 func (e *Entry) checkRecord(ring attest.Keyring) error {
 	key, trusted := ring[e.KeyID]
 	switch {
-	case e.Version != version:
+	case e.Version < 1 || e.Version > version:
 		return fmt.Errorf("its format version %d is not known to this release", e.Version)
+	case e.Version == 1 && e.NamesSHA256 != "":
+		return errors.New("it has a digest of names, which version 1 does not sign: it was edited")
 	case !trusted:
 		return UnknownKeyError{e.KeyID}
 	case !key.Signed(e.message(), e.Signature):
@@ -141,19 +154,13 @@ func (e *Entry) checkRecord(ring attest.Keyring) error {
 	return nil
 }
 
-// checkOutput returns the size of the output's JSON, if that is what the header says.
-func (e *Entry) checkOutput() (int64, error) {
-	if e.output.absent() {
-		return 0, nil
+// checkParts fails unless each part that is there is what the header says.
+func (e *Entry) checkParts() error {
+	if _, err := e.output.check(record.Output, e.OutputSHA256); err != nil {
+		return err
 	}
-	measured, err := e.output.measure()
-	if err != nil {
-		return 0, fmt.Errorf("its output is damaged: %w", err)
-	}
-	if measured.digest != e.OutputSHA256 {
-		return 0, errOutputEdited
-	}
-	return measured.size, nil
+	_, err := e.names.check(record.Names, e.NamesSHA256)
+	return err
 }
 
 // check verifies the entry by itself, apart from its place in the chain.
@@ -161,8 +168,8 @@ func (e *Entry) check(ring attest.Keyring) *Break {
 	if err := e.checkRecord(ring); err != nil {
 		return e.broken(err)
 	}
-	_, err := e.checkOutput()
-	if errors.Is(err, errOutputEdited) {
+	err := e.checkParts()
+	if errors.Is(err, errEdited) {
 		return e.broken(err)
 	}
 	if err != nil {
@@ -171,24 +178,46 @@ func (e *Entry) check(ring attest.Keyring) *Break {
 	return nil
 }
 
-func (e *Entry) pruned() bool { return e.output.absent() && e.OutputSHA256 != "" }
+// pruned lists the parts that were signed and are gone.
+func (e *Entry) pruned() []record.Prunable {
+	var classes []record.Prunable
+	if e.output.absent() && e.OutputSHA256 != "" {
+		classes = append(classes, record.Output)
+	}
+	if e.names.absent() && e.NamesSHA256 != "" {
+		classes = append(classes, record.Names)
+	}
+	return classes
+}
 
-// open checks the entry, and then puts its record and output together again.
+// open checks the entry, and then puts its record and parts together again.
 func (e *Entry) open(ring attest.Keyring) (*record.Record, error) {
 	if broken := e.check(ring); broken != nil {
 		return nil, broken
 	}
+	r, err := e.join()
+	if err != nil {
+		return nil, e.broken(err)
+	}
+	return r, nil
+}
+
+func (e *Entry) join() (*record.Record, error) {
 	var r record.Record
 	if err := json.Unmarshal(e.Record, &r); err != nil {
-		return nil, e.broken(err)
+		return nil, err
 	}
-	if err := e.output.fill(r.Outputs()); err != nil {
-		return nil, e.broken(err)
+	if e.Version == 1 {
+		if e.pruned() != nil {
+			r.MarkOutputPruned()
+		}
+		return &r, e.output.fill(r.Outputs())
 	}
-	if e.pruned() {
-		r.MarkOutputPruned()
+	texts := map[record.Pointer]record.Masked{}
+	if err := errors.Join(e.output.addTo(texts), e.names.addTo(texts)); err != nil {
+		return nil, err
 	}
-	return &r, nil
+	return r.Join(texts, e.pruned()), nil
 }
 
 // A Break is an entry that does not hold.

@@ -12,17 +12,18 @@ import (
 	"golang.org/x/text/transform"
 
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/termtext"
 )
 
-// The size limits of a line of an export, and of each of its members but the record and the output.
+// The size limits of a line of an export, and of each of its members but the record and the parts.
 const (
 	maxLine         = 256 << 20
 	maxHeaderMember = 1 << 20
 )
 
 // Export writes each entry as a line of JSON, and calls leftOut for each that it cannot write whole.
-// One whose only fault is its output is written without that, as if pruned, so that the chain holds.
+// One whose only fault is in a part is written without that, as if pruned, so that the chain holds.
 func Export(w io.Writer, entries iter.Seq2[*Entry, error], leftOut func(error)) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	for e, err := range entries {
@@ -35,40 +36,41 @@ func Export(w io.Writer, entries iter.Seq2[*Entry, error], leftOut func(error)) 
 			leftOut(e.broken(fmt.Errorf("its record is damaged: %w", err)))
 			continue
 		}
-		if err := e.checkOutputFits(maxLine - int64(len(object)+len(outputKey)+len("\r\n"))); err != nil {
-			leftOut(e.broken(fmt.Errorf("%w; the entry was exported without it", err)))
-			e.output = output{}
+		// A bufio.Writer keeps its first error, so the last write reports any.
+		_, _ = out.Write(bytes.TrimSuffix(object, []byte("}")))
+		room := maxLine - int64(len(object)+len(`,"names":,"output":`+"\r\n"))
+		for _, member := range []struct {
+			part
+			class  record.Prunable
+			signed record.Digest
+		}{{e.names, record.Names, e.NamesSHA256}, {e.output, record.Output, e.OutputSHA256}} {
+			size, err := member.check(member.class, member.signed)
+			if err == nil && size > room {
+				err = fmt.Errorf("its %q is larger than a line's limit of %s (each step's own entry has its part)",
+					member.class, input.Size(maxLine))
+			}
+			if err != nil {
+				leftOut(e.broken(fmt.Errorf("%w; the entry was exported without it", err)))
+				continue
+			}
+			room -= size
+			if err := writeMember(out, member.class, member.part); err != nil {
+				return err
+			}
 		}
-		if err := writeLine(out, object, e.output); err != nil {
+		if _, err := out.WriteString("}\n"); err != nil {
 			return err
 		}
 	}
 	return out.Flush()
 }
 
-func (e *Entry) checkOutputFits(room int64) error {
-	size, err := e.checkOutput()
-	if err == nil && size > room {
-		return fmt.Errorf("its output is larger than a line's limit of %s (each step's own entry has its part)",
-			input.Size(maxLine))
+func writeMember(w *bufio.Writer, name record.Prunable, p part) error {
+	if p.absent() {
+		return nil
 	}
-	return err
-}
-
-const outputKey = `,"output":`
-
-// writeLine writes a JSON object, with the output as its last member.
-func writeLine(w *bufio.Writer, object []byte, o output) error {
-	// A bufio.Writer keeps its first error, so the last write reports any.
-	_, _ = w.Write(bytes.TrimSuffix(object, []byte("}")))
-	if !o.absent() {
-		_, _ = w.WriteString(outputKey)
-		if err := o.copyTo(w); err != nil {
-			return err
-		}
-	}
-	_, err := w.WriteString("}\n")
-	return err
+	fmt.Fprintf(w, `,"%s":`, name)
+	return p.copyTo(w)
 }
 
 // ReadExport yields the entries of an export.
@@ -108,9 +110,11 @@ type members struct {
 	RecordSHA256 short `json:"record_sha256"`
 	OutputSHA256 short `json:"output_sha256"`
 	KeyID        short `json:"key_id"`
+	NamesSHA256  short `json:"names_sha256"`
 	Signature    short `json:"signature"`
 	Record       once  `json:"record"`
 	Output       once  `json:"output"`
+	Names        once  `json:"names"`
 }
 
 // A once takes any value, but no second one.
@@ -141,10 +145,12 @@ func parseLine(line []byte) (*Entry, error) {
 	var exported struct {
 		Entry
 		Output json.RawMessage `json:"output"`
+		Names  json.RawMessage `json:"names"`
 	}
 	if err := json.Unmarshal(line, &exported); err != nil {
 		return nil, err
 	}
 	exported.output.plain = exported.Output
+	exported.names.plain = exported.Names
 	return &exported.Entry, nil
 }

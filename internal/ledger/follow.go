@@ -3,9 +3,9 @@ package ledger
 import (
 	"bytes"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"iter"
+	"slices"
 
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
@@ -25,7 +25,8 @@ type querier interface {
 // lastPosition is the end of the chain.
 func lastPosition(db querier) (Position, error) {
 	var last Header
-	err := db.QueryRow(`SELECT ` + headerColumns + ` FROM entries ORDER BY seq DESC LIMIT 1`).Scan(last.columns()...)
+	const query = `SELECT ` + headerColumns + fromEntries + `ORDER BY seq DESC LIMIT 1`
+	err := db.QueryRow(query).Scan(last.columns()...)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Position{}, nil
 	}
@@ -41,7 +42,7 @@ func (l *Reader) Has(p Position) (bool, error) {
 		return true, nil
 	}
 	var h Header
-	err := l.db.QueryRow(`SELECT `+headerColumns+` FROM entries WHERE seq = ?`, p.Seq).Scan(h.columns()...)
+	err := l.db.QueryRow(`SELECT `+headerColumns+fromEntries+`WHERE seq = ?`, p.Seq).Scan(h.columns()...)
 	if errors.Is(err, sql.ErrNoRows) {
 		return false, nil
 	}
@@ -58,7 +59,8 @@ func (l *Reader) Seq(id record.ID) (int64, error) {
 // A Tested is what an entry says about tests.
 type Tested struct {
 	Position
-	// Record is nil unless the entry is the result of a rerun that counted tests. It has no output.
+	// Record is nil unless the entry is the result of a rerun that counted tests, and still has their
+	// names. It has no output.
 	Record *record.Record
 	// Unverified is true for an entry that may be such a result, and does not hold.
 	Unverified bool
@@ -67,7 +69,7 @@ type Tested struct {
 // TestsAfter yields a Tested for each entry that follows p and can be read.
 func (l *Reader) TestsAfter(p Position, ring attest.Keyring) iter.Seq[Tested] {
 	return func(yield func(Tested) bool) {
-		for e, err := range l.entriesFrom(withoutOutput, p.Seq+1) {
+		for e, err := range l.entriesFrom(withNames, p.Seq+1) {
 			if err == nil && !yield(e.tested(ring)) {
 				return
 			}
@@ -80,11 +82,11 @@ func (e *Entry) tested(ring attest.Keyring) Tested {
 	if e.Kind != Result || e.Probe != record.RerunTest || !bytes.Contains(e.Record, []byte(`"tests":{`)) {
 		return tested
 	}
-	var r record.Record
-	if e.checkRecord(ring) != nil || json.Unmarshal(e.Record, &r) != nil {
+	r, err := e.open(ring)
+	if err != nil {
 		tested.Unverified = true
-	} else if r.Tests != nil {
-		tested.Record = &r
+	} else if r.Tests != nil && !slices.Contains(r.Pruned, record.Names) {
+		tested.Record = r
 	}
 	return tested
 }

@@ -55,7 +55,7 @@ func create(dir home.Dir) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkVersion(db.DB); err != nil {
+	if _, err := checkVersion(db.DB); err != nil {
 		_ = db.Close() // nothing was written
 		return nil, err
 	}
@@ -107,6 +107,9 @@ func (l *Ledger) add(kind Kind, r *record.Record, key attest.Key) error {
 		return err
 	}
 	return l.db.Append(func(tx *sql.Tx) error {
+		if err := upgrade(tx); err != nil {
+			return err
+		}
 		last, err := lastPosition(tx)
 		if err != nil {
 			return err
@@ -119,8 +122,8 @@ func (l *Ledger) add(kind Kind, r *record.Record, key attest.Key) error {
 			}
 		}
 		signature := key.Signature(entry.message())
-		values := append(entry.columns(), signature, string(entry.Record), entry.output.packed)
-		_, err = tx.Exec(`INSERT INTO entries VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,nullif(?,x''))`, values...)
+		values := append(entry.columns(), signature, string(entry.Record), entry.output.packed, entry.names.packed)
+		_, err = tx.Exec(insertEntry, values...)
 		return err
 	})
 }

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"bytes"
+	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -33,9 +35,16 @@ type fixture struct {
 func newFixture(t testing.TB) *fixture {
 	dir := home.Dir(t.TempDir())
 	require.NoError(t, dir.MakeState())
-	key, err := attest.LoadOrMakeKey(dir.DefaultKey())
-	require.NoError(t, err)
-	return &fixture{TB: t, dir: dir, key: key, ring: attest.Keyring{key.ID(): key.PublicKey}}
+	f := &fixture{TB: t, dir: dir}
+	f.loadKey()
+	return f
+}
+
+func (f *fixture) loadKey() {
+	key, err := attest.LoadOrMakeKey(f.dir.DefaultKey())
+	require.NoError(f, err)
+	f.key = key
+	f.ring = attest.Keyring{key.ID(): key.PublicKey}
 }
 
 func newRecord(output string) *record.Record {
@@ -134,12 +143,12 @@ func TestAnAttemptThatEndsWhileItIsReadIsNotInterrupted(t *testing.T) {
 	_, err := l.Intend(r, f.key)
 	require.NoError(t, err)
 	reader := f.reader()
-	intent, err := reader.find(withOutput, Last)
+	intent, err := reader.find(withParts, Last)
 	require.NoError(t, err)
 	require.NoError(t, l.Conclude(r, f.key))
 	require.NoError(t, l.Close())
 
-	last, running, err := reader.settle(withOutput, intent)
+	last, running, err := reader.settle(withParts, intent)
 	require.NoError(t, err)
 	assert.False(t, running)
 	assert.Equal(t, Result, last.Kind)
@@ -221,16 +230,22 @@ func TestAnOutputLargerThanALineStillOpens(t *testing.T) {
 	r.Runs = slices.Repeat([]record.Run{{Output: record.Masked(strings.Repeat("\x00", 1<<20))}}, 43)
 	blank, texts := r.WithoutOutput()
 	f.conclude(blank)
-	packed, measured, err := packOutput(texts)
+	var packed bytes.Buffer
+	packer, err := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
+	require.NoError(t, err)
+	require.NoError(t, json.NewEncoder(packer).Encode(texts))
+	require.NoError(t, packer.Close())
+	measured, err := part{packed: packed.Bytes()}.measure()
 	require.NoError(t, err)
 	require.Greater(t, measured.size, int64(maxLine))
 	reader := f.reader()
-	entry, err := reader.find(withOutput, Last)
+	entry, err := reader.find(withParts, Last)
 	require.NoError(t, err)
 	require.NoError(t, reader.Close()) // or the edit would stay in the log
+	entry.Version = 1
 	entry.OutputSHA256 = measured.digest
-	f.edit(`UPDATE entries SET output = ?, output_sha256 = ?, signature = ?`,
-		packed.packed, measured.digest, f.key.Signature(entry.message()))
+	f.edit(`UPDATE entries SET version = 1, output = ?, output_sha256 = ?, signature = ?`,
+		packed.Bytes(), measured.digest, f.key.Signature(entry.message()))
 
 	attempt, err := f.reader().Attempt(Last, f.ring)
 	require.NoError(t, err)
@@ -254,7 +269,7 @@ func TestExportGoesOnPastDamage(t *testing.T) {
 		f.edit(`UPDATE entries SET ` + edit + ` WHERE seq = 2`)
 		lines, faults := f.export()
 		assert.Equal(t, wantLines, strings.Count(lines, "\n"), edit)
-		assert.Contains(t, lines, `"output":["three"]`)
+		assert.Contains(t, lines, `"/runs/0/output":"three"`)
 		require.Len(t, faults, 1, edit)
 		assert.Contains(t, faults[0], "entry 2")
 		damage := Damage(f.reader().Entries())
@@ -267,7 +282,7 @@ func TestExportGoesOnPastALostPage(t *testing.T) {
 	f := newFixture(t)
 	for range 30 {
 		r := newRecord("")
-		r.Message = incompressible(3000)
+		r.Invocation.Cwd = incompressible(3000)
 		f.conclude(r)
 	}
 	database, err := os.ReadFile(Path(f.dir))
@@ -297,11 +312,14 @@ func TestAnExportVerifiesHoweverItWasSaved(t *testing.T) {
 
 func TestALineCannotShowOneValueAndVerifyByAnother(t *testing.T) {
 	f := newFixture(t)
-	f.conclude(newRecord("output"))
+	r := newRecord("output")
+	r.Tests = &record.Tests{Cases: []record.Case{{Name: "test"}}}
+	f.conclude(r)
 	line, _ := f.export()
 	var all map[string]json.RawMessage
 	require.NoError(t, json.Unmarshal([]byte(line), &all))
 	require.Contains(t, all, "output")
+	require.Contains(t, all, "names")
 	for name := range all {
 		for _, spelling := range []string{name, strings.ToUpper(name)} {
 			signed := strings.Replace(line, `"`+name+`":`, `"`+spelling+`":`, 1)
@@ -317,8 +335,8 @@ func TestALineOfAnotherVersionIsNotBelieved(t *testing.T) {
 	f := newFixture(t)
 	f.conclude(newRecord(""))
 	line, _ := f.export()
-	_, err := f.verifyExport(strings.Replace(line, `"version":1`, `"version":2`, 1))
-	assert.ErrorContains(t, err, "format version 2 is not known")
+	_, err := f.verifyExport(strings.Replace(line, `"version":2`, `"version":3`, 1))
+	assert.ErrorContains(t, err, "format version 3 is not known")
 }
 
 func TestADatabaseOfNoVersionIsNotALedger(t *testing.T) {
@@ -371,7 +389,7 @@ func TestPruneGivesSpaceBack(t *testing.T) {
 		f.conclude(old, newRecord("recent"))
 		f.edit(`PRAGMA auto_vacuum = ` + layout + `; VACUUM`)
 
-		pruned, err := Prune(f.dir, time.Now().Add(-time.Minute))
+		pruned, err := Prune(f.dir, StartedBefore(time.Now().Add(-time.Minute)))
 		require.NoError(t, err)
 		assert.EqualValues(t, 1, pruned.Attempts)
 		assert.Greater(t, pruned.Bytes, int64(700<<10))

@@ -65,7 +65,7 @@ func (f *fixture) assertRefusedUntilTheLogIsGone(database, log []byte, entries i
 	require.ErrorContains(f, err, complaint)
 	_, err = Create(f.dir)
 	require.ErrorContains(f, err, complaint)
-	_, err = Prune(f.dir, time.Now())
+	_, err = Prune(f.dir, StartedBefore(time.Now()))
 	require.ErrorContains(f, err, complaint)
 	assert.Equal(f, database, f.file("ledger.db"))
 	assert.Equal(f, log, f.file("ledger.db-wal"))
@@ -95,7 +95,7 @@ func TestABackupIsRefusedOrMadeWholeByALeftoverLog(t *testing.T) {
 func TestABackupFromBeforeAPruneIsRefused(t *testing.T) {
 	f := newFixture(t)
 	before := f.backups(12)[11]
-	_, err := Prune(f.dir, time.Now().Add(time.Hour))
+	_, err := Prune(f.dir, StartedBefore(time.Now().Add(time.Hour)))
 	require.NoError(t, err)
 	after := f.backups(2)
 	f.assertRefusedUntilTheLogIsGone(before, f.logBetween(after[0], after[1]), 12)

@@ -46,7 +46,7 @@ func (l *Reader) List(f Filter, ring attest.Keyring) ([]Listed, error) {
 	seqs, stopped := l.seqs(conditions, f.Verdict, f.Probe, f.Commit, f.Since.UnixMilli(), until, limit)
 	var list []Listed
 	for _, seq := range seqs {
-		row, err := l.entry(withoutOutput, seq)
+		row, err := l.entry(withoutParts, seq)
 		switch {
 		case err != nil:
 			return list, err
@@ -57,7 +57,7 @@ func (l *Reader) List(f Filter, ring attest.Keyring) ([]Listed, error) {
 		}
 	}
 	for i, item := range list {
-		last, running, err := l.settle(withoutOutput, &Entry{Header: item.Header})
+		last, running, err := l.settle(withoutParts, &Entry{Header: item.Header})
 		if err != nil {
 			return list, err
 		}

@@ -2,9 +2,9 @@ package ledger
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/sqlite"
@@ -14,14 +14,14 @@ import (
 type Pruned struct {
 	Attempts int64 `json:"pruned"`
 	Bytes    int64 `json:"freed_bytes"`
+	// Version1 counts the chosen attempts whose entries sign all their text but the runs' output.
+	Version1 int64 `json:"version_1,omitempty"`
 }
 
-const prunable = `started_ms < ? AND output IS NOT NULL`
-
-// Prune drops the output of attempts that started before a time, and gives the space back. The chain
-// signs only the output's digest, so it still verifies. If the disk has too little room for any space
-// to be given back, Prune changes nothing. The error is fs.ErrNotExist if there is no ledger.
-func Prune(dir home.Dir, before time.Time) (Pruned, error) {
+// Prune drops the selected text, gives the space back, and leaves no trace of the text in the ledger's
+// files. The chain signs only digests of it, so it still verifies. If the disk has too little room for any
+// space to be given back, Prune drops nothing. The error is fs.ErrNotExist if there is no ledger.
+func Prune(dir home.Dir, selection Selection) (Pruned, error) {
 	if err := checkWithoutWriting(dir); err != nil {
 		return Pruned{}, err
 	}
@@ -40,10 +40,10 @@ func Prune(dir home.Dir, before time.Time) (Pruned, error) {
 		return Pruned{}, fmt.Errorf("%s: %w", Path(dir), err)
 	}
 	defer db.Close()
-	p := &pruning{db: db, path: Path(dir), before: before.UnixMilli()}
+	p := &pruning{db: db, path: Path(dir), Selection: selection}
 	err = p.run()
 	_, _ = sqlite.Checkpoint(db) // if this fails, the next writer does it
-	pruned := Pruned{Attempts: p.attempts}
+	pruned := Pruned{Attempts: p.attempts, Version1: p.version1}
 	if now, err := os.Stat(Path(dir)); err == nil {
 		pruned.Bytes = max(old.Size()-now.Size(), 0)
 	}
@@ -55,36 +55,76 @@ func Prune(dir home.Dir, before time.Time) (Pruned, error) {
 
 // A pruning is a Prune under way.
 type pruning struct {
+	Selection
 	db       *sql.DB
 	path     string
-	before   int64
 	reached  int64 // no entry up to this one is left to prune
 	attempts int64
+	version1 int64
 }
 
 func (p *pruning) run() error {
-	var shrinksInPlace bool
-	if err := p.db.QueryRow(`SELECT auto_vacuum > 0 FROM pragma_auto_vacuum`).Scan(&shrinksInPlace); err != nil {
+	if err := p.checkRoomToStart(); err != nil {
 		return err
 	}
-	if shrinksInPlace {
-		return p.inSteps()
-	}
-	// A ledger that was made without auto_vacuum must be rewritten whole, once.
-	var unneeded, size int64
-	err := p.db.QueryRow(`SELECT page_size * page_count,
-			page_size * freelist_count + (SELECT coalesce(sum(length(output)), 0) FROM entries WHERE `+prunable+`)
-		FROM pragma_page_size, pragma_page_count, pragma_freelist_count`, p.before).Scan(&size, &unneeded)
-	if err != nil || unneeded == 0 {
+	if err := sqlite.Transact(p.db, upgrade); err != nil {
 		return err
 	}
-	if err := checkRoomToRewrite(p.path, size-unneeded); err != nil {
+	countOld := `SELECT count(*) FROM entries WHERE ` + p.condition + ` AND version = 1 AND ` + latest
+	if err := p.db.QueryRow(countOld, p.value).Scan(&p.version1); err != nil {
 		return err
 	}
 	if err := p.inSteps(); err != nil {
 		return err
 	}
-	_, err = p.db.Exec(`PRAGMA auto_vacuum = incremental; VACUUM`)
+	if err := p.rewrite(); err != nil {
+		return fmt.Errorf("%w: %w", ErrTraces, err)
+	}
+	return nil
+}
+
+// checkRoomToStart is for a ledger that was made without auto_vacuum. Only a rewrite gives its space back.
+func (p *pruning) checkRoomToStart() error {
+	var shrinksInPlace bool
+	err := p.db.QueryRow(`SELECT auto_vacuum > 0 FROM pragma_auto_vacuum`).Scan(&shrinksInPlace)
+	if err != nil || shrinksInPlace {
+		return err
+	}
+	var toDrop int64
+	query := `SELECT coalesce(sum(length(output)), 0) FROM entries WHERE ` + p.condition
+	if err := p.db.QueryRow(query, p.value).Scan(&toDrop); err != nil {
+		return err
+	}
+	return p.checkRoomWithout(toDrop)
+}
+
+func (p *pruning) checkRoomWithout(toDrop int64) error {
+	var used int64
+	err := p.db.QueryRow(`SELECT page_size * (page_count - freelist_count)
+		FROM pragma_page_size, pragma_page_count, pragma_freelist_count`).Scan(&used)
+	if err != nil {
+		return err
+	}
+	return checkRoomToRewrite(p.path, used-toDrop)
+}
+
+// ErrTraces says that the text was dropped from its entries, but not yet from the files.
+var ErrTraces = errors.New("traces of the text may remain in this file or its log")
+
+// rewrite writes each page anew, and empties the log. SQLite leaves copies of rows that it has moved in the
+// unused parts of pages, where not even its secure_delete reaches. The last prune may have stopped short of
+// this, so it is done even if nothing was dropped.
+func (p *pruning) rewrite() error {
+	if err := p.checkRoomWithout(0); err != nil {
+		return err
+	}
+	if _, err := p.db.Exec(`PRAGMA auto_vacuum = incremental; VACUUM`); err != nil {
+		return err
+	}
+	done, err := sqlite.Checkpoint(p.db)
+	if err == nil && !done {
+		return errors.New("another program has a query open")
+	}
 	return err
 }
 
@@ -112,18 +152,22 @@ func (p *pruning) inSteps() error {
 	}
 }
 
-// step drops the output of at most n entries, and gives back at most 8n pages.
+// step drops the text of at most n entries, and gives back at most 8n pages.
 func (p *pruning) step(n int) (more bool, err error) {
-	var dropped, reached int64
+	drop, present := `output = NULL`, `output IS NOT NULL`
+	if p.Names {
+		drop, present = `output = NULL, names = NULL`, `(output IS NOT NULL OR names IS NOT NULL)`
+	}
+	left := p.condition + ` AND seq > ?2 AND ` + present
+	var dropped, attempts, reached int64
 	err = sqlite.Transact(p.db, func(tx *sql.Tx) error {
-		err := tx.QueryRow(`SELECT count(*), coalesce(max(seq), ?1) FROM
-			(SELECT seq FROM entries WHERE seq > ?1 AND `+prunable+` ORDER BY seq LIMIT ?)`,
-			p.reached, p.before, n).Scan(&dropped, &reached)
+		err := tx.QueryRow(`SELECT count(*), count(*) FILTER (WHERE is_latest), coalesce(max(seq), ?2) FROM
+			(SELECT seq, `+latest+` AS is_latest FROM entries WHERE `+left+` ORDER BY seq LIMIT ?3)`,
+			p.value, p.reached, n).Scan(&dropped, &attempts, &reached)
 		if err != nil {
 			return err
 		}
-		_, err = tx.Exec(`UPDATE entries SET output = NULL WHERE seq > ? AND seq <= ? AND `+prunable,
-			p.reached, reached, p.before)
+		_, err = tx.Exec(`UPDATE entries SET `+drop+` WHERE `+left+` AND seq <= ?3`, p.value, p.reached, reached)
 		if err != nil {
 			return err
 		}
@@ -137,6 +181,6 @@ func (p *pruning) step(n int) (more bool, err error) {
 		return false, err
 	}
 	p.reached = reached
-	p.attempts += dropped
+	p.attempts += attempts
 	return more, nil
 }

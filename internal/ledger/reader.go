@@ -47,7 +47,7 @@ func openReader(dir home.Dir) (*Reader, error) {
 			return nil, err
 		}
 	}
-	if err := checkVersion(db); err != nil {
+	if _, err := checkVersion(db); err != nil {
 		db.Close()
 		return nil, err
 	}
@@ -72,8 +72,9 @@ func (l *Reader) Len() (int64, error) {
 
 // The starts of queries for entries.
 const (
-	withOutput    = `SELECT ` + headerColumns + `, signature, record, output FROM entries `
-	withoutOutput = `SELECT ` + headerColumns + `, signature, record, NULL FROM entries `
+	withParts    = `SELECT ` + headerColumns + `, signature, record, output, ` + namesColumn + fromEntries
+	withNames    = `SELECT ` + headerColumns + `, signature, record, NULL, ` + namesColumn + fromEntries
+	withoutParts = `SELECT ` + headerColumns + `, signature, record, NULL, NULL` + fromEntries
 )
 
 // latest picks the last entry of each attempt.
@@ -97,10 +98,11 @@ func (l *Reader) query(query string, args ...any) ([]row, error) {
 	defer rows.Close()
 	var batch []row
 	for size := 0; size < mostBytes && rows.Next(); {
-		e := &Entry{Version: version}
-		err := rows.Scan(append(e.columns(), &e.Signature, (*[]byte)(&e.Record), &e.output.packed)...)
+		e := &Entry{}
+		columns := append(e.columns(), &e.Signature, (*[]byte)(&e.Record), &e.output.packed, &e.names.packed)
+		err := rows.Scan(columns...)
 		batch = append(batch, row{e, err})
-		size += len(e.Record) + len(e.output.packed)
+		size += len(e.Record) + len(e.output.packed) + len(e.names.packed)
 	}
 	return batch, rows.Err()
 }
@@ -138,7 +140,7 @@ func (l *Reader) seqs(conditions string, args ...any) ([]int64, error) {
 // Entries yields the whole chain, oldest first. An entry that cannot be read gives a *Break in its
 // place, and the rest follow.
 func (l *Reader) Entries() iter.Seq2[*Entry, error] {
-	return l.entriesFrom(withOutput, math.MinInt64)
+	return l.entriesFrom(withParts, math.MinInt64)
 }
 
 func (l *Reader) entriesFrom(query string, from int64) iter.Seq2[*Entry, error] {
@@ -193,11 +195,11 @@ type Attempt struct {
 // Attempt returns the one attempt whose ID starts with id, or the newest for Last. Unless a key of
 // the ring signed it as it stands, the error is a *Break.
 func (l *Reader) Attempt(id string, ring attest.Keyring) (Attempt, error) {
-	entry, err := l.find(withOutput, id)
+	entry, err := l.find(withParts, id)
 	if err != nil {
 		return Attempt{}, err
 	}
-	entry, running, err := l.settle(withOutput, entry)
+	entry, running, err := l.settle(withParts, entry)
 	if err != nil {
 		return Attempt{}, err
 	}

@@ -71,7 +71,7 @@ func (d disk) checkRoom(needed int64) error {
 	if d.free >= needed {
 		return nil
 	}
-	return fmt.Errorf("giving the space back needs %d KiB free on the disk of %s, which has %d KiB",
+	return fmt.Errorf("rewriting it needs %d KiB free on the disk of %s, which has %d KiB",
 		needed>>10, d.path, d.free>>10)
 }
 

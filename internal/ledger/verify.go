@@ -13,7 +13,7 @@ import (
 type Chain struct {
 	Entries int64         `json:"entries"`
 	Results int64         `json:"results"`
-	Pruned  int64         `json:"pruned"`
+	Pruned  int64         `json:"pruned"` // of the results
 	Head    record.Digest `json:"head"`
 }
 
@@ -60,7 +60,7 @@ func (c *Chain) extend(e *Entry, ring attest.Keyring) *Break {
 	if e.Kind == Result {
 		c.Results++
 	}
-	if e.pruned() {
+	if e.Kind == Result && e.pruned() != nil {
 		c.Pruned++
 	}
 	return nil
@@ -75,7 +75,7 @@ func Damage(entries iter.Seq2[*Entry, error]) []*Break {
 			breaks = append(breaks, broken)
 		} else if record.Sum(e.Record) != e.RecordSHA256 {
 			breaks = append(breaks, e.broken(errRecordEdited))
-		} else if _, err := e.checkOutput(); err != nil {
+		} else if err := e.checkParts(); err != nil {
 			breaks = append(breaks, e.broken(err))
 		}
 	}

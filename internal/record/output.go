@@ -12,7 +12,7 @@ import (
 )
 
 // Outputs lists the fields that hold what the record's commands printed: those of its runs, and then
-// those of its prepare steps. The ledger stores them in this order.
+// those of its prepare steps. An entry of version 1 stores them in this order.
 func (r *Record) Outputs() []*Masked {
 	var fields []*Masked
 	for _, run := range r.AllRuns() {

@@ -61,6 +61,9 @@ type Record struct {
 	StartedAt  time.Time `json:"started_at"`
 	FinishedAt time.Time `json:"finished_at,omitzero"`
 
+	// Pruned lists the classes of text that the ledger has dropped from the record.
+	Pruned []Prunable `json:"pruned,omitempty"`
+
 	// Nonce is the asker's text, which ties the record to one request.
 	Nonce Nonce `json:"nonce,omitempty"`
 	// Plan is the digest of the Plan that the intent and the approval name.

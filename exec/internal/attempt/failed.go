@@ -16,6 +16,10 @@ func narrowToFailures(request gate.Request, earlier *record.Record) (gate.Reques
 		return gate.Request{}, record.Because(record.BadSelection, "record %s has no results of tests", earlier.ID).
 			Try("give the ID of a rerun whose tests were counted; for a sequence, that of its step")
 	}
+	if slices.Contains(earlier.Pruned, record.Names) {
+		return gate.Request{}, record.Because(record.BadSelection,
+			"the names of the tests in record %s were pruned", earlier.ID).Try("rerun the whole command")
+	}
 	for _, test := range earlier.Tests.Cases {
 		if test.Status == record.CaseFailed || test.Status == record.CaseFlaky {
 			request.Only = append(request.Only, identityOf(test))

@@ -59,6 +59,16 @@ PRAGMA user_version = 1;`
 // Path is where a home's index is.
 func Path(dir home.Dir) string { return dir.State("history.db") }
 
+// Remove deletes the index, with every name that it holds.
+func Remove(dir home.Dir) error {
+	for _, path := range []string{Path(dir), Path(dir) + "-journal"} {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
 // A Source is what an index is derived from.
 type Source struct {
 	Home   home.Dir
@@ -110,7 +120,7 @@ func openOnDisk(ctx context.Context, source Source, lag int64) (*Index, error) {
 	if !sqlite.IsDamaged(err) {
 		return index, err
 	}
-	if err := os.Remove(Path(source.Home)); err != nil {
+	if err := Remove(source.Home); err != nil {
 		return nil, err
 	}
 	return openFile(ctx, source, lag)
