@@ -157,7 +157,7 @@ func TestFallsBackToLandlock(t *testing.T) {
 				box := started.record(0, "").Runs[0].Sandbox
 				assert.Equal(w, record.Landlock, box.Tier)
 				assert.Contains(w, box.Fallback, "namespaces: ")
-				assert.Contains(w, started.stderr.String(), "not held: host_metadata")
+				assert.True(w, box.Protections.HostMetadata)
 				assert.NoFileExists(w, w.dir+"/count")
 				assert.Contains(w, w.start("doctor").exits(0).stdout.String(), "the full tier needs")
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/sandbox/metadata"
 	"fornax-acquire-exec/exec/internal/sandbox/process"
 	"fornax-acquire-exec/exec/internal/sandbox/relocate"
 	"fornax-acquire-exec/exec/internal/sandbox/seccomp"
@@ -48,6 +49,7 @@ func (Backend) Prepare(view sandbox.View) (*sandbox.Confinement, error) {
 		return nil, err
 	}
 	c.Seccomp = true
+	c.Guards = append(c.Guards, metadata.Guards(r.classifyWritable(view))...)
 	c.Sockets = seccomp.LoopbackOnly
 	if view.Network {
 		c.Sockets = seccomp.AnySocket
@@ -100,4 +102,21 @@ func (r *ruleset) allowView(view sandbox.View, access relocate.Access) error {
 		}
 	}
 	return r.add(readRights, "/proc")
+}
+
+// classifyWritable says whose the places are that the ruleset lets the command write. The devices are the host's.
+func (r *ruleset) classifyWritable(view sandbox.View) metadata.Writable {
+	var writable metadata.Writable
+	for _, path := range r.writable {
+		resolved := fspath.Real(path)
+		switch {
+		case fspath.Within(path, view.Dirs.Scratch):
+			writable.Private = append(writable.Private, resolved)
+		case view.WritesInPlace() && fspath.Within(path, view.Place.Checkout):
+			writable.InPlace = append(writable.InPlace, resolved)
+		case fspath.Within(path, sharedMemory):
+			writable.Shared = append(writable.Shared, resolved)
+		}
+	}
+	return writable
 }

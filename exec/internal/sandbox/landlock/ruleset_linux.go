@@ -50,6 +50,8 @@ type ruleset struct {
 	secrets []string
 	// gaps get nothing from a grant above them, but may have grants of their own.
 	gaps []string
+	// writable are the paths that were given writeRights.
+	writable []string
 }
 
 // newRuleset denies the rights that this kernel knows, and signals and abstract sockets that lead out.
@@ -95,6 +97,9 @@ func (r *ruleset) addOne(rights uint64, path string) error {
 		return err
 	}
 	defer unix.Close(fd)
+	if rights == writeRights {
+		r.writable = append(r.writable, path)
+	}
 	if !dirfd.IsDir(fd) {
 		rights &= fileRights
 	}

@@ -1,0 +1,3 @@
+package metadata
+
+var callsOfThisArch map[uint32]call
