@@ -76,6 +76,19 @@ func TestPruningOneAttemptDropsItsNamesToo(t *testing.T) {
 	}
 }
 
+func TestFailedStillSelectsAfterARoutinePrune(t *testing.T) {
+	w := parallelWorld(t)
+	if w.command("/usr/bin/python3", "-c", "import pytest").Run() != nil {
+		lacking(t, "pytest")
+	}
+	w.configure("sandbox = 'off'\nallowed_commands = ['/usr/bin/python3 -m pytest']")
+	w.write("test_two.py", "def test_good(): pass\ndef test_bad(): assert False\n")
+	r := w.attempt(1, record.TestsFailed, "rerun", "--", "/usr/bin/python3", "-m", "pytest")
+	w.start("log", "prune", "--before", "1ns").exits(0)
+	again := w.attempt(1, record.TestsFailed, "rerun", "--failed", string(r.ID))
+	assert.Equal(t, record.Counts{Failed: 1}, again.Tests.Counts)
+}
+
 func TestPruningAnOldAttemptSaysWhatStays(t *testing.T) {
 	w := parallelWorld(t)
 	require.NoError(t, os.CopyFS(w.fornax+"/acquire-exec", os.DirFS("testdata/history-v1")))
