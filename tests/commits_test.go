@@ -2,6 +2,7 @@ package tests
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,6 +48,7 @@ func TestAtRunsThatCommitAndNothingElse(t *testing.T) {
 		assert.Equal(w, "dep\n", string(r.Runs[0].Output))
 		want.Carried = []string{"deps"}
 		want.IgnoredFiles = new(true)
+		want.Ignored = []string{"deps"}
 		assert.Equal(w, &want, r.Subject)
 		assert.Equal(w, before, w.sh(everyByteOfTheCheckout))
 	})
@@ -87,7 +89,7 @@ func TestOnlyACommitsOwnTreeMeetsTheDemandForOne(t *testing.T) {
 	key := w.write(w.top+"/key.pem", w.start("key").exits(0).stdout.String())
 	verify := func(code int, more ...string) {
 		demand := []string{"verify", "../a.att", "--key", key, "--commit", string(w.shaOf("HEAD"))}
-		w.start(append(demand, more...)...).exits(code)
+		w.start(slices.Concat(demand, more, []string{"--", "sh", "-c", ". ./code"})...).exits(code)
 	}
 	w.attempt(0, "", withScript("rerun --attest ../a.att", ". ./code")...)
 	verify(1, "--source", "commit")

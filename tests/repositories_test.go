@@ -71,8 +71,9 @@ func TestASHA256Repository(t *testing.T) {
 		require.Len(w, sha, 64)
 		key := w.write(w.top+"/key.pem", w.start("key").exits(0).stdout.String())
 		r := w.attempt(0, "", withScript("rerun --attest ../a.att --at "+sha, "true")...)
-		w.start("verify", "../a.att", "--key", key, "--commit", sha).exits(0)
-		w.start("verify", "../a.att", "--key", key, "--commit", string(w.shaOf("HEAD"))).exits(1)
+		w.start("verify", "../a.att", "--key", key, "--commit", sha, "--", "sh", "-c", "true").exits(0)
+		w.start("verify", "../a.att", "--key", key, "--commit", string(w.shaOf("HEAD")),
+			"--", "sh", "-c", "true").exits(1)
 		for _, revision := range []string{sha, "v1"} {
 			assert.Contains(w, w.start("log", "list", "--json", "--commit", revision).exits(0).stdout.String(), r.ID)
 		}

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,7 +44,8 @@ func TestANarrowedRerunIsNotItsCommand(t *testing.T) {
 	w.start("attest", "last", "--predicate", "test-result").exits(2)
 
 	w.attempt(0, "", "rerun", "--nonce", "n1", "--", "python3", "-m", "unittest")
-	w.verifyLast(0, "--commit", commit, "--min-tests", "2", "--nonce", "n1", "--", "python3", "-m", "unittest")
+	w.verifyLast(0, "--commit", commit, "--carry", "deps", "--min-tests", "2", "--nonce", "n1",
+		"--", "python3", "-m", "unittest")
 	w.verifyLast(1, "--min-tests", "3")
 	w.verifyLast(1, "--nonce", "n2")
 }
@@ -88,4 +90,69 @@ func TestAStoredFailureInEachFormat(t *testing.T) {
 	assert.Contains(t, w.sh(`python3 -c 'import xml.etree.ElementTree as x
 [failure] = x.parse("report.xml").iter("failure")
 print(failure.text)'`), "<b>lacks</b> ]]> ")
+}
+
+// verifyAsReported runs the commands with which the last attempt's report says to verify it, and returns them.
+func (w *world) verifyAsReported() string {
+	w.Helper()
+	report := w.start("log", "show", "last", "--format", "markdown").exits(0).stdout.String()
+	_, section, _ := strings.Cut(report, "### How to verify")
+	commands := strings.Join(codeBlocks(section, "text"), "")
+	assert.Contains(w, w.sh("cd ..\n"+commands), "verified: ")
+	return commands
+}
+
+func TestAPassThatNeedsAnIgnoredFileIsNotTheCommits(t *testing.T) {
+	w, commit := unittestWorld(t)
+	w.write("deps/x", "")
+	rerun := w.start("rerun", "--", "python3", "-m", "unittest").exits(0)
+	assert.Regexp(t, `ignored +deps: not in the commit`, rerun.stderr.String())
+	assert.Contains(t, w.verifyLast(1, "--commit", commit), "`--carry deps` accepts that")
+	assert.Contains(t, w.verifyLast(0, "--commit", commit, "--carry", "deps"), "with what is ignored in deps")
+	assert.Contains(t, w.verifyAsReported(), "--commit "+commit+" --carry deps -- ")
+
+	// Other tools see only the statement's subject.
+	const subject = " | jq -r '.payload | @base64d | fromjson | .subject[0].digest | keys[]' | tail -1"
+	needProgram(t, "jq")
+	assert.Equal(t, "sha256", w.sh("fornax-acquire-exec attest last 2> /dev/null"+subject))
+	assert.Equal(t, "gitCommit", w.sh("fornax-acquire-exec attest last --carry deps"+subject))
+	assert.Contains(t, w.start("attest", "last", "--bundle").exits(0).stderr.String(), "`--carry deps`")
+	assert.Contains(t, w.start("attest", "last", "--predicate", "test-result").exits(2).stderr.String(), "--carry deps")
+	w.start("attest", "last", "--predicate", "test-result", "--carry", "deps").exits(0)
+
+	w.attempt(0, "", "rerun", "--at", "HEAD", "--carry", "deps", "--", "python3", "-m", "unittest")
+	assert.Contains(t, w.verifyLast(1, "--commit", commit), "`--carry deps` accepts that")
+	w.verifyAsReported()
+}
+
+func TestOnlyTheWorkingTreesOwnCachesAreNoObjection(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure(shellRule)
+	w.withGit(`printf 'node_modules\ntarget\n' > .gitignore; touch package.json Cargo.toml; save
+		mkdir -p node_modules/a target/debug; touch node_modules/a/index.js target/debug/app`)
+	demands := []string{"--commit", string(w.shaOf("HEAD")), "--", "sh", "-c", "true"}
+	w.attempt(0, "", withScript("rerun", "true")...)
+	w.verifyLast(0, demands...)
+	w.attempt(0, "", withScript("rerun --at HEAD --carry node_modules --carry target", "true")...)
+	assert.Contains(t, w.verifyLast(1, demands...), "`--carry target` accepts that")
+	w.verifyAsReported()
+}
+
+func TestAReportsCommandAdmitsWhatIsWeak(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure("sandbox = 'off'\nallowed_commands = ['true', 'false']")
+	w.write(".fornax-exec.toml", `commands = [["true", "it's"], ["true"]]`)
+	w.withGit(`echo '*.local' > .gitignore; save; touch '$(touch x) a.local'`)
+	w.attempt(0, "", "rerun", "--", "true")
+	assert.Contains(t, w.verifyAsReported(), "--carry '$(touch x) a.local' --tier process -- true")
+	w.attempt(0, "", "rerun", "--from-repo", "--trust-repo-config")
+	w.verifyAsReported()
+	w.start("rerun", "--", "false").exits(1)
+	w.verifyAsReported()
+
+	w.sh("seq -f %g.local 200 | xargs touch")
+	w.attempt(0, "", "rerun", "--", "true")
+	assert.NotContains(t, w.verifyAsReported(), "--commit")
+	refusal := w.verifyLast(1, "--commit", string(w.shaOf("HEAD")), "--carry", ".", "--tier", "process", "--", "true")
+	assert.Contains(t, refusal, "too many to list")
 }

@@ -69,6 +69,14 @@ func TestATerminalShowsTheCommits(t *testing.T) {
 	}
 }
 
+func TestAnIgnoredFileThatAppearsDuringTheApprovalIsAChange(t *testing.T) {
+	w := parallelWorld(t)
+	w.withGit("echo settings.py > .gitignore; save")
+	w.env = append(w.env, "CHECKOUT="+w.dir)
+	w.approveWith(`touch "$CHECKOUT/settings.py"`)
+	w.attempt(3, record.TreeChanged, "rerun", "--", "sh", "-c", "true")
+}
+
 func TestAWorkingTreeThatChangesDuringItsApprovalIsNotRun(t *testing.T) {
 	w := parallelWorld(t)
 	w.sh(twoCommits)

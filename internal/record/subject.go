@@ -34,6 +34,9 @@ const (
 	FromCommit   TreeSource = "commit"
 )
 
+// MaxIgnored bounds Subject.Ignored.
+const MaxIgnored = 200
+
 // Subject is the code under test, as it was before the first run.
 type Subject struct {
 	// Source is empty in records that were made before commits could be run; those are of the working tree.
@@ -43,6 +46,10 @@ type Subject struct {
 	Branch       string     `json:"branch,omitempty"`
 	Dirty        *bool      `json:"dirty"`
 	IgnoredFiles *bool      `json:"ignored_files"`
+	// Ignored lists the ignored paths that could take part in a run, other than dependencies and caches. It is nil if
+	// nothing is ignored, and in records that are older than it is.
+	Ignored          []string `json:"ignored,omitzero"`
+	IgnoredTruncated bool     `json:"ignored_truncated,omitempty"`
 	// Note names a difference, or says why Dirty is unknown.
 	Note string `json:"note,omitempty"`
 }

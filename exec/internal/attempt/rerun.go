@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"reflect"
+	"slices"
 
 	"fornax-acquire-exec/exec/internal/clearance"
 	"fornax-acquire-exec/exec/internal/gate"
@@ -120,7 +121,8 @@ func (p rerunPlan) confirm(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if now.Commit != approved.Commit || !reflect.DeepEqual(now.Dirty, approved.Dirty) {
+	sameFiles := reflect.DeepEqual(now.Dirty, approved.Dirty) && slices.Equal(now.Ignored, approved.Ignored)
+	if now.Commit != approved.Commit || !sameFiles || now.IgnoredTruncated != approved.IgnoredTruncated {
 		return record.Because(record.TreeChanged,
 			"the working tree changed while the approval was awaited, so nothing was run").
 			Try("run it again; with --at, no edit can change what is run")

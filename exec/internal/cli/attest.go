@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -45,15 +46,16 @@ func (a *app) attestCommand() *cobra.Command {
 		Example: `  fornax-acquire-exec attest last > tests.att
   fornax-acquire-exec attest 019b3c7e-52a1 --predicate test-result --bundle > tests.json`,
 		Args: cobra.ExactArgs(1),
-		RunE: a.action(func(args []string) error { return printAttestation(args[0], form) }),
+		RunE: a.action(func(args []string) error { return a.printAttestation(args[0], form) }),
 	}
 	choiceFlag(cmd.Flags(), &form.Predicate, "predicate", "what to state (default record)", attest.Predicates...)
 	cmd.Flags().BoolVar(&form.Bundle, "bundle", false, "wrap it as a Sigstore bundle, for cosign")
+	listFlag(cmd.Flags(), &form.Carry, "carry", "PATH", "name the commit in spite of this ignored path")
 	return cmd
 }
 
 // printAttestation signs only what one of our keys has signed before: the database alone is not believed.
-func printAttestation(id string, form attest.Form) error {
+func (a *app) printAttestation(id string, form attest.Form) error {
 	r, err := storedRecord(id)
 	if err != nil {
 		return err
@@ -72,6 +74,9 @@ func printAttestation(id string, form attest.Form) error {
 	}
 	if err != nil {
 		return err
+	}
+	if err := attest.CheckIgnored(r, form.Carry); err != nil && r.ProvenCommit() != "" {
+		a.say(os.Stderr, "hint: its subject is the record, so cosign will find no commit in it, because %s", err)
 	}
 	return toStdout(append(attestation, '\n'))
 }

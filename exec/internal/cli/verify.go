@@ -15,6 +15,7 @@ import (
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/report"
+	"fornax-acquire-exec/internal/termtext"
 )
 
 // A verification is what the verify command was asked to do.
@@ -32,6 +33,10 @@ func (a *app) verifyCommand() *cobra.Command {
 		Long: `Check attestations, and that they say what you demand. Words after -- are the
 exact command that must have run, in the checkout's root unless --dir says
 otherwise. It needs no config or home.
+
+Weak evidence is refused until you admit it: a pass with no counted tests needs
+its command after --, a run with no sandbox needs --tier process, and with
+--commit an ignored file that could have taken part needs --carry.
 
 For a fleet, give --key a directory with a HOST.pem for each host. Every one of
 those hosts must then have answered, with its own key.`,
@@ -64,8 +69,8 @@ func (v *verification) takeWords(words []string, dashes int) error {
 		return errors.New("verify takes a FILE or several, and a command after any --")
 	case len(v.files) > attest.MaxHosts:
 		return fmt.Errorf("more than the limit of %d files", attest.MaxHosts)
-	case v.demands.Carry != nil && v.demands.Source != record.FromCommit:
-		return errors.New("--carry goes with --source commit")
+	case v.demands.Carry != nil && v.demands.Source != record.FromCommit && v.demands.Commit == "":
+		return errors.New("--carry goes with --commit or --source commit")
 	case v.demands.NoneLost && v.demands.Against == "":
 		return errors.New("--none-lost goes with --against")
 	}
@@ -86,10 +91,10 @@ func defineDemands(flags *pflag.FlagSet, d *attest.Demands) {
 		return err
 	})
 	choiceFlag(flags, &d.Probe, "probe", "demand", record.Probes...)
-	choiceFlag(flags, &d.Tier, "tier", "demand at least", record.Tiers...)
+	choiceFlag(flags, &d.Tier, "tier", "demand at least (default landlock)", record.Tiers...)
 	shaFlag(flags, &d.Commit, "commit", "demand this commit, with a clean tree")
 	choiceFlag(flags, &d.Source, "source", "demand code from", record.FromCommit, record.FromWorktree)
-	listFlag(flags, &d.Carry, "carry", "PATH", "with --source commit, accept this path from the working tree")
+	listFlag(flags, &d.Carry, "carry", "PATH", "accept this path from the working tree")
 	stringFlag(flags, &d.Dir, "dir", "DIR", "demand this directory of the checkout")
 	countFlag(flags, &d.MinTests, "min-tests", "demand that at least N counted tests passed", 0, math.MaxInt32)
 	shaFlag(flags, &d.Against, "against", "demand a comparison with this base")
@@ -141,10 +146,10 @@ func (a *app) verifyOne(v *verification) error {
 		return notVerified(err)
 	}
 	r := verified.Record
+	a.say(os.Stderr, "verified: %s, on %s", verified.Claim(), termtext.Word(r.Invocation.Host))
 	if a.wantsJSON() {
 		return r.WriteLine(os.Stdout)
 	}
-	a.field(os.Stdout, "verified", "%s, on %s", r.Summary(), r.Invocation.Host)
 	return a.writeReport(os.Stdout, report.Text(r, report.Options{Colour: wantsColour(os.Stdout)}))
 }
 
@@ -174,5 +179,6 @@ func (a *app) verifyFleet(v *verification) error {
 	if !fleet.Verified {
 		return exitError{code: record.ExitFailed}
 	}
+	a.say(os.Stderr, "verified: %s", fleet.Claim())
 	return nil
 }

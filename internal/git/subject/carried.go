@@ -16,7 +16,8 @@ func OfCommit(ctx context.Context, repo *git.Repository, commit git.Commit, carr
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errTooSlow)
 	defer cancel()
 	subject := record.Subject{Source: record.FromCommit, Commit: commit.Hash.Recorded(), Carried: carried}
-	walk := &comparison{ctx: ctx}
+	// A carried cache was made from the working tree, which may be any other code.
+	walk := &comparison{ctx: ctx, harmless: dependencies}
 	top := location{repo: &repository{store: repo, top: repo.Checkout()}}
 	for _, path := range carried {
 		if err := walk.carried(top, commit.Tree, path); err != nil {

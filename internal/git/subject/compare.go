@@ -30,6 +30,9 @@ const (
 type comparison struct {
 	ctx        context.Context
 	sawIgnored bool
+	// harmless describes the ignored files that are not listed in ignored.
+	harmless []toolFiles
+	ignored  []string
 
 	mutex sync.Mutex
 	// difference is the first that was found.
@@ -189,7 +192,7 @@ func (c *comparison) untracked(at location, found fs.DirEntry) error {
 	switch {
 	case at.path == ".git":
 	case at.ignored || at.ignores.Match(at.path, found.IsDir()):
-		c.sawIgnored = true
+		c.noteIgnored(at, found)
 	case found.IsDir():
 		return c.directory(at, nil)
 	case found.Type().IsRegular() && isLeftover(at):

@@ -21,11 +21,14 @@ var toolCaches = map[string]string{
 	"htmlcov":     `\w+\.html|(style|keybd|favicon)\w*\.(css|png)|coverage_html(_cb_[0-9a-f]+)?\.js|status\.json`,
 }
 
+// cacheMarkers starts a pattern with the files that any cache may have.
+const cacheMarkers = `\.gitignore|CACHEDIR\.TAG|`
+
 // leftovers is toolCaches, compiled when it is first needed.
 var leftovers = sync.OnceValue(func() map[string]*regexp.Regexp {
 	compiled := map[string]*regexp.Regexp{}
 	for dir, files := range toolCaches {
-		compiled[dir] = regexp.MustCompile(`^(\.gitignore|CACHEDIR\.TAG|` + files + `)$`)
+		compiled[dir] = regexp.MustCompile(`^(` + cacheMarkers + files + `)$`)
 	}
 	return compiled
 })

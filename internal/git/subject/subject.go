@@ -5,6 +5,7 @@ package subject
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"fornax-acquire-exec/internal/git"
@@ -30,7 +31,7 @@ func OfWorktree(ctx context.Context, repo *git.Repository) *record.Subject {
 		return unnamed(branch, err)
 	}
 	subject := record.Subject{Source: record.FromWorktree, Commit: head.Recorded(), Branch: branch}
-	walk := &comparison{ctx: ctx}
+	walk := &comparison{ctx: ctx, harmless: slices.Concat(byproducts, dependencies)}
 	return walk.conclude(subject, walk.checkout(repo.Checkout(), "", repo, top))
 }
 
@@ -52,6 +53,10 @@ func (c *comparison) conclude(subject record.Subject, err error) *record.Subject
 	}
 	if c.sawIgnored || err == nil {
 		subject.IgnoredFiles = new(c.sawIgnored)
+	}
+	if c.sawIgnored {
+		subject.Ignored = append([]string{}, c.ignored[:min(len(c.ignored), record.MaxIgnored)]...)
+		subject.IgnoredTruncated = len(c.ignored) > record.MaxIgnored
 	}
 	return &subject
 }

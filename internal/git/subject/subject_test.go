@@ -147,6 +147,7 @@ func TestIgnoredFilesAndBranch(t *testing.T) {
 	s, commit := after(t.Context(), t, "git pack-refs --all; mkdir dir/out; touch dir/out/x a.o")
 	want := &record.Subject{
 		Source: record.FromWorktree, Commit: commit, Branch: "main", Dirty: new(false), IgnoredFiles: new(true),
+		Ignored: []string{"a.o", "dir/out"},
 	}
 	assert.Equal(t, want, s)
 }

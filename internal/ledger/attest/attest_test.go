@@ -38,7 +38,7 @@ func passing(changes ...func(*record.Record)) *record.Record {
 		Basis:      record.BasisTests,
 		FinishedAt: now,
 		Command:    &record.Command{Argv: []string{"make", "test"}, Cwd: "/src/api", Checkout: "/src/api"},
-		Subject:    &record.Subject{Commit: headSHA, Dirty: new(false)},
+		Subject:    &record.Subject{Commit: headSHA, Dirty: new(false), IgnoredFiles: new(false)},
 		Runs:       []record.Run{{Output: "printed", Sandbox: record.Sandbox{Tier: record.Landlock}}},
 		Tests: &record.Tests{
 			Counts: record.Counts{Passed: 2},
@@ -152,7 +152,7 @@ func TestASignedStrangerIsNotARecord(t *testing.T) {
 }
 
 func TestAStatementHasOurTypeAndOneSubject(t *testing.T) {
-	payload, err := payloadWithin(maxPayload, passing(), WholeRecord)
+	payload, err := payloadWithin(maxPayload, passing(), Form{})
 	require.NoError(t, err)
 	for ours, other := range map[string]string{statementType: "other", `"subject":[`: `"subject":[{},`} {
 		edited := strings.Replace(string(payload), ours, other, 1)
@@ -232,14 +232,14 @@ func TestAnEndlessPipeCostsNoMoreThanTheLimit(t *testing.T) {
 func TestOutputIsLeftOutSoonerThanPassTheLimit(t *testing.T) {
 	r := sequence(passing(func(r *record.Record) { r.Runs[0].Output = record.Masked(strings.Repeat("\x00", 2000)) }))
 	r.Prepared = []record.Prepared{{Output: "fetched"}}
-	payload, err := payloadWithin(8000, r, WholeRecord)
+	payload, err := payloadWithin(8000, r, Form{})
 	require.NoError(t, err)
 	assert.Contains(t, string(payload), `"output":"","output_pruned":true,"hosts_reached"`)
 	assert.Contains(t, string(payload), `"output_pruned":true`)
 	assert.Less(t, len(payload), 8000)
 	assert.Len(t, r.Steps[0].Runs[0].Output, 2000, "the record itself keeps it")
 
-	_, err = payloadWithin(100, r, WholeRecord)
+	_, err = payloadWithin(100, r, Form{})
 	assert.ErrorContains(t, err, "does not fit")
 }
 
@@ -257,7 +257,7 @@ func TestTestResult(t *testing.T) {
 			r.Tests.Passed = 5000
 		}),
 	} {
-		text, err := testResultOf(r)
+		text, err := testResultOf(r, nil)
 		require.NoError(t, err)
 		assert.NotContains(t, string(text), "printed")
 		var fields map[string]json.RawMessage
@@ -301,7 +301,7 @@ func FuzzOpen(f *testing.F) {
 // FuzzSignedPayload checks that a host with a trusted key cannot crash its verifier.
 func FuzzSignedPayload(f *testing.F) {
 	for _, r := range []*record.Record{passing(bFails, compared), sequence(passing(), query("acme/api"))} {
-		payload, err := payloadWithin(maxPayload, r, WholeRecord)
+		payload, err := payloadWithin(maxPayload, r, Form{})
 		require.NoError(f, err)
 		f.Add(payload)
 	}

@@ -17,7 +17,8 @@ import (
 // clockSkew is how far in the future a record may be dated and still count as recent.
 const clockSkew = 5 * time.Minute
 
-// Demands are what a verifier insists on. A zero field demands nothing.
+// Demands are what a verifier insists on. Weak evidence is refused unless they admit it: a pass on an
+// exit code by Argv, a run with no sandbox by Tier, and ignored files beside a Commit by Carry.
 type Demands struct {
 	Verdicts []record.Verdict
 	Probe    record.Probe
@@ -28,7 +29,7 @@ type Demands struct {
 	// Every run must meet these.
 	Tier   record.Tier // or a stronger one
 	Source record.TreeSource
-	// Carry names the paths that may have come from the working tree, though Source is a commit.
+	// Carry names the paths that may have come from the working tree, in spite of Commit or Source.
 	Carry []string
 
 	// One rerun must meet all of these. In a sequence, any one step may be that rerun.
@@ -57,6 +58,7 @@ func (d Demands) Check(v Verified, now time.Time) error {
 		d.checkSource(r),
 		d.checkTier(r),
 		d.checkFreshness(r, now),
+		d.checkWeaknesses(v),
 	)
 }
 
@@ -106,9 +108,7 @@ func (d Demands) checkTier(r *record.Record) error {
 	if d.Tier == "" {
 		return nil
 	}
-	enough := record.Tiers[:slices.Index(record.Tiers, d.Tier)+1]
-	weaker := func(run *record.Run) bool { return !slices.Contains(enough, run.Sandbox.Tier) }
-	if runs := r.AllRuns(); len(runs) == 0 || slices.ContainsFunc(runs, weaker) {
+	if tier := weakestTier(r); tier == "" || compareWeakness(tier, d.Tier) > 0 {
 		return fmt.Errorf("it did not run in the %s tier or a stronger one", d.Tier)
 	}
 	return nil
@@ -129,23 +129,11 @@ func (d Demands) checkSource(r *record.Record) error {
 		if source := cmp.Or(rerun.Subject.Source, record.FromWorktree); source != d.Source {
 			return fmt.Errorf("the code's source was the %s, not the %s", source, d.Source)
 		}
-		if flags := d.carryFlagsFor(rerun.Subject.Carried); flags != nil {
+		if flags := carryFlags(notAdmitted(rerun.Subject.Carried, d.Carry)); flags != nil {
 			return fmt.Errorf("it carried paths from the working tree: `%s` accepts that", termtext.Command(flags))
 		}
 	}
 	return nil
-}
-
-// carryFlagsFor returns the flags that are lacking for these carried paths to be accepted.
-func (d Demands) carryFlagsFor(carried []string) []string {
-	var flags []string
-	for _, path := range carried {
-		same := func(accepted string) bool { return filepath.Clean(accepted) == filepath.Clean(path) }
-		if !slices.ContainsFunc(d.Carry, same) {
-			flags = append(flags, "--carry", path)
-		}
-	}
-	return flags
 }
 
 func (d Demands) checkRerun(r *record.Record) error {

@@ -25,6 +25,13 @@ func compared(r *record.Record) {
 	r.Comparison = &record.Comparison{Base: baseSHA, Counts: &record.ChangeCounts{}}
 }
 
+func ignores(paths ...string) func(*record.Record) {
+	return func(r *record.Record) {
+		r.Subject.IgnoredFiles = new(true)
+		r.Subject.Ignored = append([]string{}, paths...)
+	}
+}
+
 func TestDemands(t *testing.T) {
 	var (
 		makeTest = []string{"make", "test"}
@@ -48,7 +55,20 @@ func TestDemands(t *testing.T) {
 		dayOld    = func(r *record.Record) { r.FinishedAt = now.Add(-24 * time.Hour) }
 		tomorrow  = func(r *record.Record) { r.FinishedAt = now.Add(24 * time.Hour) }
 
+		unconfined   = func(r *record.Record) { r.Runs[0].Sandbox.Tier = record.Process }
+		flaky        = func(r *record.Record) { r.Verdict = record.Flaky }
+		onlyPrepared = func(r *record.Record) {
+			r.Verdict = record.Inconclusive
+			r.Command.Tiers = []record.Tier{record.Process}
+			r.Prepared = []record.Prepared{{}}
+			r.Runs = nil
+		}
+		unlisted = func(r *record.Record) { r.Subject.IgnoredFiles = new(true) }
+		unknown  = func(r *record.Record) { r.Subject.IgnoredFiles = nil }
+		cut      = func(r *record.Record) { r.Subject.IgnoredTruncated = true }
+
 		fromCommit = Demands{Source: record.FromCommit}
+		atHead     = func(carry ...string) Demands { return Demands{Commit: headSHA, Carry: carry} }
 	)
 	for _, c := range []struct {
 		name    string
@@ -123,6 +143,38 @@ func TestDemands(t *testing.T) {
 		{"tier", Demands{Tier: record.Process}, passing(), ""},
 		{"weak tier", Demands{Tier: record.Namespaces}, passing(), "namespaces tier"},
 		{"no tier", Demands{Tier: record.Process}, query("acme/api"), "process tier"},
+
+		{"exit code unnamed", Demands{}, passing(byExit), "`-- make test` accepts"},
+		{"exit code elsewhere", Demands{}, passing(byExit, inDocs), "`--dir 'my docs' -- make test` accepts"},
+		{"exit code named", Demands{Argv: makeTest}, passing(byExit), ""},
+		{"exit code, any verdict", Demands{Verdicts: record.Verdicts}, passing(byExit), "-- make test"},
+		{"flaky exit code", Demands{}, passing(byExit, flaky), "-- make test"},
+		{"failing exit code", Demands{}, passing(byExit, bFails), ""},
+		{"released exit code", Demands{}, passing(released, uncounted), "-- make test"},
+		{"released tests", Demands{}, passing(released), ""},
+		{"a step's exit code", Demands{}, sequence(passing(), passing(lints, byExit)), "`-- make lint`"},
+		{"the step with tests", Demands{MinTests: 1}, sequence(passing(), passing(lints, byExit)), ""},
+
+		{"no sandbox", Demands{}, passing(unconfined), "`--tier process` accepts"},
+		{"no sandbox admitted", Demands{Tier: record.Process}, passing(unconfined), ""},
+		{"no sandbox, failed", Demands{}, passing(unconfined, bFails), "--tier process"},
+		{"no sandbox in a step", Demands{}, sequence(passing(), passing(unconfined)), "--tier process"},
+		{"no sandbox to prepare", Demands{}, passing(onlyPrepared), "--tier process"},
+		{"prepare admitted", Demands{Tier: record.Process}, passing(onlyPrepared), ""},
+
+		{"ignored file", atHead(), passing(ignores("a", "$(b)")), "`--carry '$(b)' --carry a` accepts"},
+		{"ignored, no commit demanded", Demands{}, passing(ignores("a")), ""},
+		{"only caches", atHead(), passing(ignores()), ""},
+		{"ignored admitted", atHead("./a/", "b"), passing(ignores("a/x", "b")), ""},
+		{"a longer name", atHead("a"), passing(ignores("ab")), "--carry ab"},
+		{"a part admitted", atHead("a/x"), passing(ignores("a")), "`--carry a`"},
+		{"ignored in a step", atHead(), sequence(passing(), passing(ignores("a"))), "--carry a"},
+		{"ignored and carried", atHead(), passing(atCommit, ignores("a")), "--carry a"},
+		{"cut list", atHead("a", "."), passing(ignores("a"), cut), "rerun --at"},
+		{"released ignored", atHead("a"), passing(unlisted), "`--carry .` accepts"},
+		{"released unknown", atHead(), passing(unknown), "`--carry .` accepts"},
+		{"released admitted", atHead("."), passing(unlisted), ""},
+		{"released carried", atHead(), passing(atCommit, carries, unlisted), "`--carry node_modules`"},
 
 		{"nonce", Demands{Nonce: "n1"}, passing(withNonce), ""},
 		{"no nonce", Demands{Nonce: "n1"}, passing(), "no nonce"},

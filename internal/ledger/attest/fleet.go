@@ -43,6 +43,8 @@ type Answer struct {
 	Verdict record.Verdict `json:"verdict,omitempty"`
 	Record  record.ID      `json:"record,omitempty"`
 	Commit  record.Commit  `json:"commit,omitempty"`
+
+	claim string
 }
 
 // A Fleet is what a roster's hosts answered.
@@ -114,6 +116,7 @@ func (r Roster) judge(file string, demands Demands, now time.Time) (Answer, *rec
 	answer.Verdict = verified.Record.Verdict
 	answer.Record = verified.Record.ID
 	answer.Commit = verified.Commit
+	answer.claim = verified.Claim()
 	return answer.as(demands.result(verified, now)), verified.Record
 }
 

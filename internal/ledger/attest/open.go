@@ -64,7 +64,7 @@ func (p *onlyPayload) UnmarshalText(text []byte) error {
 // Verified is the content of an envelope that a trusted key signed.
 type Verified struct {
 	Record *record.Record
-	// Commit is the statement's subject, or empty when the subject is the record itself.
+	// Commit is the one at which the tree was clean, or empty. Ignored files may have lain beside it.
 	Commit record.Commit
 	Signer KeyID
 }
@@ -190,7 +190,11 @@ func (e Envelope) content() (Verified, error) {
 	if r == nil || r.Schema != record.Schema || !hasWholeSteps(r) {
 		return Verified{}, errForeign
 	}
-	return Verified{Record: r, Commit: s.Subject[0].Digest.GitCommit}, nil
+	commit := s.Subject[0].Digest.GitCommit
+	if commit == "" && CheckIgnored(r, nil) != nil {
+		commit = r.ProvenCommit() // it was kept from tools that cannot weigh ignored files
+	}
+	return Verified{Record: r, Commit: commit}, nil
 }
 
 // record is nil if the predicate holds none.

@@ -46,6 +46,8 @@ type Form struct {
 	Predicate Predicate
 	// Bundle wraps the envelope as a Sigstore bundle.
 	Bundle bool
+	// Carry names the ignored paths in spite of which the statement is about the commit.
+	Carry []string
 }
 
 type statement struct {
@@ -77,7 +79,7 @@ type bundle struct {
 
 // Seal returns the attestation of a record, as one line of JSON.
 func Seal(r *record.Record, key Key, form Form) ([]byte, error) {
-	payload, err := payloadWithin(maxPayload, r, form.Predicate)
+	payload, err := payloadWithin(maxPayload, r, form)
 	if err != nil {
 		return nil, err
 	}
@@ -98,9 +100,9 @@ func Seal(r *record.Record, key Key, form Form) ([]byte, error) {
 }
 
 // payloadWithin leaves out the record's output sooner than write what could not be read back.
-func payloadWithin(limit int, r *record.Record, predicate Predicate) ([]byte, error) {
+func payloadWithin(limit int, r *record.Record, form Form) ([]byte, error) {
 	for _, candidate := range []*record.Record{r, withoutOutput(r)} {
-		s, err := newStatement(candidate, predicate)
+		s, err := newStatement(candidate, form)
 		if err != nil {
 			return nil, err
 		}
@@ -112,23 +114,24 @@ func payloadWithin(limit int, r *record.Record, predicate Predicate) ([]byte, er
 	return nil, errors.New("even without its output, the record does not fit the limit of " + input.Size(maxEnvelope))
 }
 
-func newStatement(r *record.Record, predicate Predicate) (statement, error) {
+func newStatement(r *record.Record, form Form) (statement, error) {
 	s := statement{Type: statementType}
 	var err error
-	switch predicate {
+	switch form.Predicate {
 	case WholeRecord, "":
 		s.PredicateType = recordType
 		s.Predicate, err = termtext.JSON(r)
 	case TestResult:
 		s.PredicateType = testResultType
-		s.Predicate, err = testResultOf(r)
+		s.Predicate, err = testResultOf(r, form.Carry)
 	default:
-		err = fmt.Errorf("there is no predicate %q", predicate)
+		err = fmt.Errorf("there is no predicate %q", form.Predicate)
 	}
 	if err != nil {
 		return statement{}, err
 	}
-	if commit := r.ProvenCommit(); commit != "" {
+	// Other tools check only the subject, so it is the commit only if nothing else could have taken part.
+	if commit := r.ProvenCommit(); commit != "" && CheckIgnored(r, form.Carry) == nil {
 		s.Subject = []subject{{Name: "commit", Digest: digest{GitCommit: commit}}}
 	} else {
 		s.Subject = []subject{{Name: "record", Digest: digest{SHA256: record.Sum(s.Predicate)}}}

@@ -30,9 +30,12 @@ type configuration struct {
 	} `json:"annotations"`
 }
 
-func testResultOf(r *record.Record) (json.RawMessage, error) {
+func testResultOf(r *record.Record, carry []string) (json.RawMessage, error) {
 	if obstacle := testResultObstacle(r); obstacle != "" {
 		return nil, fmt.Errorf("%w, and %s", ErrNoTestResult, obstacle)
+	}
+	if err := CheckIgnored(r, carry); err != nil {
+		return nil, fmt.Errorf("%w, and %w", ErrNoTestResult, err)
 	}
 	ran := configuration{Name: "record", URI: "urn:uuid:" + string(r.ID)}
 	ran.Annotations.Record = withoutOutput(r)

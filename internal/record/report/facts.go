@@ -136,6 +136,13 @@ func subjectFacts(subject *record.Subject) []fact {
 	if len(subject.Carried) > 0 {
 		facts = append(facts, factf("carried", "%s, from the working tree", some(subject.Carried)))
 	}
+	switch {
+	case subject.IgnoredTruncated && len(subject.Ignored) > 0:
+		facts = append(facts, factf("ignored", "over %d paths could take part, such as %s",
+			len(subject.Ignored), subject.Ignored[0]))
+	case len(subject.Ignored) > 0 && subject.Source != record.FromCommit:
+		facts = append(facts, factf("ignored", "%s: not in the commit, and could take part", some(subject.Ignored)))
+	}
 	return facts
 }
 
@@ -153,6 +160,8 @@ func describeSubject(subject *record.Subject) string {
 		return at + ", DIRTY: " + subject.Note
 	case subject.Source == record.FromCommit:
 		return at + ", as committed"
+	case subject.Ignored != nil && len(subject.Ignored) == 0:
+		return at + ", clean but for dependencies and caches"
 	case subject.IgnoredFiles != nil && *subject.IgnoredFiles:
 		return at + ", clean but for ignored files"
 	}

@@ -27,7 +27,7 @@ func failedRerun() *record.Record {
 		StartedAt:  time.Date(2026, 1, 31, 12, 0, 0, 0, time.UTC),
 		Invocation: record.Invocation{Host: "web1", User: "ops"},
 		Command:    &record.Command{Argv: []string{"go", "test", "./..."}, Cwd: "/src/api/cmd", Checkout: "/src/api"},
-		Subject:    &record.Subject{Commit: headSHA, Branch: "main", Dirty: new(false)},
+		Subject:    &record.Subject{Commit: headSHA, Branch: "main", Dirty: new(false), IgnoredFiles: new(false)},
 		Runs: []record.Run{{
 			Verdict: record.Fail,
 			Sandbox: record.Sandbox{Tier: record.Landlock, Protections: record.Protections{

@@ -1,7 +1,10 @@
 package report
 
 import (
+	"slices"
+
 	"fornax-acquire-exec/internal/fspath"
+	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/termtext"
 )
@@ -14,56 +17,62 @@ func howToVerify(r *record.Record) string {
 		termtext.Command([]string{program, "attest", string(r.ID)}) + " > record.att",
 		program + " key > host.pem",
 	}
-	check := termtext.Command(verifyCommand(r))
-	// A command that was cut, by block or by the budget, would check something else.
-	if len(check) > mostColumns {
-		check = termtext.Command(verifyVerdict(r))
+	text := "This text is not signed. On the host that made the record:\n\n" + block(export)
+	for _, argv := range verifyCommands(r) {
+		// A command that was cut, by block or by the budget, would check something else.
+		check := termtext.Command(argv)
+		whole := text + "Then anywhere, with the key from a channel that you trust:\n\n" + block([]string{check})
+		if len(check) <= mostColumns && len(whole) <= verifyBudget {
+			return whole
+		}
 	}
-	text := "This text is not signed. On the host that made the record:\n\n" + block(export) +
-		"Then anywhere, with the key from a channel that you trust:\n\n" + block([]string{check})
+	text += "The `verify` command for it is too long to show. `verify` names each flag that it lacks.\n\n"
 	if len(text) > verifyBudget {
 		return ""
 	}
 	return text
 }
 
-// verifyVerdict demands what the report says of the verdict and the commit.
-func verifyVerdict(r *record.Record) []string {
-	argv := []string{program, "verify", "record.att", "--key", "host.pem"}
-	if r.Verdict != record.Pass {
-		argv = append(argv, "--verdict", string(r.Verdict))
+// verifyCommands returns two commands that accept the record. The first demands all that the report says, and the
+// second only its verdict and commit.
+func verifyCommands(r *record.Record) [][]string {
+	flags, needed := attest.AcceptingFlags(r)
+	start := slices.Concat([]string{program, "verify", "record.att", "--key", "host.pem"}, flags)
+	var neededCommand []string
+	if needed != nil {
+		neededCommand = attest.CommandFlags(needed)
 	}
-	if commit := r.ProvenCommit(); commit != "" {
-		argv = append(argv, "--commit", string(commit))
+	command := neededCommand
+	if r.Command != nil && !r.Narrowed() && r.Probe != record.Bisect {
+		command = attest.CommandFlags(r.Command)
 	}
-	return argv
+	return [][]string{
+		slices.Concat(start, furtherDemands(r, slices.Contains(flags, "--carry")), command),
+		slices.Concat(start, neededCommand),
+	}
 }
 
-// verifyCommand demands all that the report says.
-func verifyCommand(r *record.Record) []string {
-	argv := verifyVerdict(r)
+// furtherDemands are about the probe, the code's source, the base and the repository.
+func furtherDemands(r *record.Record, ignoredAdmitted bool) []string {
 	if r.Probe == record.Bisect {
-		return append(argv, "--probe", string(r.Probe))
+		return []string{"--probe", string(r.Probe)}
 	}
+	var flags []string
 	if r.Subject != nil && r.Subject.Source == record.FromCommit {
-		argv = append(argv, "--source", string(record.FromCommit))
+		flags = append(flags, "--source", string(record.FromCommit))
 		for _, path := range r.Subject.Carried {
-			argv = append(argv, "--carry", path)
+			if !ignoredAdmitted || !slices.Contains(r.Subject.Ignored, path) {
+				flags = append(flags, "--carry", path)
+			}
 		}
 	}
 	if r.Comparison != nil && r.Comparison.Inconclusive == "" && !r.Narrowed() {
-		argv = append(argv, "--against", string(r.Comparison.Base))
+		flags = append(flags, "--against", string(r.Comparison.Base))
 	}
 	if r.CI != nil {
-		argv = append(argv, "--repo", r.CI.Repository)
+		flags = append(flags, "--repo", r.CI.Repository)
 	}
-	if r.Command == nil || r.Narrowed() {
-		return argv
-	}
-	if dir := directory(r.Command); dir != "." {
-		argv = append(argv, "--dir", dir)
-	}
-	return append(append(argv, "--"), r.Command.Argv...)
+	return flags
 }
 
 // directory is where a command ran, as seen from the checkout's root.
