@@ -105,8 +105,9 @@ func (w *world) verifyAsReported() string {
 func TestAPassThatNeedsAnIgnoredFileIsNotTheCommits(t *testing.T) {
 	w, commit := unittestWorld(t)
 	w.write("deps/x", "")
-	rerun := w.start("rerun", "--", "python3", "-m", "unittest").exits(0)
-	assert.Regexp(t, `ignored +deps: not in the commit`, rerun.stderr.String())
+	w.attempt(0, "", "rerun", "--", "python3", "-m", "unittest")
+	summary := w.start("log", "show", "last", "--format", "text").exits(0).stdout.String()
+	assert.Regexp(t, `ignored +deps: not in the commit`, summary)
 	assert.Contains(t, w.verifyLast(1, "--commit", commit), "`--carry deps` accepts that")
 	assert.Contains(t, w.verifyLast(0, "--commit", commit, "--carry", "deps"), "with what is ignored in deps")
 	assert.Contains(t, w.verifyAsReported(), "--commit "+commit+" --carry deps -- ")
