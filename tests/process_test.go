@@ -47,7 +47,7 @@ func (w *world) newBrood() brood {
 [ $1 -lt 5000 ] && { sleep 0.02; ./hop $(($1 + 1)) $2 & }`)
 	w.write("brood", strings.ReplaceAll(`sleep MARK & setsid sleep MARK & (setsid sleep MARK &)
 		(trap '' TERM; sleep MARK) &
-		./hop 0 MARK & echo born`, "MARK", b.mark))
+		./hop 0 MARK; sleep MARK & echo born`, "MARK", b.mark))
 	return b
 }
 
@@ -91,7 +91,7 @@ func TestNothingSurvivesTheExecutor(t *testing.T) {
 	everyTier(t, func(w *world) {
 		b := w.newBrood()
 		executor := w.start("rerun", "--", "sh", "-c", ". ./brood; wait")
-		w.eventually("the brood is born", func() bool { return b.alive() >= 5 })
+		w.eventually("the brood is born", func() bool { return b.alive() >= 5 }) // the last sleep follows the first hop
 		assert.Contains(w, w.sh("fornax-acquire-exec log list"), `"running":true`)
 		require.NoError(w, executor.Process.Kill())
 		_ = executor.Wait()

@@ -22,21 +22,22 @@ func nameCommand(argv []string) *record.Command {
 func describeTerms(terms gate.Terms) *record.Command {
 	launch := terms.Command
 	command := &record.Command{
-		Argv:       launch.Argv,
-		Cwd:        terms.Place.Dir,
-		Checkout:   terms.Place.Checkout,
-		TimeoutMS:  launch.Timeout.Milliseconds(),
-		Repeat:     terms.Request.Repeat,
-		JUnit:      terms.Request.JUnit,
-		MinTests:   terms.Request.MinTests,
-		Tiers:      terms.Tiers,
-		Network:    launch.Network,
-		HostPorts:  launch.HostPorts,
-		WriteTree:  terms.WriteTree,
-		CopyTree:   terms.CopyTree,
-		Observe:    string(terms.Observe),
-		Env:        terms.RuleEnv,
-		DroppedEnv: toolchain.Dropped(os.Environ(), launch.Env),
+		Argv:         launch.Argv,
+		ExecutedArgv: terms.ExecutedArgv(),
+		Cwd:          terms.Place.Dir,
+		Checkout:     terms.Place.Checkout,
+		TimeoutMS:    launch.Timeout.Milliseconds(),
+		Repeat:       terms.Request.Repeat,
+		JUnit:        terms.Request.JUnit,
+		MinTests:     terms.Request.MinTests,
+		Tiers:        terms.Tiers,
+		Network:      launch.Network,
+		HostPorts:    launch.HostPorts,
+		WriteTree:    terms.WriteTree,
+		CopyTree:     terms.CopyTree,
+		Observe:      string(terms.Observe),
+		Env:          terms.RuleEnv,
+		DroppedEnv:   toolchain.Dropped(os.Environ(), launch.Env),
 	}
 	if launch.Program.SHA256 != "" {
 		command.Program = &record.Program{Path: launch.Program.Path, SHA256: launch.Program.SHA256}
@@ -59,7 +60,6 @@ func describePlan(plan gate.Plan) *record.Command {
 		needs := func(tree gate.TreeFacts) bool { return slices.Contains(tree.Steps, i) }
 		command.Prepare[i].Skipped = !slices.ContainsFunc(facts.Trees, needs)
 	}
-	command.ExecutedArgv = plan.Variants()[0].Command.RecordedArgv() // variants differ only in steps and variables
 	command.AddedEnv = plan.AddedEnv()
 	command.Base = facts.Base
 	command.Carried = facts.Carried

@@ -83,15 +83,6 @@ func (l Launch) relocate(paths RunPaths) environ.Env {
 	return env
 }
 
-// RecordedArgv is the launch's argv for a record that is made before any run has a directory for reports.
-func (l Launch) RecordedArgv() []string {
-	var argv []string
-	for _, word := range l.Argv {
-		argv = append(argv, strings.ReplaceAll(word, reportsPlaceholder, "REPORT"))
-	}
-	return argv
-}
-
 // InView is where the launch sees a path. That differs only in a private copy of the checkout.
 func (p RunPaths) InView(path string) string {
 	rest, hasPrefix := strings.CutPrefix(path, p.Checkout)

@@ -101,6 +101,13 @@ func (t Terms) variant(facts Facts, tree TreeFacts) (Variant, error) {
 	return variant, nil
 }
 
+// ExecutedArgv is the command's words with our flags, which no fact changes. REPORT stands for a run's
+// directory of reports. It is nil if the command cannot be narrowed as was asked.
+func (t Terms) ExecutedArgv() []string {
+	instrumented, _ := toolchain.Instrument(t.toolchainCommand(TreeFacts{}, "REPORT"))
+	return instrumented.Argv
+}
+
 func (t Terms) toolchainCommand(tree TreeFacts, reports string) toolchain.Command {
 	return toolchain.Command{
 		Argv:       t.Command.Argv,
