@@ -13,9 +13,11 @@ type Identity [16]byte
 type Outcome struct {
 	ID Identity
 	// Name and Suite are those of the test's record.Case.
-	Name, Suite      record.Masked
-	Status           record.Status
-	Passes, Failures int
+	Name, Suite record.Masked
+	// PlainName and PlainSuite are for matching. They may hold a checkout's secrets, and are never shown.
+	PlainName, PlainSuite string
+	Status                record.Status
+	Passes, Failures      int
 	// Unloaded is set if this is no test, but a file whose tests could not be loaded.
 	Unloaded bool
 }
@@ -34,13 +36,15 @@ func (t *Tally) Outcomes() []Outcome {
 		}
 		sum := sha256.Sum256([]byte(id.suite + "\x00" + id.name))
 		outcomes = append(outcomes, Outcome{
-			ID:       Identity(sum[:]),
-			Name:     t.mask(h.name),
-			Suite:    t.mask(h.suite),
-			Status:   status(t.passes(h), h.failures),
-			Passes:   t.passes(h),
-			Failures: h.failures,
-			Unloaded: h.failure != nil && h.failure.unloaded,
+			ID:         Identity(sum[:]),
+			Name:       t.maskName(h.name),
+			Suite:      t.maskName(h.suite),
+			PlainName:  t.plainName(h.name),
+			PlainSuite: t.plainName(h.suite),
+			Status:     status(t.passes(h), h.failures),
+			Passes:     t.passes(h),
+			Failures:   h.failures,
+			Unloaded:   h.failure != nil && h.failure.unloaded,
 		})
 	}
 	return outcomes

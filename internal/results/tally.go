@@ -42,6 +42,16 @@ func (t *Tally) mask(text string) record.Masked {
 	return record.Masked(strings.ToValidUTF8(t.redactor.Head(text, maxName), "\uFFFD"))
 }
 
+// maskName keeps apart the names that a checkout's secrets would make alike.
+func (t *Tally) maskName(text string) record.Masked {
+	return record.Masked(strings.ToValidUTF8(t.redactor.Name(text, maxName), "\uFFFD"))
+}
+
+// plainName is a name as no checkout can have masked it. It is for matching, and is never shown.
+func (t *Tally) plainName(text string) string {
+	return strings.ToValidUTF8(t.redactor.Trusted().Head(text, maxName), "\uFFFD")
+}
+
 // addRun adds a finished run, with its paths as the user knows them.
 func (t *Tally) addRun(r *Run, end Ending) {
 	t.mu.Lock()
@@ -123,7 +133,7 @@ func (t *Tally) Tests() *record.Tests {
 }
 
 func (t *Tally) describe(h *history) record.Case {
-	c := record.Case{Name: t.mask(h.name), Suite: t.mask(h.suite), Status: status(t.passes(h), h.failures)}
+	c := record.Case{Name: t.maskName(h.name), Suite: t.maskName(h.suite), Status: status(t.passes(h), h.failures)}
 	if c.Status == record.CaseFlaky || h.passes+h.failures > 1 {
 		c.Passes = t.passes(h)
 		c.Failures = h.failures

@@ -161,8 +161,8 @@ func (r *Run) selectedAndNotRun(tree Checkout) string {
 	for _, h := range r.order {
 		if h.passes > 0 {
 			id := withUserPaths(*h, tree).test
-			passed[test{suite: fileOf(r.mask(id.suite)), name: r.mask(id.name)}] = true
-			passed[test{name: r.mask(id.name)}] = true
+			passed[test{suite: fileOf(r.tally.plainName(id.suite)), name: r.tally.plainName(id.name)}] = true
+			passed[test{name: r.tally.plainName(id.name)}] = true
 		}
 	}
 	for _, c := range r.command.Only {

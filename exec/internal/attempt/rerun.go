@@ -37,7 +37,7 @@ func (r Rerun) decide(ctx context.Context, a *attempt, purpose purpose) (decisio
 	if err != nil {
 		return decided, err
 	}
-	gathered, err := r.Question.Gather(ctx, a.checkout)
+	gathered, err := a.checkout.Gather(ctx, r.Question)
 	if ctx.Err() != nil {
 		return decided, context.Cause(ctx)
 	}

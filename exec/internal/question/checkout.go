@@ -36,6 +36,9 @@ type Checkout struct {
 	carried    []string
 	trees      []gate.TreeFacts
 	workspaces []*Workspace
+	// secrets are masked in what runs print, and dirs has what all runs share.
+	secrets []string
+	dirs    scratch.Dirs
 }
 
 // Open makes the scratch directory.
@@ -45,6 +48,7 @@ func Open(admitted gate.Admitted, progress func(string)) (*Checkout, error) {
 		return nil, err
 	}
 	c := &Checkout{Terms: admitted.Terms(), Progress: progress, git: admitted.Git(), scratch: dir}
+	c.dirs.Scratch = dir.Path
 	c.sweeping.Go(dir.Sweep)
 	return c, nil
 }

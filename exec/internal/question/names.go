@@ -32,3 +32,11 @@ func (n Names) Of(test results.Outcome) record.Masked {
 	}
 	return test.Name
 }
+
+// PlainOf is Of without the masks that a checkout chose. It is for matching, and is never shown.
+func (n Names) PlainOf(test results.Outcome) string {
+	if n.shared[test.Name] && test.Suite != "" {
+		return test.PlainName + " (" + test.PlainSuite + ")"
+	}
+	return test.PlainName
+}

@@ -72,6 +72,12 @@ func (r *repeats) once(ctx context.Context, worker int) outcome {
 	run.Output, run.OutputTruncated = maskedOutput(clip, outputHead, outputTail)
 	if run.Sandbox.Protections.Checkout {
 		run.Writes = dirs.Writes()
+		run.Writes.Paths = maskEach(w.display.Redactor, run.Writes.Paths)
+	}
+	// The checkout chooses what its secrets mask, so the run is judged without them.
+	judged := run
+	if w.display.Redactor != w.display.Redactor.Trusted() {
+		judged.Output, _ = maskedOutput(clip.Trusted(), outputHead, outputTail)
 	}
 	cutShort := whyCutShort(ctx, ended, w.terms.Command.Timeout)
 	tree := w.treeAfter(ended)
@@ -80,7 +86,7 @@ func (r *repeats) once(ctx context.Context, worker int) outcome {
 	}
 	result := report.Finish(results.Ending{
 		Context:  ctx,
-		Run:      run,
+		Run:      judged,
 		Stopped:  cutShort != nil,
 		Tree:     tree,
 		JUnit:    w.terms.Reports,
@@ -90,8 +96,13 @@ func (r *repeats) once(ctx context.Context, worker int) outcome {
 	if cutShort != nil {
 		result = record.ResultOf(cutShort)
 	}
+	result = w.blameSandbox(result, judged)
+	if result.Verdict() != record.Pass { // only then can it quote the run
+		result.Message = w.display.Redactor.String(result.Message)
+		result.Hint = w.display.Redactor.String(result.Hint)
+	}
 	return outcome{
-		result:   w.blameSandbox(result, run),
+		result:   result,
 		cutShort: cutShort != nil,
 		run:      run,
 		started:  Started{Argv: ended.Argv, Program: ended.Program, Relocated: ended.Relocated},

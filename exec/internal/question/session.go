@@ -36,6 +36,7 @@ type Session struct {
 
 // NewSession is for the Plan that was made from this checkout's facts.
 func (c *Checkout) NewSession(plan gate.Plan, pending clearance.Pending, display Display) *Session {
+	display.Redactor = display.Redactor.With(c.secrets)
 	return &Session{
 		Display:  display,
 		checkout: c,

@@ -48,6 +48,8 @@ func (w *Workspace) runStep(ctx context.Context, index int, launch gate.Launch) 
 	}
 
 	output, _ := maskedOutput(clip, stepOutputHead, stepOutputTail)
+	traffic.Refused = maskEach(w.display.Redactor, traffic.Refused)
+	traffic.Reached = maskEach(w.display.Redactor, traffic.Reached)
 	done.started = true
 	done.record = record.Prepared{
 		Argv:         launch.Argv,
@@ -73,7 +75,8 @@ func (w *Workspace) runStep(ctx context.Context, index int, launch gate.Launch) 
 		result.Message = "in the prepare step " + prepare.Title(step) + ": " + result.Message
 		return done, result
 	}
-	if full := limits.OutOfRoom(w.dirs.Scratch, done.Output); full != nil && done.Failure != "" {
+	judged, _ := clip.Trusted().Text()
+	if full := limits.OutOfRoom(w.dirs.Scratch, judged); full != nil && done.Failure != "" {
 		return done, *full
 	}
 	if traffic.Exceeded != nil {

@@ -31,12 +31,10 @@ type Workspace struct {
 func (s *Session) NewWorkspace(tree Tree) *Workspace {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	dirs := scratch.Dirs{
-		Scratch: s.checkout.scratch.Path,
-		Site:    len(s.checkout.workspaces) + 1,
-		Source:  tree.Source,
-		Carried: tree.Carried,
-	}
+	dirs := s.checkout.dirs
+	dirs.Site = len(s.checkout.workspaces) + 1
+	dirs.Source = tree.Source
+	dirs.Carried = tree.Carried
 	w := &Workspace{Session: s, display: s.Display, needs: tree.Needs, dirs: dirs}
 	s.checkout.workspaces = append(s.checkout.workspaces, w)
 	return w

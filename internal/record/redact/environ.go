@@ -42,10 +42,13 @@ func secretName(name string) bool {
 }
 
 // New returns a Redactor for the secret-looking variables of environ, given as NAME=value, and for
-// the passwords in any URLs there.
-func New(environ []string) *Redactor {
-	secrets := secretsOf(environ)
-	return &Redactor{needles: sync.OnceValue(func() *needleSet {
+// the secrets inside any value there: see Field.
+func New(environ []string) *Redactor { return forSecrets(secretsOf(environ)) }
+
+func forSecrets(secrets []string) *Redactor {
+	slices.Sort(secrets)
+	secrets = slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return len(secret) < minSecret })
+	return &Redactor{secrets: secrets, needles: sync.OnceValue(func() *needleSet {
 		var needles []needle
 		for _, secret := range secrets {
 			needles = append(needles, needlesOf(secret)...)
@@ -58,16 +61,13 @@ func secretsOf(environ []string) []string {
 	var secrets []string
 	for _, variable := range environ {
 		name, value, _ := strings.Cut(variable, "=")
+		value = strings.TrimSpace(value)
 		if secretName(name) {
-			secrets = append(secrets, strings.TrimSpace(value))
+			secrets = append(secrets, value)
 		}
-		for _, password := range urlPasswords(value) {
-			plain, _ := url.PathUnescape(password)
-			secrets = append(secrets, password, plain)
-		}
+		secrets = append(secrets, Field{Name: name, Value: value}.inside(secretName(name))...)
 	}
-	slices.Sort(secrets)
-	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return len(secret) < minSecret })
+	return secrets
 }
 
 func urlPasswords(text string) []string {

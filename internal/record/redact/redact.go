@@ -17,7 +17,11 @@ const reach = maxKey + 1024
 
 // A Redactor knows the secrets of one environment.
 type Redactor struct {
+	secrets []string
 	needles func() *needleSet // made on first use
+	// These are nil unless it knows a checkout's secrets too.
+	trusted *Redactor
+	names   *nameTable
 }
 
 type span struct{ start, end int }

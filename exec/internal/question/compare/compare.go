@@ -107,7 +107,7 @@ func (s sides) compare(allowLost []*regexp.Regexp) record.Comparison {
 			continue
 		}
 		list := lost
-		if matchesAny(allowLost, test.Name) || matchesAny(allowLost, names.Of(test)) {
+		if matchesAny(allowLost, test.PlainName) || matchesAny(allowLost, names.PlainOf(test)) {
 			list = allowedLost
 		}
 		lists[list] = append(lists[list], names.Of(test))
@@ -115,8 +115,8 @@ func (s sides) compare(allowLost []*regexp.Regexp) record.Comparison {
 	return recordChanges(lists[:unchanged])
 }
 
-func matchesAny(patterns []*regexp.Regexp, name record.Masked) bool {
-	return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(string(name)) })
+func matchesAny(patterns []*regexp.Regexp, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) })
 }
 
 // recordChanges shares out the record's room. Every list keeps a few names, however long the others are.

@@ -21,10 +21,12 @@ func RanTests(words string) question.Summary {
 		}
 		sum := sha256.Sum256([]byte(id))
 		test := results.Outcome{
-			ID:     results.Identity(sum[:]),
-			Name:   record.Masked(name),
-			Suite:  record.Masked(suite),
-			Status: record.Status(status),
+			ID:         results.Identity(sum[:]),
+			Name:       record.Masked(name),
+			Suite:      record.Masked(suite),
+			PlainName:  name,
+			PlainSuite: suite,
+			Status:     record.Status(status),
 		}
 		switch {
 		case !notPassed:

@@ -41,6 +41,8 @@ type Copier struct {
 	Action func(path string) Action
 	// Retarget, if not nil, may change where a copied symlink leads.
 	Retarget func(target string) string
+	// Substitute, if not nil, may name a file that is copied in the place of the regular file at a path.
+	Substitute func(path string) string
 	// KeepsDirModes is unset to make every directory writable.
 	KeepsDirModes bool
 }
@@ -103,9 +105,29 @@ func (c Copier) place(from, to *os.File, path string) error {
 	case kind == unix.S_IFDIR:
 		return c.directory(from, to, path, &stat)
 	case kind == unix.S_IFREG:
-		return copyFile(from, to, name, &stat)
+		return c.file(from, to, path, &stat)
 	}
 	return nil // sockets, FIFOs and devices lead to the host
+}
+
+func (c Copier) file(from, to *os.File, path string, stat *unix.Stat_t) error {
+	name := filepath.Base(path)
+	if c.Substitute == nil || c.Substitute(path) == "" {
+		return copyFile(from, to, name, stat)
+	}
+	content, err := os.ReadFile(c.Substitute(path))
+	if err != nil {
+		return err
+	}
+	made, err := dirfd.Open(to, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL)
+	if err != nil {
+		return err
+	}
+	defer made.Close()
+	if _, err := made.Write(content); err != nil {
+		return err
+	}
+	return keepMetadata(made, to, name, stat)
 }
 
 func (c Copier) symlink(from, to *os.File, name string) error {

@@ -44,7 +44,7 @@ func (Backend) Prepare(view sandbox.View) (*sandbox.Confinement, error) {
 	c.SetJavaProperty("java.io.tmpdir", tmp)
 	access.Writable = append(access.Writable, tmp)
 
-	r.secrets = slices.Concat(view.Masked, <-secrets)
+	r.secrets = slices.Concat(view.Masked, view.Dirs.Withheld(), <-secrets)
 	if err := r.allowView(view, access); err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ func (r *newRoot) mountView() error {
 			return err
 		}
 	}
-	return nil
+	return r.mountStandIns()
 }
 
 func (r *newRoot) bindWritable(path string) (int, error) { return bind(path, plainMount) }
@@ -185,7 +185,7 @@ func (r *newRoot) overlayCheckout(copying workcopy.Copy) error {
 			continue
 		}
 		s := r.treeStack(filepath.Join(scratch.CarriedUpper, path))
-		stacks[original] = stack{upper: s.upper, lowers: append(s.lowers, original)}
+		stacks[original] = stack{upper: s.upper, lowers: append(s.lowers, r.overStandIns(original)...)}
 	}
 	if len(files) > 0 {
 		layer, err := copytree.MakeTop(dirs.InRun("carried-files"), dirs.Source)
@@ -198,7 +198,11 @@ func (r *newRoot) overlayCheckout(copying workcopy.Copy) error {
 		}
 		tree.lowers = append(tree.lowers, layer.Name())
 	}
-	stacks[checkout] = stack{upper: tree.upper, lowers: append(tree.lowers, r.view.Origin())}
+	origin := []string{dirs.Source}
+	if dirs.Source == "" {
+		origin = r.overStandIns(checkout)
+	}
+	stacks[checkout] = stack{upper: tree.upper, lowers: append(tree.lowers, origin...)}
 
 	made := map[string]int{}
 	for path, s := range stacks {

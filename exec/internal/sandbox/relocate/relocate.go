@@ -11,6 +11,8 @@ import (
 	"fornax-acquire-exec/exec/internal/sandbox/scratch"
 	"fornax-acquire-exec/exec/internal/sandbox/workcopy"
 	"fornax-acquire-exec/internal/fspath"
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/termtext"
 )
 
 // Access is what the command must then be able to reach, besides its view.
@@ -28,6 +30,9 @@ type Options struct {
 
 // Apply lays out the new places, and notes them in c.
 func Apply(c *sandbox.Confinement, view sandbox.View, options Options) (Access, error) {
+	if err := refuseExposedCredentials(view); err != nil {
+		return Access{}, err
+	}
 	carried, err := workcopy.Carried(view.Spec)
 	if err != nil {
 		return Access{}, err
@@ -53,8 +58,28 @@ func Apply(c *sandbox.Confinement, view sandbox.View, options Options) (Access, 
 		}
 		access.Readable = append(access.Readable, originals...)
 	}
+	if workcopy.UsesMirror(view) {
+		access.Readable = append(access.Readable, view.Dirs.StandInFor(view.Dirs.Mirrored.Common))
+	}
 	access.Writable = append(access.Writable, c.Checkout, view.Dirs.Reports())
 	return access, nil
+}
+
+// refuseExposedCredentials refuses a run in the real checkout if git needs a file there that the run may not read.
+// Landlock cannot show another in its place.
+func refuseExposedCredentials(view sandbox.View) error {
+	if view.Tier != record.Landlock || !view.WritesInPlace() {
+		return nil
+	}
+	for _, path := range view.Dirs.Withheld() {
+		if fspath.Within(path, view.Place.Checkout) || workcopy.UsesMirror(view) {
+			return record.Because(record.SandboxUnavailable,
+				"%s holds a credential, which the landlock tier cannot hide under write_tree", termtext.Word(path)).
+				Try("take write_tree out of the rule, or the credential out of that file; " +
+					"for actions/checkout, set persist-credentials: false")
+		}
+	}
+	return nil
 }
 
 // HasSteps reports whether a run is a prepare step, or follows one.

@@ -7,6 +7,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/sandbox/rmtree"
 	"fornax-acquire-exec/exec/internal/sandbox/writes"
+	"fornax-acquire-exec/internal/git/gitdir"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -42,6 +43,10 @@ type Dirs struct {
 	Carried []string
 	// Kept, if not empty, holds what earlier keep steps added to the caches. It is laid out as Additions is.
 	Kept string
+	// StandIns are the files that hold git's credentials. Mirrored, unless zero, is a linked worktree's repository
+	// whose stand-ins have been made into a whole one.
+	StandIns []StandIn
+	Mirrored gitdir.Repo
 }
 
 // InSite is a path in the directory that the site's steps and runs share.

@@ -123,6 +123,7 @@ func (c Copy) fromOrigin(path string) error {
 	}
 	copier := c.workingTreeCopier()
 	if c.View.Dirs.Source != "" {
+		copier.Substitute = nil
 		copier.Action = func(path string) copytree.Action {
 			if slices.Contains(c.Carried, path) {
 				return copytree.Skip
@@ -183,6 +184,7 @@ func (c Copy) workingTreeCopier() copytree.Copier {
 	}
 	return copytree.Copier{
 		KeepsDirModes: true,
+		Substitute:    c.standInFor(),
 		Retarget:      func(target string) string { return sandbox.Rebase(target, checkout, c.SeenAt) },
 		Action: func(path string) copytree.Action {
 			if left[path] {
@@ -230,10 +232,14 @@ func (c Copy) mendGitFile(path string) error {
 	defer root.Close()
 	text, _ := input.File(root.OpenFile, ".git", maxGitFile) // a file only in a submodule or a linked worktree
 	relative, ok := strings.CutPrefix(string(text), "gitdir: ../")
-	if !ok || c.SeenAt == checkout {
+	target := filepath.Dir(checkout) + "/" + relative
+	switch {
+	case UsesMirror(c.View):
+		target = c.View.Dirs.StandInFor(c.View.Dirs.Mirrored.Dir)
+	case !ok || c.SeenAt == checkout:
 		return nil
 	}
-	err = root.WriteFile(".git", []byte("gitdir: "+filepath.Dir(checkout)+"/"+relative), 0o644)
+	err = root.WriteFile(".git", []byte("gitdir: "+target), 0o644)
 	if errors.Is(err, fs.ErrPermission) {
 		return nil
 	}
