@@ -75,6 +75,7 @@ func (c cable) frames() int {
 // loopbackScript prints what comes of each way to use a socket.
 const loopbackScript = `import errno, os, select, struct
 from socket import *
+errno.errorcode[errno.ENOTSUP] = "ENOTSUP"  # it has two names
 FAR, NEAR, LINK = ("192.0.2.2", 9000), ("192.0.2.1", 9000), if_nametoindex("near")
 
 def own_server():
@@ -123,10 +124,10 @@ for name, attempt in {
 `
 
 const confinedToLoopback = `own ok
-host ok
+host ECONNREFUSED
 far ENETUNREACH
 near ENETUNREACH
-far-fast ENOTCONN
+far-fast ENOTSUP
 listen EPERM
 device EPERM
 udp EPIPE
@@ -136,7 +137,7 @@ multipath EPROTONOSUPPORT
 ipv6 EAFNOSUPPORT
 `
 
-func TestLandlockTierReachesOnlyTheLoopback(t *testing.T) {
+func TestLandlockTierReachesOnlyItsOwnServers(t *testing.T) {
 	needProgram(t, "python3")
 	bothUsers(t, func(w *world) {
 		wire := newCable(w.T)
@@ -150,8 +151,8 @@ func TestLandlockTierReachesOnlyTheLoopback(t *testing.T) {
 		assert.Equal(w, record.Masked(confinedToLoopback), run.Output)
 		assert.Zero(w, wire.frames())
 		assert.True(w, run.Sandbox.Protections.Network)
-		assert.Equal(w, new(false), run.Sandbox.Protections.HostLoopback)
-		assert.Contains(w, started.stderr.String(), "host_loopback")
+		assert.Equal(w, new(true), run.Sandbox.Protections.HostLoopback)
+		assert.NotContains(w, started.stderr.String(), "host_loopback")
 
 		w.configure(shellRule + "network = true")
 		run = w.passes("python3 sockets.py")
@@ -160,6 +161,7 @@ func TestLandlockTierReachesOnlyTheLoopback(t *testing.T) {
 		}
 		assert.Positive(w, wire.frames())
 		assert.False(w, run.Sandbox.Protections.Network)
+		assert.Equal(w, new(false), run.Sandbox.Protections.HostLoopback)
 	})
 }
 

@@ -23,6 +23,7 @@ func (s *supervisor) build(allowed gate.Confinement, launches ...gate.Launch) (*
 	if err != nil {
 		return nil, setUpFailure(err)
 	}
+	confinement.Reach.Ports = reachablePorts(launches[len(launches)-1], proxyPort)
 	paths := gate.RunPaths{
 		Checkout:       allowed.Place.Checkout,
 		CheckoutInView: confinement.Checkout,

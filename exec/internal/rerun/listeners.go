@@ -48,6 +48,14 @@ func openListeners(launch gate.Launch, tier record.Tier) (files []*os.File, prox
 	return files, proxy, nil
 }
 
+// reachablePorts are those of the host's loopback that a launch may connect to, where it shares that loopback.
+func reachablePorts(launch gate.Launch, proxy uint16) []uint16 {
+	if launch.Step.Fetches() {
+		return append([]uint16{proxy}, launch.HostPorts...)
+	}
+	return launch.HostPorts
+}
+
 func listen(loopback netip.Addr, port uint16) (*os.File, uint16, error) {
 	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.AddrPortFrom(loopback, port)))
 	if err != nil {

@@ -26,6 +26,33 @@ var rawCalls = seccomp.Kernel{
 		}
 		return nil
 	},
+	Connect: func(fd int, address []byte) error {
+		_, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(fd), uintptr(unsafe.Pointer(&address[0])),
+			uintptr(len(address)))
+		if errno != 0 {
+			return errno
+		}
+		return nil
+	},
+	Getsockname: func(fd int) ([]byte, error) {
+		address := make([]byte, unix.SizeofSockaddrAny)
+		size := uint32(len(address))
+		_, _, errno := unix.Syscall(unix.SYS_GETSOCKNAME, uintptr(fd), uintptr(unsafe.Pointer(&address[0])),
+			uintptr(unsafe.Pointer(&size)))
+		if errno != 0 {
+			return nil, errno
+		}
+		return address[:size], nil
+	},
+	Getsockopt: func(fd, level, option int, value unsafe.Pointer, size uintptr) error {
+		length := uint32(size)
+		_, _, errno := unix.Syscall6(unix.SYS_GETSOCKOPT, uintptr(fd), uintptr(level), uintptr(option),
+			uintptr(value), uintptr(unsafe.Pointer(&length)), 0)
+		if errno != 0 {
+			return errno
+		}
+		return nil
+	},
 }
 
 // self names this very binary, even if its file has been replaced.

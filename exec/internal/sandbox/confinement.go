@@ -32,6 +32,8 @@ type Restrictions struct {
 	// Seccomp is set to filter system calls. Sockets is then what the filter lets the command make.
 	Seccomp bool
 	Sockets seccomp.Network
+	// Reach is what its sockets may connect to, if they are LoopbackOnly.
+	Reach seccomp.Reach
 	// Guards need Seccomp.
 	Guards []Guard
 }

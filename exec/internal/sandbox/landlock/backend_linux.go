@@ -51,6 +51,7 @@ func (Backend) Prepare(view sandbox.View) (*sandbox.Confinement, error) {
 	c.Seccomp = true
 	c.Guards = append(c.Guards, metadata.Guards(r.classifyWritable(view))...)
 	c.Sockets = seccomp.LoopbackOnly
+	c.Reach.SocketDir = fspath.Real(view.Dirs.Scratch)
 	if view.Network {
 		c.Sockets = seccomp.AnySocket
 	}

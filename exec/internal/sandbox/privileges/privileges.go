@@ -18,7 +18,7 @@ func Drop(c *sandbox.Confinement, kernel seccomp.Kernel) error {
 	if !c.Seccomp || !seccomp.Supported {
 		return nil
 	}
-	filter := seccomp.Filter{Network: c.Sockets}
+	filter := seccomp.Filter{Network: c.Sockets, Reach: c.Reach}
 	for _, guard := range c.Guards {
 		filter.Handlers = append(filter.Handlers, guard.Handlers...)
 	}
@@ -29,7 +29,8 @@ func Drop(c *sandbox.Confinement, kernel seccomp.Kernel) error {
 	held.SystemCalls = new(true)
 	if c.Sockets != seccomp.AnySocket {
 		held.Network = true
-		held.HostLoopback = new(!answering)
+		held.HostLoopback = new(true)
+		held.HostSockets = held.HostSockets || answering
 	}
 	if answering {
 		for _, guard := range c.Guards {

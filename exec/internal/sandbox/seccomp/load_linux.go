@@ -20,7 +20,7 @@ const Supported = true
 func Load(kernel Kernel, filter Filter) (answering bool, err error) {
 	handlers := filter.Handlers
 	if filter.Network == LoopbackOnly {
-		handlers = slices.Concat(handlers, loopbackHandlers())
+		handlers = slices.Concat(handlers, newBroker(kernel, filter.Reach).handlers())
 	}
 	rules := program(filter.Network, handlers)
 	if len(handlers) == 0 {

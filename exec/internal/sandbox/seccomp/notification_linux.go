@@ -68,6 +68,11 @@ func (n Notification) Reply(result error) {
 	n.send(r)
 }
 
+// leaveToKernel has the call made after all. It is for calls that need no check.
+func (n Notification) leaveToKernel() {
+	n.send(response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE})
+}
+
 func (n Notification) send(r response) {
 	// It fails if the caller is no longer waiting.
 	_ = n.listener.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r))

@@ -40,6 +40,9 @@ var multicastJoins = []uint32{
 	unix.IP_ADD_MEMBERSHIP, unix.IP_ADD_SOURCE_MEMBERSHIP, unix.MCAST_JOIN_GROUP, unix.MCAST_JOIN_SOURCE_GROUP,
 }
 
+// ttlOptions are how the run's sockets know each other: see ownTTL.
+var ttlOptions = []uint32{unix.IP_TTL, unix.IP_MINTTL}
+
 // x32Calls is where the numbers of the x32 ABI begin. No native call is as high.
 const x32Calls = 0x40000000
 
@@ -80,12 +83,23 @@ func networkRules(network Network) code {
 	return onCall(unix.SYS_SOCKET, when(argument(0), []uint32{unix.AF_INET, unix.AF_INET6}, fail(unix.EAFNOSUPPORT)))
 }
 
+// loopbackRules refuse the ways round the broker.
 func loopbackRules() code {
-	refuseJoins := when(argument(2), multicastJoins, fail(unix.EPERM))
+	// Fast Open connects without connect, and sends data before the handshake is done. This is the error
+	// of a host that has it switched off.
+	noFastOpen := fail(unix.EOPNOTSUPP)
+	ipOptions := when(argument(2), slices.Concat(multicastJoins, ttlOptions), fail(unix.EPERM))
+	tcpOptions := when(argument(2), []uint32{unix.TCP_FASTOPEN_CONNECT}, noFastOpen)
 	return slices.Concat(
 		// An IPv6 socket cannot be tied down: bind, given a link-local address, moves it to any interface.
 		onCall(unix.SYS_SOCKET, when(argument(0), []uint32{unix.AF_INET6}, fail(unix.EAFNOSUPPORT))),
-		onCall(unix.SYS_SETSOCKOPT, when(argument(1), []uint32{unix.SOL_IP}, refuseJoins)),
+		// One of a datagram pair can send to any address. SOCK_RAW means the same, and has the same bit.
+		onCall(unix.SYS_SOCKETPAIR, whenBitSet(argument(1), unix.SOCK_DGRAM, fail(unix.ESOCKTNOSUPPORT))),
+		onCall(unix.SYS_SETSOCKOPT, when(argument(1), []uint32{unix.SOL_IP}, ipOptions)),
+		onCall(unix.SYS_SETSOCKOPT, when(argument(1), []uint32{unix.SOL_TCP}, tcpOptions)),
+		onCall(unix.SYS_SENDTO, whenBitSet(argument(3), unix.MSG_FASTOPEN, noFastOpen)),
+		onCall(unix.SYS_SENDMSG, whenBitSet(argument(2), unix.MSG_FASTOPEN, noFastOpen)),
+		onCall(unix.SYS_SENDMMSG, whenBitSet(argument(3), unix.MSG_FASTOPEN, noFastOpen)),
 	)
 }
 

@@ -20,7 +20,7 @@ func verdict(t *testing.T, network Network, architecture, call uint32, arguments
 	var instructions []bpf.Instruction
 	var handlers []Handler
 	if network == LoopbackOnly {
-		handlers = loopbackHandlers()
+		handlers = newBroker(Kernel{}, Reach{}).handlers()
 	}
 	for _, step := range program(network, handlers) {
 		raw := bpf.RawInstruction{Op: step.Code, Jt: step.Jt, Jf: step.Jf, K: step.K}
@@ -41,11 +41,19 @@ func verdict(t *testing.T, network Network, architecture, call uint32, arguments
 
 func TestOnlyTheListedCallsAreRefused(t *testing.T) {
 	byArgument := []uint32{unix.SYS_SOCKET, unix.SYS_SOCKETPAIR, unix.SYS_SECCOMP}
+	brokered := []uint32{unix.SYS_BIND, unix.SYS_LISTEN, unix.SYS_CONNECT}
+	sending := []uint32{unix.SYS_SENDTO, unix.SYS_SENDMSG, unix.SYS_SENDMMSG} // with every flag set
 	for _, network := range []Network{NoSockets, LoopbackOnly, AnySocket} {
 		for call := range uint32(600) {
 			want := allow
 			if slices.Contains(refusedCalls, call) || slices.Contains(refusedOnThisArch, call) {
 				want = fail(unix.EPERM)
+			}
+			if network == LoopbackOnly && slices.Contains(brokered, call) {
+				want = askUs
+			}
+			if network == LoopbackOnly && slices.Contains(sending, call) {
+				want = fail(unix.EOPNOTSUPP)
 			}
 			if !slices.Contains(byArgument, call) {
 				assert.Equal(t, want, verdict(t, network, nativeArch, call), "call %d", call)
@@ -80,7 +88,7 @@ func TestRulesOnArguments(t *testing.T) {
 		"IPv6 with no one":   {NoSockets, unix.SYS_SOCKET, []uint32{unix.AF_INET6}, noFamily},
 		"IPv4 on a loopback": {LoopbackOnly, unix.SYS_SOCKET, []uint32{unix.AF_INET}, askUs},
 		"IPv6 on a loopback": {LoopbackOnly, unix.SYS_SOCKET, []uint32{unix.AF_INET6}, noFamily},
-		"unix on a loopback": {LoopbackOnly, unix.SYS_SOCKET, []uint32{unix.AF_UNIX}, allow},
+		"unix on a loopback": {LoopbackOnly, unix.SYS_SOCKET, []uint32{unix.AF_UNIX}, askUs},
 		"a filter":           {LoopbackOnly, unix.SYS_SECCOMP, []uint32{1, 0}, allow},
 		"a listener":         {LoopbackOnly, unix.SYS_SECCOMP, []uint32{1, 9}, fail(unix.EBUSY)},
 		"netfilter": {

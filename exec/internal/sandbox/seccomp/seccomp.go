@@ -1,5 +1,5 @@
 // Package seccomp refuses the system calls that tests do not need and that attacks on the kernel do.
-// Where there is no network namespace, it also keeps the command's sockets on the loopback.
+// Where there is no network namespace, it also keeps the command's sockets from all but each other.
 package seccomp
 
 import "unsafe"
@@ -11,7 +11,7 @@ type Network int
 const (
 	// NoSockets is what is left of LoopbackOnly where another program already answers system calls.
 	NoSockets Network = iota
-	// LoopbackOnly has this process make each socket, tied to the loopback.
+	// LoopbackOnly has this process make and connect each socket, within a Reach.
 	LoopbackOnly
 	// AnySocket leaves the network to a namespace, or open.
 	AnySocket
@@ -20,13 +20,27 @@ const (
 // A Filter is what Load installs, besides the refusals that always hold.
 type Filter struct {
 	Network Network
+	// Reach is for LoopbackOnly.
+	Reach Reach
 	// Handlers answer calls in the kernel's place.
 	Handlers []Handler
 }
 
-// Kernel is two system calls that x/sys does not wrap. A raw call could start a process, so only
-// package rerun may make one, and it lends us these.
+// Reach is what a run may connect to, besides its own TCP and abstract listeners.
+type Reach struct {
+	// Ports are TCP ports of the host's 127.0.0.1.
+	Ports []uint16
+	// SocketDir is the real path of a directory in which only the run makes files. Any socket under it is its own.
+	SocketDir string
+}
+
+// Kernel is the system calls that x/sys does not wrap, or not for every argument. A raw call could start
+// a process, so only package rerun may make one, and it lends us these.
 type Kernel struct {
 	Seccomp func(operation, flags uintptr, argument unsafe.Pointer) (int, error)
 	Ioctl   func(fd int, request uintptr, argument unsafe.Pointer) error
+	// Connect and Getsockname have an address as the bytes of a sockaddr.
+	Connect     func(fd int, address []byte) error
+	Getsockname func(fd int) ([]byte, error)
+	Getsockopt  func(fd, level, option int, value unsafe.Pointer, size uintptr) error
 }

@@ -32,22 +32,19 @@ var symptoms = []symptom{
 			"and allow network_call",
 	},
 	{
-		applies: func(s record.Sandbox) bool { return s.Protections.Network && s.Tier == record.Namespaces },
+		applies: func(s record.Sandbox) bool { return s.Protections.Network },
 		phrases: []string{"connection refused", "econnrefused"},
-		advice: "the sandbox has no network, and a loopback of its own; if the tests need a service of this host, " +
-			"set host_ports = [PORT] in the rule and allow network_call",
+		advice: "the sandbox has no network, and reaches only its own servers; if the tests need a service of " +
+			"this host, set host_ports = [PORT] in the rule and allow network_call",
 	},
 	{
 		applies: func(s record.Sandbox) bool { return s.Protections.Network && s.Tier == record.Landlock },
-		phrases: []string{"address family not supported", "eafnosupport", "sendto: broken pipe", "send epipe"},
-		advice: "without network, the landlock tier gives the tests only TCP on 127.0.0.1; for UDP or IPv6 " +
-			"use the full tier (see `doctor`), or set network = true in the rule",
-	},
-	{
-		applies: func(s record.Sandbox) bool { return s.Protections.Network && s.Tier == record.Landlock },
-		phrases: []string{"connection refused", "econnrefused"},
-		advice: "the sandbox has no network, but the landlock tier shares this host's 127.0.0.1 with no need of " +
-			"host_ports; if the tests need a service there, check that it is running",
+		phrases: []string{
+			"address family not supported", "eafnosupport", "sendto: broken pipe", "send epipe",
+			"socket type not supported", "esocktnosupport",
+		},
+		advice: "without network, the landlock tier gives the tests only TCP on 127.0.0.1 and unix streams; " +
+			"for datagrams or IPv6 use the full tier (see `doctor`), or set network = true in the rule",
 	},
 	{
 		applies: func(s record.Sandbox) bool { return s.Protections.Checkout && s.Tier == record.Namespaces },

@@ -1,0 +1,79 @@
+//go:build amd64 || arm64
+
+package seccomp
+
+import (
+	"golang.org/x/sys/unix"
+)
+
+// A broker makes and connects the sockets of a run that shares the host's network.
+//
+// The kernel never makes a connect of the run's, whatever its family: a thread can swap the descriptor as well as
+// the address. The broker connects its own copy of the socket, to its own copy of the address.
+type broker struct {
+	kernel  Kernel
+	reach   Reach
+	copies  *copies
+	servers *servers
+}
+
+func newBroker(kernel Kernel, reach Reach) *broker {
+	servers := newServers()
+	return &broker{kernel: kernel, reach: reach, copies: newCopies(servers), servers: servers}
+}
+
+func (b *broker) handlers() []Handler {
+	families := &Condition{Argument: 0, OneOf: []uint32{unix.AF_INET, unix.AF_UNIX}}
+	return []Handler{
+		{Call: unix.SYS_SOCKET, Only: families, Answer: b.answerSocket},
+		{Call: unix.SYS_BIND, Answer: b.answerBind},
+		{Call: unix.SYS_LISTEN, Answer: b.answerListen},
+		{Call: unix.SYS_CONNECT, Answer: func(n Notification) { go func() { n.Reply(b.connect(n)) }() }},
+	}
+}
+
+func (b *broker) answerSocket(n Notification) {
+	s, err := newSocket(n.Int(0), n.Int(1), n.Int(2))
+	if err != nil {
+		n.Reply(err)
+		return
+	}
+	handOver := func() { n.replyWithFile(s.fd, uint32(n.Int(1)&unix.SOCK_CLOEXEC)) }
+	if err := b.copies.keep(s, n.Thread, handOver); err != nil {
+		unix.Close(s.fd)
+		n.Reply(err)
+	}
+}
+
+// answerBind guards nothing. It sees to it that no copy of ours holds an address that the run has given up.
+func (b *broker) answerBind(n Notification) {
+	b.copies.sweepBound()
+	if s, err := b.copies.borrow(n); err == nil {
+		b.copies.noteBound(s, n)
+		unix.Close(s.fd)
+	}
+	n.leaveToKernel()
+}
+
+// answerListen guards nothing. It lets go of a socket that will not connect, so that it closes when the run closes it.
+func (b *broker) answerListen(n Notification) {
+	s, err := b.copies.borrow(n)
+	if err != nil {
+		n.leaveToKernel()
+		return
+	}
+	if s.family == unix.AF_UNIX {
+		if !isAbstract(b.unixName(s)) { // see connectAbstract
+			b.copies.release(s)
+		}
+		unix.Close(s.fd)
+		n.leaveToKernel() // so that its clients learn the server's process id, and not ours
+		return
+	}
+	err = unix.Listen(s.fd, n.Int(1)) // which may be what gives it a port
+	if err == nil {
+		b.copies.release(s)
+	}
+	unix.Close(s.fd)
+	n.Reply(err)
+}
