@@ -116,7 +116,7 @@ func TestInAContainerWithDockersDefaults(t *testing.T) {
 			python3 -c 'from socket import *; own = create_server(("", 0)); create_connection(own.getsockname())'
 		`).record(0, "").Runs[0]
 		assert.Equal(w, record.Landlock, run.Sandbox.Tier)
-		assert.Subset(w, []string{"host_loopback", "host_sockets"}, run.Sandbox.Protections.Missing())
+		assert.Empty(w, run.Sandbox.Protections.Missing())
 		assert.Contains(w, run.Output, "TIOCSTI EPERM", "which Docker's profile allows")
 		assert.Equal(w, "old", w.read(kept))
 

@@ -50,25 +50,18 @@ func TestHostPortsGiveThatPortAlone(t *testing.T) {
 	query := func(host string) string {
 		return fmt.Sprintf("%s -At -h %s -p %d -U tester postgres -c 'select 6 * 7'", psql, host, port)
 	}
-	for tier, host := range map[record.Tier]string{record.Namespaces: "", record.Landlock: "docker"} {
-		t.Run(string(tier), func(t *testing.T) {
-			bothUsers(t, func(w *world) {
-				w.host = host
-				w.configureSteps()
-				w.needTier(tier)
-				refused := w.rerunScript(1, record.CommandFailed, query("127.0.0.1"))
-				assert.Contains(w, refused.Hint, "no network")
-				assert.Contains(w, refused.Hint, "host_ports")
+	confinedTiers(t, func(w *world) {
+		refused := w.rerunScript(1, record.CommandFailed, query("127.0.0.1"))
+		assert.Contains(w, refused.Hint, "no network")
+		assert.Contains(w, refused.Hint, "host_ports")
 
-				other := w.newRegistry()
-				w.configureSteps(fmt.Sprintf("host_ports = [%d]\n", port), stepTable("! "+query("127.0.0.1")))
-				script := query("127.0.0.1") + " && " + query("localhost") + " && ! curl -s " + other.url
-				jobs := map[record.Tier]string{record.Namespaces: "2", record.Landlock: "1"}[tier]
-				for _, run := range w.rerunScript(0, "", script, "--repeat", "2", "--jobs", jobs).Runs {
-					assert.EqualValues(w, "42\n42\n", run.Output)
-				}
-				assert.Zero(w, other.requests.Load())
-			})
-		})
-	}
+		other := w.newRegistry()
+		w.configureSteps(fmt.Sprintf("host_ports = [%d]\n", port), stepTable("! "+query("127.0.0.1")))
+		script := query("127.0.0.1") + " && " + query("localhost") + " && ! curl -s " + other.url
+		jobs := map[record.Tier]string{record.Namespaces: "2", record.Landlock: "1"}[refused.Runs[0].Sandbox.Tier]
+		for _, run := range w.rerunScript(0, "", script, "--repeat", "2", "--jobs", jobs).Runs {
+			assert.EqualValues(w, "42\n42\n", run.Output)
+		}
+		assert.Zero(w, other.requests.Load())
+	})
 }
