@@ -243,8 +243,8 @@ func TestWhatIsNotKept(t *testing.T) {
 	assert.Contains(t, w.rerunScript(0, "", "true").Prepared[0].NotKept, "max_cache")
 
 	w.configureSteps(stepTable(add, "keep = true"))
-	w.write(".tool-versions", "golang path:./mine\n")
-	assert.Contains(t, w.rerunScript(0, "", "true").Prepared[0].NotKept, ".tool-versions")
+	w.sh("ln -s elsewhere go.sum")
+	assert.Contains(t, w.rerunScript(0, "", "true").Prepared[0].NotKept, "go.sum")
 
 	assert.Empty(t, w.keptCaches("list"))
 }

@@ -55,9 +55,9 @@ func TestTheHostsCopyOfAPythonProjectIsNoPass(t *testing.T) {
 
 func TestAFileThatSteersCannotHideAfterwards(t *testing.T) {
 	w := parallelWorld(t)
-	w.write(".tool-versions", "golang path:./mine\n")
-	w.configureSteps("write_tree = true\n", stepTable("rm .tool-versions; "+inCache+"touch file", "keep = true"))
-	assert.Contains(t, w.rerunScript(0, "", "true").Prepared[0].NotKept, ".tool-versions")
+	w.sh("ln -s elsewhere go.sum")
+	w.configureSteps("write_tree = true\n", stepTable("rm go.sum; "+inCache+"touch file", "keep = true"))
+	assert.Contains(t, w.rerunScript(0, "", "true").Prepared[0].NotKept, "go.sum")
 }
 
 func TestNothingIsKeptAfterTheCheckoutsCodeHasRun(t *testing.T) {

@@ -70,7 +70,22 @@ func (t Terms) withOurVariables(launch Launch, facts Facts) Launch {
 	if launch.Step.Fetches() {
 		addProxy(env)
 	}
+	if launch.Step.Fetches() || launch.Step.Keep {
+		addDefaults(env, toolchain.StepVariables(launch.Argv))
+	}
+	if !launch.Network {
+		addDefaults(env, toolchain.OfflineVariables(launch.Argv))
+	}
 	return launch
+}
+
+// addDefaults leaves each variable that is set. None of these is passed on unless the operator's config names it.
+func addDefaults(env environ.Env, defaults map[string]string) {
+	for name, value := range defaults {
+		if _, isSet := env[name]; !isSet {
+			env[name] = value
+		}
+	}
 }
 
 // addSafeDirectories puts them after any of git's settings that the operator passed.

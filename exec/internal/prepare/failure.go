@@ -29,6 +29,8 @@ type Ended struct {
 	NotPublic []string
 	// Unreachable says which allowed hosts did not answer, and why.
 	Unreachable []string
+	// Hazard is why it was not started, if that is why.
+	Hazard *Hazard
 }
 
 // offline is what tools print when they want the network and have none.
@@ -81,6 +83,9 @@ func (e Ended) Result() record.Result {
 	step := "the prepare step " + Title(e.Step)
 	missing := record.Because(record.DependenciesMissing, "%s %s", step, e.Failure)
 	switch {
+	case e.Hazard != nil:
+		return missing.Try("by that file the checkout could run code in a step that has hosts or is kept; "+
+			"change %s, or if you trust it, install the dependencies yourself and rerun", termtext.Word(e.Hazard.File))
 	case len(e.Refused) > 0:
 		return e.refusal()
 	case len(e.Unreachable) > 0:
@@ -89,6 +94,9 @@ func (e Ended) Result() record.Result {
 	case e.Step.Fetches() && e.askedPastTheProxy() != "":
 		e.Refused = []string{e.askedPastTheProxy()}
 		return e.refusal()
+	case e.Step.Fetches() && regexp.MustCompile(`transport '\w+' not allowed`).MatchString(e.Output):
+		return missing.Try("a dependency is a git repository, by which the checkout could run code in a step that " +
+			"has hosts; if you trust it, install the dependencies yourself and rerun")
 	case e.printed(builtElsewhere):
 		return missing.Try("its build directory was configured at another path, which is always so in the " +
 			"landlock tier: remove that directory, or rerun with --at HEAD")
@@ -118,9 +126,18 @@ func (e Ended) refusal() record.Result {
 		argv = append(argv, flag, host)
 	}
 	argv = append(argv, "--rule", e.Rule, "--write")
+	lead = e.warning() + lead
 	return record.Because(record.DependenciesMissing,
 		"the prepare step %s was refused %s", Title(e.Step), strings.Join(hosts, ", ")).
 		Try("%s, run:\n%s", lead, termtext.Command(argv))
+}
+
+// warning starts a hint that would give hosts to the checkout's code.
+func (e Ended) warning() string {
+	if e.Step.RunsCheckout() {
+		return "that step " + grants.RunsCheckoutWarning + "; "
+	}
+	return ""
 }
 
 // Stops reports whether the step's failure ends the rerun. A warm step's does only if it was refused
@@ -140,6 +157,12 @@ func (e Ended) Troubled() bool {
 // WithoutHosts is the Ended of a step that was skipped for want of a host.
 func WithoutHosts(step grants.Step, rule string) Ended {
 	return Ended{Step: step, Rule: rule, Failure: noHosts}
+}
+
+// Barred is the Ended of a step that a hazard kept from starting.
+func Barred(step grants.Step, hazard *Hazard) Ended {
+	failure := "was not started, since " + termtext.Word(hazard.File) + " " + hazard.Cause
+	return Ended{Step: step, Failure: failure, Hazard: hazard}
 }
 
 const noHosts = "has no host to download from"
@@ -172,8 +195,8 @@ func (e Ended) severity() int {
 func (e Ended) Explain(result record.Result) record.Result {
 	own := e.Result()
 	if e.Failure == noHosts {
-		own = own.Try("to let it download, name the repository's host:\nfornax-acquire-exec init --fetch-host HOST %s",
-			termtext.Command([]string{"--rule", e.Rule, "--write"}))
+		own = own.Try("%sto let it download, name the repository's host:\nfornax-acquire-exec init --fetch-host HOST %s",
+			e.warning(), termtext.Command([]string{"--rule", e.Rule, "--write"}))
 	}
 	ranNoTest := result.Reason == record.CommandFailed || result.Reason == record.BuildFailed
 	switch {

@@ -54,13 +54,6 @@ func TestConditions(t *testing.T) {
 
 func TestSteering(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
-		{".tool-versions", "# see ../README\ngolang 1.26.0\n", ""},
-		{".tool-versions", "golang path:./go\n", ".tool-versions"},
-		{"a/.python-version", "3.12.1\n", ""},
-		{"a/.python-version", "../../src/x\n", "a/.python-version"},
-		{"rust-toolchain.toml", "[toolchain]\nchannel = 'stable'\n", ""},
-		{"rust-toolchain.toml", "[toolchain]\npath = 'x'\n", "rust-toolchain.toml"},
-		{"rust-toolchain.toml", `toolchain."p\u0061th" = 'x'`, "rust-toolchain.toml"},
 		{"Cargo.toml", "[workspace]\n[package]\nversion.workspace = true\n", ""},
 		{"Cargo.toml", "package = { 'workspace'='top' }\n", "Cargo.toml"},
 		{"Cargo.toml", `package."w\u006frkspace" = 'top'`, "Cargo.toml"},

@@ -68,34 +68,14 @@ func digest(words []string) record.Digest {
 	return record.Sum([]byte(strings.Join(words, "\x00")))
 }
 
-// versionFiles choose a toolchain. With one of these texts, the choice may be a program of the checkout's.
-var versionFiles = []struct {
-	name  string
-	texts []string
-}{
-	{".tool-versions", []string{"path:", "ref:", ".."}},
-	{".go-version", []string{"/", ".."}},
-	{".node-version", []string{"/", ".."}},
-	{".python-version", []string{"/", ".."}},
-	{"rust-toolchain", []string{"path", "/", `\`}},
-	{"rust-toolchain.toml", []string{"path", "/", `\`}},
-}
-
 // rewritten are files that a download may write. As a link, one could lead into a cache.
 var rewritten = []string{"go.mod", "go.sum", "go.work", "go.work.sum", "Cargo.lock"}
 
-// Steering names a file by which the tree could steer any keep step. It is empty if there is none.
+// Steering names a file by which the tree could steer where a keep step writes. It is empty if there is none.
 func (t Tree) Steering() string {
-	for _, file := range versionFiles {
-		for _, name := range t.expand(grants.Upward + file.name) {
-			if t.has(name) && t.mayChoose(name, file.texts) {
-				return name
-			}
-		}
-	}
 	for _, file := range rewritten {
 		for _, name := range t.expand(grants.Upward + file) {
-			if info, err := fs.Lstat(t.Files, name); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			if t.isLink(name) {
 				return name
 			}
 		}
@@ -113,17 +93,6 @@ func (t Tree) Steering() string {
 func (t Tree) mayNameItsWorkspace(name string) bool {
 	content, err := t.read(name)
 	return err != nil || regexp.MustCompile(`workspace["']?\s*=\s*["']|\\[uUx][[:xdigit:]]{2}`).Match(content)
-}
-
-// mayChoose is mayMention for the lines that are not comments.
-func (t Tree) mayChoose(name string, texts []string) bool {
-	content, err := t.read(name)
-	for line := range bytes.Lines(content) {
-		if !bytes.HasPrefix(line, []byte("#")) && holdsAny(line, texts) {
-			return true
-		}
-	}
-	return err != nil
 }
 
 // mayMention is true also of a file that cannot be read.
@@ -154,6 +123,11 @@ func (t Tree) expand(paths ...string) []string {
 func (t Tree) has(name string) bool {
 	_, err := fs.Lstat(t.Files, name)
 	return err == nil
+}
+
+func (t Tree) isLink(name string) bool {
+	info, err := fs.Lstat(t.Files, name)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
 func (t Tree) read(name string) ([]byte, error) {

@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"fornax-acquire-exec/exec/internal/gate"
-	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/exec/internal/prepare"
 	"fornax-acquire-exec/exec/internal/rerun"
 	"fornax-acquire-exec/exec/internal/sandbox/scratch"
@@ -83,8 +82,8 @@ func (c *Checkout) Subject(ctx context.Context) *record.Subject {
 type Needs struct {
 	// variant is the index of its launches in the Plan.
 	variant int
-	// withoutHosts are the steps that it needs and will not get, since the rule gives them no host.
-	withoutHosts []grants.Step
+	// withheld are the steps that it needs and will not get, for want of a host or because of a hazard.
+	withheld []prepare.Ended
 }
 
 // ExamineWorktree adds the working tree to the facts.
@@ -97,10 +96,14 @@ func (c *Checkout) examine(files fs.FS) Needs {
 	var needs Needs
 	for i, launch := range c.Terms.Prepare {
 		step := launch.Step
-		switch {
-		case !tree.Needs(step):
+		if !tree.Needs(step) {
+			continue
+		}
+		switch hazard := tree.Hazard(step); {
 		case step.NeedsHost && len(step.AllHosts()) == 0:
-			needs.withoutHosts = append(needs.withoutHosts, step)
+			needs.withheld = append(needs.withheld, prepare.WithoutHosts(step, c.Terms.Grant.Name))
+		case hazard != nil:
+			needs.withheld = append(needs.withheld, prepare.Barred(step, hazard))
 		default:
 			facts.Steps = append(facts.Steps, i)
 		}

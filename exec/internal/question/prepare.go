@@ -24,8 +24,13 @@ type preparation struct {
 
 // Prepare runs the tree's steps in order. It stops at the first that fails and is not optional.
 func (w *Workspace) Prepare(ctx context.Context) ([]record.Prepared, error) {
-	for _, step := range w.needs.withoutHosts {
-		w.troubles = append(w.troubles, prepare.WithoutHosts(step, w.terms.Grant.Name))
+	for _, step := range w.needs.withheld {
+		if step.Hazard != nil && step.Stops() {
+			return nil, step.Result()
+		}
+		if step.Troubled() {
+			w.troubles = append(w.troubles, step)
+		}
 	}
 	keeping := w.leaseKept()
 	launches := w.plan.Variants()[w.needs.variant].Prepare
@@ -144,7 +149,7 @@ func (w *Workspace) leaseKept() *keeping {
 	k := &keeping{inputs: inputs, isFresh: lease.Fresh(inputs)}
 	// Before any step has run, since what it steers could remove the file.
 	if file := tree.Steering(); file != "" {
-		k.obstacle = fmt.Errorf("by %s, the checkout could choose what a step runs or writes", termtext.Word(file))
+		k.obstacle = fmt.Errorf("by %s, the checkout could choose where a step writes", termtext.Word(file))
 	}
 	return k
 }

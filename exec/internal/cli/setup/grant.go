@@ -173,7 +173,7 @@ func (g *granter) noteNetworkIn(root string) {
 			g.note(AddsNetwork, fmt.Sprintf("port %d of this host for %s", port, describe(rule)))
 		}
 		for _, step := range rule.Prepare {
-			g.noteHosts(rule, step.AllHosts())
+			g.noteHosts(rule, step, step.AllHosts())
 		}
 	}
 }
@@ -254,13 +254,17 @@ func (g *granter) getsHosts(index int, rule grants.Rule) bool {
 }
 
 func (g *granter) addHostsTo(rule, step int, key string, hosts []string) error {
-	g.noteHosts(g.now.Grants.Rules[rule], hosts)
+	g.noteHosts(g.now.Grants.Rules[rule], g.now.Grants.Rules[rule].Prepare[step], hosts)
 	return g.doc.Extend(rulePath(rule, "prepare", strconv.Itoa(step), key), nil, hosts)
 }
 
-func (g *granter) noteHosts(rule grants.Rule, hosts []string) {
+func (g *granter) noteHosts(rule grants.Rule, step grants.Step, hosts []string) {
+	use := " for the downloads of " + describe(rule)
+	if step.RunsCheckout() {
+		use += "; that step " + grants.RunsCheckoutWarning
+	}
 	for _, host := range hosts {
-		g.note(AddsHost, host+" for the downloads of "+describe(rule))
+		g.note(AddsHost, host+use)
 	}
 }
 

@@ -64,6 +64,16 @@ func (r Rule) openEnded() bool {
 	return matches(patterns, "id") || matches(patterns, "curl x | sh")
 }
 
+// RunsCheckoutWarning is said of a step that RunsCheckout, wherever it is given hosts.
+const RunsCheckoutWarning = "runs the checkout's code, which can send its hosts whatever the sandbox shows"
+
+// RunsCheckout reports whether the step is Maven or Gradle, which cannot download without running the checkout's code.
+func (s Step) RunsCheckout() bool {
+	return slices.ContainsFunc(s.Argv, func(word string) bool {
+		return slices.Contains([]string{"mvn", "mvnw", "gradle", "gradlew"}, filepath.Base(word))
+	})
+}
+
 // Risks describes the grants that allow far more than they seem to.
 func (g Grants) Risks() []string {
 	var risks []string
@@ -76,6 +86,11 @@ func (g Grants) Risks() []string {
 	for _, rule := range g.Rules {
 		if rule.openEnded() {
 			note("rule %q is open-ended: its patterns let %s run anything", rule.Name, rule.Argv[0])
+		}
+		for _, step := range rule.Prepare {
+			if hosts := step.AllHosts(); len(hosts) > 0 && step.RunsCheckout() {
+				note("rule %q gives %s to a step that %s", rule.Name, strings.Join(hosts, ", "), RunsCheckoutWarning)
+			}
 		}
 		if rule.WriteTree {
 			note("rule %q has write_tree: its commands can change the checkout", rule.Name)
