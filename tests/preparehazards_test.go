@@ -78,7 +78,7 @@ func TestPnpmDoesNotFetchTheCheckoutsPnpm(t *testing.T) {
 				".npmrc":              "registry=" + r.url + "\n",
 			})
 			ended := w.rerunWithoutTheCheckoutsCode("pnpm", "test")
-			assert.Equal(t, record.Passed, ended.Reason, "%+v", ended.Prepared)
+			assert.Equal(t, record.Pass, ended.Verdict, "%+v", ended.Prepared)
 			assert.False(t, askedForPnpm.Load())
 		})
 	}
@@ -107,7 +107,7 @@ func TestYarnsSettingsCannotSwallowOurFlag(t *testing.T) {
 		"announce": announcingScript,
 		".yarnrc":  "--install.production \"--cache-folder\"\n",
 	})
-	assert.Equal(t, record.Passed, w.rerunWithoutTheCheckoutsCode("yarn", "test").Reason)
+	assert.Equal(t, record.Pass, w.rerunWithoutTheCheckoutsCode("yarn", "test").Verdict)
 }
 
 func TestAGitDependencyIsNotFetched(t *testing.T) {
@@ -193,20 +193,16 @@ func TestAHazardKeepsAStepFromStarting(t *testing.T) {
 
 func TestTheOperatorIsToldThatMavenAndGradleRunTheCheckout(t *testing.T) {
 	const warning = "runs the checkout's code"
-	const unresolved = "#!/bin/sh\necho '> Could not resolve all files for configuration'\n" +
-		"echo '[ERROR] Failed to execute goal on project m: Could not resolve dependencies'; exit 1\n"
-	for preset, program := range map[string]string{"maven": "mvn", "gradle": "gradle"} {
+	for _, preset := range []string{"maven", "gradle"} {
 		t.Run(preset, func(t *testing.T) {
 			w := parallelWorld(t)
-			w.write(w.top+"/own/bin/"+program, unresolved)
-			w.freshClone(preset, registryFiles{"pom.xml": ""}, "PATH="+w.top+"/own/bin:"+os.Getenv("PATH"))
+			w.freshClone(preset, registryFiles{"pom.xml": ""})
 			doctor := func() string {
 				run := w.start("doctor")
 				_ = run.Wait()
 				return run.stdout.String()
 			}
 			assert.NotContains(t, doctor(), warning)
-			assert.Contains(t, w.attempt(3, record.DependenciesMissing, "rerun", "--", program, "test").Hint, warning)
 			assert.Contains(t, w.start("init", "--fetch-host", "a.example", "--write").exits(0).stderr.String(), warning)
 			assert.Contains(t, doctor(), warning)
 		})

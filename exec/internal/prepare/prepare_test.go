@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -167,5 +168,23 @@ func TestAnOptionalStepsFailureExplainsTheCommands(t *testing.T) {
 		explained := ended.Explain(record.Because(reason, "it ran"))
 		assert.Equal(t, want, explained.Reason)
 		assert.Equal(t, reason != record.Passed, explained.Hint != "", reason)
+	}
+}
+
+func TestAHintSaysWhenHostsWouldGoToTheCheckoutsCode(t *testing.T) {
+	for _, preset := range grants.Presets() {
+		for _, rule := range Rules(preset) {
+			for _, step := range rule.Prepare {
+				if !step.Fetches() {
+					continue
+				}
+				refused := Ended{Step: step, Failure: "exited 1", Refused: []string{"a.example:443"}}.Result()
+				skipped := WithoutHosts(step, rule.Name).Explain(record.Because(record.DependenciesMissing, "it ran"))
+				for _, hint := range []string{refused.Hint, skipped.Hint} {
+					warns := strings.Contains(hint, grants.RunsCheckoutWarning)
+					assert.Equal(t, preset.Name == "maven" || preset.Name == "gradle", warns, rule.Name)
+				}
+			}
+		}
 	}
 }
