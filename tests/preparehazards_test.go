@@ -29,14 +29,15 @@ func (w *world) cloneWithHost(preset string, r *registry, files registryFiles) {
 	w.write(config, strings.ReplaceAll(w.read(config), "\nroots = ", readable))
 }
 
-// usePnpm makes a script under the tests' package managers this user's pnpm.
-func (w *world) usePnpm(script string) {
+// usePnpm makes a script under the tests' package managers this user's pnpm, which knows no other registry.
+func (w *world) usePnpm(script string, r *registry) {
 	w.Helper()
 	node, script := testTools()+"/conda/nodejs/bin/node", testTools()+"/managers/node_modules/"+script
 	if _, err := os.Stat(script); err != nil {
 		lacking(w.T, script)
 	}
-	w.write(w.top+"/own/bin/pnpm", fmt.Sprintf("#!/bin/sh\nexec %q %q \"$@\"\n", node, script))
+	const launcher = "#!/bin/sh\nexport pnpm_config_registry=%s COREPACK_NPM_REGISTRY=%[1]s\nexec %q %q \"$@\"\n"
+	w.write(w.top+"/own/bin/pnpm", fmt.Sprintf(launcher, r.url, node, script))
 	w.env = append(w.env, "PATH="+w.top+"/own/bin:"+os.Getenv("PATH"))
 }
 
@@ -58,10 +59,10 @@ func TestPnpmDoesNotFetchTheCheckoutsPnpm(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			needProgram(t, "pnpm")
 			w := parallelWorld(t)
-			if version == "11" {
-				w.usePnpm("pnpm/bin/pnpm.mjs")
-			}
 			r := w.newRegistry()
+			if version == "11" {
+				w.usePnpm("pnpm/bin/pnpm.mjs", r)
+			}
 			var askedForPnpm atomic.Bool
 			r.rest = http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
 				if strings.Contains(request.URL.Path, "pnpm") {
@@ -86,8 +87,8 @@ func TestPnpmDoesNotFetchTheCheckoutsPnpm(t *testing.T) {
 
 func TestCorepackDoesNotRunTheCheckoutsURL(t *testing.T) {
 	w := parallelWorld(t)
-	w.usePnpm("corepack/dist/pnpm.js")
 	r := w.newRegistry()
+	w.usePnpm("corepack/dist/pnpm.js", r)
 	r.files.Store("/own.js", fmt.Sprintf("console.log(%q)", checkoutRan))
 	w.cloneWithHost("pnpm", r, registryFiles{
 		"package.json":  `{"packageManager": "pnpm@` + r.url + `/own.js", "dependencies": {}}`,
