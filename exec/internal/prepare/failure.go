@@ -195,8 +195,8 @@ func (e Ended) severity() int {
 func (e Ended) Explain(result record.Result) record.Result {
 	own := e.Result()
 	if e.Failure == noHosts {
-		own = own.Try("%sto let it download, name the repository's host:\nfornax-acquire-exec init --fetch-host HOST %s",
-			e.warning(), termtext.Command([]string{"--rule", e.Rule, "--write"}))
+		own = own.Try("%sto let it download, name the repository's host:\nfornax-acquire-exec init %s",
+			e.warning(), termtext.Command([]string{"--fetch-host", "HOST", "--rule", e.Rule, "--write"}))
 	}
 	ranNoTest := result.Reason == record.CommandFailed || result.Reason == record.BuildFailed
 	switch {
