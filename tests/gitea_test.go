@@ -195,6 +195,15 @@ func giteaStatuses(r *giteaRepo) {
 	r.post(sha, "oldest", "skipped")
 	r.ci(0, "", "--commit", sha)
 
+	// Forgejo and older Giteas post a skipped job like this, which clears no failure either.
+	skipped := gh.Item{"context": "job-0", "state": "success", "description": "Has been skipped"}
+	r.api(http.MethodPost, "/statuses/"+sha, skipped)
+	r.ci(3, record.Incomplete, "--commit", sha, "--require", "job-0")
+	r.post(sha, "job-0", "failure")
+	r.api(http.MethodPost, "/statuses/"+sha, skipped)
+	r.ci(1, record.ChecksFailed, "--commit", sha)
+	r.post(sha, "job-0", "success")
+
 	// A user's status may be named like an unrelated run by chance.
 	r.post(sha, "ci / lint (label)", "failure")
 	r.ci(1, record.ChecksFailed, "--commit", sha)

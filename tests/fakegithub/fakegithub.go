@@ -40,10 +40,24 @@ type State struct {
 	Statuses  []Item
 	Workflows []Item
 	// Replies holds any other reply, by its escaped path below the repository's.
-	Replies  map[string]any
+	Replies map[string]any
+	// Merges holds what CI says of other commits, each with its Commit.
+	Merges   []State
 	Commit   string // if not SHA
 	PageSize int    // the most that a page holds, if not 100
 	Latency  time.Duration
+}
+
+// A Refusal is a reply that is an error.
+type Refusal struct {
+	Status  int
+	Message string
+}
+
+// Send writes the reply.
+func (r Refusal) Send(w http.ResponseWriter) {
+	w.WriteHeader(r.Status)
+	_ = json.NewEncoder(w).Encode(Item{"message": r.Message})
 }
 
 // An Interceptor may answer a request itself, and then returns true.
@@ -156,9 +170,17 @@ func (state State) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	path = strings.TrimPrefix(path, "/repositories/7")
 	ref, isCommit := strings.CutPrefix(path, "/commits/")
 	reply, isListed := state.Replies[path]
+	merge := slices.IndexFunc(state.Merges, func(m State) bool { return strings.Contains(r.URL.String(), m.Commit) })
+	refusal, isRefused := reply.(Refusal)
 	switch {
+	case isRefused:
+		refusal.Send(w)
 	case isListed:
 		_ = json.NewEncoder(w).Encode(reply)
+	case merge >= 0:
+		state.Merges[merge].ServeHTTP(w, r)
+	case strings.HasPrefix(path, "/issues/") && strings.HasSuffix(path, "/events"):
+		fmt.Fprint(w, "[]")
 	case path == "":
 		fmt.Fprint(w, `{"full_name": "new/name"}`)
 	case path == "/actions/runs" && r.URL.Query().Get("head_sha") == state.Commit:

@@ -24,6 +24,8 @@ type Pipeline struct {
 	gh.Item
 	Jobs     []gh.Item
 	Triggers []gh.Item
+	// Statuses are what another CI has posted to it.
+	Statuses []gh.Item
 }
 
 // A State is what CI says. It serves the API below /api/v4.
@@ -50,6 +52,11 @@ func Job(id int, name, status string) gh.Item {
 	return gh.Item{"id": id, "name": name, "status": status, "stage": "test", "allow_failure": false}
 }
 
+// Status is what another CI has posted.
+func Status(id int, name, status string) gh.Item {
+	return Job(id, name, status).With("stage", "external")
+}
+
 // Trigger is a trigger job that passed when it had started a pipeline.
 func Trigger(id int, name string, downstream gh.Item) gh.Item {
 	return Job(id, name, "success").With("downstream_pipeline", downstream)
@@ -68,9 +75,12 @@ func (state State) Answer(w http.ResponseWriter, r *http.Request) bool {
 	ref, isCommit := strings.CutPrefix(path, "/repository/commits/")
 	reply, isListed := state.Replies[path]
 	text, isText := reply.(string)
+	refusal, isRefused := reply.(gh.Refusal)
 	switch {
 	case !isOurs:
 		http.Error(w, `{"message": "404 Project Not Found"}`, http.StatusNotFound)
+	case isRefused:
+		refusal.Send(w)
 	case isText:
 		fmt.Fprint(w, text)
 	case isListed:
@@ -81,6 +91,8 @@ func (state State) Answer(w http.ResponseWriter, r *http.Request) bool {
 		_ = json.NewEncoder(w).Encode(gh.Item{"id": SHA})
 	case path == "/pipelines":
 		state.page(w, r, state.topLevel(r.URL.Query().Get("sha")))
+	case isCommit && strings.HasSuffix(ref, "/statuses"):
+		state.page(w, r, state.statuses(strings.TrimSuffix(ref, "/statuses"), r.URL.Query().Get("stage")))
 	default:
 		state.answerForPipeline(w, r, path)
 	}
@@ -92,6 +104,22 @@ func (state State) topLevel(sha string) []gh.Item {
 	for _, p := range state.Pipelines {
 		if p.Item["source"] != "parent_pipeline" && p.Item["sha"] == sha {
 			listed = append(listed, p.Item)
+		}
+	}
+	return listed
+}
+
+// statuses lists jobs too, and ignores the filter by pipeline as a server before 17.8 does.
+func (state State) statuses(sha, stage string) []gh.Item {
+	var listed []gh.Item
+	for _, p := range state.Pipelines {
+		if p.Item["source"] == "parent_pipeline" || p.Item["sha"] != sha {
+			continue
+		}
+		for _, status := range slices.Concat(visibleJobs(p.Jobs, false), p.Triggers, visibleJobs(p.Statuses, false)) {
+			if stage == "" || status["stage"] == stage {
+				listed = append(listed, status.With("pipeline_id", p.Item["id"]))
+			}
 		}
 	}
 	return listed

@@ -105,6 +105,42 @@ func TestRequiredByABranch(t *testing.T) {
 	})
 }
 
+func TestOnlyTheFreePlansRefusalMeansNoRules(t *testing.T) {
+	const upgrade = "Upgrade to GitHub Pro or make this repository public to enable this feature."
+	free := gh.Refusal{Status: http.StatusForbidden, Message: upgrade}
+	notFound := gh.Refusal{Status: http.StatusNotFound, Message: upgrade}
+	denied := gh.Refusal{Status: http.StatusForbidden, Message: "Resource not accessible by integration"}
+	given := func(path string, refusal gh.Refusal, want record.Reason) scenario {
+		replies := withBranch(gh.Item{"protected": true})
+		replies["/branches/main/protection"] = gh.Item{}
+		replies[path] = refusal
+		return scenario{runs: gh.Green(1), replies: replies, request: Request{RequiredBy: "main"}, want: want}
+	}
+	play(t, map[string]scenario{
+		"rulesets":          given("/rules/branches/main", free, record.Passed),
+		"protection":        given("/branches/main/protection", free, record.Passed),
+		"rulesets denied":   given("/rules/branches/main", denied, record.Incomplete),
+		"protection denied": given("/branches/main/protection", denied, record.Incomplete),
+		"another status":    given("/rules/branches/main", notFound, record.Incomplete),
+		"the branch itself": given("/branches/main", free, record.Incomplete),
+		"a list of checks":  given("/actions/runs", free, record.Incomplete),
+	})
+}
+
+func TestEveryRequestToGitHubNamesOneVersion(t *testing.T) {
+	state := pullRequest(gh.SHA, "main")
+	state.Runs = items{gh.Run(7, 1, "test", "failure")}
+	state.Replies["/actions/jobs/7"] = gh.Item{"id": 7}
+	server := serve(t, state)
+	ask(t, server, Request{PullRequest: 12, Logs: true})
+	for _, part := range []string{"/check-runs", "/actions/runs", "/rules/", "/logs"} {
+		assert.NotZero(t, requestsFor(server, part), part)
+	}
+	for _, r := range server.Requests() {
+		assert.Equal(t, []string{"2022-11-28"}, r.Header.Values("X-GitHub-Api-Version"), r.URL.Path)
+	}
+}
+
 func TestRulesOnALaterPageBind(t *testing.T) {
 	server := serve(t, gh.State{Runs: gh.Green(1), Replies: withRules(ruleRequiring("deploy", nil))})
 	const firstPage = `[{"type": "creation"}, {"type": "update"}, {"type": "deletion"}]`

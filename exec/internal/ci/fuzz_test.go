@@ -39,6 +39,7 @@ var routes = []route{
 		"workflow_id": 1, "run_attempt": 2, "event": "pull_request", "pull_requests": [null, {}], "path": "a@b"}]}`},
 	{record.GitHub, "/runs/1/jobs", `{"total_count": 1, "jobs": [` + seedJob + `]}`},
 	{record.GitHub, "/jobs/7", seedJob},
+	{record.GitHub, "/events", `[null, {"id": 1, "event": "removed_from_merge_queue", "created_at": null}]`},
 	{record.GitHub, "/annotations", `[null, {"path": "a", "start_line": -1, "message": "m"}]`},
 	{record.GitHub, "/logs", "\x1b[31mred\r\n\xff"},
 	{record.GitHub, "api/branches/main", `{"name": "..", "protected": true, "protection": {"required_status_checks":
@@ -48,6 +49,8 @@ var routes = []route{
 	{record.GitLab, "/merge_requests/12", `{"sha": "` + gl.SHA + `", "target_branch": "main",
 		"head_pipeline": {"id": 3, "sha": "abcdef0", "ref": "refs/merge-requests/12/merge"}}`},
 	{record.GitLab, "/pipelines", `[{"id": 1, "sha": "` + gl.SHA + `", "source": "external", "status": "success"}]`},
+	{record.GitLab, "/12/pipelines", `[{"id": 3, "sha": "../x", "ref": "refs/merge-requests/12/train"}, null]`},
+	{record.GitLab, "/statuses", `[{"id": 9, "pipeline_id": 1, "name": "test", "status": "success"}, null]`},
 	{record.GitLab, "/jobs", `[{"id": 1, "name": "a", "status": "failed", "allow_failure": true}, null]`},
 	{record.GitLab, "/bridges", `[{"id": 1, "downstream_pipeline": {"id": 2, "sha": "` + gl.SHA + `"}}]`},
 	{record.GitLab, "backend/api", `{"only_allow_merge_if_pipeline_succeeds": true}`},

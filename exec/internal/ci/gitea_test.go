@@ -49,6 +49,10 @@ func TestGiteaVerdicts(t *testing.T) {
 	patterns := slices.Repeat([]string{"a"}, 201)
 	tooMany := branch(gh.Item{"enable_status_check": true, "status_check_contexts": patterns})
 	combined := func(reply gh.Item) map[string]any { return map[string]any{"/commits/" + gh.SHA + "/status": reply} }
+	oldSkip := giteaStatus(4, "CI / test (push)", "success").With("description", "Has been skipped")
+	cancelled := giteaStatus(3, "CI / test (push)", "failure").With("description", "Has been cancelled")
+	history := func(s gh.Item) map[string]any { return map[string]any{"/commits/" + gh.SHA + "/statuses": items{s}} }
+	ciTest := requiring("CI / test (push)")
 	byMain := Request{RequiredBy: "main"}
 	for name, c := range map[string]struct {
 		statuses items
@@ -66,6 +70,15 @@ func TestGiteaVerdicts(t *testing.T) {
 		"a branch that is mute":   {green, branch(gh.Item{}), byMain, record.Incomplete},
 		"too many patterns":       {green, tooMany, byMain, record.Incomplete},
 		"a broken pattern":        {green, badGlob, byMain, record.Incomplete},
+		"an older skip alone":     {items{oldSkip}, history(oldSkip), Request{}, record.NoChecks},
+		"one beside a success":    {append(green, oldSkip), history(oldSkip), Request{}, record.Passed},
+		"one that is required":    {append(green, oldSkip), history(oldSkip), ciTest, record.Incomplete},
+		"one after a cancel":      {append(green, oldSkip), history(cancelled), Request{}, record.ChecksCancelled},
+		"a cancelled job":         {statuses: append(green, cancelled), want: record.ChecksCancelled},
+		"a failure that says it was skipped": {
+			statuses: append(green, oldSkip.With("status", "failure")),
+			want:     record.ChecksFailed,
+		},
 		"a skip with no history": {
 			statuses: append(green, giteaStatus(3, "c", "skipped")),
 			want:     record.ForgeUnavailable,

@@ -131,6 +131,68 @@ func TestGitLabPipelines(t *testing.T) {
 	})
 }
 
+func TestGitLabsDanglingPipelinesDoNotCount(t *testing.T) {
+	red := gl.Push(5, "failed", gl.Job(5, "scan", "failed"))
+	green := gl.Push(6, "success", gl.Job(6, "test", "success"))
+	for _, source := range []string{
+		"webide", "ondemand_dast_scan", "ondemand_dast_validation", "security_orchestration_policy",
+		"container_registry_push", "duo_workflow", "pipeline_execution_policy_schedule",
+		"dependency_management_security_update",
+	} {
+		failed := pipelines(changed(red, "source", source), green)
+		playGitLab(t, map[string]gitLabScenario{
+			source + " failed":      {failed, Request{}, record.Passed},
+			source + " is required": {failed, requiring("scan"), record.ChecksFailed},
+			source + " alone":       {pipelines(changed(green, "source", source)), Request{}, record.NoChecks},
+		})
+	}
+}
+
+func TestGitLabStatusesThatJoinedAPipeline(t *testing.T) {
+	joined := func(id int, status string) gl.Pipeline {
+		p := gl.Push(id, status, gl.Job(id, "test", "success"))
+		p.Statuses = items{gl.Status(100+id, "jenkins", status)}
+		return p
+	}
+	refusing := func(status int, all ...gl.Pipeline) gl.State {
+		state := pipelines(all...)
+		state.Replies = map[string]any{"/repository/commits/" + gl.SHA + "/statuses": gh.Refusal{Status: status}}
+		return state
+	}
+	good, bad := joined(2, "success"), joined(1, "failed")
+	red := gl.Push(1, "failed", gl.Job(1, "test", "failed"))
+	without := gl.Push(2, "success", gl.Job(2, "test", "success"))
+	jenkins := requiring("jenkins")
+	var plain Request
+	playGitLab(t, map[string]gitLabScenario{
+		"required":                  {pipelines(good), jenkins, record.Passed},
+		"posted again":              {pipelines(bad, good), jenkins, record.Passed},
+		"a new pipeline without it": {pipelines(bad, without), plain, record.ChecksFailed},
+		"hidden":                    {refusing(401, good), plain, record.Passed},
+		"hidden, and required":      {refusing(401, good), jenkins, record.Incomplete},
+		"hidden, and failed before": {refusing(401, bad, without), plain, record.ChecksFailed},
+		"hidden, and a job rerun":   {refusing(401, red, without), plain, record.Passed},
+		"the list is broken":        {refusing(400, good), plain, record.Incomplete},
+	})
+
+	_, found := askGitLab(t, pipelines(gl.Push(1, "success", gl.Status(1, "job", "success"))), plain)
+	assert.Len(t, found.Checks, 2, "a job in a stage named external is listed once")
+}
+
+func TestGitLabTriggerWhosePipelineIsGone(t *testing.T) {
+	with := func(trigger gh.Item) gl.State {
+		parent := gl.Push(1, "success", gl.Job(1, "build", "success"))
+		parent.Triggers = items{trigger}
+		return pipelines(parent)
+	}
+	gone := gl.Trigger(2, "child", nil)
+	playGitLab(t, map[string]gitLabScenario{
+		"it may have failed": {with(gone), Request{}, record.Incomplete},
+		"it is allowed to":   {with(gone.With("allow_failure", true)), Request{}, record.Passed},
+		"it started none":    {with(gone.With("status", "skipped")), Request{}, record.Passed},
+	})
+}
+
 func TestGitLabIsNotAskedAboutAnotherProject(t *testing.T) {
 	server := gl.New(family(changed(gl.Push(5, "failed"), "project_id", 99), false))
 	defer server.Close()
@@ -145,12 +207,18 @@ func TestGitLabMergeRequestsAndRules(t *testing.T) {
 	green := gl.Push(1, "success", gl.Job(1, "test", "success"))
 	red := gl.Push(2, "failed", gl.Job(2, "test", "failed"))
 	redMerge := changed(changed(red, "sha", merged), "ref", "refs/merge-requests/12/merge")
+	oldMerge := changed(redMerge, "created_at", minute(5))
 	request := func(mustSucceed any, head gl.Pipeline, parent string, listed ...gl.Pipeline) gl.State {
 		state := pipelines(listed...)
 		state.Replies = map[string]any{
 			"":                              gh.Item{"only_allow_merge_if_pipeline_succeeds": mustSucceed},
 			"/repository/branches/rel%2F1":  gh.Item{"name": "rel/1"},
 			"/repository/commits/" + merged: gh.Item{"id": merged, "parent_ids": []string{"base", parent}},
+			"/merge_requests/12/pipelines":  items{head.Item},
+			"/merge_requests/12/versions": items{
+				{"id": 2, "head_commit_sha": gl.SHA, "created_at": minute(10)},
+				{"id": 1, "head_commit_sha": "older", "created_at": minute(0)},
+			},
 			"/merge_requests/12": gh.Item{
 				"sha":           gl.SHA,
 				"target_branch": "rel/1",
@@ -168,7 +236,7 @@ func TestGitLabMergeRequestsAndRules(t *testing.T) {
 		"green":                    {request(true, green, "", green), pr, record.Passed},
 		"its settings are hidden":  {request(nil, green, "", green), pr, record.Incomplete},
 		"its merged result failed": {request(true, redMerge, gl.SHA, green, redMerge), pr, record.ChecksFailed},
-		"an earlier head's did":    {request(true, redMerge, "older", green, redMerge), pr, record.Passed},
+		"an earlier head's did":    {request(true, oldMerge, "older", green, oldMerge), pr, record.Passed},
 		"it failed in the fork":    {request(true, changed(red, "project_id", 99), "", green), pr, record.ChecksFailed},
 		"a pipeline is required":   {request(true, skipped, "", skipped, scheduled), byName, record.Incomplete},
 		"no pipeline is required":  {request(false, skipped, "", skipped, scheduled), byName, record.Passed},

@@ -50,6 +50,7 @@ func newHost(c *config.Config, table config.Forge, repo string) host {
 		unwanted := func(source record.CISource) bool { return !slices.Contains(c.CISources, source) }
 		sources := slices.DeleteFunc(slices.Clone(record.CISources), unwanted)
 		h.TokenVariables = github.TokenVariables(table.APIURL)
+		h.Header = github.Header()
 		h.sources = sources
 		h.open = func(client *rest.Client) forge.Repository { return github.New(client, sources) }
 	case record.GitLab:

@@ -46,13 +46,15 @@ func (in *inquiry) poll(ctx context.Context) answer {
 		return answer{about: about, result: result, final: !mayPass(result)}
 	}
 
-	if about.PullRequest != 0 {
-		head, base, err := in.pullRequest(ctx)
+	target := forge.Target{PullRequest: about.PullRequest}
+	if target.PullRequest != 0 {
+		head, pull, err := in.pullRequest(ctx)
 		if err != nil {
 			return cutShort(err)
 		}
+		target.TestMergeSHA = pull.TestMergeSHA
 		about.Commit = head
-		about.RequiredBy = slices.Compact(append(about.RequiredBy, base))
+		about.RequiredBy = slices.Compact(append(about.RequiredBy, pull.BaseBranch))
 	}
 	resolution, err := in.resolve(ctx, about.Commit)
 	if err != nil {
@@ -61,7 +63,8 @@ func (in *inquiry) poll(ctx context.Context) answer {
 	about.Commit = record.Commit(resolution.SHA)
 	about.AnsweredAs = resolution.AnsweredAs
 
-	listing := in.repository.Checks(ctx, forge.Target{Commit: about.Commit, PullRequest: about.PullRequest})
+	target.Commit = about.Commit
+	listing := in.repository.Checks(ctx, target)
 	var faults []unread
 	for _, source := range about.Sources {
 		if err := listing.Unread[source]; err != nil {
@@ -112,21 +115,21 @@ func mayPass(fault record.Result) bool {
 }
 
 // pullRequest checks what comes back as if a stranger had typed it.
-func (in *inquiry) pullRequest(ctx context.Context) (head record.Commit, base string, err error) {
+func (in *inquiry) pullRequest(ctx context.Context) (head record.Commit, pull forge.PullRequest, err error) {
 	number := in.request.PullRequest
-	pull, err := in.repository.PullRequest(ctx, number)
+	pull, err = in.repository.PullRequest(ctx, number)
 	if err != nil {
 		fault := record.ResultOf(err)
 		fault.Message = fmt.Sprintf("pull request %d: %s", number, fault.Message)
-		return "", "", fault
+		return "", forge.PullRequest{}, fault
 	}
 	head, ok := in.request.parseCommit(pull.HeadSHA)
 	if !ok {
-		return "", "", record.Because(record.BadCommit,
+		return "", forge.PullRequest{}, record.Because(record.BadCommit,
 			"the head of pull request %d is not 7 to %d lower-case hex digits", number, in.request.maxDigits()).
 			Try("use --commit")
 	}
-	return head, pull.BaseBranch, nil
+	return head, pull, nil
 }
 
 // resolve makes the commit a full SHA that the repository has.

@@ -28,6 +28,9 @@ func classify(checks []*forge.Check, d demands) []*forge.Check {
 	markReruns(checks)
 	for _, c := range checks {
 		c.Relevance = d.relevanceOf(c)
+		if c.VetoOnly && !blocksPass(c) {
+			c.Relevance = forge.Unrelated
+		}
 		c.Unrelated = c.Relevance == forge.Unrelated
 		c.Optional = c.Optional && !d.names(c)
 		if !slices.ContainsFunc(d.ignored, c.Named) {

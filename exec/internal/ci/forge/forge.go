@@ -29,6 +29,8 @@ type Repository interface {
 type PullRequest struct {
 	HeadSHA    string
 	BaseBranch string
+	// TestMergeSHA is GitHub's trial merge of the head into the base, if there is one.
+	TestMergeSHA string
 }
 
 // A Resolution is the forge's answer about a commit.
@@ -40,8 +42,11 @@ type Resolution struct {
 
 // A Target is a full SHA, and the pull request whose head it is, if it was asked for as one.
 type Target struct {
-	Commit      record.Commit
+	Commit record.Commit
+	// PullRequest is its number, or zero.
 	PullRequest int
+	// TestMergeSHA is that of the PullRequest.
+	TestMergeSHA string
 }
 
 // A Failure asks why a check of a commit failed.
@@ -75,6 +80,9 @@ type Check struct {
 	Order     int64
 	Finished  bool
 	Relevance Relevance
+	// VetoOnly marks a run in a merge train that may be of an earlier head. It can stand in the
+	// way of a pass, and its success meets no demand.
+	VetoOnly bool
 
 	// Run is the workflow run or pipeline that this job is part of, if it is known.
 	Run *Check

@@ -37,7 +37,19 @@ type status struct {
 
 func (s status) identity() string { return fmt.Sprint(s.ID, " ", s.Context) }
 func (s status) failed() bool     { return states[s.Status] == record.CheckFailure }
-func (s status) skipped() bool    { return states[s.Status] == record.CheckSkipped }
+func (s status) skipped() bool    { return s.state() == record.CheckSkipped }
+
+// state reads the description where Actions has no word for a job's end. A cancelled job is posted as a
+// failure, and a skipped one as a success by Forgejo and older Giteas. Neither translates these descriptions.
+func (s status) state() record.CheckState {
+	switch {
+	case s.Status == "success" && s.Description == "Has been skipped":
+		return record.CheckSkipped
+	case s.Status == "failure" && s.Description == "Has been cancelled":
+		return record.CheckCancelled
+	}
+	return cmp.Or(states[s.Status], record.CheckUnknown)
+}
 
 // Checks implements forge.Repository.
 func (r *Repository) Checks(ctx context.Context, target forge.Target) forge.Listing {
@@ -65,7 +77,7 @@ func (r *Repository) statuses(ctx context.Context, commit record.Commit) ([]stat
 	}
 	lastResult := map[string]status{}
 	for _, s := range history {
-		isResult := s.failed() || states[s.Status] == record.CheckSuccess
+		isResult := s.failed() || s.state() == record.CheckSuccess
 		if isResult && s.ID > lastResult[s.Context].ID {
 			lastResult[s.Context] = s
 		}
@@ -131,7 +143,7 @@ func (r *Repository) check(s status, actionsName *regexp.Regexp) *forge.Check {
 	check.Name = s.Context
 	check.Source = record.Statuses
 	check.Reported = s.Status
-	check.State = cmp.Or(states[s.Status], record.CheckUnknown)
+	check.State = s.state()
 	check.Finished = check.State != record.CheckPending
 	check.Known.Summary = s.Description
 	check.URL = s.TargetURL

@@ -46,18 +46,26 @@ type lists struct {
 
 // Checks implements forge.Repository.
 func (r *Repository) Checks(ctx context.Context, target forge.Target) forge.Listing {
+	listing := r.checksOf(ctx, target.Commit)
+	if target.PullRequest != 0 {
+		r.addMerges(ctx, target, &listing)
+	}
+	return listing
+}
+
+func (r *Repository) checksOf(ctx context.Context, commit record.Commit) forge.Listing {
 	var found lists
 	var checkRunsErr, statusesErr, workflowRunsErr error
 	var group sync.WaitGroup
 	if slices.Contains(r.sources, record.Statuses) {
-		group.Go(func() { found.statuses, statusesErr = r.statuses(ctx, target.Commit) })
+		group.Go(func() { found.statuses, statusesErr = r.statuses(ctx, commit) })
 	}
 	if slices.Contains(r.sources, record.CheckRuns) {
-		found.checkRuns, checkRunsErr = r.checkRuns(ctx, target.Commit)
+		found.checkRuns, checkRunsErr = r.checkRuns(ctx, commit)
 	}
 	// Workflow runs are read after the check runs, so that no job is seen without its event.
 	if slices.Contains(r.sources, record.WorkflowRuns) {
-		found.workflowRuns, workflowRunsErr = r.workflowRuns(ctx, target.Commit)
+		found.workflowRuns, workflowRunsErr = r.workflowRuns(ctx, commit)
 	}
 	if len(found.checkRuns) > 0 {
 		found.attempts = r.attempts(ctx, found.workflowRuns)
@@ -220,6 +228,7 @@ func fromStatus(status *api.RepoStatus) *forge.Check {
 	check := newCheck(record.Statuses, status.GetID(), "completed", status.GetState())
 	check.Name = status.GetContext()
 	check.URL = status.GetTargetURL()
+	check.Started = status.GetCreatedAt().Time
 	check.Job = forge.NewJobKey("status", strings.ToLower(check.Name))
 	check.Finished = check.State != record.CheckPending
 	check.Known.Summary = status.GetDescription()

@@ -24,6 +24,11 @@ func TokenVariables(apiURL string) []string {
 	return []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"}
 }
 
+// Header asks for the version of the API that go-github v60 was written for, in our own requests too.
+func Header() http.Header {
+	return http.Header{"X-Github-Api-Version": {"2022-11-28"}}
+}
+
 // Repository is a forge.Repository.
 type Repository struct {
 	client  *rest.Client
@@ -57,7 +62,12 @@ func (r *Repository) PullRequest(ctx context.Context, number int) (forge.PullReq
 	if err != nil {
 		return forge.PullRequest{}, r.client.Fault(err)
 	}
-	return forge.PullRequest{HeadSHA: pull.GetHead().GetSHA(), BaseBranch: pull.GetBase().GetRef()}, nil
+	found := forge.PullRequest{HeadSHA: pull.GetHead().GetSHA(), BaseBranch: pull.GetBase().GetRef()}
+	// After the merge, this field names a commit of the base branch.
+	if !pull.GetMerged() {
+		found.TestMergeSHA = pull.GetMergeCommitSHA()
+	}
+	return found, nil
 }
 
 // Resolve implements forge.Repository.

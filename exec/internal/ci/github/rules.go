@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/exec/internal/ci/rest"
@@ -73,7 +75,17 @@ func (r *Repository) requiredByProtection(ctx context.Context, b branch) ([]forg
 	if fault, ok := errors.AsType[*rest.Fault](err); ok && fault.Said == "Branch not protected" {
 		return nil, nil
 	}
+	if planHasNoRules(err) {
+		return nil, nil
+	}
 	return full.requirements(), err
+}
+
+// planHasNoRules knows the answer for a private repository on the free plan, where no protection or ruleset binds.
+func planHasNoRules(err error) bool {
+	fault, ok := errors.AsType[*rest.Fault](err)
+	return ok && fault.Status == http.StatusForbidden &&
+		strings.HasPrefix(fault.Said, "Upgrade to GitHub Pro or make this repository public")
 }
 
 func (p protection) requirements() []forge.Requirement {
@@ -103,6 +115,9 @@ func (r *Repository) requiredByRulesets(ctx context.Context, branch string) ([]f
 	}
 	id := func(rule json.RawMessage) string { return string(rule) }
 	rules, err := rest.List[json.RawMessage]{Get: get, ID: id}.Read(ctx, r.client)
+	if planHasNoRules(err) && len(rules) == 0 {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}

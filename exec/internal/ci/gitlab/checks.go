@@ -2,6 +2,7 @@ package gitlab
 
 import (
 	"cmp"
+	"slices"
 
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/internal/record"
@@ -38,7 +39,11 @@ var relevanceBySource = map[string]forge.Relevance{
 
 	"schedule": forge.Indirect,
 
-	"chat":                                  forge.Unrelated,
+	"chat": forge.Unrelated,
+
+	// GitLab calls these dangling, and keeps them out of a commit's status.
+	"security_orchestration_policy":         forge.Unrelated,
+	"pipeline_execution_policy_schedule":    forge.Unrelated,
 	"webide":                                forge.Unrelated,
 	"ondemand_dast_scan":                    forge.Unrelated,
 	"ondemand_dast_validation":              forge.Unrelated,
@@ -59,7 +64,8 @@ func newCheck(source record.CISource, id int64, status string) *forge.Check {
 	return check
 }
 
-func newRoot(p pipeline) *node {
+// newRoot takes the commit that the pipeline tests. That of a merged result or a train has another SHA each time.
+func newRoot(p pipeline, tested record.Commit) *node {
 	check := newCheck(record.Pipelines, p.ID, p.Status)
 	check.Name = cmp.Or(p.Name, "pipeline")
 	check.URL = p.WebURL
@@ -71,7 +77,7 @@ func newRoot(p pipeline) *node {
 	check.Relevance = relevance
 	// What is posted to one external pipeline is no rerun of what was posted to another.
 	if p.Source != "external" {
-		check.Job = forge.NewJobKey("pipeline", p.ProjectID, p.Source, p.Ref, p.SHA)
+		check.Job = forge.NewJobKey("pipeline", p.ProjectID, p.Source, p.Ref, tested)
 	}
 	return &node{pipeline: p, check: check}
 }
@@ -106,10 +112,19 @@ func (n *node) checks() []*forge.Check {
 		check := n.jobCheck(record.Jobs, j)
 		// It passes as soon as it has started a pipeline, which proves nothing.
 		check.Relevance = max(check.Relevance, forge.Indirect)
+		if check.State == record.CheckSuccess && j.Downstream == nil && !n.mayFail && !j.AllowFailure {
+			check.State = record.CheckUnknown // its pipeline has been deleted, and may have failed
+		}
 		checks = append(checks, check)
+	}
+	hasFailedJob := slices.ContainsFunc(slices.Concat(n.jobs, n.triggers), job.failsPipeline)
+	if n.statusesHidden && n.check.State == record.CheckFailure && !hasFailedJob {
+		n.check.Job = "" // another CI's status may have failed it, and a new pipeline is no rerun of that
 	}
 	return checks
 }
+
+func (j job) failsPipeline() bool { return states[j.Status] == record.CheckFailure && !j.AllowFailure }
 
 func (n *node) jobCheck(source record.CISource, j job) *forge.Check {
 	check := newCheck(source, j.ID, j.Status)
@@ -126,6 +141,7 @@ func (n *node) adopt(check *forge.Check, name string, mayFail bool) {
 	check.Run = n.check
 	check.Event = n.check.Event
 	check.Relevance = n.check.Relevance
+	check.VetoOnly = n.check.VetoOnly
 	if n.check.Run != nil || n.Name != "" {
 		check.Workflow = n.check.Name
 	}

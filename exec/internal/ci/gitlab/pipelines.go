@@ -3,12 +3,11 @@ package gitlab
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,6 +30,8 @@ type pipeline struct {
 	Source    string `json:"source"`
 	Name      string `json:"name"`
 	WebURL    string `json:"web_url"`
+
+	Created time.Time `json:"created_at"`
 }
 
 // A job is also a trigger job, or a status that another CI has posted.
@@ -64,16 +65,25 @@ type node struct {
 	jobs     []job
 	triggers []job
 	statuses []job
+	// statusesHidden is set if this reader may not list the statuses. The pipeline's own then stands for them.
+	statusesHidden bool
 }
 
 // Checks implements forge.Repository.
 func (r *Repository) Checks(ctx context.Context, target forge.Target) forge.Listing {
-	roots, err := r.roots(ctx, target)
+	roots, err := r.roots(ctx, target.Commit)
 	listing := forge.Listing{Unread: map[record.CISource]error{}}
 	if err != nil {
 		listing.Unread[record.Pipelines] = err
 		listing.Unread[record.Jobs] = err
 		return listing
+	}
+	if target.PullRequest != 0 {
+		more, err := r.requestRoots(ctx, target, roots)
+		if err != nil {
+			listing.Unread[record.Pipelines] = err
+		}
+		roots = append(roots, more...)
 	}
 	listing.Checks, err = r.walk(ctx, roots)
 	if err != nil {
@@ -83,55 +93,19 @@ func (r *Repository) Checks(ctx context.Context, target forge.Target) forge.List
 }
 
 // roots lists the pipelines that no trigger job of this commit started.
-func (r *Repository) roots(ctx context.Context, target forge.Target) ([]*node, error) {
-	pipelines, err := list(ctx, r, r.path("/pipelines?sha=%s&", target.Commit), pipeline.identity)
+func (r *Repository) roots(ctx context.Context, commit record.Commit) ([]*node, error) {
+	pipelines, err := list(ctx, r, r.path("/pipelines?sha=%s&", commit), pipeline.identity)
 	if err != nil {
 		return nil, err
 	}
 	var roots []*node
 	for _, p := range pipelines {
-		if p.SHA != string(target.Commit) {
+		if p.SHA != string(commit) {
 			return nil, r.client.Fault(rest.ErrNotAList)
 		}
-		roots = append(roots, newRoot(p))
-	}
-	if target.PullRequest == 0 {
-		return roots, nil
-	}
-	head, err := r.headPipeline(ctx, target)
-	if err != nil {
-		return nil, err
-	}
-	if head != nil && !slices.ContainsFunc(roots, func(root *node) bool { return root.ID == head.ID }) {
-		roots = append(roots, head)
+		roots = append(roots, newRoot(p, commit))
 	}
 	return roots, nil
-}
-
-// headPipeline returns a merge request's own pipeline, if that is about the commit. The commit's list
-// lacks it when it ran in a fork, or on the result of the merge.
-func (r *Repository) headPipeline(ctx context.Context, target forge.Target) (*node, error) {
-	request, err := r.mergeRequest(ctx, target.PullRequest)
-	if err != nil || request.HeadPipeline == nil {
-		return nil, err
-	}
-	head := newRoot(*request.HeadPipeline)
-	head.foreign = differ(head.ProjectID, request.ProjectID)
-	if head.SHA == string(target.Commit) {
-		return head, nil
-	}
-	if !strings.HasSuffix(head.Ref, "/merge") && !strings.HasSuffix(head.Ref, "/train") {
-		return nil, nil // of an earlier head
-	}
-	sha, ok := record.ParseCommit(head.SHA)
-	if !ok {
-		return nil, r.client.Fault(errors.New("the merge request's pipeline names no commit"))
-	}
-	merged, _, err := r.commit(ctx, sha)
-	if err != nil || !slices.Contains(merged.Parents, string(target.Commit)) {
-		return nil, err
-	}
-	return head, nil
 }
 
 // differ takes an ID that an older server leaves out for a match.
@@ -193,10 +167,21 @@ func (r *Repository) readLevel(ctx context.Context, level []*node, jobCount *ato
 }
 
 func (r *Repository) read(ctx context.Context, n *node) error {
+	// The statuses come first, so that any job among them is also in the later list of jobs.
+	statusesErr := r.readStatuses(ctx, n)
 	if n.Source == "external" {
-		n.statuses = r.externalStatuses(ctx, n)
-		return nil
+		return statusesErr
 	}
+	jobsErr := r.readJobs(ctx, n)
+	isJob := map[int64]bool{}
+	for _, j := range slices.Concat(n.jobs, n.triggers) {
+		isJob[j.ID] = true
+	}
+	n.statuses = slices.DeleteFunc(n.statuses, func(status job) bool { return isJob[status.ID] })
+	return cmp.Or(jobsErr, statusesErr)
+}
+
+func (r *Repository) readJobs(ctx context.Context, n *node) error {
 	var err error
 	n.jobs, err = list(ctx, r, r.path("/pipelines/%d/jobs?include_retried=true&", n.ID), job.identity)
 	if err != nil {
@@ -210,17 +195,21 @@ func (r *Repository) read(ctx context.Context, n *node) error {
 	return err
 }
 
-// externalStatuses names the parts of a pipeline that only holds what another CI has posted. They
-// cannot be read anonymously, and the pipeline's own status then stands for them.
-func (r *Repository) externalStatuses(ctx context.Context, n *node) []job {
+// readStatuses reads what another CI has posted. GitLab puts that in the stage "external" of the commit's
+// newest pipeline, or of a new one if there is none, and never in a child.
+func (r *Repository) readStatuses(ctx context.Context, n *node) error {
 	sha, ok := record.ParseCommit(n.SHA)
-	if !ok {
+	if !ok || n.check.Run != nil {
 		return nil
 	}
-	statuses, err := list(ctx, r, r.path("/repository/commits/%s/statuses?pipeline_id=%d&", sha, n.ID), job.identity)
-	if err != nil {
+	path := r.path("/repository/commits/%s/statuses?stage=external&pipeline_id=%d&", sha, n.ID)
+	statuses, err := list(ctx, r, path, job.identity)
+	switch rest.StatusOf(err) {
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound:
+		n.statusesHidden = true // as they are from every anonymous reader
 		return nil
 	}
-	// A server before 17.8 ignores the filter.
-	return slices.DeleteFunc(statuses, func(status job) bool { return status.PipelineID != n.ID })
+	// A server before 17.8 ignores the filter by pipeline.
+	n.statuses = slices.DeleteFunc(statuses, func(status job) bool { return status.PipelineID != n.ID })
+	return err
 }

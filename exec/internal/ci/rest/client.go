@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -49,6 +50,8 @@ type Server struct {
 	Repository string
 	// TokenVariables are tried in order. With none of them set, requests are anonymous.
 	TokenVariables []string
+	// Header is sent with every request to the API.
+	Header http.Header
 	// Transport is nil for the network. A fuzz test answers from memory.
 	Transport http.RoundTripper
 }
@@ -127,6 +130,8 @@ func (c *Client) send(request *http.Request) (response, error) {
 		return response{}, c.Fault(errOtherOrigin)
 	}
 	ctx := request.Context()
+	request = request.Clone(ctx)
+	maps.Copy(request.Header, c.Header)
 	for try := 1; ; try++ {
 		pause := c.budget.blockedFor()
 		if pause > 0 && !sleepIfTimeAllows(ctx, pause) {
