@@ -132,7 +132,8 @@ func TestEveryRequestToGitHubNamesOneVersion(t *testing.T) {
 	state.Runs = items{gh.Run(7, 1, "test", "failure")}
 	state.Replies["/actions/jobs/7"] = gh.Item{"id": 7}
 	server := serve(t, state)
-	ask(t, server, Request{PullRequest: 12, Logs: true})
+	result, _ := ask(t, server, Request{PullRequest: 12, Logs: true})
+	assert.Equal(t, record.ChecksFailed, result.Reason)
 	for _, part := range []string{"/check-runs", "/actions/runs", "/rules/", "/logs"} {
 		assert.NotZero(t, requestsFor(server, part), part)
 	}
