@@ -49,7 +49,8 @@ func TestPlaceholdersAreNoSecrets(t *testing.T) {
 }
 
 func TestAConfigKeepsAllButItsCredentials(t *testing.T) {
-	const harmless = "[user]\n\tname = A \\\n B\n[remote \"o\"]\n\turl = ssh://git@h/r\n[credential]\n\thelper = store\n"
+	const harmless = "[user]\n\tname = A \\\n B\n" +
+		"[remote \"o\"]\n\turl = ssh://git@h/r\n[credential]\n\thelper = store\n"
 	for text, want := range map[string]string{
 		harmless: harmless,
 		"[http] extraHeader = \"Authorization: Bearer \\\nhunter22\"\nx = y": "[http]\nx = y",
