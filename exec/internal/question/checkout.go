@@ -108,7 +108,8 @@ func (c *Checkout) examine(files fs.FS) Needs {
 			facts.Steps = append(facts.Steps, i)
 		}
 	}
-	needs.variant = slices.IndexFunc(c.trees, func(known gate.TreeFacts) bool { return reflect.DeepEqual(known, facts) })
+	isSame := func(known gate.TreeFacts) bool { return reflect.DeepEqual(known, facts) }
+	needs.variant = slices.IndexFunc(c.trees, isSame)
 	if needs.variant < 0 {
 		needs.variant = len(c.trees)
 		c.trees = append(c.trees, facts)

@@ -49,6 +49,9 @@ func (f Found) Values(ctx context.Context, open Opener) ([]string, error) {
 	}
 	for _, file := range f.files {
 		committed, err := file.committed(ctx, open())
+		if file.unread && err == nil {
+			continue
+		}
 		if file.tooLarge != nil && !errors.Is(err, errCommittedAndLarge) {
 			return nil, file.tooLarge
 		}

@@ -24,6 +24,7 @@ const (
 	// Past these, the checkout is refused.
 	maxFile       = 1 << 20
 	maxLog        = 64 << 20
+	maxParsed     = 8 << 20
 	maxRead       = 256 << 20
 	maxSecretText = 128 << 10
 )
@@ -58,6 +59,8 @@ type secretsFile struct {
 	// values is empty if the file is too large, and tooLarge then says so.
 	values   []string
 	tooLarge error
+	// unread is set if the files before it were too large together.
+	unread bool
 }
 
 // Options say where to search.
@@ -77,6 +80,8 @@ type search struct {
 	isHidden  fspath.Filter
 	seen      map[string]bool
 	bytesRead int
+	// bytesParsed counts the files such as .env, which take far longer than a reflog.
+	bytesParsed int
 	// err is the first limit that was passed.
 	err error
 }
@@ -165,7 +170,13 @@ func (s *search) secretsFile(dir directory, path string) {
 	if !fspath.Within(resolved, s.Checkout) {
 		return
 	}
+	if s.bytesParsed > maxParsed {
+		err := pastLimit("the checkout's files of secrets are larger than the limit of %s", input.Size(maxParsed))
+		s.files = append(s.files, secretsFile{top: dir.top, repo: dir.repo, path: path, tooLarge: err, unread: true})
+		return
+	}
 	text, err := s.read(resolved, maxFile)
+	s.bytesParsed += len(text)
 	file := secretsFile{top: dir.top, repo: dir.repo, path: path, values: valuesIn(path, text), tooLarge: err}
 	if len(file.values) > 0 || err != nil {
 		s.files = append(s.files, file)
