@@ -21,10 +21,13 @@ func (c *comparison) noteIgnored(at location, found fs.DirEntry) {
 
 // couldTakePart is true too of a directory that cannot be read to its end.
 func (c *comparison) couldTakePart(at location, found fs.DirEntry) bool {
+	if context.Cause(c.ctx) != nil {
+		return true
+	}
 	if slices.ContainsFunc(c.harmless, func(tool toolFiles) bool { return tool.include(at, found) }) {
 		return false
 	}
-	if !found.IsDir() || strings.Count(at.path, "/") > maxDepth || context.Cause(c.ctx) != nil {
+	if !found.IsDir() || strings.Count(at.path, "/") > maxDepth {
 		return true
 	}
 	inside, err := os.ReadDir(at.onDisk())

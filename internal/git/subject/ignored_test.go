@@ -22,6 +22,7 @@ func TestWhichIgnoredPathsCouldTakePart(t *testing.T) {
 	const (
 		venv   = "put env/pyvenv.cfg env/bin/python env/lib/x/conftest.py; ln -s lib env/lib64; "
 		points = "put a.egg-info/PKG-INFO; echo '%s' > a.egg-info/entry_points.txt"
+		built  = `printf '\177ELF\nbuild\tvcs.revision=%%s\nbuild\tvcs.modified=%s\n' $(git rev-parse %s) > app`
 		maven  = "pom.xml src/main/java/a/A.java src/test/resources/b.json"
 	)
 	for _, c := range []struct{ committed, script, listed string }{
@@ -49,6 +50,9 @@ func TestWhichIgnoredPathsCouldTakePart(t *testing.T) {
 		{maven, "put target/test-classes/gone.json", "target"},
 
 		{"go.mod", `put coverage.out; printf '\177ELF' > a.test`, ""},
+		{"go.mod", fmt.Sprintf(built, "false", "HEAD"), ""},
+		{"go.mod", fmt.Sprintf(built, "false", "HEAD~1"), "app"},
+		{"go.mod", fmt.Sprintf(built, "true", "HEAD"), "app"},
 		{"go.mod", "put go.work gen.go cases.test vendor/a/a.go", "cases.test gen.go go.work vendor"},
 	} {
 		t.Run(c.script[:min(len(c.script), 80)], func(t *testing.T) {

@@ -31,7 +31,7 @@ func OfWorktree(ctx context.Context, repo *git.Repository) *record.Subject {
 		return unnamed(branch, err)
 	}
 	subject := record.Subject{Source: record.FromWorktree, Commit: head.Recorded(), Branch: branch}
-	walk := &comparison{ctx: ctx, harmless: slices.Concat(byproducts, dependencies)}
+	walk := &comparison{ctx: ctx, harmless: append(slices.Concat(byproducts, dependencies), goPrograms(subject.Commit))}
 	return walk.conclude(subject, walk.checkout(repo.Checkout(), "", repo, top))
 }
 

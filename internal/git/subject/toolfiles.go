@@ -1,6 +1,8 @@
 package subject
 
 import (
+	"bufio"
+	"errors"
 	"io"
 	"os"
 	"path"
@@ -10,6 +12,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"fornax-acquire-exec/internal/record"
 )
 
 // toolFiles describes ignored files that are no objection to saying that a commit was tested.
@@ -69,8 +73,8 @@ var dependencies = []toolFiles{
 const cargoProfile = `([\w.-]+/)?(debug|release)/`
 
 // byproducts are caches, reports and editors' files. Each row has only what its tool writes, so that a
-// conftest.py does not pass by lying in a cache. What a build leaves for tests to load, such as dist/index.js or
-// a program, is not here: nothing checks that it is up to date.
+// conftest.py does not pass by lying in a cache. What a build leaves for tests to load, such as dist/index.js,
+// is not here: nothing checks that it is up to date.
 var byproducts = slices.Concat(selfIgnoringCaches(), []toolFiles{
 	// Python imports a file here only in the place of a source that exists.
 	under("__pycache__", `[^/]+\.(cpython-|pypy)\d+[^/]*\.pyc`),
@@ -107,6 +111,15 @@ var byproducts = slices.Concat(selfIgnoringCaches(), []toolFiles{
 	under(".settings", `[^/]+\.prefs`),
 	named(`\.DS_Store|Thumbs\.db|\.project|\.classpath|[^/]+\.iml|[^/]+~|\.[^/]+\.sw[a-p]|#[^/]+#`),
 })
+
+// goPrograms describes what go build made from this very commit, which it stamps into the program.
+func goPrograms(commit record.Commit) toolFiles {
+	revision := "build\tvcs.revision=" + string(commit) + "\n"
+	return named(`(bin/)?[\w.-]+`, "go.mod").provided(func(project, name string) bool {
+		return isProgram(project, name) &&
+			hasLines(path.Join(project, name), revision, "build\tvcs.modified=false\n")
+	})
+}
 
 func selfIgnoringCaches() []toolFiles {
 	var caches []toolFiles
@@ -156,10 +169,35 @@ func isProgram(project, name string) bool {
 	return strings.HasPrefix(text, "\x7fELF") || strings.HasPrefix(text, "\xcf\xfa\xed\xfe")
 }
 
+// hasLines reports whether a file has these lines, in this order.
+func hasLines(name string, lines ...string) bool {
+	const limit = 256 << 20
+	file, err := openNoFollow(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	reader := bufio.NewReaderSize(io.LimitReader(file, limit), 64<<10)
+	for len(lines) > 0 {
+		line, err := reader.ReadSlice('\n')
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return false
+		}
+		if string(line) == lines[0] {
+			lines = lines[1:]
+		}
+	}
+	return true
+}
+
+func openNoFollow(name string) (*os.File, error) {
+	return os.OpenFile(name, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+}
+
 // startOf returns a file's first bytes, and whether they are all of it.
 func startOf(name string) (text string, whole bool) {
 	const limit = 64 << 10
-	file, err := os.OpenFile(name, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+	file, err := openNoFollow(name)
 	if err != nil {
 		return "", false
 	}
