@@ -1,8 +1,8 @@
 package seccomp
 
-// A Handler answers one system call in the kernel's place. The call itself is never made: the kernel would read
-// the caller's memory and descriptors again, and another thread can have changed them. So a Handler acts itself,
-// on its own copies.
+// A Handler answers one system call in the kernel's place. A call that it checks is never made: the kernel would
+// read the caller's memory and descriptors again, and another thread can have changed them. So a Handler acts
+// itself, on its own copies.
 type Handler struct {
 	// Call is the system call's number. Each has at most one Handler.
 	Call uint32

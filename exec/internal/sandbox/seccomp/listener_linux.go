@@ -61,7 +61,8 @@ func (l *listener) serve(handlers []Handler) {
 		if l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)) != nil {
 			continue // the caller was interrupted
 		}
-		answers[n.call](Notification{Thread: int(n.thread), Call: n.call, Arguments: n.arguments, id: n.id, listener: l})
+		answer := answers[n.call]
+		answer(Notification{Thread: int(n.thread), Call: n.call, Arguments: n.arguments, id: n.id, listener: l})
 	}
 }
 
