@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+
 	"fornax-acquire-exec/exec/internal/sandbox"
 	"fornax-acquire-exec/exec/internal/sandbox/metadata"
 	"fornax-acquire-exec/exec/internal/sandbox/process"
@@ -107,7 +109,7 @@ func (r *ruleset) allowView(view sandbox.View, access relocate.Access) error {
 
 // classifyWritable says whose the places are that the ruleset lets the command write. The devices are the host's.
 func (r *ruleset) classifyWritable(view sandbox.View) metadata.Writable {
-	var writable metadata.Writable
+	writable := metadata.Writable{Truncation: r.handled&ll.AccessFSTruncate == 0}
 	for _, path := range r.writable {
 		resolved := fspath.Real(path)
 		switch {

@@ -36,6 +36,10 @@ func owner(user int) changeReader {
 	}
 }
 
+func size(n seccomp.Notification) (change, error) {
+	return func(file handle) error { return unix.Truncate(file.link(), int64(n.Arguments[1])) }, nil
+}
+
 func timespecs(argument int) changeReader {
 	return func(n seccomp.Notification) (change, error) {
 		if n.Arguments[argument] == 0 {

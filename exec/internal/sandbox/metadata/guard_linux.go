@@ -26,6 +26,9 @@ func Guards(writable Writable) []sandbox.Guard {
 	}
 	all := maps.Clone(calls)
 	maps.Copy(all, callsOfThisArch)
+	if writable.Truncation {
+		all[unix.SYS_TRUNCATE] = call{target: path, change: size}
+	}
 	for number, c := range all {
 		answer := func(n seccomp.Notification) { n.Reply(c.perform(n, own)) }
 		handlers = append(handlers, seccomp.Handler{Call: number, Answer: answer})

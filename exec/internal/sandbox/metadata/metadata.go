@@ -16,4 +16,6 @@ type Writable struct {
 	InPlace []string
 	// Shared are open to other programs too. What they hold at the start is not the run's.
 	Shared []string
+	// Truncation is set to keep truncate to the run's own files too, which Landlock does only from ABI 3.
+	Truncation bool
 }
