@@ -163,6 +163,9 @@ func storedByReleaseOpens(w *world, released string) {
 	for _, args := range readers {
 		then := w.runWith(released, args...)
 		require.Zero(w, then.code, args)
+		if args[0] == "attest" || args[0] == "verify" { // that release did not list the ignored report.xml
+			args = append([]string{args[0], "--carry", "."}, args[1:]...)
+		}
 		assert.Equal(w, then, w.runWith(binary, args...), args)
 	}
 	assert.JSONEq(w, `[1, 1]`, w.sh("fornax-acquire-exec log tests | jq '.[] | [.passes, .failures]'"))
