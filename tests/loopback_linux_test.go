@@ -169,7 +169,7 @@ func TestWithAnotherListenerThereAreNoInternetSockets(t *testing.T) {
 	needProgram(t, "python3")
 	w := parallelWorld(t)
 	w.host = "listening+docker"
-	w.configure(shellRule)
+	w.configure("sandbox = 'best-effort'\n" + shellRule)
 	w.needTier(record.Landlock)
 	run := w.passes(`python3 -c 'import socket; socket.socketpair(); socket.socket()' 2>&1 | tail -1`)
 	assert.Contains(t, run.Output, "Address family not supported")

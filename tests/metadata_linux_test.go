@@ -123,8 +123,26 @@ func TestMetadataWithWriteTree(t *testing.T) {
 func TestMetadataIsNotHeldWithoutTheListener(t *testing.T) {
 	w := parallelWorld(t)
 	w.host = "listening+docker"
+	w.configure("sandbox = 'best-effort'")
 	w.needTier(record.Landlock)
 	assert.Regexp(t, `not held: [a-z_, ]*host_metadata`, w.start("doctor").exits(0).stdout.String())
+}
+
+func TestAutoRefusesAHostThatCannotGuardMetadata(t *testing.T) {
+	quick(t)
+	bothUsers(t, func(w *world) {
+		w.host = "listening+docker"
+		w.configure("sandbox = 'best-effort'\n" + shellRule + "write_tree = true")
+		w.needTier(record.Landlock)
+		assert.False(w, w.passes("true").Sandbox.Protections.HostMetadata)
+
+		w.configure(shellRule + "write_tree = true")
+		r := w.attempt(4, record.SandboxUnavailable, "rerun", "--", "sh", "-c", "touch ran")
+		assert.Contains(w, r.Message, "host_metadata")
+		assert.Contains(w, r.Hint, `sandbox = "best-effort"`)
+		assert.NoFileExists(w, w.dir+"/ran")
+		assert.Contains(w, w.start("doctor").exits(4).stdout.String(), "best-effort")
+	})
 }
 
 // toolsThatSetMetadata each check what they have set.

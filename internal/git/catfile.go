@@ -180,10 +180,11 @@ func (w watchedReader) Read(buffer []byte) (int, error) {
 	return count, nil
 }
 
-// explain tells a git that is too old from one that failed on the repository. It passes nil on.
+// explain tells a git that is too old from one that failed on the repository. It passes nil on, and
+// a record.Result, which is trouble with the host.
 func explain(failure error) error {
-	if failure == nil {
-		return nil
+	if _, ofTheHost := errors.AsType[record.Result](failure); ofTheHost || failure == nil {
+		return failure
 	}
 	if strings.Contains(failure.Error(), "unknown repository extension") {
 		return record.Because(record.TreeUnavailable, "this host's git is too old for the repository's format").

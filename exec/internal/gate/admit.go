@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"maps"
-	"runtime"
 	"slices"
 	"time"
 
@@ -125,20 +124,22 @@ func workOutTerms(c *config.Config, host Host, r Request, granted grantedCommand
 // defaultConfinement is what the config says before any rule has.
 func defaultConfinement(c *config.Config, place fspath.Place) Confinement {
 	return Confinement{
-		Home:   c.Home,
-		Place:  place,
-		Tiers:  Tiers(c.Sandbox),
-		Limits: c.Limits.Lowest(c.Policy.Ceiling.Limits),
-		Hidden: []string{string(c.Home), c.Home.Config(), c.Home.State(), c.KeyFile()},
+		Home:          c.Home,
+		Place:         place,
+		Tiers:         Tiers(c.Sandbox),
+		AcceptsWeaker: c.Sandbox.AcceptsWeaker(),
+		Limits:        c.Limits.Lowest(c.Policy.Ceiling.Limits),
+		Hidden:        []string{string(c.Home), c.Home.Config(), c.Home.State(), c.KeyFile()},
 	}
 }
 
-// Tiers lists the tiers that a mode allows on this system, in the order in which to try them.
+// Tiers lists the tiers that a mode allows, in the order in which to try them. Only Linux has the two that
+// confine, so elsewhere nothing runs unless the mode is "off".
 func Tiers(mode policy.SandboxMode) []record.Tier {
-	switch {
-	case mode == policy.SandboxRequired:
+	switch mode {
+	case policy.SandboxRequired:
 		return []record.Tier{record.Namespaces}
-	case mode == policy.SandboxOff || runtime.GOOS != "linux":
+	case policy.SandboxOff:
 		return []record.Tier{record.Process}
 	}
 	return []record.Tier{record.Namespaces, record.Landlock}

@@ -46,6 +46,7 @@ func AllowGit(c *config.Config, host environ.Env, dir string) (Git, error) {
 func newGit(c *config.Config, host environ.Env, place fspath.Place) Git {
 	confinement := defaultConfinement(c, place)
 	confinement.Limits = c.Policy.Ceiling.Limits // the operator's own are sized for tests
+	confinement.AcceptsWeaker = true             // none of the checkout's code runs
 	return Git{confinement: confinement, searchPath: OutsidePath(host["PATH"], place), readable: c.Roots.Holds}
 }
 

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -140,4 +141,13 @@ func TestGitNeedsBothGatesAndFixedWords(t *testing.T) {
 	s.effects = "[]"
 	_, err = AllowGit(s.config(""), s.env, s.api)
 	assert.ErrorContains(t, err, "gate 1")
+}
+
+func TestOnlyTheOperatorAcceptsAWeakerSandbox(t *testing.T) {
+	s := newScene(t)
+	for mode, want := range map[string]bool{"auto": false, "required": false, "best-effort": true, "off": true} {
+		terms := s.admit("sandbox = '"+mode+"'"+rule("check"), "check").Terms()
+		assert.Equal(t, want, terms.AcceptsWeaker, mode)
+		assert.Equal(t, mode == "off", slices.Contains(terms.Tiers, record.Process), "on any system, with %s", mode)
+	}
 }

@@ -44,10 +44,12 @@ type Confinement struct {
 	Home  home.Dir
 	Place fspath.Place
 	// Tiers are those that may be used, strongest first.
-	Tiers     []record.Tier
-	Limits    policy.Limits
-	WriteTree bool
-	CopyTree  bool
+	Tiers []record.Tier
+	// AcceptsWeaker lets a tier be used though this host cannot give all that tiers.Demand asks for.
+	AcceptsWeaker bool
+	Limits        policy.Limits
+	WriteTree     bool
+	CopyTree      bool
 	// Hidden is the operator's own files, which no launch sees.
 	Hidden []string
 }

@@ -53,7 +53,12 @@ func (s *supervisor) build(allowed gate.Confinement, launches ...gate.Launch) (*
 	if err != nil {
 		return nil, setUpFailure(err)
 	}
-	return &group{confinement: confinement, members: members, files: append([]*os.File{tree}, listeners...)}, nil
+	return &group{
+		confinement:   confinement,
+		acceptsWeaker: allowed.AcceptsWeaker,
+		members:       members,
+		files:         append([]*os.File{tree}, listeners...),
+	}, nil
 }
 
 // workingDir is the command's directory, unless a commit or a step has put a symlink on the way. One through

@@ -114,6 +114,9 @@ func (p *gitProcess) stop() error {
 	p.child.stop()
 	outcome, err := p.child.awaitOutcome("", 0, nil)
 	p.close()
+	if refused, ok := errors.AsType[TierRefused](err); ok { // at its last step, when git had been handed out
+		return record.Because(record.SandboxUnavailable, "this host refuses the sandbox (%s)", refused)
+	}
 	switch {
 	case err != nil:
 		return err

@@ -22,7 +22,9 @@ import (
 // all end when it does.
 type group struct {
 	confinement *sandbox.Confinement
-	members     []member
+	// acceptsWeaker is as in gate.Confinement.
+	acceptsWeaker bool
+	members       []member
 	// files go to the executor: the checkout, and then the listeners.
 	files []*os.File
 }
@@ -113,6 +115,11 @@ func (g *group) start(meter *limits.Meter) (pids []int, err error) {
 	silent := slices.Concat([]uintptr{discard.Fd(), discard.Fd(), discard.Fd()}, standard[3:])
 	if err := privileges.Drop(g.confinement, rawCalls); err != nil {
 		return nil, setUpFailure(err)
+	}
+	if !g.acceptsWeaker {
+		if err := tiers.Demand(g.confinement.Sandbox, g.main().launch.Network); err != nil {
+			return nil, err
+		}
 	}
 	homeIsPrivate := g.confinement.Protections.HostWrites
 	for i, m := range g.members {

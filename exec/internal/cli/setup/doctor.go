@@ -209,6 +209,10 @@ func (d *Diagnosis) checkSandbox(mode policy.SandboxMode) {
 			d.fault(err) // a rerun would not try a weaker tier either
 			return
 		}
+		if err := tiers.Demand(box, false); err != nil && !mode.AcceptsWeaker() {
+			d.fault(err)
+			return
+		}
 		d.Tier = tier
 		if tier == record.Namespaces {
 			d.note(OK, "commands run in the namespaces tier, the full sandbox")

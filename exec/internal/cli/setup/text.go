@@ -26,7 +26,7 @@ allowed_roots = []
 # Gate 2, executor grants: the repositories below, and the rules that follow.
 [acquisition_exec]
 allowed_ci_repos = []
-# sandbox = "auto"      # or "required" (namespaces or nothing), "off"
+# sandbox = "auto"      # or "required" (namespaces or nothing), "best-effort", "off"
 # repo_trust = "never"  # or "ask", "flag": for commands in .fornax-exec.toml
 # pass_env = []         # variables for the child, beyond those of toolchains
 `

@@ -24,13 +24,17 @@ type SandboxMode string
 
 // The modes.
 const (
-	SandboxOff      SandboxMode = "off"
-	SandboxAuto     SandboxMode = "auto"
-	SandboxRequired SandboxMode = "required"
+	SandboxOff        SandboxMode = "off"
+	SandboxBestEffort SandboxMode = "best-effort"
+	SandboxAuto       SandboxMode = "auto"
+	SandboxRequired   SandboxMode = "required"
 )
 
 // SandboxModes lists every SandboxMode, weakest first.
-var SandboxModes = []SandboxMode{SandboxOff, SandboxAuto, SandboxRequired}
+var SandboxModes = []SandboxMode{SandboxOff, SandboxBestEffort, SandboxAuto, SandboxRequired}
+
+// AcceptsWeaker reports whether a tier will do that lacks some of its usual protections on this host.
+func (m SandboxMode) AcceptsWeaker() bool { return m == SandboxOff || m == SandboxBestEffort }
 
 // A Ceiling can only take away. The zero value is a host without one.
 type Ceiling struct {
