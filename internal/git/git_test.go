@@ -125,8 +125,9 @@ func TestDamageIsNamedAndNotWaitedOn(t *testing.T) {
 		`printf '/a\0b' > .git/objects/info/alternates`:        "not a plain path",
 		"echo $PWD > .git/objects/info/alternates":             "not a directory of git objects",
 
-		"mv .git/refs refs; ln -s $PWD/refs .git/refs":                                  `"refs" cannot be read`,
-		"ln -sf gone .git/refs/heads/main":                                              `"refs/heads/main" cannot be read`,
+		"mv .git/refs refs; ln -s $PWD/refs .git/refs": `"refs" cannot be read`,
+		"ln -sf gone .git/refs/heads/main":             `"refs/heads/main" cannot be read`,
+
 		"ln -s .git/refs/tags l; echo $PWD/l/../objects > .git/objects/info/alternates": "not a plain path",
 	} {
 		t.Run(fault, func(t *testing.T) {

@@ -39,11 +39,12 @@ func (r *Repository) findObjectDirs() ([]string, error) {
 		return nil, fmt.Errorf("a directory of objects %w", ErrMissing)
 	}
 	dirs := []string{fspath.Real(own)}
-	owners := otherOwners(r.options.Checkout, filepath.Join(r.options.Checkout, ".git"), own, filepath.Join(own, alternatesFile))
+	checkout := r.options.Checkout
+	owners := otherOwners(checkout, filepath.Join(checkout, ".git"), own, filepath.Join(own, alternatesFile))
 	files := 0
 	for i := 0; i < len(dirs); i++ {
 		var readers []account
-		if !fspath.Within(dirs[i], r.options.Checkout) { // what lies inside, a run sees anyway
+		if !fspath.Within(dirs[i], checkout) { // what lies inside, a run sees anyway
 			readers = owners
 		}
 		if err := checkObjectDir(r.ctx, dirs[i], readers, &files); err != nil {

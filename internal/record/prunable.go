@@ -56,7 +56,7 @@ var (
 		reflect.TypeFor[Program]():       {"Path"},
 		reflect.TypeFor[PrepareStep]():   {"Argv", "Hosts"},
 		reflect.TypeFor[Prepared]():      {"Argv"},
-		reflect.TypeFor[Subject]():       {"Carried", "Branch"},
+		reflect.TypeFor[Subject]():       {"Carried", "Branch", "Ignored"},
 		reflect.TypeFor[Sandbox]():       {"Fallback"},
 		reflect.TypeFor[Comparison]():    {"AllowLost", "Carried"},
 		reflect.TypeFor[WithTests]():     {"Globs"},

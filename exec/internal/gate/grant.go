@@ -125,7 +125,8 @@ func (r repository) admit(argv []string) (grantedCommand, error) {
 	if err != nil {
 		return grantedCommand{}, err
 	}
-	return grantedCommand{argv: argv, place: r.place, grant: grant, restrictions: r.config.Grants.Restrictions(argv)}, nil
+	restrictions := r.config.Grants.Restrictions(argv)
+	return grantedCommand{argv: argv, place: r.place, grant: grant, restrictions: restrictions}, nil
 }
 
 func (r repository) trust(argv []string, refusal record.Result) (record.Grant, error) {

@@ -53,8 +53,9 @@ func newStatusTable() *statusTable {
 }
 
 // add passes over a host that counted no tests: its verdict says why, and it would differ in every one.
+// So would one whose tests' names have been pruned.
 func (t *statusTable) add(host Host, r *record.Record) {
-	if len(partsWith(r, counted)) == 0 {
+	if len(partsWith(r, counted)) == 0 || slices.Contains(r.Pruned, record.Names) {
 		return
 	}
 	t.mu.Lock()

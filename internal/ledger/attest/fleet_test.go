@@ -154,6 +154,16 @@ func TestDifferences(t *testing.T) {
 	}
 }
 
+func TestAHostWhoseNamesWerePrunedIsNotCompared(t *testing.T) {
+	f := newFleet(t, "a", "b")
+	f.answer("a.att", "a", passing())
+	f.answer("b.att", "b", passing(func(r *record.Record) {
+		r.Tests.Cases = []record.Case{{Name: "[pruned]", Status: record.CasePassed}}
+		r.Pruned = []record.Prunable{record.Output, record.Names}
+	}))
+	assert.Zero(t, f.verify().Differing)
+}
+
 func TestARosterNeedsOneKeyForEachHost(t *testing.T) {
 	twoKeys := append(newKey(t).PEM(), newKey(t).PEM()...)
 	for want, spoil := range map[string]func(*testFleet){
