@@ -16,6 +16,9 @@ var callsOfThisArch = map[uint32]call{
 	unix.SYS_FUTIMESAT: {target: descriptorIfNoPath(pathAt), change: timevals(2), setsTimes: true},
 }
 
+// openFlags has the position of the flags in each call that opens a file.
+var openFlags = map[uint32]int{unix.SYS_OPEN: 1, unix.SYS_OPENAT: 2}
+
 func utimbuf(n seccomp.Notification) (change, error) {
 	if n.Arguments[1] == 0 {
 		return setTimes(nil), nil

@@ -28,12 +28,38 @@ func Guards(writable Writable) []sandbox.Guard {
 	maps.Copy(all, callsOfThisArch)
 	if writable.Truncation {
 		all[unix.SYS_TRUNCATE] = call{target: path, change: size}
+		handlers = append(handlers, truncatingOpens()...)
 	}
 	for number, c := range all {
 		answer := func(n seccomp.Notification) { n.Reply(c.perform(n, own)) }
 		handlers = append(handlers, seccomp.Handler{Call: number, Answer: answer})
 	}
-	return []sandbox.Guard{{Handlers: handlers, InForce: func(held *record.Protections) { held.HostMetadata = true }}}
+	inForce := func(held *record.Protections) {
+		held.HostMetadata = true
+		if writable.Truncation {
+			held.HostWrites = true
+			held.Checkout = len(writable.InPlace) == 0
+		}
+	}
+	return []sandbox.Guard{{Handlers: handlers, InForce: inForce}}
+}
+
+// truncatingOpens refuses O_TRUNC without write access, for which an early Landlock asks no right to write.
+func truncatingOpens() []seccomp.Handler {
+	// The flags of openat2 are in memory. Programs fall back on openat.
+	handlers := []seccomp.Handler{{Call: unix.SYS_OPENAT2, Answer: func(n seccomp.Notification) { n.Reply(unix.ENOSYS) }}}
+	for number, flags := range openFlags {
+		handlers = append(handlers, seccomp.Handler{
+			Call: number,
+			Only: &seccomp.Condition{
+				Argument: flags,
+				Mask:     unix.O_TRUNC | unix.O_ACCMODE,
+				OneOf:    []uint32{unix.O_TRUNC | unix.O_RDONLY, unix.O_TRUNC | unix.O_ACCMODE},
+			},
+			Answer: func(n seccomp.Notification) { n.Reply(unix.EACCES) },
+		})
+	}
+	return handlers
 }
 
 // unsupported answers as a file system without the feature does, which programs cope with.

@@ -63,6 +63,13 @@ func TestOnlyOwnFilesAreTruncated(t *testing.T) {
 	guarded(t, Writable{Private: []string{dir}, Truncation: true}, func() {
 		assert.NoError(t, unix.Truncate(own, 2))
 		assert.Equal(t, unix.EPERM, unix.Truncate(host, 2))
+		for _, access := range []int{unix.O_RDONLY, unix.O_ACCMODE} {
+			_, err := unix.Open(host, access|unix.O_TRUNC|unix.O_CLOEXEC, 0)
+			assert.Equal(t, unix.EACCES, err)
+		}
+		_, err := unix.Openat2(unix.AT_FDCWD, host, &unix.OpenHow{Flags: unix.O_TRUNC})
+		assert.Equal(t, unix.ENOSYS, err)
+		assert.NoError(t, os.WriteFile(dir+"/new", nil, 0o600))
 	})
 	for path, want := range map[string]string{own: "te", host: "text"} {
 		text, err := os.ReadFile(path)

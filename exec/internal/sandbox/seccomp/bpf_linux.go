@@ -61,6 +61,13 @@ func when(f field, values []uint32, body code) code {
 	return slices.Concat(match(f, values, 1), skip(len(body)), body)
 }
 
+// whenMasked is when, for some bits of the field.
+func whenMasked(f field, mask uint32, values []uint32, body code) code {
+	const afterLoad = 1
+	keepBits := unix.SockFilter{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: mask}
+	return slices.Insert(when(f, values, body), afterLoad, keepBits)
+}
+
 // unless runs body if the field has none of the values.
 func unless(f field, values []uint32, body code) code {
 	return slices.Concat(match(f, values, len(body)), body)

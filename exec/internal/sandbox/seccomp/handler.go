@@ -17,6 +17,8 @@ type Handler struct {
 type Condition struct {
 	// Argument counts from 0.
 	Argument int
+	// Mask, if not 0, has the only bits that count.
+	Mask uint32
 	// OneOf are the values that meet the condition.
 	OneOf []uint32
 }

@@ -3,6 +3,7 @@
 package seccomp
 
 import (
+	"cmp"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -112,7 +113,7 @@ func handlerRules(handlers []Handler) code {
 	for _, handler := range handlers {
 		body := askUs
 		if only := handler.Only; only != nil {
-			body = when(argument(only.Argument), only.OneOf, askUs)
+			body = whenMasked(argument(only.Argument), cmp.Or(only.Mask, ^uint32(0)), only.OneOf, askUs)
 		}
 		rules = append(rules, onCall(handler.Call, body)...)
 	}
