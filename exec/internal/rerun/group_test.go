@@ -85,7 +85,7 @@ func (trial groupTrial) run() (Outcome, error) {
 		})
 	}
 	place := fspath.Place{Dir: trial.Checkout, Checkout: trial.Checkout}
-	g, err := s.build(gate.Confinement{Place: place}, launches...)
+	g, err := s.build(gate.Confinement{Place: place, AcceptsWeaker: true}, launches...)
 	if err != nil {
 		return Outcome{}, err
 	}
