@@ -91,6 +91,8 @@ func TestGitLabMergeTrains(t *testing.T) {
 		"the heads are hidden":    {refusing(versions, 403, red), pr, record.Incomplete},
 		"a merge needs no heads":  {refusing(versions, 403, merged(5, "success")), byName, record.Passed},
 		"the list is hidden":      {refusing(list, 403, green), pr, record.Incomplete},
+		"no list, and a red head": {refusing(list, 404, red), pr, record.ChecksFailed},
+		"no list, and all green":  {refusing(list, 404, green), pr, record.Passed},
 		"behind a merged result":  {mergeRequest(merged(6, "success"), red), pr, record.ChecksFailed},
 		"a merged result behind":  {mergeRequest(onTheHead, merged(5, "failed")), pr, record.ChecksFailed},
 		"a merged result rerun":   {mergeRequest(merged(6, "success"), merged(5, "failed")), pr, record.Passed},
@@ -171,7 +173,10 @@ func TestGitHubsMergeQueue(t *testing.T) {
 	earlyStatus.Statuses = items{gh.Status(1, "jenkins", "success").With("created_at", minute(4))}
 	denied := given()
 	denied.Replies["/issues/12/events"] = gh.Refusal{Status: 403}
+	noIssues := given()
+	noIssues.Replies["/issues/12/events"] = gh.Refusal{Status: 410}
 	playPull(t, map[string]pullScenario{
+		"issues are turned off": {noIssues, record.Passed},
 		"never queued":          {given(added(20).With("event", "labeled")), record.Passed},
 		"queued":                {given(added(20)), record.Pending},
 		"thrown out":            {given(added(20), removed(30)), record.Incomplete},

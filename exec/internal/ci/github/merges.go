@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"time"
@@ -86,6 +87,10 @@ func (r *Repository) testMerge(ctx context.Context, target forge.Target) (forge.
 // tests a commit of its own, on a branch that it deletes afterwards, and the events do not say why an entry left.
 func (r *Repository) mergeQueue(ctx context.Context, number int, onHead []*forge.Check) ([]*forge.Check, error) {
 	events, err := r.events(ctx, number)
+	// We have just read the pull request, so these hide nothing: a token that may not read its events gets 403.
+	if status := rest.StatusOf(err); len(events) == 0 && (status == http.StatusNotFound || status == http.StatusGone) {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -42,6 +42,9 @@ func (r *Repository) requestRoots(ctx context.Context, target forge.Target, know
 		return nil, err
 	}
 	pipelines, firstErr := list(ctx, r, r.path("/merge_requests/%d/pipelines?", target.PullRequest), pipeline.identity)
+	if len(pipelines) == 0 && rest.StatusOf(firstErr) == http.StatusNotFound {
+		firstErr = nil // we have just read the request, so this server has no such list
+	}
 	if request.HeadPipeline != nil {
 		// The list leaves out the pipelines of a fork that we may not read.
 		pipelines = slices.Insert(pipelines, 0, *request.HeadPipeline)
