@@ -74,7 +74,7 @@ func (s *supervisor) runGroup(g *group) (Outcome, error) {
 		}
 		return Outcome{}, err
 	}
-	run := s.watch(tree, g)
+	run, emptied := s.watch(tree, g, began)
 	run.DurationMS = time.Since(began).Milliseconds()
 	run.Sandbox = g.confinement.Sandbox
 
@@ -85,6 +85,10 @@ func (s *supervisor) runGroup(g *group) (Outcome, error) {
 	outcome := g.outcome()
 	outcome.Run = run
 	outcome.Stopped = report.Stopped
+	if !emptied {
+		outcome.Stopped = new(record.Because(record.StatusLost,
+			"some of the command's processes could not be killed, so the result is unknown"))
+	}
 	return outcome, nil
 }
 

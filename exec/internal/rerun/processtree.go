@@ -99,17 +99,19 @@ func (t *processTree) reap() (exited, empty <-chan struct{}) {
 	return mainGone, allGone
 }
 
-// killUntil kills again and again, since a process can be born during any one pass.
-func (t *processTree) killUntil(empty <-chan struct{}) {
+// killUntil kills again and again, since a process can be born during any one pass. It reports whether
+// all are gone. Only the kernel's word that no child is left counts for that, since a walk of /proc can fail.
+func (t *processTree) killUntil(empty <-chan struct{}) bool {
 	deadline := time.Now().Add(unkillable)
 	for time.Now().Before(deadline) {
 		t.signal(unix.SIGKILL)
 		select {
 		case <-empty:
-			return
+			return true
 		case <-time.After(2 * time.Millisecond):
 		}
 	}
+	return false
 }
 
 // kill is killUntil for the executor, which reaps only what it kills.

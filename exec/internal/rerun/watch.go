@@ -30,8 +30,10 @@ func (s *supervisor) placesWritten(confinement gate.Confinement, launch gate.Lau
 	return places
 }
 
-// watch waits until the group and all its descendants are gone.
-func (s *supervisor) watch(tree *processTree, g *group) record.Run {
+// watch waits until the group and all its descendants are gone. If some would not die, emptied is false, and the
+// run has no status: they could still change its results.
+func (s *supervisor) watch(tree *processTree, g *group, began time.Time) (run record.Run, emptied bool) {
+	deadline := began.Add(g.main().launch.Timeout)
 	exceeded := s.meter.Watch(tree.started, tree.all())
 	exited, empty := tree.reap()
 	stopped, orphaned := s.listen()
@@ -49,12 +51,12 @@ func (s *supervisor) watch(tree *processTree, g *group) record.Run {
 		allow(grace)
 	}
 
-	var run record.Run
 	select {
 	case <-exited:
+		run.TimedOut = time.Now().After(deadline) // the command may have stopped us meanwhile
 		allow(min(g.main().launch.Linger, grace))
 		run.Leftovers = tree.leftovers()
-	case <-time.After(g.main().launch.Timeout):
+	case <-time.After(time.Until(deadline)):
 		run.TimedOut = true
 		if dump := g.main().launch.DumpSignal; dump != 0 {
 			tree.signal(dump)
@@ -66,19 +68,21 @@ func (s *supervisor) watch(tree *processTree, g *group) record.Run {
 	case <-orphaned:
 	case <-exceeded:
 	}
-	tree.killUntil(empty)
+	if !tree.killUntil(empty) {
+		return run, false
+	}
 
 	select {
 	case <-exited:
 	default:
-		return run // it would not die, so it has no status
+		return run, true // its status was never reaped
 	}
 	if tree.status.Signaled() {
 		run.Signal = new(signalName(tree.status.Signal()))
 	} else {
 		run.ExitCode = new(tree.status.ExitStatus())
 	}
-	return run
+	return run, true
 }
 
 // listen closes stopped if the executor says stop, and orphaned when it is gone.

@@ -34,6 +34,8 @@ type Restrictions struct {
 	Sockets seccomp.Network
 	// Reach is what its sockets may connect to, if they are LoopbackOnly.
 	Reach seccomp.Reach
+	// SharesProcesses is as in seccomp.Filter.
+	SharesProcesses bool
 	// Guards need Seccomp.
 	Guards []Guard
 }

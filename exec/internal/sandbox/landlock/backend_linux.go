@@ -51,6 +51,7 @@ func (Backend) Prepare(view sandbox.View) (*sandbox.Confinement, error) {
 		return nil, err
 	}
 	c.Seccomp = true
+	c.SharesProcesses = true
 	c.Guards = append(c.Guards, metadata.Guards(r.classifyWritable(view))...)
 	c.Sockets = seccomp.LoopbackOnly
 	c.Reach.SocketDir = fspath.Real(view.Dirs.Scratch)

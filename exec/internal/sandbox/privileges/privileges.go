@@ -18,7 +18,7 @@ func Drop(c *sandbox.Confinement, kernel seccomp.Kernel) error {
 	if !c.Seccomp || !seccomp.Supported {
 		return nil
 	}
-	filter := seccomp.Filter{Network: c.Sockets, Reach: c.Reach}
+	filter := seccomp.Filter{Network: c.Sockets, Reach: c.Reach, SharesProcesses: c.SharesProcesses}
 	for _, guard := range c.Guards {
 		filter.Handlers = append(filter.Handlers, guard.Handlers...)
 	}

@@ -23,6 +23,9 @@ const (
 // argument is the low half of a call's argument. For an int, the kernel ignores the high half, so we must too.
 func argument(n int) field { return field(16 + 8*n) }
 
+// highHalf is the rest of an argument that is a pointer.
+func highHalf(n int) field { return argument(n) + 4 }
+
 var (
 	allow = returns(unix.SECCOMP_RET_ALLOW)
 	askUs = returns(unix.SECCOMP_RET_USER_NOTIF)

@@ -22,7 +22,10 @@ func Load(kernel Kernel, filter Filter) (answering bool, err error) {
 	if filter.Network == LoopbackOnly {
 		handlers = slices.Concat(handlers, newBroker(kernel, filter.Reach).handlers())
 	}
-	rules := program(filter.Network, handlers)
+	if filter.SharesProcesses {
+		handlers = slices.Concat(handlers, schedulingHandlers())
+	}
+	rules := program(filter, handlers)
 	if len(handlers) == 0 {
 		_, err := install(kernel, rules, 0)
 		return false, err
@@ -36,7 +39,8 @@ func Load(kernel Kernel, filter Filter) (answering bool, err error) {
 		if filter.Network == LoopbackOnly {
 			filter.Network = NoSockets
 		}
-		return Load(kernel, Filter{Network: filter.Network})
+		_, err := install(kernel, program(filter, nil), 0)
+		return false, err
 	}
 	if err != nil {
 		return false, err

@@ -48,7 +48,11 @@ var ttlOptions = []uint32{unix.IP_TTL, unix.IP_MINTTL}
 const x32Calls = 0x40000000
 
 // program is the whole filter. The first return that it reaches decides.
-func program(network Network, handlers []Handler) code {
+func program(filter Filter, handlers []Handler) code {
+	var otherProcesses code
+	if filter.SharesProcesses {
+		otherProcesses = processRules()
+	}
 	return slices.Concat(
 		unless(arch, []uint32{nativeArch}, fail(unix.EPERM)),
 		// A tracer cancels a call by setting its number to -1.
@@ -56,7 +60,8 @@ func program(network Network, handlers []Handler) code {
 		whenAtLeast(number, x32Calls, fail(unix.EPERM)),
 		when(number, slices.Concat(refusedCalls, refusedOnThisArch), fail(unix.EPERM)),
 		onCall(unix.SYS_IOCTL, when(argument(1), refusedIoctls, fail(unix.EPERM))),
-		networkRules(network),
+		otherProcesses,
+		networkRules(filter.Network),
 		handlerRules(handlers),
 		onCall(unix.SYS_SOCKET, socketFamilies()),
 		onCall(unix.SYS_SOCKETPAIR, unless(argument(0), []uint32{unix.AF_UNIX}, fail(unix.EAFNOSUPPORT))),

@@ -14,15 +14,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// verdict runs a filter in x/net's interpreter, which reads words as big-endian.
 func verdict(t *testing.T, network Network, architecture, call uint32, arguments ...uint32) code {
+	t.Helper()
+	return verdictOf(t, Filter{Network: network}, architecture, call, arguments...)
+}
+
+// verdictOf runs a filter in x/net's interpreter, which reads words as big-endian.
+func verdictOf(t *testing.T, filter Filter, architecture, call uint32, arguments ...uint32) code {
 	t.Helper()
 	var instructions []bpf.Instruction
 	var handlers []Handler
-	if network == LoopbackOnly {
+	if filter.Network == LoopbackOnly {
 		handlers = newBroker(Kernel{}, Reach{}).handlers()
 	}
-	for _, step := range program(network, handlers) {
+	for _, step := range program(filter, handlers) {
 		raw := bpf.RawInstruction{Op: step.Code, Jt: step.Jt, Jf: step.Jf, K: step.K}
 		instructions = append(instructions, raw.Disassemble())
 	}
@@ -104,6 +109,12 @@ func TestRulesOnArguments(t *testing.T) {
 	} {
 		assert.Equal(t, test.want, verdict(t, test.network, nativeArch, test.call, test.arguments...), name)
 	}
+}
+
+func TestNoCallSchedulesAllOfAUsersProcesses(t *testing.T) {
+	filter := Filter{Network: AnySocket, SharesProcesses: true}
+	assert.Equal(t, fail(unix.EPERM), verdictOf(t, filter, nativeArch, unix.SYS_SETPRIORITY, unix.PRIO_USER, 0))
+	assert.Equal(t, fail(unix.EPERM), verdictOf(t, filter, nativeArch, unix.SYS_IOPRIO_SET, ioprioGroup+1, 0))
 }
 
 func TestStructsHaveTheKernelsSizes(t *testing.T) {

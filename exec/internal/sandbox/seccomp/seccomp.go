@@ -22,6 +22,8 @@ type Filter struct {
 	Network Network
 	// Reach is for LoopbackOnly.
 	Reach Reach
+	// SharesProcesses is set where no PID namespace keeps the command from naming the host's processes.
+	SharesProcesses bool
 	// Handlers answer calls in the kernel's place.
 	Handlers []Handler
 }
