@@ -105,6 +105,21 @@ func TestMetadataGuardRefusesACallerThatItCannotRead(t *testing.T) {
 	})
 }
 
+func TestRootGuardsTheOwnFilesOfACallerThatIsNotDumpable(t *testing.T) {
+	var held [2]unix.CapUserData
+	require.NoError(t, unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &held[0]))
+	if held[0].Effective&(1<<unix.CAP_SYS_PTRACE) == 0 {
+		t.Skip("this needs CAP_SYS_PTRACE")
+	}
+	w := parallelWorld(t)
+	landlockWorld(w)
+	w.write("hidden.py", `import ctypes, os
+ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)  # PR_SET_DUMPABLE
+os.chmod("hidden.py", 0o600)
+os.fchmod(os.open("hidden.py", os.O_RDONLY), 0o400)`)
+	assert.Equal(t, record.Masked("400\n"), w.passes("python3 hidden.py; stat -c %a hidden.py").Output)
+}
+
 func TestMetadataWithWriteTree(t *testing.T) {
 	bothUsers(t, func(w *world) {
 		w.underDocker()

@@ -265,6 +265,7 @@ func TestLandlockTierKeepsOffTheHostsUnixSockets(t *testing.T) {
 // ownSocketCases sleep for longer than the supervisor takes to look for closed sockets.
 const ownSocketCases = socketCases + `
 ANY = ("127.0.0.1", 0)
+SUPERVISOR = os.getppid()
 
 @case
 def duplicated():
@@ -362,6 +363,33 @@ def abstract():
         name = server.getsockname()
     assert socket(AF_UNIX).connect_ex(name) == errno.ECONNREFUSED
     talk(serve(name, AF_UNIX))
+@case
+def free_address_while_another_is_sent():
+    here, there = socketpair()
+    with socket() as s: send_fds(here, [b"x"], [s.fileno()])
+    for family, any in (AF_INET, ANY), (AF_UNIX, ""):
+        with socket(family) as finder:
+            finder.bind(any)
+            address = finder.getsockname()
+        socket(family).bind(address)
+    talk(serve(ANY), socket(fileno=recv_fds(there, 1, 1)[1][0]))
+@case
+def netlink():
+    s = socket(AF_NETLINK, SOCK_RAW)
+    s.connect((0, 0))
+    s.send(struct.pack("IHHII", 16, 1, 5, 0, 0))  # NLMSG_NOOP, to be acknowledged
+    assert s.recv(64)
+@case
+def netlink_to_a_process():
+    peer = socket(AF_NETLINK, SOCK_RAW)
+    peer.bind((0, 0))
+    socket(AF_NETLINK, SOCK_RAW).connect(peer.getsockname())
+@case
+def file_by_descriptor():
+    server = serve("named", AF_UNIX)
+    socket(AF_UNIX).connect("/dev/fd/%d" % os.open("named", os.O_PATH))
+@case
+def link_of_the_supervisor(): socket(AF_UNIX).connect("/proc/%d/cwd/missing" % SUPERVISOR)
 `
 
 const ownSocketOutcomes = `duplicated ok
@@ -379,14 +407,67 @@ full_backlog ok
 files ok
 missing_file ENOENT
 abstract ok
+free_address_while_another_is_sent ok
+netlink ok
+netlink_to_a_process EPERM
+file_by_descriptor ok
+link_of_the_supervisor EACCES
 `
 
 func TestARunsOwnSocketsWorkInTheLandlockTier(t *testing.T) {
 	bothUsers(t, func(w *world) {
 		landlockWorld(w)
 		w.write("cases.py", ownSocketCases)
-		assert.Equal(w, record.Masked(ownSocketOutcomes), w.passes("python3 cases.py").Output)
+		assert.Equal(w, record.Masked(ownSocketOutcomes), w.passes("exec python3 cases.py").Output)
 	})
+}
+
+// scarceDescriptorCases are for a supervisor that may open 256 files.
+const scarceDescriptorCases = socketCases + `
+@case
+def many_closed_while_one_is_sent():
+    here, there = socketpair()
+    send_fds(here, [b"x"], [0])
+    for _ in range(300): socket().close()
+@case
+def many_waiting():
+    server, client, refused = serve("full", AF_UNIX), socket(AF_UNIX), threading.Event()
+    server.listen(0)
+    socket(AF_UNIX).connect("full")
+    def wait():
+        if client.connect_ex("full") == errno.ENOBUFS: refused.set()
+    for _ in range(40): threading.Thread(target=wait, daemon=True).start()
+    assert refused.wait(20)
+`
+
+func TestARunCannotUseUpTheSupervisorsDescriptors(t *testing.T) {
+	w := parallelWorld(t)
+	landlockWorld(w)
+	w.write("cases.py", scarceDescriptorCases)
+	output := w.sh("ulimit -n 256; fornax-acquire-exec rerun -- sh -c 'python3 cases.py' 2>&1; true")
+	assert.Contains(t, output, "many_closed_while_one_is_sent ok")
+	assert.Contains(t, output, "many_waiting ok")
+}
+
+func TestLandlockTierKeepsOffOtherSocketsInTheScratchSpace(t *testing.T) {
+	w := parallelWorld(t)
+	landlockWorld(w)
+	w.configure(shellRule + "write_tree = true")
+	w.write("cases.py", socketCases+`
+beside = os.path.dirname(os.environ["TMPDIR"]) + "/s"
+with open("asked", "w") as file: file.write(beside)
+os.rename("asked", "where")
+while not os.path.exists("ready"): time.sleep(0.01)
+@case
+def other(): socket(AF_UNIX).connect(beside)
+`)
+	run := w.start("rerun", "--", "sh", "-c", "python3 cases.py > outcome")
+	w.eventuallyExists(w.dir + "/where")
+	service := newHostService(w, unix.AF_UNIX, unix.SOCK_STREAM, &unix.SockaddrUnix{Name: w.read(w.dir + "/where")})
+	w.write("ready", "")
+	require.NoError(t, run.Wait())
+	assert.Equal(t, "other ECONNREFUSED\n", w.read(w.dir+"/outcome"))
+	assert.False(t, service.wasReached())
 }
 
 func TestAProcessThatCannotBeReadReachesNothing(t *testing.T) {

@@ -52,9 +52,10 @@ func (Backend) Prepare(view sandbox.View) (*sandbox.Confinement, error) {
 	}
 	c.Seccomp = true
 	c.SharesProcesses = true
-	c.Guards = append(c.Guards, metadata.Guards(r.classifyWritable(view))...)
+	writable := r.classifyWritable(view)
+	c.Guards = append(c.Guards, metadata.Guards(writable)...)
 	c.Sockets = seccomp.LoopbackOnly
-	c.Reach.SocketDir = fspath.Real(view.Dirs.Scratch)
+	c.Reach.OpenSocket = metadata.OwnSockets(writable)
 	if view.Network {
 		c.Sockets = seccomp.AnySocket
 	}

@@ -75,25 +75,14 @@ func (c call) perform(n seccomp.Notification, own ownFiles) error {
 	if err != nil {
 		return err
 	}
-	restore, err := takeCapabilitiesOf(n.Thread)
-	if err != nil {
-		return err
-	}
-	defer restore()
-	file, err := named.open(n.Thread)
-	if err != nil {
-		return err
-	}
-	defer file.close()
-	if err := n.Valid(); err != nil {
-		return err
-	}
-	if own.has(file) {
-		return apply(file)
-	}
-	// Anyone may touch /dev/null, scripts do, and none looks at its times.
-	if c.setsTimes && file.name() == os.DevNull {
-		return nil
-	}
-	return unix.EPERM
+	return named.use(n, func(file handle) error {
+		if own.has(file) {
+			return apply(file)
+		}
+		// Anyone may touch /dev/null, scripts do, and none looks at its times.
+		if c.setsTimes && file.name() == os.DevNull {
+			return nil
+		}
+		return unix.EPERM
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fornax-acquire-exec/exec/internal/sandbox/dirfd"
+	"fornax-acquire-exec/exec/internal/sandbox/seccomp"
 	"fornax-acquire-exec/internal/fspath"
 )
 
@@ -26,18 +27,35 @@ type target struct {
 	follow bool
 }
 
-// open finds the file that the kernel would find for the thread.
-func (t target) open(thread int) (handle, error) {
-	r := resolver{proc: "/proc/" + strconv.Itoa(thread)}
-	if filepath.IsAbs(t.path) {
-		return r.resolve(noDir, t.path, t.follow)
+// use finds the file that the kernel would find for the caller, and calls work with the caller's capabilities.
+// The thread must be locked.
+func (t target) use(n seccomp.Notification, work func(handle) error) error {
+	r := resolver{proc: "/proc/" + strconv.Itoa(n.Thread)}
+	file := noDir
+	if !filepath.IsAbs(t.path) {
+		// The caller has this open already. If it is not dumpable, we need our own capabilities to get at it.
+		dir, err := r.openDescriptor(t.dir)
+		if err != nil {
+			return err
+		}
+		defer dir.close()
+		file = dir
 	}
-	dir, err := r.openDescriptor(t.dir)
-	if err != nil || t.path == "" {
-		return dir, err
+	restore, err := takeCapabilitiesOf(n.Thread)
+	if err != nil {
+		return err
 	}
-	defer dir.close()
-	return r.resolve(dir, t.path, t.follow)
+	defer restore()
+	if t.path != "" {
+		if file, err = r.resolve(file, t.path, t.follow); err != nil {
+			return err
+		}
+		defer file.close()
+	}
+	if err := n.Valid(); err != nil {
+		return err
+	}
+	return work(file)
 }
 
 // A resolver follows symlinks itself, because for the kernel /proc/self, and so /dev/fd, would mean the supervisor.

@@ -3,8 +3,13 @@
 package seccomp
 
 import (
+	"bytes"
+
 	"golang.org/x/sys/unix"
 )
+
+// maxPending bounds the connects under way. Each holds two descriptors, and may hold a thread.
+const maxPending = 1024
 
 // A broker makes and connects the sockets of a run that shares the host's network.
 //
@@ -15,11 +20,15 @@ type broker struct {
 	reach   Reach
 	copies  *copies
 	servers *servers
+	// pending has an element for each connect under way.
+	pending chan struct{}
 }
 
 func newBroker(kernel Kernel, reach Reach) *broker {
 	servers := newServers()
-	return &broker{kernel: kernel, reach: reach, copies: newCopies(servers), servers: servers}
+	copies := newCopies(servers)
+	pending := make(chan struct{}, min(copies.limit/4, maxPending))
+	return &broker{kernel: kernel, reach: reach, copies: copies, servers: servers, pending: pending}
 }
 
 func (b *broker) handlers() []Handler {
@@ -28,7 +37,7 @@ func (b *broker) handlers() []Handler {
 		{Call: unix.SYS_SOCKET, Only: families, Answer: b.answerSocket},
 		{Call: unix.SYS_BIND, Answer: b.answerBind},
 		{Call: unix.SYS_LISTEN, Answer: b.answerListen},
-		{Call: unix.SYS_CONNECT, Answer: func(n Notification) { go func() { n.Reply(b.connect(n)) }() }},
+		{Call: unix.SYS_CONNECT, Answer: b.answerConnect},
 	}
 }
 
@@ -45,14 +54,41 @@ func (b *broker) answerSocket(n Notification) {
 	}
 }
 
+func (b *broker) answerConnect(n Notification) {
+	select {
+	case b.pending <- struct{}{}:
+		go func() {
+			err := b.connect(n)
+			<-b.pending
+			n.Reply(err)
+		}()
+	default:
+		n.Reply(unix.ENOBUFS)
+	}
+}
+
 // answerBind guards nothing. It sees to it that no copy of ours holds an address that the run has given up.
 func (b *broker) answerBind(n Notification) {
-	b.copies.sweepBound()
+	wanted, _ := readAddress(n) // the kernel will report a bad one
+	b.copies.sweepBound(func(k *kept) bool { return b.occupies(k.socket, wanted) })
 	if s, err := b.copies.borrow(n); err == nil {
 		b.copies.noteBound(s, n)
 		unix.Close(s.fd)
 	}
 	n.leaveToKernel()
+}
+
+// occupies reports whether a socket has the port or the abstract name of an address.
+func (b *broker) occupies(s socket, address []byte) bool {
+	const familyAndPort = 4
+	held, err := b.kernel.Getsockname(s.fd)
+	if err != nil {
+		return false
+	}
+	if s.family == unix.AF_INET {
+		return bytes.HasPrefix(address, held[:familyAndPort])
+	}
+	return bytes.Equal(address, held)
 }
 
 // answerListen guards nothing. It lets go of a socket that will not connect, so that it closes when the run closes it.

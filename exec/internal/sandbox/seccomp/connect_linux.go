@@ -21,15 +21,14 @@ const (
 // connect makes the caller's connect for it, and blocks as that would.
 func (b *broker) connect(n Notification) error {
 	s, err := b.copies.borrow(n)
+	if errors.Is(err, unix.EISCONN) && isNetlink(descriptorLink(n)) {
+		return connectNetlink(n)
+	}
 	if err != nil {
 		return err
 	}
 	defer unix.Close(s.fd)
-	size := n.Int(2)
-	if size < familySize || size > maxAddressSize {
-		return unix.EINVAL
-	}
-	address, err := n.Read(n.Arguments[1], size)
+	address, err := readAddress(n)
 	if err != nil {
 		return err
 	}
@@ -49,11 +48,44 @@ func (b *broker) connect(n Notification) error {
 	return err
 }
 
+// readAddress copies the address of a bind or a connect.
+func readAddress(n Notification) ([]byte, error) {
+	size := n.Int(2)
+	if size < familySize || size > maxAddressSize {
+		return nil, unix.EINVAL
+	}
+	return n.Read(n.Arguments[1], size)
+}
+
+func isNetlink(link string) bool {
+	var name [32]byte
+	_, err := unix.Getxattr(link, "system.sockprotoname", name[:])
+	return err == nil && unix.ByteSliceToString(name[:]) == "NETLINK"
+}
+
+// connectNetlink admits only the kernel as the peer. A netlink socket sends there from the start, so nothing need
+// be done. We hold no copy of one, since a socket that we made would carry our capabilities.
+func connectNetlink(n Notification) error {
+	address, err := readAddress(n)
+	if err != nil {
+		return err
+	}
+	var peer unix.RawSockaddrNetlink
+	if _, err := binary.Decode(address, binary.NativeEndian, &peer); err != nil || peer.Family != unix.AF_NETLINK {
+		return unix.EINVAL
+	}
+	if peer.Pid != 0 || peer.Groups != 0 {
+		return unix.EPERM
+	}
+	return nil
+}
+
 func (b *broker) disconnect(s socket) error {
 	return b.kernel.Connect(s.fd, make([]byte, unix.SizeofSockaddrInet4)) // AF_UNSPEC is 0
 }
 
 // startConnection does not block. The flag for that is shared with the caller's descriptors, so it is put back.
+// A caller that clears it in between makes us wait, which costs the run one of its pending connects.
 func (b *broker) startConnection(s socket, address []byte) error {
 	if blocks(s) {
 		if err := unix.SetNonblock(s.fd, true); err != nil {

@@ -51,7 +51,7 @@ func (c *copies) keep(s socket, maker int, handOver func()) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if len(c.byInode) >= c.limit {
-		c.sweep(everyCopy)
+		c.sweep(everyCopy, everyCopy)
 	}
 	// Inode numbers wrap around.
 	if len(c.byInode) >= c.limit || c.byInode[s.inode] != nil {
@@ -130,11 +130,13 @@ func (c *copies) remove(k *kept) {
 
 func everyCopy(*kept) bool { return true }
 
-// sweepBound frees the addresses of the sockets that the run has closed.
-func (c *copies) sweepBound() {
+func noCopy(*kept) bool { return false }
+
+// sweepBound frees the addresses of the sockets that the run has closed. inTheWay is as for sweep.
+func (c *copies) sweepBound(inTheWay func(*kept) bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.sweep(func(k *kept) bool { return k.bound })
+	c.sweep(func(k *kept) bool { return k.bound }, inTheWay)
 }
 
 func (c *copies) scheduleSweep() {
@@ -145,14 +147,17 @@ func (c *copies) scheduleSweep() {
 	time.AfterFunc(sweepInterval, func() {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
-		c.sweep(everyCopy)
+		c.sweep(everyCopy, noCopy)
 		c.sweepDue = false
 		c.scheduleSweep()
 	})
 }
 
 // sweep releases those of the chosen copies that are no longer needed.
-func (c *copies) sweep(chosen func(*kept) bool) {
+//
+// The kernel does not say which descriptors are in an SCM_RIGHTS message. While there is one, a socket that no
+// process holds may yet arrive, so its copy is released only if it is in the way.
+func (c *copies) sweep(chosen, inTheWay func(*kept) bool) {
 	missing := map[uint64]*kept{}
 	for _, k := range c.byInode {
 		if !chosen(k) {
@@ -165,12 +170,13 @@ func (c *copies) sweep(chosen func(*kept) bool) {
 		}
 	}
 	// One search can miss a descriptor that moves meanwhile.
+	inFlight := false
 	for range 2 {
-		if inFlight := findHolders(missing); inFlight {
-			return
-		}
+		inFlight = findHolders(missing) || inFlight
 	}
 	for _, k := range missing {
-		c.remove(k)
+		if !inFlight || inTheWay(k) {
+			c.remove(k)
+		}
 	}
 }

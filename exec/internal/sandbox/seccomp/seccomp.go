@@ -32,9 +32,12 @@ type Filter struct {
 type Reach struct {
 	// Ports are TCP ports of the host's 127.0.0.1.
 	Ports []uint16
-	// SocketDir is the real path of a directory in which only the run makes files. Any socket under it is its own.
-	SocketDir string
+	// OpenSocket decides on socket files.
+	OpenSocket SocketOpener
 }
+
+// A SocketOpener returns an O_PATH descriptor for the file at a caller's path, or the error that connect should give.
+type SocketOpener func(n Notification, path string) (fd int, err error)
 
 // Kernel is the system calls that x/sys does not wrap, or not for every argument. A raw call could start
 // a process, so only package rerun may make one, and it lends us these.

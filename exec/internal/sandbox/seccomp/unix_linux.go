@@ -6,12 +6,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"os"
-	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"fornax-acquire-exec/internal/fspath"
 )
 
 // connectUnix connects only to the run's own listeners. We are outside its Landlock domain, so the check is all ours.
@@ -40,7 +36,7 @@ func (b *broker) unixName(s socket) []byte {
 
 // connectAbstract holds the listener open meanwhile, so that no one else can take its name.
 func (b *broker) connectAbstract(n Notification, s socket, address []byte) error {
-	b.copies.sweepBound()
+	b.copies.sweepBound(noCopy)
 	server, err := b.copies.borrowFirst(func(other socket) bool {
 		// Each kind has names of its own.
 		return other.family == unix.AF_UNIX && other.kind == s.kind &&
@@ -53,32 +49,13 @@ func (b *broker) connectAbstract(n Notification, s socket, address []byte) error
 	return awaitConnection(n, s, func() error { return b.startConnection(s, address) })
 }
 
-// connectFile opens the socket's file, checks where that lies, and connects through the descriptor.
+// connectFile connects through the descriptor of the file that was checked.
 func (b *broker) connectFile(n Notification, s socket, path string) error {
-	file, err := unix.Open(asSeenBy(n.Thread, path), unix.O_PATH|unix.O_CLOEXEC, 0)
+	file, err := b.reach.OpenSocket(n, path)
 	if err != nil {
 		return err
 	}
 	defer unix.Close(file)
-	opened := fmt.Sprintf("/proc/self/fd/%d", file)
-	place, err := os.Readlink(opened)
-	if err != nil {
-		return err
-	}
-	if b.reach.SocketDir == "" || !fspath.Within(place, b.reach.SocketDir) {
-		return unix.ECONNREFUSED
-	}
-	address := append(binary.NativeEndian.AppendUint16(nil, unix.AF_UNIX), opened...)
+	address := fmt.Appendf(binary.NativeEndian.AppendUint16(nil, unix.AF_UNIX), "/proc/self/fd/%d", file)
 	return awaitConnection(n, s, func() error { return b.startConnection(s, address) })
-}
-
-// asSeenBy is our path for one of a thread's. No check relies on it.
-func asSeenBy(thread int, path string) string {
-	if rest, ok := strings.CutPrefix(path, "/proc/self/"); ok {
-		return fmt.Sprintf("/proc/%d/%s", thread, rest)
-	}
-	if strings.HasPrefix(path, "/") {
-		return path
-	}
-	return fmt.Sprintf("/proc/%d/cwd/%s", thread, path)
 }
