@@ -204,7 +204,8 @@ func TestTheOperatorIsToldThatMavenAndGradleRunTheCheckout(t *testing.T) {
 				return run.stdout.String()
 			}
 			assert.NotContains(t, doctor(), warning)
-			assert.Contains(t, w.start("init", "--fetch-host", "a.example", "--write").exits(0).stderr.String(), warning)
+			granting := w.start("init", "--fetch-host", "a.example", "--write").exits(0)
+			assert.Contains(t, granting.stderr.String(), warning)
 			assert.Contains(t, doctor(), warning)
 		})
 	}

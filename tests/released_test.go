@@ -65,6 +65,15 @@ func (w *world) runWith(program string, args ...string) releaseOutcome {
 	return releaseOutcome{cmd.ProcessState.ExitCode(), string(out)}
 }
 
+// runEach runs command lines in order. A release must have its turn first: it refuses a ledger that we have upgraded.
+func (w *world) runEach(program string, lines []string) map[string]releaseOutcome {
+	outcomes := map[string]releaseOutcome{}
+	for _, line := range lines {
+		outcomes[line] = w.runWith(program, strings.Split(line, " ")...)
+	}
+	return outcomes
+}
+
 // releaseConfig uses every key that the first release had.
 const releaseConfig = `
 allowed_commands = ["true", "false", "echo"]
@@ -189,6 +198,7 @@ func releasedConfigsAllowTheSame(w *world, released string) {
 	}
 	require.Zero(w, w.runWith(released, init...).code)
 	w.start("doctor").exits(0)
+	var lines []string
 	for _, command := range []string{
 		"go test -race -run TestX ./...",
 		"go test -exec true ./...",
@@ -202,8 +212,12 @@ func releasedConfigsAllowTheSame(w *world, released string) {
 		"make test",
 		"make clean",
 	} {
-		args := append([]string{"rerun", "--dry-run", "--"}, strings.Split(command, " ")...)
-		assert.Equal(w, w.runWith(released, args...).code, w.runWith(binary, args...).code, command)
+		lines = append(lines, "rerun --dry-run -- "+command)
+	}
+	then := w.runEach(released, lines)
+	now := w.runEach(binary, lines)
+	for _, line := range lines {
+		assert.Equal(w, then[line].code, now[line].code, line)
 	}
 }
 
@@ -233,30 +247,32 @@ func releasedFlagsExist(w *world, released string) {
 
 func releasedCommandLinesEndAlike(w *world, released string) {
 	w.releaseProject()
+	var attempts []string
 	for _, attempt := range releaseAttempts {
-		args := strings.Split(attempt.line, " ")
-		then := w.runWith(released, args...)
-		now := w.runWith(binary, args...)
-		require.Equal(w, attempt.code, now.code, "%s\n%s", attempt.line, now.stdout)
-		assert.Empty(w, lostFields(w, then.stdout, now.stdout), attempt.line)
-		var before, after record.Record
-		require.NoError(w, json.Unmarshal([]byte(then.stdout), &before))
-		require.NoError(w, json.Unmarshal([]byte(now.stdout), &after))
-		assert.Equal(w, before.Result().Reason, after.Result().Reason, attempt.line)
-		assert.Equal(w, before.Gates, after.Gates, attempt.line)
+		attempts = append(attempts, attempt.line)
 	}
-	for _, line := range []string{
+	others := []string{
 		"log list --verdict fail --probe rerun_test --since 1h --until 2999-01-01 --limit 3",
 		"log list --commit " + gh.SHA[:4],
 		"log verify",
 		"log prune --before 30d",
 		"key --json",
 		"doctor --json",
-	} {
-		then := w.runWith(released, strings.Split(line, " ")...)
-		now := w.runWith(binary, strings.Split(line, " ")...)
-		require.Equal(w, then.code, now.code, line)
-		assert.Empty(w, lostFields(w, then.stdout, now.stdout), line)
+	}
+	lines := slices.Concat(attempts, others)
+	then := w.runEach(released, lines)
+	now := w.runEach(binary, lines)
+	for _, line := range lines {
+		require.Equal(w, then[line].code, now[line].code, "%s\n%s", line, now[line].stdout)
+		assert.Empty(w, lostFields(w, then[line].stdout, now[line].stdout), line)
+	}
+	for _, attempt := range releaseAttempts {
+		require.Equal(w, attempt.code, now[attempt.line].code, attempt.line)
+		var before, after record.Record
+		require.NoError(w, json.Unmarshal([]byte(then[attempt.line].stdout), &before))
+		require.NoError(w, json.Unmarshal([]byte(now[attempt.line].stdout), &after))
+		assert.Equal(w, before.Result().Reason, after.Result().Reason, attempt.line)
+		assert.Equal(w, before.Gates, after.Gates, attempt.line)
 	}
 }
 

@@ -18,7 +18,8 @@ import (
 const (
 	headerToken = "zq7Header4Kd92mXw01Lp"
 	remoteToken = "zq7Remote8Hs73nBv55Tr"
-	readAll     = `{ git config --list; grep -rah zq7 . "$0" "$1"; cat "$0/.git/config" "$1/.git/config"; } 2>/dev/null |
+	readAll     = `{ git config --list; grep -rah zq7 . "$0" "$1"
+		cat "$0/.git/config" "$1/.git/config"; } 2>/dev/null |
 		tr a-z A-Z`
 	gitStillWorks = `set -e; git status --short; git describe --tags; git remote get-url origin; git config user.name`
 )

@@ -174,7 +174,7 @@ func TestALongNoisySequenceCanBeReadBack(t *testing.T) {
 	w.sh(`fornax-acquire-exec rerun --from-repo --attest sequence.att > printed
 		fornax-acquire-exec key > key.pem
 		fornax-acquire-exec log show last | cmp - printed
-		fornax-acquire-exec verify sequence.att --key key.pem > /dev/null
+		fornax-acquire-exec verify sequence.att --key key.pem --tier process -- head -c 1048576 /dev/zero > /dev/null
 		fornax-acquire-exec log export | fornax-acquire-exec log verify - --key key.pem`)
 	assert.EqualValues(t, 47, w.chain().Results)
 }

@@ -281,5 +281,5 @@ func TestARefusedConnectionIsExplainedInTheLandlockTier(t *testing.T) {
 	const script = `python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0))
 socket.socket().connect(s.getsockname())'`
 	hint := w.attempt(1, record.CommandFailed, "rerun", "--", "sh", "-c", script).Hint
-	assert.Contains(t, hint, "the sandbox has no network, but the landlock tier shares")
+	assert.Regexp(t, "the sandbox has no network, and reaches only its own servers.*host_ports", hint)
 }

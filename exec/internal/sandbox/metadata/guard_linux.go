@@ -47,7 +47,8 @@ func Guards(writable Writable) []sandbox.Guard {
 // truncatingOpens refuses O_TRUNC without write access, for which an early Landlock asks no right to write.
 func truncatingOpens() []seccomp.Handler {
 	// The flags of openat2 are in memory. Programs fall back on openat.
-	handlers := []seccomp.Handler{{Call: unix.SYS_OPENAT2, Answer: func(n seccomp.Notification) { n.Reply(unix.ENOSYS) }}}
+	absent := func(n seccomp.Notification) { n.Reply(unix.ENOSYS) }
+	handlers := []seccomp.Handler{{Call: unix.SYS_OPENAT2, Answer: absent}}
 	for number, flags := range openFlags {
 		handlers = append(handlers, seccomp.Handler{
 			Call: number,
