@@ -136,6 +136,8 @@ func TestWhatDockerNeedsForTheFullTier(t *testing.T) {
 		allInTheImage.noVolume = true
 		withScratchVolume := allInTheImage
 		withScratchVolume.scratchVolume = true
+		firstRun := unconfined.start(w, "rerun", "--", "sh", "-c", "true").record(0, "").Runs[0].Sandbox
+		assert.Equal(w, record.Namespaces, firstRun.Tier, "in a new home: %s", firstRun.Fallback)
 		for options, want := range map[container]record.Tier{
 			unconfined:                    record.Namespaces,
 			withScratchVolume:             record.Namespaces,

@@ -154,6 +154,7 @@ func Resolve(ctx context.Context, allowed gate.Git, revision string) (record.Com
 
 func newScratch(allowed gate.Git) (*scratch.Space, error) {
 	confinement := allowed.Confinement()
+	_ = confinement.Home.MakeState() // it may be the only fit place; if it cannot be made, the ledger says so
 	dir, err := scratch.New(confinement.Place, confinement.Home.State())
 	if err != nil {
 		return nil, record.Because(record.SandboxUnavailable, "%v", err).
