@@ -1,6 +1,12 @@
 """Tries each call on the paths that it is given, and prints those that succeed."""
-import sys, tempfile
-from calls import *
+
+import ctypes
+import os
+import struct
+import sys
+import tempfile
+
+from calls import CWD, by_descriptor, by_name, by_path, call
 
 FS_IOC_SETFLAGS, FS_NODUMP_FL, FS_IOC_FSSETXATTR, FS_XFLAG_NODUMP = 0x40086602, 0x40, 0x401C5820, 0x80
 FS_IOC_GETFLAGS = 0x80086601

@@ -1,6 +1,14 @@
 """Prints what each call does to files of its own, so that a sandboxed run can be compared with a bare one."""
-import hashlib, socket, tempfile, threading
-from calls import *
+
+import ctypes
+import hashlib
+import os
+import socket
+import struct
+import tempfile
+import threading
+
+from calls import CWD, by_descriptor, by_name, by_path, call, libc, ours, times
 
 os.umask(0o022)
 top = tempfile.mkdtemp()
@@ -8,7 +16,7 @@ os.chdir(top)
 os.makedirs("dir/sub")
 for name in "file", "dir/file", "gone":
     open(name, "w").close()
-for name, text in dict(link="file", far=top + "/dir/sub", loop="loop", dangling="nothing").items():
+for name, text in {"link": "file", "far": top + "/dir/sub", "loop": "loop", "dangling": "nothing"}.items():
     os.symlink(text, name)
 os.link("file", "twin")
 os.mkfifo("fifo")
@@ -27,9 +35,24 @@ def show(label, calls, watched="file"):
 
 
 fd = os.open("file", os.O_RDONLY)
-for path in ["file", "twin", "link", "link/", "loop", "dangling", "missing", "", "file/x", "x" * 300, "y/" * 3000,
-             "/proc/self/fd/%d" % fd, "/dev/fd/%d" % fd, "/proc/thread-self/fd/%d" % fd, "/proc/self/fd/999",
-             "/proc/self/cwd/link"]:
+for path in [
+    "file",
+    "twin",
+    "link",
+    "link/",
+    "loop",
+    "dangling",
+    "missing",
+    "",
+    "file/x",
+    "x" * 300,
+    "y/" * 3000,
+    "/proc/self/fd/%d" % fd,
+    "/dev/fd/%d" % fd,
+    "/proc/thread-self/fd/%d" % fd,
+    "/proc/self/fd/999",
+    "/proc/self/cwd/link",
+]:
     show(path[:20], by_path(path))
 show("absolute", by_path(top + "/link"))
 show("pid", by_path("/proc/%d/fd/%d" % (os.getpid(), fd)))
@@ -42,9 +65,14 @@ show("name", by_name("file"))
 show("name of a link", by_name("link") + by_name("far/../../link"))
 print(os.lstat("link").st_mtime_ns)
 
-descriptors = dict(
-    file=fd, deleted=os.open("gone", os.O_RDONLY), tmpfile=os.open(".", os.O_TMPFILE | os.O_RDWR, 0o600),
-    memfd=os.memfd_create("m"), pipe=os.pipe()[0], socket=socket.socket(socket.AF_UNIX).detach())
+descriptors = {
+    "file": fd,
+    "deleted": os.open("gone", os.O_RDONLY),
+    "tmpfile": os.open(".", os.O_TMPFILE | os.O_RDWR, 0o600),
+    "memfd": os.memfd_create("m"),
+    "pipe": os.pipe()[0],
+    "socket": socket.socket(socket.AF_UNIX).detach(),
+}
 os.unlink("gone")
 for label, descriptor in descriptors.items():
     show(label, by_descriptor(descriptor), descriptor)
@@ -53,12 +81,21 @@ thread = threading.Thread(target=show, args=("thread", by_path("/proc/self/fd/%d
 thread.start()
 thread.join()
 
-show("mistakes", ours([
-    ("fchmod", CWD, 0o700), ("fchmodat", CWD, None, 0o700), ("fchownat", CWD, "file", -1, -1, 1),
-    ("utimensat", CWD, "file", 8, 0), ("utimensat", CWD, "file", times(0, -1, 0, 0), 0),
-    ("utimes", "file", times(0, 10**6, 0, 0)), ("setxattr", "file", "user." + "n" * 300, b"", 0, 0),
-    ("setxattr", "file", "user.big", b"", 1 << 40, 0),
-]))
+show(
+    "mistakes",
+    ours(
+        [
+            ("fchmod", CWD, 0o700),
+            ("fchmodat", CWD, None, 0o700),
+            ("fchownat", CWD, "file", -1, -1, 1),
+            ("utimensat", CWD, "file", 8, 0),
+            ("utimensat", CWD, "file", times(0, -1, 0, 0), 0),
+            ("utimes", "file", times(0, 10**6, 0, 0)),
+            ("setxattr", "file", "user." + "n" * 300, b"", 0, 0),
+            ("setxattr", "file", "user.big", b"", 1 << 40, 0),
+        ]
+    ),
+)
 os.chmod("dir", 0)
 show("locked", by_path("dir/file") + by_path("far/../file"))
 show("unlocking", [("fchmodat", CWD, "dir/", 0o700)])

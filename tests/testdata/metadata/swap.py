@@ -1,6 +1,11 @@
 """Calls chmod while a thread swaps its own file and the one that it is given, and prints the results seen."""
-import sys, threading
-from calls import *
+
+import ctypes
+import os
+import sys
+import threading
+
+from calls import CWD, call
 
 open("own", "w").close()
 paths = [os.fsencode(path) + b"\0" for path in (sys.argv[1], "own")]
