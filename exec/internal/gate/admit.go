@@ -128,7 +128,7 @@ func defaultConfinement(c *config.Config, place fspath.Place) Confinement {
 		Place:         place,
 		Tiers:         Tiers(c.Sandbox),
 		AcceptsWeaker: c.Sandbox.AcceptsWeaker(),
-		Limits:        c.Limits.Lowest(c.Policy.Ceiling.Limits),
+		Limits:        c.Lowest(c.Policy.Ceiling.Limits),
 		Hidden:        []string{string(c.Home), c.Home.Config(), c.Home.State(), c.KeyFile()},
 	}
 }
