@@ -13,6 +13,13 @@ type Comparison struct {
 	Fixed        []Masked `json:"fixed,omitzero"`
 	StillFailing []Masked `json:"still_failing,omitzero"`
 	Added        []Masked `json:"added,omitzero"`
+	// Weakened tests pass only because their own files changed.
+	Weakened []Masked `json:"weakened,omitzero"`
+	// Redefined tests pass only with this side's code and this side's test files together. Where the base's tests
+	// no longer build, the list has what did not build.
+	Redefined []Masked `json:"redefined,omitzero"`
+	// AllowedRewritten tests are weakened or redefined too, but match one of the patterns in AllowRewritten.
+	AllowedRewritten []Masked `json:"allowed_rewritten,omitempty"`
 	// Lost tests ran at the base, and are gone, skipped or deselected here.
 	Lost []Masked `json:"lost,omitzero"`
 	// AllowedLost tests are lost too, but match one of the patterns in AllowLost.
@@ -23,13 +30,39 @@ type Comparison struct {
 	Counts    *ChangeCounts `json:"counts,omitempty"`
 	Truncated bool          `json:"truncated,omitempty"`
 
-	AllowLost []string `json:"allow_lost,omitempty"`
+	// Files sorts the paths in which the two sides differ.
+	Files *ChangedFiles `json:"files,omitempty"`
+	// OldFailures are the first few weakened and redefined tests, as the base has them, failing on this side's code.
+	OldFailures []Case `json:"old_failures,omitempty"`
+
+	AllowLost      []string `json:"allow_lost,omitempty"`
+	AllowRewritten []string `json:"allow_rewritten,omitempty"`
 	// Carried are the paths that the base took from the working tree.
 	Carried []string `json:"carried,omitempty"`
 	// AtBase is how the command ended at the base as it was committed.
 	AtBase *BaseResult `json:"at_base,omitempty"`
-	// WithTests is present when the base was also run with this side's tests.
+	// WithTests is present when test files changed, or --with-tests was given.
 	WithTests *WithTests `json:"with_tests,omitempty"`
+	// WithBaseTests is how the command ended on this side's code with the base's test files, if those differ.
+	WithBaseTests *BaseResult `json:"with_base_tests,omitempty"`
+}
+
+// MaxChangedFiles is the number of paths that each list of ChangedFiles holds.
+const MaxChangedFiles = 500
+
+// ChangedFiles sorts a change's paths, from the checkout's top. A file that holds two kinds is in both lists.
+type ChangedFiles struct {
+	Code []string `json:"code"`
+	// Tests has fixtures, helpers and snapshots too.
+	Tests []string `json:"tests"`
+	// Harness is whatever steers the runner.
+	Harness []string `json:"harness"`
+	// Added and Deleted are those of the paths above that only one side has.
+	Added   []string `json:"added,omitempty"`
+	Deleted []string `json:"deleted,omitempty"`
+	// Unchecked are files of code whose own tests changed, and could not be told apart from the code.
+	Unchecked []string `json:"unchecked,omitempty"`
+	Truncated bool     `json:"truncated,omitempty"`
 }
 
 // ChangeCounts counts the tests of each list of a Comparison.
@@ -41,9 +74,13 @@ type ChangeCounts struct {
 	Lost         int `json:"lost"`
 	AllowedLost  int `json:"allowed_lost"`
 	Flaky        int `json:"flaky"`
+
+	Weakened         int `json:"weakened"`
+	Redefined        int `json:"redefined"`
+	AllowedRewritten int `json:"allowed_rewritten"`
 }
 
-// A BaseResult is how the command ended at the base.
+// A BaseResult is how the command ended on files of the base.
 type BaseResult struct {
 	Verdict Verdict `json:"verdict"`
 	Reason  Reason  `json:"reason,omitempty"`
@@ -55,8 +92,9 @@ type BaseResult struct {
 	Output Masked `json:"output,omitempty"`
 }
 
-// WithTests describes the run of the base with this side's copies of some files.
+// WithTests describes the run of the base's code with this side's test files.
 type WithTests struct {
+	// Globs are those of --with-tests.
 	Globs []string `json:"globs"`
 	// Files counts the files that were copied.
 	Files  int         `json:"files"`

@@ -1,10 +1,13 @@
 package record
 
 // ProvenCommit is the commit that a record speaks for. It is empty unless the tree was known to be clean, in every
-// step. A bisect runs many commits, and speaks for none.
+// step. A bisect runs many commits, and a merge or a patch is no commit, so they speak for none.
 func (r *Record) ProvenCommit() Commit {
 	commit := r.Commit()
 	if !commit.Full() || r.Probe == Bisect {
+		return ""
+	}
+	if r.Subject != nil && (r.Subject.Source == FromMerge || r.Subject.Source == FromPatch) {
 		return ""
 	}
 	if r.Subject != nil && (r.Subject.Dirty == nil || *r.Subject.Dirty) {

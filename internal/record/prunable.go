@@ -34,14 +34,20 @@ const (
 // So a field that is added later can be pruned unless its author says otherwise.
 var (
 	nameFields = map[reflect.Type][]string{
-		reflect.TypeFor[Case]():        {"Name", "Suite", "Place", "Selector", "RerunArgs"},
-		reflect.TypeFor[Tests]():       {"Running"},
-		reflect.TypeFor[Command]():     {"Only", "ExecutedArgv"},
-		reflect.TypeFor[Comparison]():  {"Broken", "Fixed", "StillFailing", "Added", "Lost", "AllowedLost", "Flaky"},
-		reflect.TypeFor[Bisection]():   {"Followed", "Author", "Subject"},
-		reflect.TypeFor[Prepared]():    {"HostsReached", "HostsRefused"},
-		reflect.TypeFor[Check]():       {"Name", "Workflow", "URL"},
-		reflect.TypeFor[Requirement](): {"Name"},
+		reflect.TypeFor[Case]():    {"Name", "Suite", "Place", "Selector", "RerunArgs"},
+		reflect.TypeFor[Tests]():   {"Running"},
+		reflect.TypeFor[Command](): {"Only", "ExecutedArgv"},
+		reflect.TypeFor[Comparison](): {
+			"Broken", "Fixed", "StillFailing", "Added", "Lost", "AllowedLost", "Flaky", "Weakened", "Redefined",
+			"AllowedRewritten",
+		},
+		reflect.TypeFor[ChangedFiles](): {"Code", "Tests", "Harness", "Added", "Deleted", "Unchecked"},
+		reflect.TypeFor[ChangeReview](): {"Conflicts"},
+		reflect.TypeFor[Hunk]():         {"File", "By"},
+		reflect.TypeFor[Bisection]():    {"Followed", "Author", "Subject"},
+		reflect.TypeFor[Prepared]():     {"HostsReached", "HostsRefused"},
+		reflect.TypeFor[Check]():        {"Name", "Workflow", "URL"},
+		reflect.TypeFor[Requirement]():  {"Name"},
 	}
 	permanentFields = map[reflect.Type][]string{
 		reflect.TypeFor[Record]():     {"Sequence"},
@@ -58,7 +64,7 @@ var (
 		reflect.TypeFor[Prepared]():      {"Argv"},
 		reflect.TypeFor[Subject]():       {"Carried", "Branch", "Ignored"},
 		reflect.TypeFor[Sandbox]():       {"Fallback"},
-		reflect.TypeFor[Comparison]():    {"AllowLost", "Carried"},
+		reflect.TypeFor[Comparison]():    {"AllowLost", "AllowRewritten", "Carried"},
 		reflect.TypeFor[WithTests]():     {"Globs"},
 		reflect.TypeFor[CI]():            {"Repository", "AnsweredAs", "APIURL", "Required", "RequiredBy", "Ignored"},
 		reflect.TypeFor[Check]():         {"Reported", "Event"},

@@ -38,10 +38,11 @@ const (
 	QueryCIStatus Probe = "query_ci_status"
 	Sequence      Probe = "sequence"
 	Bisect        Probe = "bisect"
+	Review        Probe = "review"
 )
 
 // Probes lists every Probe.
-var Probes = []Probe{RerunTest, QueryCIStatus, Sequence, Bisect}
+var Probes = []Probe{RerunTest, QueryCIStatus, Sequence, Bisect, Review}
 
 // A Record says what one attempt asked for, what was decided and what was found.
 type Record struct {
@@ -84,8 +85,9 @@ type Record struct {
 	Tests    *Tests     `json:"tests,omitempty"`
 	CI       *CI        `json:"ci,omitempty"`
 
-	Comparison *Comparison `json:"comparison,omitempty"`
-	Bisect     *Bisection  `json:"bisect,omitempty"`
+	Comparison *Comparison   `json:"comparison,omitempty"`
+	Review     *ChangeReview `json:"review,omitempty"`
+	Bisect     *Bisection    `json:"bisect,omitempty"`
 
 	Sequence    string    `json:"sequence,omitempty"`
 	Steps       []*Record `json:"steps,omitempty"`

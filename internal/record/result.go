@@ -78,6 +78,11 @@ const (
 	UsageError          Reason = "usage_error"
 	BaseNotRun          Reason = "base_not_run"
 	TreeChanged         Reason = "tree_changed"
+	TestsWeakened       Reason = "tests_weakened"
+	TestsRedefined      Reason = "tests_redefined"
+	NothingFixed        Reason = "nothing_fixed"
+	ChangeUntested      Reason = "change_untested"
+	MergeConflict       Reason = "merge_conflict"
 
 	ProgramNotFound    Reason = "program_not_found"
 	StartFailed        Reason = "start_failed"
@@ -143,7 +148,7 @@ var meanings = map[Meaning][]Reason{
 	{Failed, Inconclusive, ExitInconclusive}:   {Interrupted, LimitExceeded, TreeChanged},
 	{Acquired, Inconclusive, ExitInconclusive}: {
 		NoTests, NoChecks, Incomplete, DependenciesMissing, TooFewTests, TestsLost, NotReproduced, NoCulprit,
-		UsageError, BaseNotRun,
+		UsageError, BaseNotRun, TestsWeakened, TestsRedefined, NothingFixed, ChangeUntested, MergeConflict,
 	},
 	{Acquired, Inconclusive, ExitPending}: {Pending},
 	{Unavailable, NotRun, ExitUnavailable}: {

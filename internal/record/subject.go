@@ -32,6 +32,10 @@ type TreeSource string
 const (
 	FromWorktree TreeSource = "worktree"
 	FromCommit   TreeSource = "commit"
+	// FromMerge is this side merged into a base that has moved on, and FromPatch a base with a patch applied.
+	// Neither is evidence about a commit alone.
+	FromMerge TreeSource = "merge"
+	FromPatch TreeSource = "patch"
 )
 
 // MaxIgnored bounds Subject.Ignored.
@@ -50,6 +54,8 @@ type Subject struct {
 	// nothing is ignored, and in records that are older than it is.
 	Ignored          []string `json:"ignored,omitzero"`
 	IgnoredTruncated bool     `json:"ignored_truncated,omitempty"`
+	// Patch is the SHA-256 of the patch, if the source is one. Commit is then the base.
+	Patch Digest `json:"patch_sha256,omitempty"`
 	// Note names a difference, or says why Dirty is unknown.
 	Note string `json:"note,omitempty"`
 }

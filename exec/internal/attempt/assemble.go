@@ -51,6 +51,7 @@ func (a *attempt) assemble(outcome outcome) *record.Record {
 		Runs:        found.Runs,
 		Tests:       found.Tests,
 		Comparison:  found.Comparison,
+		Review:      found.Review,
 		Bisect:      found.Bisect,
 		Steps:       found.steps,
 		Suggestions: found.suggestions,

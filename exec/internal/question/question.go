@@ -42,6 +42,7 @@ type Findings struct {
 	Runs       []record.Run
 	Tests      *record.Tests
 	Comparison *record.Comparison
+	Review     *record.ChangeReview
 	Bisect     *record.Bisection
 }
 
