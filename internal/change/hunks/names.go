@@ -1,0 +1,149 @@
+package hunks
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A name is an identifier with its scope: a function, a file or, with neither, the whole change.
+type name struct{ file, function, text string }
+
+type names map[name]bool
+
+// keywords are the words, of any language, that are never the name of something declared.
+var keywords = []string{
+	"if", "else", "elif", "for", "foreach", "while", "switch", "case", "default", "catch", "try", "return", "throw", "new",
+	"await", "async", "import", "from", "as", "package", "use", "using", "require", "export", "const", "let", "var", "val",
+	"mut", "pub", "func", "function", "def", "fn", "fun", "class", "type", "struct", "interface", "enum", "trait", "self",
+	"this", "static", "public", "private", "final", "with", "match", "go", "defer", "_",
+}
+
+func (t token) isName() bool { return t.kind == word && !t.is(keywords...) }
+
+// classify finds whether a line imports, whether it begins a function, and which function it is in.
+func (l *line) classify() {
+	for _, outer := range []*line{l.parent, l.opener} {
+		if outer != nil {
+			l.imports = l.imports || outer.imports
+			l.function = outer.function
+		}
+	}
+	declares := len(l.tokens) > 1 && (l.tokens[1].kind != symbol || l.tokens[1].is("(", "{", ".", "..", "*"))
+	requires := len(l.tokens) > 4 && l.first().is("const", "var", "let") && l.tokens[len(l.tokens)-4].is("require", "(") &&
+		slices.ContainsFunc(l.tokens, func(t token) bool { return t.is("require") })
+	if requires || (declares && !l.continues && l.first().is("import", "from", "use", "package")) {
+		l.imports = true
+	}
+	if l.function == nil && !l.imports {
+		l.defines = functionName(l.tokens)
+		if l.defines != "" {
+			l.function = l
+		}
+	}
+}
+
+// functionName returns the name of the function that these tokens begin to define, if they do.
+func functionName(tokens []token) string {
+	keyword := slices.IndexFunc(tokens, func(t token) bool { return t.is("func", "function", "def", "fn", "fun") })
+	opensBody := tokens[len(tokens)-1].is("{")
+	if tokens[0].is("if", "for", "while", "switch", "}", "type") || (keyword < 0 && !opensBody) {
+		return ""
+	}
+	depth := 0
+	for i, t := range tokens[:len(tokens)-1] {
+		depth += t.nesting()
+		next := tokens[i+1]
+		assigned := next.is("=", ":") && (keyword > i || tokens[max(0, len(tokens)-2)].is("=>"))
+		switch {
+		case t.is("def") && next.isName():
+			return next.text
+		case depth == 0 && t.isName() && (assigned || next.is("(") || (keyword == i-1 && next.is("[", "<"))):
+			if keyword > i && !opensBody {
+				return "" // a field whose type is a function
+			}
+			return t.text
+		}
+	}
+	return ""
+}
+
+// scoped returns an identifier's name as a local of the line's function, and as a name of the file.
+func (l *line) scoped(file, text string) name {
+	if l.function == nil {
+		return name{file: file, text: text}
+	}
+	return name{file: file, function: l.function.defines, text: text}
+}
+
+// declared guesses which names some lines declare.
+func declared(file string, lines []*line) names {
+	found := names{}
+	for _, l := range lines {
+		assignment := slices.IndexFunc(l.tokens, func(t token) bool { return t.is("=", ":=") })
+		inSignature := l.defines != "" || (l.continues && l.parent != nil && l.parent.defines != "")
+		for i, t := range l.tokens {
+			switch {
+			case l.imports:
+				for _, text := range words(t.text) {
+					if !slices.Contains(keywords, text) {
+						found[l.scoped(file, text)] = true
+					}
+				}
+			case !t.isName():
+			case t.text == l.defines:
+				found[name{text: t.text}] = true
+			case inSignature && i > 0 && l.tokens[i-1].is("(", ",", "*", "**") || inSignature && i == 0:
+				found[l.scoped(file, t.text)] = true
+			case inSignature:
+			case l.declaresAt(i, assignment):
+				isAttribute := i > 0 && l.tokens[i-1].is(".")
+				if l.function == nil || isAttribute {
+					found[name{text: t.text}] = true
+				} else {
+					found[l.scoped(file, t.text)] = true
+				}
+			}
+		}
+	}
+	return found
+}
+
+// declaresAt says whether the name at an index follows a keyword that declares, is assigned to, or is a field.
+func (l *line) declaresAt(i, assignment int) bool {
+	if i > 0 && l.tokens[i-1].is("class", "type", "struct", "interface", "enum", "trait", "const", "let", "var", "val") {
+		return true
+	}
+	if i < assignment && !l.continues && l.tokens[i+1].is("=", ":=", ",") {
+		return i == 0 || !l.tokens[i-1].is("(", ".") || (i == 2 && l.first().is("self", "this", "exports"))
+	}
+	if i > 0 || l.parent == nil {
+		return false
+	}
+	block := l.parent
+	return block.first().is("type") || (block.first().is("const", "var") && block.last().is("(") && len(block.tokens) == 2)
+}
+
+// used returns every name that the identifiers of some lines may stand for.
+func used(file string, lines []*line) names {
+	found := names{}
+	for _, l := range lines {
+		for _, t := range l.tokens {
+			if t.isName() {
+				found[name{text: t.text}] = true
+				found[name{file: file, text: t.text}] = true
+				found[l.scoped(file, t.text)] = true
+			}
+		}
+	}
+	return found
+}
+
+func (n names) without(others names) names {
+	maps.DeleteFunc(n, func(key name, _ bool) bool { return others[key] })
+	return n
+}
+
+func words(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) })
+}
