@@ -124,6 +124,11 @@ func parseMode(digits string) (Mode, bool) {
 	return 0, false
 }
 
+// SafePath reports whether a tree may have a file at that path.
+func SafePath(path string) bool {
+	return !slices.ContainsFunc(strings.Split(path, "/"), func(name string) bool { return !safeName(name) })
+}
+
 func safeName(name string) bool {
 	if name == "" || name == "." || name == ".." || strings.EqualFold(name, ".git") {
 		return false

@@ -2,7 +2,6 @@ package committree
 
 import (
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,7 +51,7 @@ func isGitDir(name string) bool { return strings.EqualFold(name, ".git") }
 // CheckCarried refuses a carried path that would replace anything of the commit.
 func (l *Listing) CheckCarried(carried []string) error {
 	for _, name := range carried {
-		if slices.Contains(l.dirs, name) || l.hasFileAtOrAbove(name) {
+		if l.hasDir(name) || l.hasFileAtOrAbove(name) {
 			return record.Because(record.BadTree,
 				"--carry %q would replace files of %s", name, l.Commit().Hash.Short()).
 				Try("carry only what git does not track, such as node_modules")
@@ -62,7 +61,7 @@ func (l *Listing) CheckCarried(carried []string) error {
 }
 
 func (l *Listing) hasFileAtOrAbove(name string) bool {
-	for ; name != "."; name = path.Dir(name) {
+	for ; name != ""; name = parentOf(name) {
 		if l.hasFile(name) {
 			return true
 		}

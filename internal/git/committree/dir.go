@@ -35,6 +35,9 @@ func (d *Dir) Write(ctx context.Context, next *Listing) error {
 }
 
 func (d *Dir) replace(ctx context.Context, previous, next *Listing) error {
+	if err := next.checkEdits(); err != nil {
+		return err
+	}
 	if previous == nil {
 		previous = &Listing{}
 		if err := os.RemoveAll(d.Path); err != nil {
@@ -106,7 +109,7 @@ func changed(files, others []file) []file {
 		for len(others) > 0 && others[0].path < f.path {
 			others = others[1:]
 		}
-		if len(others) == 0 || others[0].path != f.path || others[0].version != f.version {
+		if len(others) == 0 || others[0].path != f.path || !others[0].alike(f) {
 			differing = append(differing, f)
 		}
 	}

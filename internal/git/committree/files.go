@@ -14,7 +14,7 @@ func (l *Listing) Files() fs.FS { return git.NewFS(listingSource{l}) }
 type listingSource struct{ *Listing }
 
 func (l listingSource) Entry(path string) (git.Entry, error) {
-	if slices.Contains(l.dirs, path) {
+	if l.hasDir(path) {
 		return git.Entry{Mode: git.ModeTree}, nil
 	}
 	return git.Entry{Mode: l.fileAt(path).mode}, nil

@@ -46,7 +46,8 @@ func ParseGlobs(typed []string) (Globs, error) {
 	return globs, nil
 }
 
-func (g Globs) pick(name string) bool {
+// Pick reports whether one of the globs covers a path.
+func (g Globs) Pick(name string) bool {
 	return slices.ContainsFunc(g, func(one glob) bool { return one.Covers(name) })
 }
 
@@ -70,14 +71,14 @@ func (g Graft) Len() int { return len(g.files) }
 
 // Graft takes the files from a commit.
 func (l *Listing) Graft(globs Globs) Graft {
-	unpicked := func(f file) bool { return !globs.pick(f.path) }
+	unpicked := func(f file) bool { return !globs.Pick(f.path) }
 	return Graft{globs: globs, files: slices.DeleteFunc(slices.Clone(l.files), unpicked)}
 }
 
 // With returns the listing with the graft's files in place of its own that the globs pick. Its own
 // that the other side lacks go too: beside a renamed copy, they might not build.
 func (l *Listing) With(graft Graft) *Listing {
-	kept := slices.DeleteFunc(slices.Clone(l.files), func(f file) bool { return graft.globs.pick(f.path) })
+	kept := slices.DeleteFunc(slices.Clone(l.files), func(f file) bool { return graft.globs.Pick(f.path) })
 	return l.merge(kept, graft.files)
 }
 
@@ -104,9 +105,4 @@ func (l *Listing) merge(kept, added []file) *Listing {
 	merged.dirs = slices.Sorted(maps.Keys(dirs))
 	merged.files = slices.SortedFunc(slices.Values(slices.Concat(kept, added)), byPath)
 	return &merged
-}
-
-// SameFiles reports whether two listings would be written alike.
-func (l *Listing) SameFiles(other *Listing) bool {
-	return len(l.files) == len(other.files) && len(changed(l.files, other.files)) == 0
 }

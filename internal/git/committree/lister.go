@@ -23,6 +23,14 @@ type Lister struct {
 // New returns a Lister for a repository, which must stay open for as long as listings are used.
 func New(repo *git.Repository) *Lister { return &Lister{repo: repo} }
 
+// resultOr returns the record.Result that err holds, if it holds one.
+func resultOr(err error, otherwise record.Result) record.Result {
+	if result, ok := errors.AsType[record.Result](err); ok {
+		return result
+	}
+	return otherwise
+}
+
 // refusal tells what must be fetched, and trouble with the host, from a tree that is at fault itself.
 func (l *Lister) refusal(commit git.Hash, err error) record.Result {
 	if result, ok := errors.AsType[record.Result](err); ok {

@@ -1,6 +1,7 @@
 package committree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,16 +26,31 @@ const (
 	writePatience = 10 * time.Minute
 )
 
-// A Listing is all that a checkout of one commit holds. It does not change once it is made.
+var (
+	errTooDeep      = fmt.Errorf("its directories nest deeper than the limit of %d", maxDepth)
+	errTooManyBytes = fmt.Errorf("its files together are larger than the limit of %s", input.Size(maxBytes))
+)
+
+// A Listing is all that a checkout of one commit holds, perhaps with edits. It does not change once it is made.
 type Listing struct {
 	lister *Lister
-	// dirs has each directory before those inside it.
+	// dirs is sorted, so each directory comes before those inside it.
 	dirs []string
 	// files is sorted by path.
 	files []file
 	// modules is the repository itself, and then its submodules.
 	modules []*module
 	bytes   int64
+	// rules has an entry for each directory of the commit. The top is "".
+	rules map[string]dirRules
+	// committed is the commit's own listing, if this one was made from it by edits.
+	committed *Listing
+}
+
+// dirRules say how the files of a directory are stored.
+type dirRules struct {
+	module     *module
+	attributes *gitrules.Attributes
 }
 
 // A file is a regular file or a symlink.
@@ -45,13 +61,21 @@ type file struct {
 	// size is the blob's, or that of the content in LFS.
 	size    int64
 	pointer *gitrules.Pointer
-	// content is set for a file that comes from the working tree, and for a small one while it is being written.
+	// content is set for a blob that the repository may lack, and for a small one while it is being written.
 	content []byte
 }
 
 func byPath(a, b file) int { return strings.Compare(a.path, b.path) }
 
-// A version is equal for two files that are written alike.
+// alike reports whether two files are written the same, whatever attributes they have that make no difference.
+func (f file) alike(other file) bool {
+	sameLineEnds := f.conversion.CRLF == other.conversion.CRLF &&
+		(!f.conversion.CRLF || f.conversion.Text == other.conversion.Text)
+	sameFilters := f.conversion.Ident == other.conversion.Ident && (f.pointer == nil) == (other.pointer == nil)
+	return f.mode == other.mode && f.hash == other.hash && sameLineEnds && sameFilters
+}
+
+// A version is what a tree and its attributes say of a file.
 type version struct {
 	mode       git.Mode
 	hash       git.Hash
@@ -81,7 +105,7 @@ func (l *Listing) Bytes() int64 { return l.bytes }
 type builder struct {
 	ctx context.Context
 	*Listing
-	pathBytes int
+	paths pathCount
 }
 
 // List reads and checks a commit's trees, and finds out that every file's content is at hand.
@@ -89,7 +113,8 @@ func (l *Lister) List(ctx context.Context, hash git.Hash) (*Listing, error) {
 	tooSlow := fmt.Errorf("listing its files took more than the limit of %s", listPatience)
 	ctx, cancel := context.WithTimeoutCause(ctx, listPatience, tooSlow)
 	defer cancel()
-	b := &builder{ctx: ctx, Listing: &Listing{lister: l, files: make([]file, 0, len(l.sizes))}}
+	listing := &Listing{lister: l, files: make([]file, 0, len(l.sizes)), rules: map[string]dirRules{}}
+	b := &builder{ctx: ctx, Listing: listing}
 	if err := b.addModule("", l.repo, hash); err != nil {
 		return nil, l.refusal(hash, err)
 	}
@@ -97,6 +122,7 @@ func (l *Lister) List(ctx context.Context, hash git.Hash) (*Listing, error) {
 		return nil, l.refusal(hash, err)
 	}
 	slices.SortFunc(b.files, byPath)
+	slices.Sort(b.dirs)
 	return b.Listing, nil
 }
 
@@ -115,7 +141,7 @@ func (b *builder) addModule(top string, repo *git.Repository, hash git.Hash) err
 
 func (b *builder) addTree(m *module, dir string, hash git.Hash, outer *gitrules.Attributes) error {
 	if strings.Count(dir, "/") >= maxDepth {
-		return fmt.Errorf("its directories nest deeper than the limit of %d", maxDepth)
+		return errTooDeep
 	}
 	entries, err := m.repo.Tree(b.ctx, hash)
 	if err != nil {
@@ -126,9 +152,10 @@ func (b *builder) addTree(m *module, dir string, hash git.Hash, outer *gitrules.
 	if err != nil {
 		return err
 	}
+	b.rules[dir] = dirRules{module: m, attributes: attributes}
 	for _, entry := range entries {
 		path := join(dir, entry.Name)
-		if err := b.admit(path); err != nil {
+		if err := cmp.Or(b.paths.admit(path), context.Cause(b.ctx)); err != nil {
 			return err
 		}
 		if err := b.addEntry(m, path, entry, attributes); err != nil {
@@ -138,18 +165,24 @@ func (b *builder) addTree(m *module, dir string, hash git.Hash, outer *gitrules.
 	return nil
 }
 
-// admit counts one more path against the limits.
-func (b *builder) admit(path string) error {
-	b.pathBytes += len(path)
+// A pathCount holds the paths of a listing to the limits.
+type pathCount struct{ entries, bytes int }
+
+// admit counts one more path.
+func (c *pathCount) admit(path string) error {
+	c.entries++
+	c.bytes += len(path)
 	switch {
-	case len(b.files)+len(b.dirs) >= maxEntries:
+	case strings.Count(path, "/") > maxDepth:
+		return errTooDeep
+	case c.entries > maxEntries:
 		return fmt.Errorf("it has more files and directories than the limit of %d", maxEntries)
 	case len(path) > maxPath:
 		return fmt.Errorf("the path %.80q... is longer than the limit of %d bytes", path, maxPath)
-	case b.pathBytes > maxPathBytes:
+	case c.bytes > maxPathBytes:
 		return fmt.Errorf("its paths together are longer than the limit of %s", input.Size(maxPathBytes))
 	}
-	return context.Cause(b.ctx)
+	return nil
 }
 
 func (b *builder) addEntry(m *module, path string, entry git.Entry, attributes *gitrules.Attributes) error {

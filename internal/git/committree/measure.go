@@ -5,7 +5,6 @@ import (
 
 	"fornax-acquire-exec/internal/git"
 	"fornax-acquire-exec/internal/git/gitrules"
-	"fornax-acquire-exec/internal/input"
 )
 
 // measure learns each file's size from its header, so that a tree which expands hugely is refused unwritten.
@@ -22,7 +21,7 @@ func (b *builder) measure() error {
 			return fmt.Errorf("%q: %w", f.path, err)
 		}
 		if f.size > maxBytes-b.bytes {
-			return fmt.Errorf("its files together are larger than the limit of %s", input.Size(maxBytes))
+			return errTooManyBytes
 		}
 		b.bytes += f.size
 	}

@@ -78,7 +78,7 @@ func (g *gatherer) directory(dir string, ignores *gitrules.Ignores, ignored bool
 		case isIgnored && !g.base.hasFile(name) && !slices.Contains(g.base.dirs, name):
 		case found.IsDir():
 			err = g.directory(name, ignores, isIgnored)
-		case g.graft.globs.pick(name):
+		case g.graft.globs.Pick(name):
 			err = g.take(name, found.Type())
 		}
 		if err != nil {

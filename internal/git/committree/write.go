@@ -32,7 +32,7 @@ func (l *Listing) createAll(ctx context.Context, root *os.Root, files []file) er
 func prefetch(ctx context.Context, batch []file) error {
 	small := map[*git.Repository][]*file{}
 	for i, f := range batch {
-		if f.module != nil && f.pointer == nil && f.size <= maxPrefetched {
+		if f.content == nil && f.module != nil && f.pointer == nil && f.size <= maxPrefetched {
 			small[f.module.repo] = append(small[f.module.repo], &batch[i])
 		}
 	}

@@ -38,6 +38,6 @@ func ReadPointer(ctx context.Context, repo *git.Repository, blob git.Hash) (Poin
 	if err != nil {
 		return Pointer{}, false, err
 	}
-	pointer, ok := parsePointer(text)
+	pointer, ok := ParsePointer(text)
 	return pointer, ok, nil
 }

@@ -178,7 +178,7 @@ func FuzzRules(f *testing.F) {
 			conversion := attributes.Conversion(file)
 			assert.False(t, conversion.CRLF && conversion.Text == TextNever)
 		}
-		if pointer, ok := parsePointer([]byte(text)); ok {
+		if pointer, ok := ParsePointer([]byte(text)); ok {
 			assert.True(t, filepath.IsLocal(pointer.Path()))
 		}
 	})

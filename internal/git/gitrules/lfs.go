@@ -23,7 +23,11 @@ var pointerSyntax = sync.OnceValue(func() *regexp.Regexp {
 		`((?:ext-.*\n)*)oid sha256:([0-9a-f]{64})\r?\nsize ([0-9]{1,18})\s*$`)
 })
 
-func parsePointer(blob []byte) (Pointer, bool) {
+// ParsePointer returns false for a blob that is not a pointer.
+func ParsePointer(blob []byte) (Pointer, bool) {
+	if len(blob) > MaxPointerBytes {
+		return Pointer{}, false
+	}
 	fields := pointerSyntax().FindSubmatch(blob)
 	if fields == nil {
 		return Pointer{}, false

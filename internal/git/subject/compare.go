@@ -195,7 +195,7 @@ func (c *comparison) untracked(at location, found fs.DirEntry) error {
 		c.noteIgnored(at, found)
 	case found.IsDir():
 		return c.directory(at, nil)
-	case found.Type().IsRegular() && isLeftover(at):
+	case found.Type().IsRegular() && IsLeftover(at.repo.top, at.path):
 		c.sawIgnored = true
 	default:
 		c.differs(at, "is untracked")

@@ -33,12 +33,13 @@ var leftovers = sync.OnceValue(func() map[string]*regexp.Regexp {
 	return compiled
 })
 
-// isLeftover reports whether an untracked file is one that a known tool left in its own directory.
-func isLeftover(file location) bool {
-	for dir := path.Dir(file.path); dir != "."; dir = path.Dir(dir) {
+// IsLeftover reports whether an untracked file, given from the top of a checkout, is one that a known tool left
+// in its own directory.
+func IsLeftover(top, file string) bool {
+	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
 		written, known := leftovers()[path.Base(dir)]
-		if known && written.MatchString(strings.TrimPrefix(file.path, dir+"/")) {
-			_, err := os.Lstat(path.Join(file.repo.top, dir, ".gitignore"))
+		if known && written.MatchString(strings.TrimPrefix(file, dir+"/")) {
+			_, err := os.Lstat(path.Join(top, dir, ".gitignore"))
 			return err == nil // without it, git calls the file untracked too
 		}
 	}
