@@ -2,7 +2,6 @@ package roles
 
 import (
 	"bytes"
-	"path"
 	"regexp"
 	"slices"
 )
@@ -11,11 +10,8 @@ import (
 const quoted = `(?:"([^"\\\n$%#]+)"|'([^'\\\n$%]+)'|` + "`([^`\\\\\\n$%]+)`)"
 
 // declarations are how each language declares a test. The group that matches is its name.
-var declarations = []struct {
-	extensions []string
-	pattern    *regexp.Regexp
-}{
-	{[]string{".go"}, regexp.MustCompile(`(?m)^func ((?:Test|Fuzz)\w*)\(\w+ \*\w+\.[TF]\)`)},
+var declarations = []textPattern{
+	{[]string{".go"}, regexp.MustCompile(`(?m)^func ((?:Test|Fuzz)[\pL\pN_]*)\(\w+ \*\w+\.[TF]\)`)},
 	{[]string{".py", ".rb"}, regexp.MustCompile(`(?m)^[ \t]*(?:async )?def (test\w*)`)},
 	{scriptExtensions, regexp.MustCompile(`(?m)^[ \t]*(?:await )?(?:it|test|specify)` +
 		`(?:\.(?:only|serial|concurrent))?\(\s*` + quoted + `\s*,`)},
@@ -23,22 +19,20 @@ var declarations = []struct {
 	{[]string{".rs"}, regexp.MustCompile(`(?m)^[ \t]*#\[(?:\w+::)*test\b[^\]]*\]\s*(?:#\[[^\]]*\]\s*)*` +
 		`(?:pub )?(?:async )?fn (\w+)`)},
 	{[]string{".java", ".kt", ".groovy"}, regexp.MustCompile(`(?m)^[ \t]*@(?:Parameterized|Repeated)?Test\b` +
-		"[^;]*?\\b(?:void|fun)\\s+(?:(\\w+)|`([^`\\n]+)`)\\s*\\(")},
+		"[^;]{0,300}?\\b(?:void|fun)\\s+(?:(\\w+)|`([^`\\n]+)`)\\s*\\(")},
 	{[]string{".php"}, regexp.MustCompile(`(?m)^[ \t]*(?:public )?function (test\w*)|` +
-		`(?:@test\b|#\[Test\])[^;{]*?\bfunction (\w+)`)},
+		`(?:@test\b|#\[Test\])[^;{]{0,300}?\bfunction (\w+)`)},
 	{[]string{".php"}, regexp.MustCompile(`(?m)^[ \t]*(?:it|test)\(\s*` + quoted + `\s*,`)},
 	{[]string{".bats"}, regexp.MustCompile(`(?m)^[ \t]*@test\s+` + quoted)},
 }
 
-var scriptExtensions = []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"}
-
 // Declared lists, sorted, the tests that a file's text seems to declare, as the names or the last parts of the names
 // that runners report. It goes by patterns, so it misses tests whose names are computed.
 func Declared(name string, text []byte) []string {
-	text = bytes.TrimPrefix(text, []byte(byteOrderMark))
+	text = decoded(text)
 	var names []string
 	for _, declaration := range declarations {
-		if !slices.Contains(declaration.extensions, path.Ext(name)) {
+		if !declaration.isFor(name) {
 			continue
 		}
 		for _, groups := range declaration.pattern.FindAllSubmatch(text, -1) {
@@ -48,5 +42,3 @@ func Declared(name string, text []byte) []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
-
-const byteOrderMark = "\ufeff"

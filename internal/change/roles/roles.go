@@ -28,7 +28,7 @@ type Change struct {
 type Sorting struct {
 	Code, Tests, Harness []string
 	Mixed                map[string]Halves
-	// Unchecked are code files whose inline tests changed and could not be split from the code.
+	// Unchecked are the files whose judge may have changed, and could not be split from their code.
 	Unchecked []string
 }
 
@@ -47,12 +47,44 @@ const (
 
 // Sort gives each changed path its role.
 func Sort(change Change) Sorting {
+	base := newTree(change.Base)
+	side := newTree(change.Side)
+	s := sorter{
+		Change:      change,
+		base:        base,
+		side:        side,
+		baseNames:   namedFiles(change, base, base),
+		sideNames:   namedFiles(change, side, base),
+		suites:      suiteNames(change),
+		testModules: map[treeFile]map[string]bool{},
+	}
 	sorting := Sorting{Mixed: map[string]Halves{}}
-	s := sorter{Change: change, base: newTree(change.Base), side: newTree(change.Side)}
 	for _, name := range change.Paths {
-		sorting.add(name, s.roleOf(name))
+		whole := s.roleOf(name)
+		claimed := s.sideNames.roleOf(name)
+		switch {
+		case whole != code:
+			sorting.add(name, whole)
+		case claimed != code:
+			s.addClaimed(name, claimed, &sorting)
+		default:
+			s.split(name, &sorting)
+		}
 	}
 	return sorting
+}
+
+// addClaimed sorts a file that only the side's config calls part of the judge. If the base had it as code, both mixed
+// trees get the side's text: as code alone it could hide a rig, and as the judge alone a regression.
+func (s *sorter) addClaimed(name string, claimed role, sorting *Sorting) {
+	sorting.add(name, claimed)
+	if !s.base.has(name) {
+		return
+	}
+	if text, err := s.side.read(name); err == nil {
+		sorting.add(name, code)
+		sorting.Mixed[name] = Halves{BaseCodeSideTests: text, SideCodeBaseTests: text}
+	}
 }
 
 func (s *Sorting) add(name string, r role) {
@@ -68,15 +100,24 @@ func (s *Sorting) add(name string, r role) {
 
 type sorter struct {
 	Change
-	base, side *tree
+	base, side           *tree
+	baseNames, sideNames names
+	suites               map[string]bool
+	// testModules remembers the modules that a Rust file declares for tests only.
+	testModules map[treeFile]map[string]bool
 }
 
+// roleOf is the role of a file as a whole. What it calls code may yet be split.
 func (s *sorter) roleOf(name string) role {
 	switch {
-	case harnessFiles.has(name):
+	case harnessFiles.has(name), s.shadowsRunner(name):
 		return harness
-	case s.IsTest != nil && s.IsTest(name), testFiles.has(name), likelyTestFiles.has(name):
+	case s.IsTest != nil && s.IsTest(name):
+		return tests
+	case isDependencyList(name):
+		return code
+	case s.isConventionalTest(name), s.isSuite(name), s.isInTestModule(name):
 		return tests
 	}
-	return code
+	return s.baseNames.roleOf(name)
 }
