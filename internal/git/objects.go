@@ -56,16 +56,20 @@ func (r *Repository) CopyBlob(ctx context.Context, w io.Writer, hash Hash, limit
 		if err := found.check(KindBlob, hash, limit); err != nil {
 			return err
 		}
-		sum := hash.Format().New()
-		sum.Write(KindBlob.Header(found.size))
-		if _, err := io.Copy(io.MultiWriter(w, sum), content); err != nil {
-			return err
-		}
-		if Sum(sum) != hash {
-			return wrongHash(hash)
-		}
-		return nil
+		return copyChecked(w, content, hash, found.size)
 	})
+}
+
+func copyChecked(w io.Writer, blob io.Reader, hash Hash, size int64) error {
+	sum := hash.Format().New()
+	sum.Write(KindBlob.Header(size))
+	if _, err := io.Copy(io.MultiWriter(w, sum), blob); err != nil {
+		return err
+	}
+	if Sum(sum) != hash {
+		return wrongHash(hash)
+	}
+	return nil
 }
 
 // Sizes returns the sizes that objects of one kind claim, without reading them.

@@ -19,14 +19,15 @@ const (
 	maxRefBytes = 256 << 20
 )
 
-// privateConfig has git believe no index of the objects but each pack's own, stream large files, and take
-// an abbreviated hash for a commit's if it can.
+// privateConfig has git believe no index of the objects but each pack's own, stream large files, take
+// an abbreviated hash for a commit's if it can, and read no user's attributes.
 const privateConfig = `[core]
 	bare = true
 	commitGraph = false
 	multiPackIndex = false
 	bigFileThreshold = 16m
 	disambiguate = committish
+	attributesFile = /dev/null
 `
 
 const reftableConfig = "[core]\n\trepositoryformatversion = 1\n[extensions]\n\trefstorage = reftable\n"

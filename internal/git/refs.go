@@ -9,12 +9,10 @@ import (
 	"fornax-acquire-exec/internal/git/gitcmd"
 	"fornax-acquire-exec/internal/git/gitdir"
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/record"
 )
 
-const (
-	maxOutput  = 64 << 20
-	maxShallow = 16 << 20
-)
+const maxShallow = 16 << 20
 
 // Head returns the commit that is checked out, and its branch unless the head is detached. It starts git only for
 // the reftable format.
@@ -23,7 +21,7 @@ func (r *Repository) Head(ctx context.Context) (commit Hash, branch string, err 
 	if !errors.Is(err, gitdir.ErrNeedsGit) {
 		return Hash(recorded), branch, err
 	}
-	output, err := r.output(ctx, gitcmd.Head)
+	output, err := r.run(ctx, r.withRefs, gitcmd.Head, nil)
 	if err != nil {
 		return "", "", err
 	}
@@ -39,34 +37,36 @@ func (r *Repository) Head(ctx context.Context) (commit Hash, branch string, err 
 }
 
 // Tags returns the tags as the lines of a packed-refs file.
-func (r *Repository) Tags(ctx context.Context) (string, error) { return r.output(ctx, gitcmd.Tags) }
+func (r *Repository) Tags(ctx context.Context) (string, error) {
+	return r.run(ctx, r.withRefs, gitcmd.Tags, nil)
+}
+
+// DefaultBranch returns the full name of the clone's default branch. Its errors are record.Results.
+func (r *Repository) DefaultBranch() (string, error) {
+	output, err := r.run(r.ctx, r.withRefs, gitcmd.DefaultBranches, nil)
+	if result, ok := errors.AsType[record.Result](err); ok {
+		return "", result
+	}
+	if err != nil {
+		return "", record.Because(record.BadCommit, "the default branch cannot be read: %v", err)
+	}
+	branches := map[string]string{}
+	for line := range strings.SplitSeq(output, "\n") {
+		ref, target, _ := strings.Cut(line, " ")
+		branches[ref] = cmp.Or(target, ref)
+	}
+	for _, ref := range gitcmd.DefaultBranchRefs {
+		if branch, exists := branches[ref]; exists {
+			return branch, nil
+		}
+	}
+	return "", record.Because(record.UnknownCommit,
+		"this clone has no default branch: there is no origin/HEAD, and no main or master").
+		Try("fetch the branch that the change would be merged into, and name it with --base")
+}
 
 // Shallow returns the commits whose parents a shallow clone left out.
 func (r *Repository) Shallow() []Hash {
 	text, _ := input.File(input.Inside(r.Common), "shallow", maxShallow) // without the file there are none
-	var commits []Hash
-	for word := range strings.FieldsSeq(string(text)) {
-		if commit, ok := ParseHash(word); ok {
-			commits = append(commits, commit)
-		}
-	}
-	return commits
-}
-
-// output runs a command that reads the refs and takes no input.
-func (r *Repository) output(ctx context.Context, command gitcmd.Command) (string, error) {
-	call, err := r.withRefs()
-	if err != nil {
-		return "", err
-	}
-	call.Command = command
-	ctx, cancel := context.WithTimeoutCause(ctx, maxSilence, errSilent)
-	defer cancel()
-	process, err := r.options.Start(ctx, call)
-	if err != nil {
-		return "", err
-	}
-	output, readErr := input.Bytes(process.Stdout, maxOutput)
-	failure := explain(process.Stop())
-	return string(output), cmp.Or(context.Cause(ctx), readErr, failure)
+	return parseHashes(string(text))
 }

@@ -32,11 +32,14 @@ type Repository struct {
 	format Format
 	// objectDirs has the repository's own object directory, and then those that it borrows from.
 	objectDirs func() ([]string, error)
+	// withoutRefs is the private repository that has none of the checkout's refs. New objects are stored there.
+	withoutRefs func() (gitcmd.Call, error)
 	// withRefs is the private repository that has copies of the refs.
 	withRefs func() (gitcmd.Call, error)
 	// contents and sizes run in a private repository without refs, where a name can only mean an object.
 	contents, sizes, names *catFile
 	trees                  treeCache
+	encoder                LooseEncoder
 }
 
 // A session is what a repository shares with its submodules.
@@ -65,9 +68,9 @@ func (s *session) open(repo gitdir.Repo) *Repository {
 	r := &Repository{Repo: repo, session: s, format: objectFormat(repo)}
 	r.objectDirs = sync.OnceValues(r.findObjectDirs)
 	r.withRefs = sync.OnceValues(r.makeWithRefs)
-	withoutRefs := sync.OnceValues(r.makeWithoutRefs)
-	r.contents = &catFile{session: s, command: gitcmd.Contents, private: withoutRefs}
-	r.sizes = &catFile{session: s, command: gitcmd.Info, private: withoutRefs}
+	r.withoutRefs = sync.OnceValues(r.makeWithoutRefs)
+	r.contents = &catFile{session: s, command: gitcmd.Contents, private: r.withoutRefs}
+	r.sizes = &catFile{session: s, command: gitcmd.Info, private: r.withoutRefs}
 	r.names = &catFile{session: s, command: gitcmd.Info, private: r.withRefs}
 	return r
 }

@@ -1,7 +1,6 @@
 package committree
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -122,7 +121,7 @@ func (l *Listing) edited(edits map[string]file) *Listing {
 	slices.SortFunc(put, byPath)
 
 	next := *l
-	next.committed = cmp.Or(l.committed, l)
+	next.committed = l.original()
 	next.files = make([]file, 0, len(l.files)+len(put))
 	for _, f := range l.files {
 		for len(put) > 0 && put[0].path < f.path {

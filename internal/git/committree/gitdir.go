@@ -1,8 +1,6 @@
 package committree
 
 import (
-	"bytes"
-	"compress/zlib"
 	"context"
 	"fmt"
 	"os"
@@ -94,20 +92,13 @@ func commitAlone(ctx context.Context, m *module) (map[string][]byte, error) {
 	for _, tree := range m.trees {
 		kinds[tree] = git.KindTree
 	}
-	compressor := zlib.NewWriter(nil)
+	var encoder git.LooseEncoder
 	for hash, kind := range kinds {
 		content, err := m.repo.Read(ctx, kind, hash, git.MaxInMemory)
 		if err != nil {
 			return nil, err
 		}
-		var loose bytes.Buffer
-		compressor.Reset(&loose)
-		fmt.Fprintf(compressor, "%s%s", kind.Header(int64(len(content))), content)
-		if err := compressor.Close(); err != nil {
-			return nil, err
-		}
-		name := string(hash)
-		files["objects/"+name[:2]+"/"+name[2:]] = loose.Bytes()
+		files[hash.LoosePath()] = encoder.Encode(kind, content)
 	}
 	return files, nil
 }

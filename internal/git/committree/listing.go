@@ -88,8 +88,11 @@ type module struct {
 	top    string
 	repo   *git.Repository
 	commit git.Commit
-	trees  []git.Hash
-	index  []indexEntry
+	// root is the tree that was listed. It is the commit's, unless a merge or a patch made it.
+	root git.Hash
+	// trees and index are always the commit's.
+	trees []git.Hash
+	index []indexEntry
 }
 
 // within returns a path of the listing as the module knows it.
@@ -110,33 +113,36 @@ type builder struct {
 
 // List reads and checks a commit's trees, and finds out that every file's content is at hand.
 func (l *Lister) List(ctx context.Context, hash git.Hash) (*Listing, error) {
+	commit, err := l.repo.Commit(hash)
+	if err != nil {
+		return nil, l.refusal(hash, err)
+	}
+	return l.listTree(ctx, commit, commit.Tree)
+}
+
+func (l *Lister) listTree(ctx context.Context, commit git.Commit, root git.Hash) (*Listing, error) {
 	tooSlow := fmt.Errorf("listing its files took more than the limit of %s", listPatience)
 	ctx, cancel := context.WithTimeoutCause(ctx, listPatience, tooSlow)
 	defer cancel()
 	listing := &Listing{lister: l, files: make([]file, 0, len(l.sizes)), rules: map[string]dirRules{}}
 	b := &builder{ctx: ctx, Listing: listing}
-	if err := b.addModule("", l.repo, hash); err != nil {
-		return nil, l.refusal(hash, err)
+	if err := b.addModule(&module{repo: l.repo, commit: commit, root: root}); err != nil {
+		return nil, l.refusal(commit.Hash, err)
 	}
 	if err := b.measure(); err != nil {
-		return nil, l.refusal(hash, err)
+		return nil, l.refusal(commit.Hash, err)
 	}
 	slices.SortFunc(b.files, byPath)
 	slices.Sort(b.dirs)
 	return b.Listing, nil
 }
 
-func (b *builder) addModule(top string, repo *git.Repository, hash git.Hash) error {
+func (b *builder) addModule(m *module) error {
 	if len(b.modules) > maxSubmodules {
 		return fmt.Errorf("it has more submodules than the limit of %d", maxSubmodules)
 	}
-	commit, err := repo.Commit(hash)
-	if err != nil {
-		return err
-	}
-	m := &module{top: top, repo: repo, commit: commit}
 	b.modules = append(b.modules, m)
-	return b.addTree(m, top, commit.Tree, nil)
+	return b.addTree(m, m.top, m.root, nil)
 }
 
 func (b *builder) addTree(m *module, dir string, hash git.Hash, outer *gitrules.Attributes) error {
@@ -209,7 +215,11 @@ func (b *builder) addEntry(m *module, path string, entry git.Entry, attributes *
 	if err != nil {
 		return err
 	}
-	return b.addModule(path, repo, entry.Hash)
+	commit, err := repo.Commit(entry.Hash)
+	if err != nil {
+		return err
+	}
+	return b.addModule(&module{top: path, repo: repo, commit: commit, root: commit.Tree})
 }
 
 func (l *Listing) unsupported(path, attribute string) record.Result {

@@ -35,7 +35,7 @@ func (b *builder) submodulePlaces(parent *module, path string) ([]gitdir.Repo, e
 	if repo, err := gitdir.Find(filepath.Join(b.lister.repo.Checkout(), path), b.lister.repo.Allowed); err == nil {
 		places = append(places, repo)
 	}
-	entries, err := parent.repo.Tree(b.ctx, parent.commit.Tree)
+	entries, err := parent.repo.Tree(b.ctx, parent.root)
 	if err != nil {
 		return nil, err
 	}

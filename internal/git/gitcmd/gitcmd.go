@@ -24,13 +24,47 @@ const (
 	Head Command = "head"
 	// Tags prints the hash and the full name of each tag.
 	Tags Command = "tags"
+	// DefaultBranches prints those of the DefaultBranchRefs that exist, each with the ref that it leads to, if any.
+	DefaultBranches Command = "default-branches"
+	// MergeBases prints the best common ancestors of BaseRef and SideRef.
+	MergeBases Command = "merge-bases"
+	// Merge prints the tree of the merge of SideRef into BaseRef, and then the paths that conflict.
+	Merge Command = "merge"
+	// Apply applies the patch on its input to the index.
+	Apply Command = "apply"
+	// ApplyUnprefixed is Apply for a patch whose paths have no prefixes, such as a/ and b/.
+	ApplyUnprefixed Command = "apply-unprefixed"
+	// WriteTree stores the index as a tree, and prints its hash.
+	WriteTree Command = "write-tree"
 )
+
+// The refs of a private repository by which git is told what to merge.
+const (
+	BaseRef = "refs/merge/base"
+	SideRef = "refs/merge/side"
+)
+
+// DefaultBranchRefs are where a clone's default branch may be, the likeliest first.
+var DefaultBranchRefs = []string{
+	"refs/remotes/origin/HEAD",
+	"refs/remotes/origin/main",
+	"refs/remotes/origin/master",
+	"refs/heads/main",
+	"refs/heads/master",
+}
 
 var arguments = map[Command][]string{
 	Contents: {"cat-file", "--batch"},
 	Info:     {"cat-file", "--batch-check"},
 	Head:     {"rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD"},
 	Tags:     {"for-each-ref", "--count=100000", "--format=%(objectname) %(refname)", "refs/tags"},
+
+	DefaultBranches: append([]string{"for-each-ref", "--format=%(refname) %(symref)"}, DefaultBranchRefs...),
+	MergeBases:      {"merge-base", "--all", BaseRef, SideRef},
+	Merge:           {"merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", BaseRef, SideRef},
+	Apply:           {"apply", "--cached", "--whitespace=nowarn", "-p1"},
+	ApplyUnprefixed: {"apply", "--cached", "--whitespace=nowarn", "-p0"},
+	WriteTree:       {"write-tree"},
 }
 
 // Argv is nil for a Command that is not one of ours.
@@ -58,6 +92,7 @@ func (c Call) Env() environ.Env {
 		"GIT_DIR":                filepath.Join(c.GitDir, c.Worktree),
 		"GIT_CONFIG_NOSYSTEM":    "1",
 		"GIT_CONFIG_GLOBAL":      "/dev/null",
+		"GIT_ATTR_NOSYSTEM":      "1",
 		"GIT_NO_REPLACE_OBJECTS": "1",
 		"GIT_NO_LAZY_FETCH":      "1",
 		"LC_ALL":                 "C",
