@@ -125,13 +125,13 @@ func TestRecipesThatGateABranch(t *testing.T) {
 			script := lastScript(t, w.recipe("recipes.md", heading, "yaml"))
 
 			w.sh(script)
-			assert.Regexp(t, `(?s)^## PASS: .*\| fixed \| 1 \|`, w.read(w.dir+"/"+report))
+			assert.Regexp(t, "(?s)^## PASS: .*\\*\\*fixed\\*\\*: [^\n]*\n\n- `m.TestAnswer`", w.read(w.dir+"/"+report))
 
 			w.sh(`git checkout -q cheat; rm -rf "$RUNNER_TEMP/fornax" ` + report)
 			gate := w.command("sh", "-ec", script)
 			out, _ := gate.CombinedOutput()
 			assert.Equal(t, record.ExitInconclusive, gate.ProcessState.ExitCode(), "%s", out)
-			assert.Regexp(t, "(?s)^## INCONCLUSIVE: .*\\*\\*lost\\*\\*\n\n- `m.TestAnswer`", w.read(w.dir+"/"+report))
+			assert.Regexp(t, "(?s)^## INCONCLUSIVE: .*\\*\\*lost\\*\\*: [^\n]*\n\n- `m.TestAnswer`", w.read(w.dir+"/"+report))
 		})
 	}
 }

@@ -43,6 +43,8 @@ func (f *ChangedFiles) count(files []string, noun string) string {
 
 func (f *ChangedFiles) fate(file string) string {
 	switch {
+	case file == prunedText:
+		return "changed" // every pruned path is in every list
 	case slices.Contains(f.Added, file):
 		return "added"
 	case slices.Contains(f.Deleted, file):

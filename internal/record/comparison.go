@@ -100,3 +100,23 @@ type WithTests struct {
 	Files  int         `json:"files"`
 	Result *BaseResult `json:"result,omitempty"`
 }
+
+// MayHideLoss reports whether a test of the base could be gone although the record's comparison does not list it.
+// A run that fails may have stopped early, and neither a wrapper nor -failfast says so. Only a pass of the base's test
+// files, on either side's code, shows that all of them were reached.
+func (r *Record) MayHideLoss() bool {
+	c := r.Comparison
+	switch {
+	case c == nil:
+		return true
+	case c.AtBase.reachedEveryTest():
+		return false
+	case c.Files == nil || len(c.Files.Unchecked) > 0:
+		return true // some of the base's tests were never tried on this side's code
+	case len(c.Files.Tests)+len(c.Files.Harness) == 0:
+		return r.Verdict != Pass // this side's test files are the base's
+	}
+	return !c.WithBaseTests.reachedEveryTest()
+}
+
+func (b *BaseResult) reachedEveryTest() bool { return b != nil && b.Verdict == Pass && !b.Partial }

@@ -4,10 +4,7 @@ package record
 // step. A bisect runs many commits, and a merge or a patch is no commit, so they speak for none.
 func (r *Record) ProvenCommit() Commit {
 	commit := r.Commit()
-	if !commit.Full() || r.Probe == Bisect {
-		return ""
-	}
-	if r.Subject != nil && (r.Subject.Source == FromMerge || r.Subject.Source == FromPatch) {
+	if !commit.Full() || r.Probe == Bisect || r.Subject.Combined() {
 		return ""
 	}
 	if r.Subject != nil && (r.Subject.Dirty == nil || *r.Subject.Dirty) {

@@ -59,3 +59,8 @@ type Subject struct {
 	// Note names a difference, or says why Dirty is unknown.
 	Note string `json:"note,omitempty"`
 }
+
+// Combined reports whether the code is a merge or a patched base, and so not that of Commit. It is false for nil.
+func (s *Subject) Combined() bool {
+	return s != nil && (s.Source == FromMerge || s.Source == FromPatch)
+}

@@ -140,7 +140,7 @@ func subjectFacts(subject *record.Subject) []fact {
 	case subject.IgnoredTruncated && len(subject.Ignored) > 0:
 		facts = append(facts, factf("ignored", "over %d paths could take part, such as %s",
 			len(subject.Ignored), subject.Ignored[0]))
-	case len(subject.Ignored) > 0 && subject.Source != record.FromCommit:
+	case len(subject.Ignored) > 0 && subject.Source != record.FromCommit && !subject.Combined():
 		facts = append(facts, factf("ignored", "%s: not in the commit, and could take part", some(subject.Ignored)))
 	}
 	return facts
@@ -154,6 +154,10 @@ func describeSubject(subject *record.Subject) string {
 	switch {
 	case subject.Commit == "":
 		return subject.Note
+	case subject.Source == record.FromMerge:
+		return at + ", but not alone: " + subject.Note
+	case subject.Source == record.FromPatch:
+		return fmt.Sprintf("%s with a patch applied, whose SHA-256 starts %.12s", at, subject.Patch)
 	case subject.Dirty == nil:
 		return at + ", perhaps changed: " + subject.Note
 	case *subject.Dirty:

@@ -29,6 +29,8 @@ type xmlSuite struct {
 	Hostname   string        `xml:"hostname,attr"`
 	Properties []xmlProperty `xml:"properties>property"`
 	Cases      []xmlCase     `xml:"testcase"`
+	// Change is the summary of a comparison and of a review, which a pass has no case for.
+	Change string `xml:"system-out,omitempty"`
 }
 
 type xmlCounts struct {
@@ -115,6 +117,9 @@ func newSuite(r *record.Record) xmlSuite {
 	if !tellTheVerdict(suite.Cases, r) {
 		suite.Cases = append(suite.Cases, verdictCase(r))
 	}
+	change := &summary{}
+	change.change(r)
+	suite.Change = change.String()
 	suite.count(suite.Cases)
 	return suite
 }

@@ -15,10 +15,11 @@ import (
 const (
 	factsBudget    = 6000
 	stepsBudget    = 3000
-	failuresBudget = 17000
+	failuresBudget = 16000
 	checksBudget   = 8000
-	baseBudget     = 1500
-	changeBudget   = 1500 // for each of a comparison's seven lists
+	changeBudget   = 5000
+	namesBudget    = 6000 // shared by a comparison's lists
+	oldTestsBudget = 2000
 	bisectBudget   = 3000
 	outputBudget   = 4000
 	sandboxBudget  = 2500
@@ -30,10 +31,11 @@ const (
 // Markdown presents a record for a ticket or a pull request, in GitHub's dialect.
 func Markdown(r *record.Record, options Options) string {
 	return strings.Join([]string{
-		opening(r),
+		fmt.Sprintf("## %s: %s\n", title(r), span(r.Message)),
+		section("The change", changeList(r)),
+		attemptSection(r),
 		section("Steps", stepList(r.Steps)),
 		section("Bisect", factList(bisectBudget, bisectFacts(r.Bisect))),
-		section("Comparison", comparisonTable(r.Comparison)),
 		section("Failures", failureList(r, options)),
 		section("Checks", checkList(r)),
 		section("End of the output", lastWithin(outputBudget, lastWords(r))),
@@ -58,12 +60,21 @@ func title(r *record.Record) string {
 	return word
 }
 
-func opening(r *record.Record) string {
+// attemptSection needs a heading only if it does not come first.
+func attemptSection(r *record.Record) string {
+	list := factList(factsBudget, attemptFacts(r))
+	if r.Comparison == nil && reviewFacts(r.Review) == nil {
+		return "\n" + list + "\n"
+	}
+	return section("The attempt", list)
+}
+
+func attemptFacts(r *record.Record) []fact {
 	facts := []fact{{"command", r.Summary()}}
 	if dir := directory(r.Command); dir != "." {
 		facts = append(facts, fact{"in", dir})
 	}
-	if commit := r.Commit(); commit != "" && r.CI == nil {
+	if commit := r.Commit(); commit != "" && r.CI == nil && !r.Subject.Combined() {
 		facts = append(facts, fact{"commit", string(commit)})
 	}
 	if r.Reason != "" {
@@ -82,7 +93,7 @@ func opening(r *record.Record) string {
 	if r.Hint != "" {
 		facts = append(facts, fact{"hint", strings.Join(strings.Fields(r.Hint), " ")})
 	}
-	return fmt.Sprintf("## %s: %s\n\n%s\n", title(r), span(r.Message), factList(factsBudget, facts))
+	return facts
 }
 
 func factList(budget int, facts []fact) string {
@@ -102,30 +113,25 @@ func stepList(steps []*record.Record) string {
 	return within(stepsBudget, items, len(items))
 }
 
-func comparisonTable(c *record.Comparison) string {
-	if c == nil {
-		return ""
-	}
-	var b strings.Builder
-	b.WriteString(factList(baseBudget, baseFacts(c)))
-	if c.Counts == nil {
-		return b.String()
-	}
-	b.WriteString("\n\n| Change | Tests | Meaning |\n|---|--:|---|\n")
-	for _, list := range changes(c) {
-		fmt.Fprintf(&b, "| %s | %d | %s |\n", list.name, list.total, list.meaning)
-	}
-	for _, list := range changes(c) {
-		if list.total == 0 {
-			continue
-		}
+// changeList tells of a comparison and of a review.
+func changeList(r *record.Record) string {
+	text := factList(changeBudget, slices.Concat(comparisonFacts(r), reviewFacts(r.Review))) + "\n\n"
+
+	lists := changes(r.Comparison, 2*mostChanges)
+	for _, list := range lists {
 		var items []string
 		for _, name := range list.tests {
 			items = append(items, "- "+span(string(name))+"\n")
 		}
-		fmt.Fprintf(&b, "\n**%s**\n\n%s\n", list.name, within(changeBudget, items, list.total))
+		names := within(namesBudget/len(lists), items, list.total)
+		text += fmt.Sprintf("**%s**: %s\n\n%s\n\n", list.name, list.meaning, names)
 	}
-	return b.String()
+
+	var items []string
+	for _, old := range oldFailures(r.Comparison) {
+		items = append(items, fmt.Sprintf("**%s** %s\n\n%s", old.label, span(old.text), block(old.why)))
+	}
+	return strings.TrimSpace(text + within(oldTestsBudget, items, len(items)))
 }
 
 func failureList(r *record.Record, options Options) string {

@@ -44,7 +44,7 @@ func TestMarkdownOfAFailure(t *testing.T) {
 		"<strong>commit</strong> <code>" + string(headSHA) + "</code>",
 		"<strong>command</strong> <code>go test ./...</code>",
 		"<strong>in</strong> <code>cmd</code>",
-		"<td>broken</td>\n<td style=\"text-align:right\">1</td>",
+		"<strong>changes</strong> <code>1 broken</code>",
 		"<li><code>api.TestLogin</code></li>",
 		"<strong>failed</strong> <code>api.TestLogin</code></p>\n<p><code>login_test.go:12: got 403</code></p>",
 		"got 403\nwant 200\n</code></pre>",
@@ -117,7 +117,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 
 func TestTheBudgetsAddUp(t *testing.T) {
 	const heading, fixedText = 4 * mostInline, 3000
-	sections := factsBudget + stepsBudget + failuresBudget + checksBudget + baseBudget + 7*changeBudget +
-		bisectBudget + outputBudget + sandboxBudget + verifyBudget
+	sections := factsBudget + stepsBudget + failuresBudget + checksBudget + changeBudget + namesBudget +
+		oldTestsBudget + bisectBudget + outputBudget + sandboxBudget + verifyBudget
 	assert.Less(t, heading+fixedText+sections, gitHubCommentLimit)
 }

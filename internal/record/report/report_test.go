@@ -96,6 +96,19 @@ func everything(text string, n int) *record.Record {
 		AllowedLost: names, Flaky: names, AtBase: &record.BaseResult{Message: text},
 		Counts: &record.ChangeCounts{Broken: n, Fixed: n, StillFailing: n, Added: n, Lost: n, AllowedLost: n, Flaky: n},
 	}
+	r.Comparison.Weakened = names
+	r.Comparison.Redefined = names
+	r.Comparison.AllowedRewritten = names
+	r.Comparison.Counts.Weakened = n
+	r.Comparison.Counts.Redefined = n
+	r.Comparison.Counts.AllowedRewritten = n
+	r.Comparison.OldFailures = r.Tests.Cases
+	r.Comparison.WithBaseTests = &record.BaseResult{Message: text, Output: masked}
+	r.Comparison.Files = &record.ChangedFiles{Code: words, Tests: words, Harness: words, Unchecked: words}
+	r.Review = &record.ChangeReview{Counts: &record.HunkCounts{Unnoticed: n}}
+	for _, file := range words {
+		r.Review.Hunks = append(r.Review.Hunks, record.Hunk{File: file, Line: 1, Result: record.Unnoticed})
+	}
 	r.Bisect = &record.Bisection{Culprit: headSHA, Author: text, Subject: text, Followed: names}
 	return r
 }
@@ -148,7 +161,7 @@ func TestTextShowsEachPart(t *testing.T) {
 			r.Subject.Source = record.FromCommit
 			r.Subject.Carried = []string{"vendor"}
 		},
-		"1 lost, 0 still failing, 0 fixed, 3000 added\n  lost      api.TestOld\n  added     api.TestNew\n" +
+		"1 lost, 3000 added\n  lost      api.TestOld\n  added     api.TestNew\n" +
 			"            and 2999 more\n": func(r *record.Record) {
 			r.Comparison = &record.Comparison{
 				Lost: []record.Masked{"api.TestOld"}, Added: []record.Masked{"api.TestNew"},

@@ -12,7 +12,7 @@ import (
 const (
 	mostFailures = 50
 	mostChecks   = 20
-	mostChanges  = 10
+	mostChanges  = 12 // in all of a comparison's lists
 	mostColumns  = 400
 )
 
@@ -105,9 +105,7 @@ func (s *summary) findings(r *record.Record) {
 	if r.CI != nil {
 		s.checks(r.CI.Checks)
 	}
-	if r.Comparison != nil {
-		s.comparison(r.Comparison)
-	}
+	s.change(r)
 	s.failures(r.Tests)
 	s.facts(runningFacts(r.Tests))
 	s.facts(bisectFacts(r.Bisect))
@@ -126,18 +124,20 @@ func (s *summary) failures(tests *record.Tests) {
 	s.more(total - len(named))
 }
 
-func (s *summary) comparison(c *record.Comparison) {
-	s.facts(baseFacts(c))
-	if c.Counts != nil {
-		s.field("changes", changeCounts(c))
-	}
-	for _, list := range changes(c) {
-		shown := list.tests[:min(len(list.tests), mostChanges)]
-		for _, name := range shown {
+// change tells of a comparison and of a review.
+func (s *summary) change(r *record.Record) {
+	s.facts(comparisonFacts(r))
+	for _, list := range changes(r.Comparison, mostChanges) {
+		for _, name := range list.tests {
 			s.field(list.label, string(name))
 		}
-		s.more(list.total - len(shown))
+		s.more(list.total - len(list.tests))
 	}
+	for _, old := range oldFailures(r.Comparison) {
+		s.field(old.label, old.text)
+		s.quote(old.why)
+	}
+	s.facts(reviewFacts(r.Review))
 }
 
 // checks relies on the most alarming coming first. Every failed check is listed.
