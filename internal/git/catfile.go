@@ -190,5 +190,10 @@ func explain(failure error) error {
 		return record.Because(record.TreeUnavailable, "this host's git is too old for the repository's format").
 			Try("install a newer git: reftable needs 2.45, and SHA-256 needs 2.29")
 	}
-	return fmt.Errorf("git failed: %.500s", failure.Error())
+	return gitFailure{complaints: failure.Error()}
 }
+
+// A gitFailure is git's exit with an error. Its message has only the start of what git said.
+type gitFailure struct{ complaints string }
+
+func (f gitFailure) Error() string { return fmt.Sprintf("git failed: %.500s", f.complaints) }

@@ -59,7 +59,10 @@ func (r *Repository) mergeTrees(ctx context.Context) (Merge, error) {
 	output, err := r.run(ctx, r.withoutRefs, gitcmd.Merge, nil)
 	fields := strings.Split(strings.TrimRight(output, "\x00"), "\x00")
 	tree, hasTree := ParseHash(fields[0])
+	failure, gitFailed := errors.AsType[gitFailure](err)
 	switch {
+	case err != nil && !gitFailed:
+		return Merge{}, err
 	case hasTree && len(fields) > 1:
 		return Merge{Conflicts: fields[1:]}, nil
 	case hasTree && err == nil:
@@ -69,16 +72,13 @@ func (r *Repository) mergeTrees(ctx context.Context) (Merge, error) {
 	case err == nil:
 		return Merge{}, fmt.Errorf("git's answer %.100q cannot be read", output)
 	}
-	return Merge{}, r.explainMerge(err)
+	return Merge{}, r.explainMerge(failure)
 }
 
-func (r *Repository) explainMerge(failure error) error {
-	if _, ofTheHost := errors.AsType[record.Result](failure); ofTheHost {
-		return failure
-	}
-	unrelated := strings.Contains(failure.Error(), "refusing to merge unrelated histories")
+func (r *Repository) explainMerge(failure gitFailure) error {
+	unrelated := strings.Contains(failure.complaints, "refusing to merge unrelated histories")
 	switch {
-	case strings.Contains(failure.Error(), "usage: git merge-tree"):
+	case strings.Contains(failure.complaints, "usage: git merge-tree"):
 		return record.Because(record.TreeUnavailable, "this host's git is too old to merge without a working tree").
 			Try("install git 2.38 or newer, or judge this side as it is, with --no-merge")
 	case unrelated && len(r.Shallow()) > 0:

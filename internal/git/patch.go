@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/transform"
 
@@ -49,8 +51,12 @@ func ParsePatch(saved []byte) (Patch, error) {
 	if err != nil {
 		return Patch{}, err
 	}
+	unprefixed := isUnprefixed(text)
+	if fromGit {
+		unprefixed = namesAPathTwice(text)
+	}
 	isEmpty := func(diff []byte) bool { return !fileHeader.Match(diff) } // a cover letter, or an empty commit
-	return Patch{diffs: slices.DeleteFunc(diffs, isEmpty), unprefixed: isUnprefixed(text, fromGit)}, nil
+	return Patch{diffs: slices.DeleteFunc(diffs, isEmpty), unprefixed: unprefixed}, nil
 }
 
 // HasCRLF reports whether the patch has a line of a file whose lines end in CRLF.
@@ -73,14 +79,36 @@ func splitSeries(text []byte) ([][]byte, error) {
 	return append(parts, text[from:]), nil
 }
 
-// isUnprefixed reports whether some file's old and new paths start in the same directory, which prefixes never do.
-func isUnprefixed(text []byte, fromGit bool) bool {
-	// Each group is a path's first directory, or is empty if the path has none.
-	paths := regexp.MustCompile(`(?m)^--- "?([^/\t\n]*/)?.*\n\+\+\+ "?([^/\t\n]*/)?.*\n@@ `)
-	if fromGit {
-		paths = regexp.MustCompile(`(?m)^diff --git "?([^/ \n]*/)?\S* "?([^/ \n]*/)?\S*$`)
+// namesAPathTwice reports whether one of git's headers is "diff --git PATH PATH", as --no-prefix makes them.
+func namesAPathTwice(text []byte) bool {
+	for _, match := range regexp.MustCompile(`(?m)^diff --git (.+)$`).FindAllSubmatch(text, -1) {
+		paths := match[1]
+		middle := len(paths) / 2
+		if bytes.Equal(paths[:middle], paths[middle+1:]) {
+			return true
+		}
 	}
-	return slices.ContainsFunc(paths.FindAllSubmatch(text, -1), func(match [][]byte) bool {
-		return bytes.Equal(match[1], match[2])
-	})
+	return false
 }
+
+// isUnprefixed reports whether some file's old and new paths start in the same directory, which prefixes never do.
+// If no file has two paths to compare, only a/ and b/ are taken for prefixes.
+func isUnprefixed(text []byte) bool {
+	header := regexp.MustCompile(`(?m)^--- "?([^\t\n]*).*\n\+\+\+ "?([^\t\n]*).*\n@@ `)
+	prefixed := false
+	for _, match := range header.FindAllSubmatch(text, -1) {
+		before, after := string(match[1]), string(match[2])
+		switch {
+		case before == os.DevNull || after == os.DevNull:
+			prefixed = prefixed || firstDir(before) == "a/" || firstDir(after) == "b/"
+		case firstDir(before) == firstDir(after) && firstDir(before) != "./":
+			return true
+		default:
+			prefixed = true
+		}
+	}
+	return !prefixed
+}
+
+// firstDir is "" for a path with no slash.
+func firstDir(path string) string { return path[:strings.IndexByte(path, '/')+1] }

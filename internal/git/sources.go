@@ -9,13 +9,14 @@ import (
 	"time"
 )
 
-const sourcesPatience = 5 * time.Minute
+// changePatience bounds applying a series, and checking the sources of a tree.
+const changePatience = 5 * time.Minute
 
 // CheckSources hashes what git may have read of some commits to make a tree: all that they have and it has not.
 // Git does not check what it merges or patches, and what it makes of a swapped object has a valid name.
 func (r *Repository) CheckSources(ctx context.Context, made Hash, commits ...Hash) error {
-	tooSlow := fmt.Errorf("checking the changed files took more than the limit of %s", sourcesPatience)
-	ctx, cancel := context.WithTimeoutCause(ctx, sourcesPatience, tooSlow)
+	tooSlow := fmt.Errorf("checking the changed files took more than the limit of %s", changePatience)
+	ctx, cancel := context.WithTimeoutCause(ctx, changePatience, tooSlow)
 	defer cancel()
 	s := sources{repo: r, seen: map[treePair]bool{}, blobs: map[Hash]bool{}}
 	for _, commit := range commits {

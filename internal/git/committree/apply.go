@@ -25,11 +25,8 @@ func (l *Lister) Apply(ctx context.Context, base *Listing, saved []byte) (Merged
 	if err != nil {
 		return Merged{}, badPatch(err)
 	}
-	if len(conflicts) > 0 && !patch.HasCRLF() {
-		return Merged{Conflicts: conflicts}, base.blameLineEnds(ctx, conflicts)
-	}
 	if len(conflicts) > 0 {
-		return Merged{Conflicts: conflicts}, nil
+		return Merged{Conflicts: conflicts}, base.blameLineEnds(ctx, patch, conflicts)
 	}
 	tree, err := l.repo.StoreIndex(ctx)
 	if err != nil {
@@ -48,13 +45,13 @@ func badPatch(err error) record.Result {
 	return resultOr(err, record.Because(record.BadTree, "the patch is refused: %v", err).Try(patchHint))
 }
 
-// blameLineEnds names the cause if a file that a patch does not fit has CRLF, and the patch has lost that.
-func (l *Listing) blameLineEnds(ctx context.Context, conflicts []string) error {
+// blameLineEnds returns an error that names the cause, if a patch and a file that it does not fit differ in line ends.
+func (l *Listing) blameLineEnds(ctx context.Context, patch git.Patch, conflicts []string) error {
 	for _, name := range conflicts {
 		blob, err := l.fileAt(name).blob(ctx, git.MaxInMemory)
-		if err == nil && bytes.Contains(blob, []byte("\r\n")) {
+		if err == nil && blob != nil && bytes.Contains(blob, []byte("\r\n")) != patch.HasCRLF() {
 			return record.Because(record.MergeConflict,
-				"the patch does not apply: the lines of %.200q end in CRLF, which the patch has not kept", name).
+				"the patch does not apply to %.200q, and only one of the two has lines that end in CRLF", name).
 				Try(patchHint)
 		}
 	}

@@ -15,6 +15,11 @@ const diverged = `seq 20 > old; echo 1 | tee gone tool; save; git branch side
 	git checkout -q side; sed -i 's/^19$/side/' old; rm gone; chmod +x tool; ln -s tool link; save
 `
 
+// swap stores the second object's content under the name of the first.
+const swap = `loose() { git rev-parse $1 | sed 's|..|.git/objects/&/|'; }
+	swap() { cp -f $(loose $2) $(loose $1); }
+`
+
 func (f *fixture) merge() (Merged, error) {
 	return f.lister.Merge(f.Context(), f.mustList("main"), f.worktree())
 }
@@ -88,10 +93,6 @@ func TestConflictsOfAMerge(t *testing.T) {
 }
 
 func TestMergesThatAreRefused(t *testing.T) {
-	// swap stores other content under the name of an object.
-	const swap = `loose() { git rev-parse $1 | sed 's|..|.git/objects/&/|'; }
-		swap() { cp -f $(loose $2) $(loose $1); }
-		`
 	for _, c := range []struct {
 		script string
 		reason record.Reason
@@ -103,6 +104,11 @@ func TestMergesThatAreRefused(t *testing.T) {
 				git branch -q main origin/main`,
 			record.UnknownCommit, "--unshallow",
 		},
+		{
+			diverged + `git config uploadpack.allowFilter true; git clone -q --filter=blob:none file://$PWD ../thin
+				cd ../thin; git checkout -q main; git checkout -q side`,
+			record.TreeUnavailable, "partial clone",
+		},
 		{swap + diverged + "swap side~1:old $(seq 21 | blob)", record.BadTree, "does not match its name"},
 		{swap + diverged + "swap main:lib/new $(seq 0 20 | blob)", record.BadTree, "does not match its name"},
 	} {
@@ -112,4 +118,24 @@ func TestMergesThatAreRefused(t *testing.T) {
 		assert.Equal(t, c.reason, result.Reason, c.script)
 		assert.Contains(t, result.Message+result.Hint, c.phrase)
 	}
+}
+
+func TestAMergeWithSubmodules(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, withSubmodule+`git branch side; echo 1 > theirs; save; git branch unmoved
+		git -C deps/lib checkout -q HEAD~1; save; git checkout -q side; git submodule -q update
+		echo 1 > ours; echo 3 > deps/lib/new`)
+	merged, err := f.merge()
+	require.NoError(t, err)
+	assert.Equal(t, "deps/lib/f:1 deps/lib/new:3 ours:1 theirs:1", f.written(merged.Listing))
+
+	f.sh(f.checkout, "echo 4 > deps/lib/f")
+	merged, err = f.merge()
+	require.NoError(t, err)
+	assert.Equal(t, []string{"deps/lib/f"}, merged.Conflicts)
+
+	f.sh(f.checkout, "rm -r deps")
+	merged, err = f.lister.Merge(t.Context(), f.mustList("unmoved"), f.worktree())
+	require.NoError(t, err)
+	assert.Equal(t, "ours:1 theirs:1", f.written(merged.Listing))
 }
