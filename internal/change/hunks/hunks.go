@@ -14,8 +14,10 @@ import (
 )
 
 const (
-	// A file that is larger than this on either side is one hunk.
-	maxFileSize = 1 << 20
+	// A file is one hunk if it is larger than maxFileSize on either side, or would take the text that has been cut into
+	// hunks past maxTotalSize.
+	maxFileSize  = 1 << 20
+	maxTotalSize = 16 << 20
 	// An addition of more lines of code than this is judged in pieces.
 	maxPieceLines = 20
 )
@@ -31,14 +33,20 @@ type Set struct {
 	hunks []*hunk
 	// users holds the hunks that use each name in their added lines, and formerUsers those that did in their removed.
 	users, formerUsers map[name][]*hunk
-	// droppedBy holds the hunk that removes a name's declaration.
-	droppedBy map[name]*hunk
+	// introducedBy and droppedBy hold the hunks that add and remove each name's declaration.
+	introducedBy, droppedBy map[name][]*hunk
+	// redeclaredBy holds the hunks that remove or rewrite each name's declaration.
+	redeclaredBy map[name][]*hunk
+	// filesNamed holds the files by the last element of their paths, which is all that some compilers write.
+	filesNamed map[string][]*file
 }
 
 type file struct {
 	File
 	language      *language
 	before, after *source // nil for a file that is undone whole
+	hunks         []*hunk
+	goZeros       map[int]string // see zeroResults
 }
 
 type hunk struct {
@@ -47,10 +55,14 @@ type hunk struct {
 	line           int
 	removed, added []*line
 	undo           edit
-	// introduces holds the names that only this side declares, and drops those that only the base did.
+	// introduces holds the names that are no longer declared once the hunk is undone, and drops those that are again.
 	introduces, drops names
+	// provides says that other code, or a test, may use something that the hunk introduces.
+	provides bool
 	// piece says that the hunk is part of a longer addition, and may make no sense without the rest.
 	piece bool
+	// needs holds the hunks without which this one cannot be undone.
+	needs []*hunk
 }
 
 // An edit replaces a range of a file's bytes on this side.
@@ -61,63 +73,97 @@ type edit struct {
 
 // Of finds the hunks of some files. Comments, formatting, prose and lists of dependencies make none.
 func Of(files []File) *Set {
-	s := &Set{users: map[name][]*hunk{}, formerUsers: map[name][]*hunk{}, droppedBy: map[name]*hunk{}}
+	s := &Set{
+		users:        map[name][]*hunk{},
+		formerUsers:  map[name][]*hunk{},
+		introducedBy: map[name][]*hunk{},
+		droppedBy:    map[name][]*hunk{},
+		redeclaredBy: map[name][]*hunk{},
+		filesNamed:   map[string][]*file{},
+	}
+	room := maxTotalSize
 	byPath := func(a, b File) int { return cmp.Compare(a.Path, b.Path) }
-	for _, f := range slices.SortedFunc(slices.Values(files), byPath) {
-		unchanged := bytes.Equal(f.Before, f.After) && (f.Before == nil) == (f.After == nil)
-		if unchanged || needsNoTest.MatchString(strings.ToLower(f.Path)) {
+	for _, changed := range slices.SortedFunc(slices.Values(files), byPath) {
+		unchanged := bytes.Equal(changed.Before, changed.After) && (changed.Before == nil) == (changed.After == nil)
+		if unchanged || needsNoTest.MatchString(strings.ToLower(changed.Path)) {
 			continue
 		}
-		for _, h := range hunksOf(&file{File: f, language: languageOf(f.Path)}) {
-			s.add(h)
+		f := &file{File: changed, language: languageOf(changed.Path)}
+		// That an empty file exists is a change too.
+		if size := len(f.Before) + len(f.After); 0 < size && size <= room && isText(f.Before) && isText(f.After) {
+			room -= size
+			f.cut()
+		} else {
+			undo := edit{end: len(f.After), text: string(f.Before)}
+			f.hunks = []*hunk{{file: f, line: 1, undo: undo, provides: true}}
 		}
+		s.add(f)
+	}
+	for _, h := range s.hunks {
+		s.findNeeds(h)
 	}
 	return s
 }
 
-func (s *Set) add(h *hunk) {
-	h.index = len(s.hunks)
-	s.hunks = append(s.hunks, h)
-	for n := range h.drops {
-		s.droppedBy[n] = h
-	}
-	if h.onlyImports() {
-		return
-	}
-	for n := range used(h.file.Path, h.added).without(h.introduces) {
-		s.users[n] = append(s.users[n], h)
-	}
-	for n := range used(h.file.Path, h.removed).without(h.drops) {
-		s.formerUsers[n] = append(s.formerUsers[n], h)
+func isText(contents []byte) bool {
+	return len(contents) <= maxFileSize && bytes.IndexByte(contents, 0) < 0
+}
+
+func (s *Set) add(f *file) {
+	base := path.Base(f.Path)
+	s.filesNamed[base] = append(s.filesNamed[base], f)
+	for _, h := range f.hunks {
+		h.index = len(s.hunks)
+		s.hunks = append(s.hunks, h)
+		h.listIn(s.introducedBy, h.introduces)
+		h.listIn(s.droppedBy, h.drops)
+		h.listIn(s.redeclaredBy, declared(f.Path, h.removed))
+		if !h.onlyImports() {
+			h.listIn(s.users, used(f.Path, h.added).without(h.introduces))
+			h.listIn(s.formerUsers, used(f.Path, h.removed).without(h.drops))
+		}
 	}
 }
 
-func hunksOf(f *file) []*hunk {
-	whole := []*hunk{{file: f, line: 1, undo: edit{end: len(f.After), text: string(f.Before)}}}
-	for _, contents := range [][]byte{f.Before, f.After} {
-		if len(contents) > maxFileSize || bytes.IndexByte(contents, 0) >= 0 {
-			return whole
-		}
+func (h *hunk) listIn(index map[name][]*hunk, under names) {
+	for n := range under {
+		index[n] = append(index[n], h)
 	}
+}
+
+// cut finds the hunks of a file of text.
+func (f *file) cut() {
 	f.before = parse(f.language, string(f.Before))
 	f.after = parse(f.language, string(f.After))
-	if len(f.Before) == 0 && len(f.After) == 0 {
-		return whole // that it exists is the change
-	}
-	declaredBefore := declared(f.Path, f.before.lines)
-	declaredAfter := declared(f.Path, f.after.lines)
-	var hunks []*hunk
-	for _, c := range changes(f.before.lines, f.after.lines) {
+	all := changes(f.before.lines, f.after.lines)
+	for i, c := range all {
+		first := len(f.hunks)
 		pieces := c.pieces(f.after.lines)
 		for _, piece := range pieces {
 			h := f.hunk(piece)
 			h.piece = len(pieces) > 1
-			h.introduces = declared(f.Path, h.added).without(declaredBefore)
-			h.drops = declared(f.Path, h.removed).without(declaredAfter)
-			hunks = append(hunks, h)
+			f.hunks = append(f.hunks, h)
+		}
+		if i > 0 && !f.agreeBetween(all[i-1], c) {
+			previous, next := f.hunks[first-1], f.hunks[first]
+			previous.needs = append(previous.needs, next)
+			next.needs = append(next.needs, previous)
 		}
 	}
-	return hunks
+	f.findDeclarations()
+}
+
+// agreeBetween says whether some line between two changes is in the same blocks and brackets on both sides. If none
+// is, then one change may open what the other closes.
+func (f *file) agreeBetween(a, b change) bool {
+	before := f.before.lines[a.before.to:b.before.from]
+	after := f.after.lines[a.after.to:b.after.from]
+	for i := range min(len(before), len(after)) {
+		if before[i].context == after[i].context && before[i].code == after[i].code {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *file) hunk(c change) *hunk {
@@ -160,6 +206,13 @@ func (h *hunk) String() string { return fmt.Sprintf("%s:%d", path.Base(h.file.Pa
 func (h *hunk) onlyImports() bool {
 	lines := slices.Concat(h.removed, h.added)
 	return len(lines) > 0 && !slices.ContainsFunc(lines, func(l *line) bool { return !l.imports })
+}
+
+// onlyDeclares says that a hunk does nothing until another uses it: it imports, or adds or removes whole functions.
+func (h *hunk) onlyDeclares() bool {
+	lines := slices.Concat(h.removed, h.added)
+	isFunctions := len(lines) > 0 && (len(h.removed) == 0 || len(h.added) == 0) && lines[0].defines != ""
+	return isFunctions || h.onlyImports()
 }
 
 // undone returns the files as they are without some hunks, which are in the Set's order.

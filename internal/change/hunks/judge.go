@@ -5,20 +5,28 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"fornax-acquire-exec/internal/record"
 )
 
 const (
-	maxUndoings  = 3 // of a hunk, each with more partners than the last
+	maxUndoings  = 4 // of a hunk, each with more partners than the last
 	maxMutations = 5
 	// enoughSurvivors is how many mutations must pass for the rest to be left untried.
 	enoughSurvivors = 3
 	// trialsPerTurn is how many trials a hunk gets before the next has its turn.
 	trialsPerTurn = 3
 	maxNoticers   = 3
+	// maxOutput is how much of a compiler's output is kept.
+	maxOutput = 16 << 10
 )
+
+// didNotLoad matches what interpreters say of bad syntax or a missing name, and Go of a build that a test starts.
+var didNotLoad = regexp.MustCompile(`\b(Syntax|Indentation|Tab|Name|UnboundLocal|Reference|Import|ModuleNotFound)Error:|` +
+	`Cannot find module|[sS]yntax error(:| near)|: command not found|(?m:^\S+\.go:\d+:\d+: )`)
 
 // A Result is what came of running the tests.
 type Result int
@@ -43,7 +51,7 @@ type Trial struct {
 	Result Result
 	// By names the tests that Failed.
 	By []record.Masked
-	// Output is the compiler's, for DidNotBuild. It is untrusted.
+	// Output is the compiler's for DidNotBuild, and the run's for Failed. It is untrusted.
 	Output string
 }
 
@@ -89,53 +97,46 @@ type judge struct {
 	trials    int
 }
 
-// An inquiry is the state of one hunk's trials. Undoings come first, and then mutations.
+// An inquiry is the state of one hunk's trials.
 type inquiry struct {
 	*hunk
 	answer        record.Hunk
 	started, done bool
-	group         []*hunk // what to undo next
-	undoings      int
-	untried       []mutation
-	survivors     int
-	// shares says that, for want of an answer of its own, the hunk has that of the hunks which use its names.
-	shares bool
+	// inconclusive says that a trial had no answer. The hunk then cannot borrow one from others.
+	inconclusive bool
+
+	group    []*hunk // what to undo next
+	undoings int
+	// together is a trial that failed when the hunk was undone with others, any of which may be the cause.
+	together *Trial
+
+	untried   []mutation
+	survivors int
 }
 
 // step makes at most one trial for a hunk.
 func (j *judge) step(ctx context.Context, q *inquiry) {
+	// Without a declaration its users fail for want of the name, which says nothing of what the code does.
+	mutateFirst := q.provides || (q.piece && len(q.removed) == 0)
 	switch {
 	case !q.started:
-		j.start(q)
-	case q.group != nil:
+		q.started = true
+		q.untried = q.mutations()
+		if !q.onlyImports() || !j.set.hasUsers(q.hunk) {
+			q.group = []*hunk{q.hunk}
+		}
+	case q.group != nil && !mutateFirst:
 		j.undo(ctx, q)
 	case len(q.untried) > 0 && q.survivors < enoughSurvivors:
 		j.mutate(ctx, q)
 	case q.survivors > 0:
 		q.settle(record.Unnoticed, nil)
+	case q.group != nil:
+		j.undo(ctx, q)
+	case q.together != nil && !q.inconclusive:
+		q.settle(record.Noticed, q.together.By)
 	default:
 		q.done = true
-	}
-}
-
-// start decides whether a hunk is worth undoing. Without a declaration, its users fail for want of the name, which
-// says nothing of what the code does. The tests may be among those users.
-func (j *judge) start(q *inquiry) {
-	q.started = true
-	q.untried = q.mutations()
-	declaresForTests := slices.ContainsFunc(q.added, func(l *line) bool { return l.defines != "" }) && len(q.removed) == 0
-	for n := range q.introduces {
-		q.shares = q.shares || len(j.set.users[n]) > 0
-		declaresForTests = declaresForTests || n.file == ""
-	}
-	if q.onlyImports() {
-		for n := range q.drops {
-			q.shares = q.shares || len(j.set.formerUsers[n]) > 0
-		}
-	}
-	mutateOnly := (declaresForTests || q.piece) && len(q.untried) > 0
-	if !q.shares && !mutateOnly {
-		q.group = j.set.needed(q.hunk)
 	}
 }
 
@@ -151,57 +152,67 @@ func (j *judge) undo(ctx context.Context, q *inquiry) {
 	if len(partners) > 1 {
 		what += fmt.Sprintf(" and %d more", len(partners)-1)
 	}
-	switch trial := j.run(ctx, q, what, undone(group)); trial.Result {
+	trial := j.run(ctx, undone(group))
+	if trial.Result == Failed && mayBreak(group) {
+		trial = Trial{Result: DidNotBuild}
+		q.note(what, "failed, but a name or a bracket may be missing")
+	} else {
+		q.note(what, trial.Result.String())
+	}
+	switch trial.Result {
 	case Passed:
 		q.settle(record.Unnoticed, nil)
 	case Failed:
-		// The failure may be a partner's, unless they only declare. Mutations can tell.
-		if len(q.untried) == 0 || !slices.ContainsFunc(partners, func(h *hunk) bool { return !h.onlyDeclares() }) {
+		q.together = &trial
+		if !slices.ContainsFunc(partners, func(h *hunk) bool { return !h.onlyDeclares() }) {
 			q.settle(record.Noticed, trial.By)
 		}
+	case Unknown:
+		q.inconclusive = true
 	case DidNotBuild:
-		if wider := j.set.widened(group, trial.Output); len(wider) > len(group) && q.undoings < maxUndoings {
-			q.group = wider
+		if q.undoings < maxUndoings && (len(q.removed) > 0 || !j.set.hasUsers(q.hunk)) {
+			q.group = j.set.widened(group, trial.Output)
 		}
 	}
-}
-
-// onlyDeclares says that a hunk does nothing until another uses it: it imports, or adds or removes whole functions.
-func (h *hunk) onlyDeclares() bool {
-	if h.onlyImports() {
-		return true
-	}
-	lines := slices.Concat(h.removed, h.added)
-	return len(lines) > 0 && (len(h.removed) == 0 || len(h.added) == 0) && lines[0].defines != ""
 }
 
 func (j *judge) mutate(ctx context.Context, q *inquiry) {
 	m := q.untried[0]
 	q.untried = q.untried[1:]
-	what := fmt.Sprintf("line %d, %s", m.line, m.what)
-	switch trial := j.run(ctx, q, what, map[string][]byte{q.file.Path: q.file.edited(m.edit)}); trial.Result {
+	trial := j.run(ctx, map[string][]byte{q.file.Path: q.file.edited(m.edit)})
+	q.note(fmt.Sprintf("line %d, %s", m.line, m.what), trial.Result.String())
+	switch trial.Result {
 	case Passed:
 		q.survivors++
+	case Unknown:
+		q.inconclusive = true
 	case Failed:
 		q.settle(record.Noticed, trial.By)
 	}
 }
 
-// run tries some edits, unless they have been tried, and notes the result.
-func (j *judge) run(ctx context.Context, q *inquiry, what string, edits map[string][]byte) Trial {
+// run tries some edits, unless they have been tried.
+func (j *judge) run(ctx context.Context, edits map[string][]byte) Trial {
 	hash := sha256.New()
 	for _, path := range slices.Sorted(maps.Keys(edits)) {
 		fmt.Fprintf(hash, "%q %t %x\n", path, edits[path] == nil, sha256.Sum256(edits[path]))
 	}
 	key := [sha256.Size]byte(hash.Sum(nil))
-	trial, ok := j.known[key]
-	if !ok {
-		j.trials++
-		trial = j.try(ctx, edits)
-		j.known[key] = trial
+	if trial, ok := j.known[key]; ok {
+		return trial
 	}
-	q.answer.Tried = append(q.answer.Tried, what+": "+trial.Result.String())
+	j.trials++
+	trial := j.try(ctx, edits)
+	if trial.Result == Failed && didNotLoad.MatchString(trial.Output) {
+		trial.Result = DidNotBuild
+	}
+	trial.Output = strings.Clone(trial.Output[:min(len(trial.Output), maxOutput)])
+	j.known[key] = trial
 	return trial
+}
+
+func (q *inquiry) note(what, result string) {
+	q.answer.Tried = append(q.answer.Tried, what+": "+result)
 }
 
 func (q *inquiry) settle(result record.HunkResult, by []record.Masked) {

@@ -8,7 +8,7 @@ import (
 )
 
 // A language is the little that must be known to tell code from comments, and to write a mutation that builds.
-// The zero value is for any other file, in which every byte counts.
+// Where it has no lineComment, every byte counts.
 type language struct {
 	extensions []string
 
@@ -17,6 +17,7 @@ type language struct {
 	// quotes are those of strings that end with their line, and longQuotes of those that need not.
 	quotes, longQuotes []string
 	// rawString matches the opening of a string without escapes, and rawEnd is the template of its end.
+	// Without rawEnd, it is a here-document.
 	rawString *regexp.Regexp
 	rawEnd    string
 	// interpolation opens code within a long string.
@@ -25,7 +26,9 @@ type language struct {
 	preprocessor  bool
 	// freeForm says that the space between tokens means nothing. Otherwise a line of code counts as it is written.
 	freeForm bool
-	indented bool // blocks are made by indentation, and a string on its own is a docstring
+	// interpreted says that code with a missing name or bad syntax may get as far as failing a test.
+	interpreted bool
+	indented    bool // blocks are made by indentation, and a string on its own is a docstring
 
 	// negate is the format of a condition's opposite, and skip that of a statement which is not run.
 	negate, skip string
@@ -35,7 +38,7 @@ type language struct {
 
 var (
 	bothQuotes = []string{`"`, `'`}
-	heredoc    = regexp.MustCompile(`^<<[<~-]? ?["']?([A-Za-z_]\w*)`)
+	heredoc    = regexp.MustCompile(`^<<[<~-]?(?:["']?([A-Za-z_]\w*)| ["']?([A-Z_]+)\b)`)
 )
 
 var golang = &language{
@@ -49,12 +52,14 @@ var languages = []*language{
 	golang,
 	{
 		extensions:  []string{".py", ".pyi"},
+		interpreted: true,
 		lineComment: "#", freeForm: true, indented: true,
 		quotes: bothQuotes, longQuotes: []string{`"""`, `'''`},
 		negate: "not (%s)", skip: "if False: %s", nothing: "None",
 	},
 	{
 		extensions:  []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"},
+		interpreted: true,
 		lineComment: "//", blockComments: true, freeForm: true, regexps: true,
 		quotes: bothQuotes, longQuotes: []string{"`"}, interpolation: "${",
 		negate: "(!(%s))", skip: "if (false) { %s }", nothing: "undefined",
@@ -79,20 +84,30 @@ var languages = []*language{
 	},
 	{
 		extensions:  []string{".rb", ".ex", ".exs"},
+		interpreted: true,
 		lineComment: "#", regexps: true,
-		longQuotes: []string{`"""`, `"`, `'`}, rawString: heredoc, rawEnd: "$1",
+		longQuotes: []string{`"""`, `"`, `'`}, rawString: heredoc,
 		negate: "!(%s)", skip: "false && (%s)", nothing: "nil",
 	},
 	{
 		extensions:  []string{".php"},
+		interpreted: true,
 		lineComment: "//", blockComments: true,
-		longQuotes: bothQuotes, rawString: heredoc, rawEnd: "$1",
+		longQuotes: bothQuotes, rawString: heredoc,
 		negate: "(!(%s))", skip: "if (false) { %s }", nothing: "null",
 	},
 	{
 		extensions:  []string{".sh", ".bash"},
+		interpreted: true,
 		lineComment: "#",
-		longQuotes:  bothQuotes, rawString: heredoc, rawEnd: "$1",
+		longQuotes:  bothQuotes, rawString: heredoc,
+	},
+	{
+		// Data declares no names that could go missing.
+		extensions: []string{
+			".json", ".yaml", ".yml", ".toml", ".ini", ".xml", ".csv", ".txt", ".html", ".css", ".tmpl", ".sql", ".bin",
+			".png", ".jpg", ".svg",
+		},
 	},
 }
 
@@ -102,17 +117,21 @@ func languageOf(file string) *language {
 			return lang
 		}
 	}
-	return &language{}
+	return &language{interpreted: true}
 }
 
 // directive matches the comments that a compiler or an interpreter obeys.
 var directive = regexp.MustCompile(`^(//(go:|line |export )|// ?\+build|/// *<reference|/[/*]+ *@(ts-|jsx)|#!|` +
 	`#.{0,20}(coding[:=]|frozen_string_literal:))`)
 
+// mayHoldCode matches a comment that some language ends early or late: at a lone carriage return, at a Unicode line
+// separator, at Java's escape for a line's end, at the end of a block comment or of PHP, or after a backslash.
+var mayHoldCode = regexp.MustCompile(`\r[^\n]|[\x{2028}\x{2029}]|\\u+00(0[aAdD]|2[aAfF])|\*/.|\?>|\\$`)
+
 // needsNoTest matches the paths, in lower case, of prose, of settings for CI and editors, and of dependencies' lists.
 var needsNoTest = regexp.MustCompile(`(^|/)(` + strings.Join([]string{
 	`[^/]*\.(md|markdown|rst|adoc)`,
-	`(readme|licen[cs]e|copying|notice|authors|contributors|changelog|changes|history|news|codeowners)(\.txt)?`,
+	`(readme|licen[cs]e|copying|changelog|codeowners|^(notice|authors|contributors|changes|history|news))(\.txt)?`,
 	`licen[cs]e-[a-z0-9]+`,
 	`docs?/.*\.(txt|png|jpe?g|gif|svg)`,
 	`\.(github|gitlab|circleci|buildkite|vscode|idea|devcontainer)/(.*\.(ya?ml|json|xml|iml))`,

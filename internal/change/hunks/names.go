@@ -19,6 +19,11 @@ var keywords = []string{
 	"this", "static", "public", "private", "final", "with", "match", "go", "defer", "_",
 }
 
+// declarers are the words that come before a name which is being declared.
+var declarers = []string{
+	"class", "module", "type", "struct", "interface", "enum", "trait", "const", "let", "var", "val", "def", "function", "as",
+}
+
 func (t token) isName() bool { return t.kind == word && !t.is(keywords...) }
 
 // classify finds whether a line imports, whether it begins a function, and which function it is in.
@@ -76,12 +81,47 @@ func (l *line) scoped(file, text string) name {
 	return name{file: file, function: l.function.defines, text: text}
 }
 
+// findDeclarations finds what each hunk of a file introduces, drops and provides.
+func (f *file) findDeclarations() {
+	isAdded := map[*line]bool{}
+	for _, h := range f.hunks {
+		for _, l := range h.added {
+			isAdded[l] = true
+		}
+	}
+	unchanged := declared(f.Path, slices.DeleteFunc(slices.Clone(f.after.lines), func(l *line) bool { return isAdded[l] }))
+	lastUse := map[name]int{}
+	for _, l := range f.after.lines {
+		for _, t := range l.tokens {
+			// A string may interpolate a name.
+			for _, text := range words(t.text) {
+				lastUse[l.scoped(f.Path, text)] = t.start
+			}
+		}
+	}
+	for _, h := range f.hunks {
+		h.introduces = declared(f.Path, h.added).without(declared(f.Path, h.removed)).without(unchanged)
+		h.drops = declared(f.Path, h.removed).without(declared(f.Path, h.added)).without(unchanged)
+		h.provides = f.Before == nil
+		changesSignature := slices.ContainsFunc(h.added, (*line).inSignature)
+		for n := range h.introduces {
+			h.provides = h.provides || n.function == "" || changesSignature || lastUse[n] >= h.undo.end
+		}
+	}
+}
+
+func (l *line) inSignature() bool {
+	return l.defines != "" || (l.continues && l.parent != nil && l.parent.defines != "")
+}
+
 // declared guesses which names some lines declare.
 func declared(file string, lines []*line) names {
 	found := names{}
 	for _, l := range lines {
-		assignment := slices.IndexFunc(l.tokens, func(t token) bool { return t.is("=", ":=") })
-		inSignature := l.defines != "" || (l.continues && l.parent != nil && l.parent.defines != "")
+		assignment := indexOutside(l.tokens, "=", ":=")
+		if l.first().is("for") {
+			assignment = slices.IndexFunc(l.tokens, func(t token) bool { return t.is("=", ":=", "in", "of") })
+		}
 		for i, t := range l.tokens {
 			switch {
 			case l.imports:
@@ -93,9 +133,10 @@ func declared(file string, lines []*line) names {
 			case !t.isName():
 			case t.text == l.defines:
 				found[name{text: t.text}] = true
-			case inSignature && i > 0 && l.tokens[i-1].is("(", ",", "*", "**") || inSignature && i == 0:
-				found[l.scoped(file, t.text)] = true
-			case inSignature:
+			case l.inSignature():
+				if i == 0 || l.tokens[i-1].is("(", "{", ",", "*", "**", "...") {
+					found[l.scoped(file, t.text)] = true
+				}
 			case l.declaresAt(i, assignment):
 				isAttribute := i > 0 && l.tokens[i-1].is(".")
 				if l.function == nil || isAttribute {
@@ -111,17 +152,23 @@ func declared(file string, lines []*line) names {
 
 // declaresAt says whether the name at an index follows a keyword that declares, is assigned to, or is a field.
 func (l *line) declaresAt(i, assignment int) bool {
-	if i > 0 && l.tokens[i-1].is("class", "type", "struct", "interface", "enum", "trait", "const", "let", "var", "val") {
+	if i > 0 && l.tokens[i-1].is(declarers...) {
 		return true
 	}
-	if i < assignment && !l.continues && l.tokens[i+1].is("=", ":=", ",") {
-		return i == 0 || !l.tokens[i-1].is("(", ".") || (i == 2 && l.first().is("self", "this", "exports"))
+	if i < assignment && !l.continues {
+		isTarget := i+1 == assignment || l.tokens[i+1].is(",", "}") || (i == 0 && l.tokens[1].is(":"))
+		if i > 0 && l.tokens[i-1].is(".") {
+			return isTarget && (l.function == nil || l.first().is("self", "this", "exports"))
+		}
+		unpacks := l.first().is("const", "let", "var", "for", "(", "[") && l.tokens[i+1].is(")", "]")
+		return isTarget || unpacks
 	}
 	if i > 0 || l.parent == nil {
 		return false
 	}
 	block := l.parent
-	return block.first().is("type") || (block.first().is("const", "var") && block.last().is("(") && len(block.tokens) == 2)
+	isMember := block.first().is("type") || (len(block.tokens) > 1 && block.tokens[1].is("struct", "interface"))
+	return isMember || (block.first().is("const", "var") && block.last().is("(") && len(block.tokens) == 2)
 }
 
 // used returns every name that the identifiers of some lines may stand for.

@@ -1,6 +1,7 @@
 package hunks
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -8,72 +9,117 @@ import (
 	"strings"
 )
 
-// maxOutput is how much of a compiler's output is read.
-const maxOutput = 64 << 10
+// maxGroup is the most hunks that are undone together.
+const maxGroup = 32
 
 // position matches a file and a line, as compilers write them.
 var position = regexp.MustCompile(`([^\s/\\:"'(\[]+\.\w+)(?::\[?|\(|", line )(\d+)`)
 
-// needed returns a hunk together with those that restore the names which its removed lines use.
-func (s *Set) needed(h *hunk) []*hunk {
-	group := []*hunk{h}
-	for n := range used(h.file.Path, h.removed) {
-		if other := s.droppedBy[n]; other != nil {
-			group = append(group, other)
-		}
+// findNeeds adds to a hunk's needs those that dropped a name which its removed lines use, and those to which a
+// declaration that it drops has moved.
+func (s *Set) findNeeds(h *hunk) {
+	// One more than fits is enough to show that the group is too large.
+	add := func(others []*hunk) { h.needs = append(h.needs, others[:min(len(others), maxGroup+1)]...) }
+	for n := range used(h.file.Path, h.removed).without(h.drops) {
+		add(s.droppedBy[n])
 	}
-	return inOrder(group)
+	for n := range h.drops {
+		add(s.introducedBy[n])
+	}
+	h.needs = inOrder(h.needs)
 }
 
-// widened adds to a group whose undoing did not build the hunks that the compiler blames: those at a line that it
-// names, and those that declare a name which both it and the group mention.
-func (s *Set) widened(group []*hunk, output string) []*hunk {
-	output = output[:min(len(output), maxOutput)]
-	blamed := map[string][]int{}
-	for _, match := range position.FindAllStringSubmatch(output, -1) {
-		number, _ := strconv.Atoi(match[2]) // one that is too large is in no hunk
-		blamed[match[1]] = append(blamed[match[1]], number)
-	}
-	said := map[string]bool{}
-	for _, text := range words(output) {
-		said[text] = true
-	}
-	mentioned := names{}
-	inGroup := map[*hunk]bool{}
-	for _, h := range group {
-		inGroup[h] = true
-		for n := range used(h.file.Path, slices.Concat(h.removed, h.added)) {
-			mentioned[n] = said[n.text]
-		}
-	}
+// mayBreak says whether undoing a group may fail a test by nothing but bad syntax or a missing name. A compiler would
+// have said so.
+func mayBreak(group []*hunk) bool {
+	isOutside := func(h *hunk) bool { return !slices.Contains(group, h) }
+	return slices.ContainsFunc(group, func(h *hunk) bool {
+		return h.file.language.interpreted && (h.provides || h.piece || slices.ContainsFunc(h.needs, isOutside))
+	})
+}
 
-	wider := slices.Clone(group)
-	shifts := map[*file]int{} // how far the undoing has moved the lines that follow
-	for _, h := range s.hunks {
-		size := strings.Count(string(h.file.After[h.undo.start:h.undo.end]), "\n")
-		if inGroup[h] {
-			shifts[h.file] += strings.Count(h.undo.text, "\n") - size
-			continue
+// widened returns a group whose undoing did not build, together with the hunks that it needs and those that the
+// compiler blames. It returns nil if there are none, or too many.
+func (s *Set) widened(group []*hunk, output string) []*hunk {
+	wider := inOrder(slices.Concat(group, s.atBlamedLines(group, output), s.declaringBlamedNames(group, output)))
+	for i := 0; i < len(wider) && len(wider) <= maxGroup; i++ {
+		for _, needed := range wider[i].needs {
+			if len(wider) <= maxGroup && !slices.Contains(wider, needed) {
+				wider = append(wider, needed)
+			}
 		}
-		first := h.line + shifts[h.file]
-		within := func(number int) bool { return first <= number && number < first+size }
-		if slices.ContainsFunc(blamed[path.Base(h.file.Path)], within) || h.declaresAny(mentioned) {
-			wider = append(wider, h)
-		}
+	}
+	if len(wider) == len(group) || len(wider) > maxGroup {
+		return nil
 	}
 	return inOrder(wider)
 }
 
-func (h *hunk) declaresAny(wanted names) bool {
-	for n := range declared(h.file.Path, h.removed) {
-		if wanted[n] {
-			return true
+// atBlamedLines returns the hunks at the lines that a compiler names.
+func (s *Set) atBlamedLines(group []*hunk, output string) []*hunk {
+	var blamed []*hunk
+	for _, match := range position.FindAllStringSubmatch(output, maxGroup) {
+		number, _ := strconv.Atoi(match[2]) // one that is too large is in no hunk
+		files := s.filesNamed[match[1]]
+		if len(files) > 1 {
+			// Of several files with that name, one that has been edited is the likeliest.
+			files = nil
+			for _, h := range group {
+				if path.Base(h.file.Path) == match[1] {
+					files = append(files, h.file)
+				}
+			}
+		}
+		for _, f := range files {
+			if h := f.hunkAt(number, group); h != nil {
+				blamed = append(blamed, h)
+			}
 		}
 	}
-	return false
+	return blamed
+}
+
+// hunkAt returns the hunk that added a line of the file, as it is numbered once a group is undone.
+func (f *file) hunkAt(number int, group []*hunk) *hunk {
+	for _, h := range group {
+		if h.file != f || number < h.line {
+			continue
+		}
+		restored := strings.Count(h.undo.text, "\n")
+		if number < h.line+restored {
+			return nil
+		}
+		number += h.size() - restored
+	}
+	after, _ := slices.BinarySearchFunc(f.hunks, number+1, func(h *hunk, n int) int { return cmp.Compare(h.line, n) })
+	if after > 0 && number < f.hunks[after-1].line+f.hunks[after-1].size() {
+		return f.hunks[after-1]
+	}
+	return nil
+}
+
+// size is the number of the hunk's lines on this side.
+func (h *hunk) size() int { return strings.Count(string(h.file.After[h.undo.start:h.undo.end]), "\n") }
+
+// declaringBlamedNames returns the hunks that changed the declaration of a name which both a compiler and the group
+// mention.
+func (s *Set) declaringBlamedNames(group []*hunk, output string) []*hunk {
+	said := map[string]bool{}
+	for _, text := range words(output) {
+		said[text] = true
+	}
+	var blamed []*hunk
+	for _, h := range group {
+		for n := range used(h.file.Path, slices.Concat(h.removed, h.added)) {
+			if declarers := s.redeclaredBy[n]; said[n.text] && len(declarers) <= maxGroup {
+				blamed = append(blamed, declarers...)
+			}
+		}
+	}
+	return blamed
 }
 
 func inOrder(hunks []*hunk) []*hunk {
-	slices.SortFunc(hunks, func(a, b *hunk) int { return a.index - b.index })
+	slices.SortFunc(hunks, func(a, b *hunk) int { return cmp.Compare(a.index, b.index) })
 	return slices.Compact(hunks)
 }

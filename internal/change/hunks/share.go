@@ -9,23 +9,43 @@ import (
 // maxChain is the longest chain of declarations that is followed, such as an import, a type and a signature.
 const maxChain = 3
 
+// hasUsers says whether other hunks use a name that this one introduces, or used an import that it drops.
+func (s *Set) hasUsers(h *hunk) bool {
+	for n := range h.introduces {
+		if len(s.users[n]) > 0 {
+			return true
+		}
+	}
+	for n := range h.droppedImports() {
+		if len(s.formerUsers[n]) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (h *hunk) droppedImports() names {
+	if h.onlyImports() {
+		return h.drops
+	}
+	return nil
+}
+
 // share gives a declaration that has no answer of its own the best result among its users.
 func (j *judge) share() {
 	for range maxChain {
 		best := j.bestOf(j.set.users)
 		formerBest := j.bestOf(j.set.formerUsers)
 		for _, q := range j.inquiries {
-			if !q.shares || !q.done || q.answer.Result != record.Unjudged {
+			if !q.done || q.answer.Result != record.Unjudged || q.inconclusive {
 				continue
 			}
 			var user *inquiry
 			for n := range q.introduces {
 				user = better(user, best[n])
 			}
-			if q.onlyImports() {
-				for n := range q.drops {
-					user = better(user, formerBest[n])
-				}
+			for n := range q.droppedImports() {
+				user = better(user, formerBest[n])
 			}
 			if user != nil && user.answer.Result != record.Unjudged {
 				q.settle(user.answer.Result, user.answer.By)

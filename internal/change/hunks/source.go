@@ -1,7 +1,8 @@
 package hunks
 
 import (
-	"strconv"
+	"cmp"
+	"hash/maphash"
 	"strings"
 )
 
@@ -22,27 +23,41 @@ type line struct {
 	continues bool
 
 	// The structure is read from the indentation, which serves in any language.
-	indent, level int
-	parent        *line
-	opener        *line  // for a line that begins with a closing bracket
-	function      *line  // the header of the outermost function that the line is in, or is
-	defines       string // the name of the function whose header this is
-	imports       bool
+	indent   int
+	next     *line
+	parent   *line
+	opener   *line  // for a line that closes a block, or that goes on with it as else does
+	function *line  // the header of the outermost function that the line is in, or is
+	defines  string // the name of the function whose header this is
+	imports  bool
+	// context is a hash of the kinds of block and the number of brackets that are open where the line begins.
+	context uint64
 }
+
+// clauses are the words that close a block or go on with it.
+var clauses = []string{
+	"else", "elif", "elsif", "elseif", "except", "catch", "rescue", "finally", "ensure", "end", "fi", "done", "esac", "{",
+}
+
+var contextSeed = maphash.MakeSeed()
 
 func (l *line) first() token { return l.tokens[0] }
 func (l *line) last() token  { return l.tokens[len(l.tokens)-1] }
 
 func parse(lang *language, text string) *source {
+	split := splitLines
 	if lang.lineComment == "" {
-		return &source{text: text, lines: plainLines(lang, text)}
+		split = plainLines
 	}
 	s := &source{text: text}
 	var blocks []*line // the lines that enclose the next
 	brackets := 0
-	previous := token{text: ";"}
-	for _, l := range splitLines(text, lang.tokenize(text)) {
-		l.continues = previous.is(`\`) || (lang.indented && brackets > 0) || (!lang.indented && wraps(previous, l.first()))
+	previous := &line{tokens: []token{{text: ";"}}}
+	for _, l := range split(lang, text) {
+		l.continues = wraps(previous.last(), l.first())
+		if lang.indented {
+			l.continues = brackets > 0 || previous.last().is(`\`)
+		}
 		if lang.indented && !l.continues && isDocstring(l.tokens) {
 			continue
 		}
@@ -52,33 +67,53 @@ func parse(lang *language, text string) *source {
 			blocks = enclose(blocks, l)
 		}
 		l.classify()
+		l.context = contextOf(l, brackets)
 		for _, t := range l.tokens {
 			brackets = max(0, brackets+t.nesting())
 		}
-		previous = l.last()
+		previous.next = l
+		previous = l
 		s.lines = append(s.lines, l)
 	}
 	s.normalize(lang)
 	return s
 }
 
-// plainLines are the lines of a file in no known language.
+func contextOf(l *line, brackets int) uint64 {
+	context := struct {
+		outer    uint64
+		keyword  string
+		brackets int
+	}{brackets: brackets}
+	if outer := cmp.Or(l.opener, l.parent); outer != nil {
+		context.outer = outer.context
+		context.keyword = outer.first().text[:min(len(outer.first().text), len("function"))]
+	}
+	return maphash.Comparable(contextSeed, context)
+}
+
+// plainLines are the lines of a file in no known language. Blank ones count too.
 func plainLines(lang *language, text string) []*line {
 	var lines []*line
 	at := 0
 	for raw := range strings.Lines(text) {
-		tokens := []token{{kind: literal}}
-		for _, t := range lang.tokenize(raw) {
-			t.start += at
-			tokens = append(tokens, t)
+		l := &line{number: len(lines) + 1, start: at, end: at + len(raw), tokens: lang.tokenize(raw)}
+		l.indent = len(raw) - len(strings.TrimLeft(raw, " \t"))
+		if len(l.tokens) == 0 {
+			l.tokens = []token{{}}
+			l.indent = len(text) // it ends no block
 		}
-		lines = append(lines, &line{number: len(lines) + 1, start: at, end: at + len(raw), tokens: tokens, code: raw})
-		at += len(raw)
+		for i := range l.tokens {
+			l.tokens[i].start += at
+		}
+		lines = append(lines, l)
+		at = l.end
 	}
 	return lines
 }
 
-func splitLines(text string, tokens []token) []*line {
+func splitLines(lang *language, text string) []*line {
+	tokens := lang.tokenize(text)
 	var lines []*line
 	number, counted := 1, 0
 	for len(tokens) > 0 {
@@ -106,8 +141,8 @@ func splitLines(text string, tokens []token) []*line {
 
 // wraps says whether a statement goes on across the line break between two tokens.
 func wraps(last, first token) bool {
-	return last.is("(", "[", ",", ".", "=", ":=", "=>", "&&", "||", "+", "-", "==", "!=") ||
-		first.is(")", "]", ".", "?.", "?", ":", "&&", "||", "{")
+	return last.is(`\`, "(", "[", ",", ".", "=", ":=", "=>", "&&", "||", "+", "-", "==", "!=") ||
+		(first.is(")", "]", ".", "?.", "?", ":", "&&", "||", "{") && !last.is("return"))
 }
 
 func isDocstring(tokens []token) bool {
@@ -120,7 +155,7 @@ func isDocstring(tokens []token) bool {
 // enclose puts a line in its block, and returns the lines that may enclose the next.
 func enclose(blocks []*line, l *line) []*line {
 	for len(blocks) > 0 && blocks[len(blocks)-1].indent >= l.indent {
-		if l.first().nesting() < 0 || l.first().is("end", "{") {
+		if l.first().nesting() < 0 || l.first().is(clauses...) {
 			l.opener = blocks[len(blocks)-1]
 		}
 		blocks = blocks[:len(blocks)-1]
@@ -128,7 +163,6 @@ func enclose(blocks []*line, l *line) []*line {
 	if len(blocks) > 0 {
 		l.parent = blocks[len(blocks)-1]
 	}
-	l.level = len(blocks)
 	return append(blocks, l)
 }
 
@@ -136,15 +170,19 @@ func enclose(blocks []*line, l *line) []*line {
 func (s *source) normalize(lang *language) {
 	var commas []int // how many each open bracket holds
 	for i, l := range s.lines {
+		if lang.lineComment == "" {
+			l.code = s.text[l.start:l.end]
+			continue
+		}
 		if !lang.freeForm {
-			l.code = strings.TrimSpace(s.text[l.start:l.end]) + "\n"
+			l.code = strings.ReplaceAll(s.text[l.first().start:l.last().end()], "\r\n", "\n") + "\n"
 			continue
 		}
 		var code strings.Builder
 		switch {
 		case l.continues:
 		case lang.indented:
-			code.WriteString("\n" + strconv.Itoa(l.level))
+			code.WriteString("\n" + s.text[l.start:l.first().start])
 		case i > 0 && !s.lines[i-1].last().is("{", ";") && !l.first().is("}"):
 			code.WriteString("\n")
 		}

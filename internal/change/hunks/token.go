@@ -65,7 +65,7 @@ func (l *language) tokenize(text string) []token {
 		next := token{kind: kind, text: strings.TrimRight(text[at:at+size], "\r"), start: at}
 		at += size
 		if kind == comment {
-			if !keepComments && !directive.MatchString(next.text) {
+			if !keepComments && !directive.MatchString(next.text) && !mayHoldCode.MatchString(next.text) {
 				continue
 			}
 			next.kind = literal
@@ -116,11 +116,10 @@ func (l *language) literalSize(rest string, previous token) int {
 	if l.rawString != nil {
 		head := rest[:min(len(rest), 300)]
 		if match := l.rawString.FindStringSubmatchIndex(head); match != nil {
-			end := string(l.rawString.ExpandString(nil, l.rawEnd, head, match))
-			_, after, _ := strings.Cut(rest[match[1]:], end)
-			if l.rawString == heredoc {
-				after = afterHeredoc(rest, end)
+			if l.rawEnd == "" {
+				return len(rest) - len(afterHeredoc(rest, string(l.rawString.ExpandString(nil, "$1$2", head, match))))
 			}
+			_, after, _ := strings.Cut(rest[match[1]:], string(l.rawString.ExpandString(nil, l.rawEnd, head, match)))
 			return len(rest) - len(after)
 		}
 	}
