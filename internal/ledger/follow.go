@@ -59,8 +59,8 @@ func (l *Reader) Seq(id record.ID) (int64, error) {
 // A Tested is what an entry says about tests.
 type Tested struct {
 	Position
-	// Record is nil unless the entry is the result of a rerun that counted tests, and still has their
-	// names. It has no output.
+	// Record is nil unless the entry is the result of a rerun or a review that counted tests, and still has
+	// their names. It has no output.
 	Record *record.Record
 	// Unverified is true for an entry that may be such a result, and does not hold.
 	Unverified bool
@@ -79,7 +79,7 @@ func (l *Reader) TestsAfter(p Position, ring attest.Keyring) iter.Seq[Tested] {
 
 func (e *Entry) tested(ring attest.Keyring) Tested {
 	tested := Tested{Position: Position{Seq: e.Seq, Hash: e.Hash()}}
-	if e.Kind != Result || e.Probe != record.RerunTest || !bytes.Contains(e.Record, []byte(`"tests":{`)) {
+	if e.Kind != Result || !e.Probe.TestsOneTree() || !bytes.Contains(e.Record, []byte(`"tests":{`)) {
 		return tested
 	}
 	r, err := e.open(ring)

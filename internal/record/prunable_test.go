@@ -76,12 +76,15 @@ func TestWhatARunCanPrintIsPrunable(t *testing.T) {
 			"tests.cases.excerpt", "tests.cases.message", "comparison.at_base.output", "comparison.at_base.message",
 			"comparison.inconclusive", "comparison.with_tests.result.output", "bisect.tried.why",
 			"ci.checks.failure.log", "ci.checks.failure.annotations.message", "evidence.payload.description",
-			"fused_after", "steps.tests.cases.excerpt",
+			"fused_after", "steps.tests.cases.excerpt", "comparison.with_base_tests.output",
+			"comparison.with_base_tests.message", "comparison.old_failures.excerpt", "comparison.old_failures.message",
+			"review.hunks.tried",
 		},
 		Names: {
 			"tests.cases.name", "tests.cases.suite", "tests.cases.selector", "tests.cases.rerun_args", "tests.running",
 			"command.only", "command.executed_argv", "comparison.broken", "bisect.followed", "prepared.hosts_refused",
-			"ci.checks.name", "steps.tests.cases.name",
+			"ci.checks.name", "steps.tests.cases.name", "comparison.weakened", "comparison.old_failures.name",
+			"comparison.files.harness", "review.conflicts", "review.hunks.file", "review.hunks.by",
 		},
 	} {
 		var found []string

@@ -44,6 +44,9 @@ const (
 // Probes lists every Probe.
 var Probes = []Probe{RerunTest, QueryCIStatus, Sequence, Bisect, Review}
 
+// TestsOneTree reports whether a record's runs and tests are those of its subject. A bisect's are of many commits.
+func (p Probe) TestsOneTree() bool { return p == RerunTest || p == Review }
+
 // A Record says what one attempt asked for, what was decided and what was found.
 type Record struct {
 	Schema  Format  `json:"schema"`

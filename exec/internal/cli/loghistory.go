@@ -40,7 +40,7 @@ func withHistorySource(keyFiles []string, use func(history.Source) error) error 
 // rerunsWithTests returns r, or those of its steps, that counted tests and are in the ledger.
 func rerunsWithTests(r *record.Record) []*record.Record {
 	return slices.DeleteFunc(r.Parts(), func(part *record.Record) bool {
-		return part.Probe != record.RerunTest || part.Tests == nil || part.Command == nil || !part.Recorded
+		return !part.Probe.TestsOneTree() || part.Tests == nil || part.Command == nil || !part.Recorded
 	})
 }
 

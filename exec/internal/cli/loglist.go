@@ -165,6 +165,14 @@ func (row listRow) result() string {
 	return string(row.Verdict)
 }
 
+// what tells a review from a rerun of the same command.
+func (row listRow) what() string {
+	if row.Probe == record.Review {
+		return "review: " + row.Summary
+	}
+	return row.Summary
+}
+
 // counts gives the tests that passed out of those that ran.
 func (row listRow) counts() string {
 	if row.Tests == nil {
@@ -185,7 +193,7 @@ func (a *app) listTable(rows []listRow) {
 			row.counts(),
 			termtext.Shorten(checkout, longestCheckout),
 			commitCell(row.Commit, row.Dirty != nil && *row.Dirty),
-			row.Summary,
+			row.what(),
 		})
 	}
 	a.printTable(table)

@@ -98,7 +98,11 @@ func defineDemands(flags *pflag.FlagSet, d *attest.Demands) {
 	stringFlag(flags, &d.Dir, "dir", "DIR", "demand this directory of the checkout")
 	countFlag(flags, &d.MinTests, "min-tests", "demand that at least N counted tests passed", 0, math.MaxInt32)
 	shaFlag(flags, &d.Against, "against", "demand a comparison with this base")
-	flags.BoolVar(&d.NoneLost, "none-lost", false, "with --against, refuse even what --allow-lost admitted")
+	flags.BoolVar(&d.NoneLost, "none-lost", false, "with --against, refuse lost and weakened tests, even if admitted")
+	textFlag(flags, "expect", "WHAT", "demand of the change: fix or tested (repeatable)", func(text string) error {
+		d.Expect = append(d.Expect, record.Expectation(text))
+		return input.OneOf("expect", record.Expectations, d.Expect...)
+	})
 	stringFlag(flags, &d.Repo, "repo", "OWNER/NAME", "demand a CI query of this repository")
 	listFlag(flags, &d.Require, "require", "CHECK", "demand that this CI check counted and succeeded")
 }

@@ -277,6 +277,7 @@ func TestWhatIsNoTestResult(t *testing.T) {
 		"no tests were counted": func(r *record.Record) { r.Tests = nil },
 		"were counted":          func(r *record.Record) { r.Basis = record.BasisExitCode },
 		"only some":             func(r *record.Record) { r.Command.Only = []record.Masked{"a"} },
+		"is of a merge":         func(r *record.Record) { r.Subject.Source = record.FromMerge },
 		"not known to be":       func(r *record.Record) { r.Subject.Dirty = new(true) },
 	} {
 		_, err := Seal(passing(change), newKey(t), Form{Predicate: TestResult})

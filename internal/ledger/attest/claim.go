@@ -18,6 +18,11 @@ func (v Verified) Claim() string {
 		clauses = append(clauses, basis)
 	}
 	clauses = append(clauses, v.describeCode())
+	for _, part := range r.Parts() {
+		if change := describeChange(part.Comparison); change != "" {
+			clauses = append(clauses, change)
+		}
+	}
 	if ignored, _ := ignoredPaths(r); v.Commit != "" && len(ignored) > 0 {
 		clauses = append(clauses, "with what is ignored in "+termtext.Shorten(termtext.Command(ignored), mostColumns))
 	}
@@ -48,6 +53,8 @@ func (v Verified) describeCode() string {
 		return part.Subject != nil && part.Subject.Source != record.FromCommit
 	}
 	switch {
+	case v.Record.Subject.Combined():
+		return fmt.Sprintf("for a %s and no commit", v.Record.Subject.Source)
 	case v.Commit == "":
 		return "for no commit"
 	case slices.ContainsFunc(v.Record.Parts(), ofWorktree):

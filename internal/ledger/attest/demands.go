@@ -38,8 +38,9 @@ type Demands struct {
 	Dir      string
 	MinTests int
 	Against  record.Commit
-	// NoneLost refuses a comparison that lost tests, even those that its maker allowed.
+	// NoneLost refuses a comparison that lost or weakened tests, even those that its maker allowed.
 	NoneLost bool
+	Expect   []record.Expectation
 
 	// One CI query must meet both of these.
 	Repo    string
@@ -54,7 +55,7 @@ func (d Demands) Check(v Verified, now time.Time) error {
 		d.checkProbe(r),
 		d.checkRerun(r),
 		d.checkQuery(r),
-		d.checkCommit(v.Commit),
+		d.checkCommit(v),
 		d.checkSource(r),
 		d.checkTier(r),
 		d.checkFreshness(r, now),
@@ -76,10 +77,12 @@ func (d Demands) checkProbe(r *record.Record) error {
 	return nil
 }
 
-func (d Demands) checkCommit(proven record.Commit) error {
-	switch {
+func (d Demands) checkCommit(v Verified) error {
+	switch proven := v.Commit; {
 	case d.Commit == "":
 		return nil
+	case v.Record.Subject.Combined():
+		return fmt.Errorf("it vouches for no commit: it ran a %s, and the commit alone may fail", v.Record.Subject.Source)
 	case proven == "":
 		return errors.New("it vouches for no commit: the tree was not known to be clean")
 	case !strings.HasPrefix(string(proven), string(d.Commit)):
@@ -137,7 +140,7 @@ func (d Demands) checkSource(r *record.Record) error {
 }
 
 func (d Demands) checkRerun(r *record.Record) error {
-	if d.Argv == nil && d.Dir == "" && d.MinTests == 0 && d.Against == "" {
+	if d.Argv == nil && d.Dir == "" && d.MinTests == 0 && !d.aboutChange() {
 		return nil
 	}
 	reruns := partsWith(r, isRerun)
@@ -149,7 +152,7 @@ func (d Demands) checkRerun(r *record.Record) error {
 		reruns = same
 	}
 	return anyMeets(reruns, func(rerun *record.Record) error {
-		return errors.Join(d.checkCommand(rerun), d.checkMinTests(rerun), d.checkComparison(rerun))
+		return errors.Join(d.checkCommand(rerun), d.checkMinTests(rerun), d.checkChange(rerun))
 	})
 }
 
@@ -191,27 +194,6 @@ func (d Demands) checkMinTests(r *record.Record) error {
 		return fmt.Errorf("no tests were counted, and at least %d must pass", d.MinTests)
 	case r.Tests.Passed < d.MinTests:
 		return fmt.Errorf("%s passed, fewer than %d", record.Plural(r.Tests.Passed, "test"), d.MinTests)
-	}
-	return nil
-}
-
-func (d Demands) checkComparison(r *record.Record) error {
-	c := r.Comparison
-	switch {
-	case d.Against == "":
-		return nil
-	case c == nil:
-		return fmt.Errorf("it has no comparison with %s", d.Against)
-	case !strings.HasPrefix(string(c.Base), string(d.Against)):
-		return fmt.Errorf("it was compared with %s, not %s", c.Base, d.Against)
-	case c.Inconclusive != "" || c.Counts == nil:
-		return fmt.Errorf("its tests could not be compared with those of %s: %s", d.Against, c.Inconclusive)
-	case r.Narrowed():
-		return errors.New("its comparison is of only the tests chosen by --failed")
-	case d.NoneLost && c.AtBase != nil && c.AtBase.Partial:
-		return errors.New("some tests were never reached at the base, so their loss would not show")
-	case d.NoneLost && c.Counts.Lost+c.Counts.AllowedLost > 0:
-		return fmt.Errorf("it lost %s that ran at the base", record.Plural(c.Counts.Lost+c.Counts.AllowedLost, "test"))
 	}
 	return nil
 }

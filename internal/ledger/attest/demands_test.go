@@ -23,6 +23,7 @@ func query(repository string, checks ...record.Check) *record.Record {
 
 func compared(r *record.Record) {
 	r.Comparison = &record.Comparison{Base: baseSHA, Counts: &record.ChangeCounts{}}
+	r.Comparison.AtBase = &record.BaseResult{Verdict: record.Pass}
 }
 
 func ignores(paths ...string) func(*record.Record) {
@@ -127,7 +128,7 @@ func TestDemands(t *testing.T) {
 		{"narrowed comparison", Demands{Against: baseSHA}, passing(compared, onlyA), "only the tests"},
 		{"rename", Demands{Against: baseSHA}, passing(compared, allowsOne), ""},
 		{"none lost", Demands{Against: baseSHA, NoneLost: true}, passing(compared, allowsOne), "it lost 1 test"},
-		{"unseen loss", Demands{Against: baseSHA, NoneLost: true}, passing(compared, baseCrash), "never reached"},
+		{"unseen loss", Demands{Against: baseSHA, NoneLost: true}, passing(compared, baseCrash), "would not show"},
 
 		{"repository", Demands{Repo: "Acme/Backend/API"}, query("acme/backend/api"), ""},
 		{"group's tail", Demands{Repo: "backend/api"}, query("acme/backend/api"), "not a CI query of backend/api"},

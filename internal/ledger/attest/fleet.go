@@ -141,7 +141,7 @@ func (d Demands) result(v Verified, now time.Time) (HostResult, string) {
 		return Failed, r.Message // a host that refused to run has no commit or tier, and its reason says more
 	}
 	// A failure of another command or commit says nothing about this one.
-	if err := errors.Join(d.checkCommit(v.Commit), Demands{Argv: d.Argv, Dir: d.Dir}.checkRerun(r)); err != nil {
+	if err := errors.Join(d.checkCommit(v), Demands{Argv: d.Argv, Dir: d.Dir}.checkRerun(r)); err != nil {
 		return Rejected, err.Error()
 	}
 	return Failed, r.Message

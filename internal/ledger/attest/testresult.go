@@ -58,7 +58,7 @@ func testResultOf(r *record.Record, carry []string) (json.RawMessage, error) {
 
 func testResultObstacle(r *record.Record) string {
 	switch {
-	case r.Probe != record.RerunTest:
+	case !r.Probe.TestsOneTree():
 		return fmt.Sprintf("this record's probe is %s", r.Probe)
 	case r.Verdict == record.NotRun || r.Verdict == record.Inconclusive:
 		return fmt.Sprintf("it has no word for this record's verdict, %s", r.Verdict)
@@ -66,6 +66,8 @@ func testResultObstacle(r *record.Record) string {
 		return "no tests were counted in this record"
 	case r.Narrowed():
 		return "this record ran only some of its command's tests"
+	case r.Subject.Combined():
+		return fmt.Sprintf("this record is of a %s", r.Subject.Source)
 	case r.ProvenCommit() == "":
 		return "this record's tree was not known to be a clean commit"
 	}

@@ -15,7 +15,7 @@ func (d Demands) checkWeaknesses(v Verified) error {
 	r := v.Record
 	var unmet []error
 	// Each of these demands picks out the step that the verifier relies on.
-	namesEvidence := d.Argv != nil || d.MinTests > 0 || d.Against != "" || d.Repo != "" || d.Require != nil
+	namesEvidence := d.Argv != nil || d.MinTests > 0 || d.aboutChange() || d.Repo != "" || d.Require != nil
 	if rerun := passedByExitCode(r); rerun != nil && !namesEvidence {
 		unmet = append(unmet, fmt.Errorf("no tests were counted, and any command can exit 0: "+
 			"if this is the one that you meant, `%s` accepts it", termtext.Command(CommandFlags(rerun.Command))))

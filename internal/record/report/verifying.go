@@ -58,6 +58,9 @@ func furtherDemands(r *record.Record, ignoredAdmitted bool) []string {
 		return []string{"--probe", string(r.Probe)}
 	}
 	var flags []string
+	if r.Probe == record.Review {
+		flags = append(flags, "--probe", string(r.Probe))
+	}
 	if r.Subject != nil && r.Subject.Source == record.FromCommit {
 		flags = append(flags, "--source", string(record.FromCommit))
 		for _, path := range r.Subject.Carried {
@@ -68,9 +71,22 @@ func furtherDemands(r *record.Record, ignoredAdmitted bool) []string {
 	}
 	if r.Comparison != nil && r.Comparison.Inconclusive == "" && !r.Narrowed() {
 		flags = append(flags, "--against", string(r.Comparison.Base))
+		flags = append(flags, expectFlags(r)...)
 	}
 	if r.CI != nil {
 		flags = append(flags, "--repo", r.CI.Repository)
+	}
+	return flags
+}
+
+// expectFlags repeat the demands that a review has met.
+func expectFlags(r *record.Record) []string {
+	if r.Review == nil || r.Verdict != record.Pass {
+		return nil
+	}
+	var flags []string
+	for _, expected := range r.Review.Expect {
+		flags = append(flags, "--expect", string(expected))
 	}
 	return flags
 }
