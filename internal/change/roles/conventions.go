@@ -97,7 +97,7 @@ var sourceTrees = []string{"src", "lib", "app", "source", "include"}
 // productTrees are not tests for the sound of a name alone.
 var productTrees = convention{
 	files: []string{"src/spec", "src/specs", "lib/spec", "lib/specs"},
-	dirs:  []string{"src/main", "vendor", "node_modules"},
+	dirs:  []string{"src/main", "vendor", "node_modules", ".github"},
 }
 
 // dependencyFiles stay with the code even at the top of one of the testTrees. Deeper down they are fixtures.

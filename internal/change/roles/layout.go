@@ -31,7 +31,8 @@ func (s *sorter) isProduct(name, found string) bool {
 	if !productTrees.has(found) && !s.isAmongSourcesOnly(found) && !s.hasOwnTests(name, found) {
 		return false
 	}
-	return len(Declared(name, []byte(s.firstTreeWith(name).text(name)))) == 0
+	text, err := s.firstTreeWith(name).read(name)
+	return err == nil && len(Declared(name, text)) == 0
 }
 
 func (s *sorter) firstTreeWith(name string) *tree {
@@ -70,6 +71,19 @@ func (s *sorter) hasOwnTests(name, found string) bool {
 		return false
 	}
 	return s.base.hasAny(found, "tests", "test", "__tests__", path.Base(found)+"_test"+extension)
+}
+
+// shadowsTests reports whether a new script would be imported in place of a directory of test files, as mocks.js is
+// in place of mocks/index.js.
+func (s *sorter) shadowsTests(name string) bool {
+	extension := path.Ext(name)
+	if !slices.Contains(scriptExtensions, extension) || s.base.has(name) {
+		return false
+	}
+	return slices.ContainsFunc(scriptExtensions, func(other string) bool {
+		index := strings.TrimSuffix(name, extension) + "/index" + other
+		return s.base.has(index) && s.isConventionalTest(index)
+	})
 }
 
 // shadowsRunner reports whether a file belongs to a new module that Python would import in place of its runner's.

@@ -109,7 +109,9 @@ func (f *finder) resolve(dir, word string) []string {
 	if word == "" || len(word) > maxSuite {
 		return nil
 	}
-	spelled := []string{word, strings.ReplaceAll(word, ".", "/") + ".py", "spec/" + word + ".rb", "test/" + word + ".rb"}
+	spelled := []string{
+		word, strings.ReplaceAll(word, ".", "/") + ".py", "spec/" + word + ".rb", "test/" + word + ".rb",
+	}
 	for _, extension := range []string{".js", ".cjs", ".mjs", ".ts", ".tsx", ".json", ".rb", "/index.js", "/index.ts"} {
 		spelled = append(spelled, word+extension)
 	}

@@ -72,7 +72,8 @@ func outlinePOM(text string) (outline, error) {
 		case xml.EndElement:
 			open = open[:len(open)-1]
 			outer := &open[len(open)-1]
-			if name := path.Base(outer.path) + "/" + token.Name.Local; name == "plugin/artifactId" || name == "profile/id" {
+			field := path.Base(outer.path) + "/" + token.Name.Local
+			if field == "plugin/artifactId" || field == "profile/id" {
 				outer.id = content
 			}
 			end := int(decoder.InputOffset())

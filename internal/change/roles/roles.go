@@ -116,7 +116,7 @@ func (s *sorter) roleOf(name string) role {
 		return tests
 	case isDependencyList(name):
 		return code
-	case s.isConventionalTest(name), s.isSuite(name), s.isInTestModule(name):
+	case s.isConventionalTest(name), s.isSuite(name), s.isInTestModule(name), s.shadowsTests(name):
 		return tests
 	}
 	return s.baseNames.roleOf(name)

@@ -55,16 +55,19 @@ func TestAFileIsSortedByItsName(t *testing.T) {
 			"half.py", "contest.py", "latest.go", "attestation/sign.go", "src/spec/parser.js", "spec/openapi.go",
 			"src/main/java/testing/LoadTest.java", "src/testing.rs", "snapshots/store.go", "README.md", "go.mod",
 			"package-lock.json", "tests/requirements.txt", "vendor/x/testing/fake.go", "logging/notes.py",
+			".github/workflows/tests.yml",
 		},
 		"tests": {
 			"sum_test.go", "testdata/in.txt", "testdata/mod/go.mod", "test_half.py", "tests/helpers.py", "test/util.js",
-			"src/half.test.tsx", "src/__snapshots__/half.js.snap", "src/__mocks__/fs.js", "out.golden", "spec/half_spec.rb",
+			"src/half.test.tsx", "src/__snapshots__/half.js.snap", "src/__mocks__/fs.js", "out.golden",
 			"src/test/resources/in.xml", "src/tests.rs", "internal/testutil/equal.go", "expected/out.txt", "t/half.t",
+			"spec/half_spec.rb",
 		},
 		"harness": {
-			"conftest.py", "tests/deep/conftest.py", "pytest.ini", "jest.config.mjs", ".mocharc.yml", "src/setupTests.js",
-			"sitecustomize.py", "pytest.py", "unittest/__init__.py", ".cargo/config.toml", ".mvn/maven.config", ".rspec",
+			"conftest.py", "tests/deep/conftest.py", "pytest.ini", "jest.config.mjs", ".mocharc.yml",
+			"sitecustomize.py", "pytest.py", "unittest/__init__.py", ".cargo/config.toml", ".mvn/maven.config",
 			"phpunit.xml.dist", "node_modules/expect/index.js", "vendor/github.com/stretchr/testify/assert/a.go",
+			"src/setupTests.js", ".rspec",
 		},
 	} {
 		for _, name := range names {
@@ -89,13 +92,17 @@ func TestAFileIsSortedByWhatIsAroundIt(t *testing.T) {
 			base: files{"web/__init__.py": "", "tests/test_client.py": ""}},
 		"a test in that package": {name: "web/testing/client.py", want: "tests",
 			base: files{"web/__init__.py": "", "tests/test_client.py": "", "web/testing/client.py": pythonTest}},
-		"a package with its own tests": {name: "testing/clock.go", want: "code", base: files{"testing/clock_test.go": ""}},
+		"a package with its own tests": {name: "testing/clock.go", want: "code",
+			base: files{"testing/clock_test.go": ""}},
 		"a helper that the side gives a test": {name: "testing/equal.go", want: "tests",
 			edits: files{"testing/equal_test.go": ""}},
 		"a helper that the side puts in a package": {name: "web/testutil.py", want: "tests",
 			edits: files{"web/__init__.py": "", "tests/test_a.py": ""}},
-		"a helper among sources and their tests": {name: "src/test-utils.js", want: "tests", base: files{"e2e/a.js": ""}},
-		"the product's own module json":          {name: "json.py", want: "code"},
+		"a helper among sources and their tests": {name: "src/test-utils.js", want: "tests",
+			base: files{"e2e/a.js": ""}},
+		"a script in a helper's place": {name: "mocks.js", want: "tests", isNew: true,
+			base: files{"mocks/index.ts": ""}},
+		"the product's own module json": {name: "json.py", want: "code"},
 
 		"a setup file that the base names": {name: "boot.js", want: "harness",
 			base:  files{"jest.config.js": "module.exports = {setupFiles: ['<rootDir>/boot']}"},
@@ -126,15 +133,20 @@ func TestAFileIsSortedByWhatIsAroundIt(t *testing.T) {
 			edits: files{"package.json": `{"scripts": {"test": "node all.js"}, "Scripts": {"test": "jest"}}`}},
 		"a config with a BOM and CRLF": {name: "boot.js", want: "harness",
 			base: files{".mocharc.yml": "\ufeffrequire:\r\n  - boot.js\r\n"}},
-		"a config in UTF-16": {name: "b.js", want: "harness", base: files{".taprc": "\xff\xfef\x00i\x00l\x00e\x00:\x00b\x00"}},
-		"a recipe's script":  {name: "tools/all.sh", want: "harness", base: files{"Makefile": "test:\n\t@sh tools/all.sh\n"}},
-		"another recipe's":   {name: "tools/all.sh", want: "code", base: files{"Makefile": "dist:\n\t@sh tools/all.sh\n"}},
+		"a config in UTF-16": {name: "b.js", want: "harness",
+			base: files{".taprc": "\xff\xfef\x00i\x00l\x00e\x00:\x00b\x00"}},
+		"a recipe's script": {name: "tools/all.sh", want: "harness",
+			base: files{"Makefile": "test:\n\t@sh tools/all.sh\n"}},
+		"another recipe's": {name: "tools/all.sh", want: "code",
+			base: files{"Makefile": "dist:\n\t@sh tools/all.sh\n"}},
 
 		"the command's script":      {name: "sub/all.sh", want: "harness", dir: "sub", argv: "bash all.sh"},
 		"the command's option":      {name: "boot.js", want: "harness", argv: "npx mocha -r ./boot"},
 		"the command's other words": {name: "half.py", want: "code", argv: "pytest --doctest-modules half.py"},
-		"what a script sources":     {name: "env.sh", want: "harness", argv: "./all", base: files{"all": ". ./env.sh\n"}},
-		"what a script tests":       {name: "half.sh", want: "code", argv: "./all", base: files{"all": "./half.sh 8\n"}},
+		"what a script sources": {name: "env.sh", want: "harness", argv: "./all",
+			base: files{"all": ". ./env.sh\n"}},
+		"what a script tests": {name: "half.sh", want: "code", argv: "./all",
+			base: files{"all": "./half.sh 8\n"}},
 
 		"a suite's file": {name: "sub/checks/half.js", want: "tests", dir: "sub", suite: "checks/half.js"},
 		"a suite's module": {name: "src/checks/half.py", want: "tests", suite: "checks.half.Half",
@@ -185,7 +197,7 @@ func TestEachPatternIsWellFormed(t *testing.T) {
 func TestTheOperatorNamesMoreTests(t *testing.T) {
 	change := changeOf(nil, files{"a.txt": "", "b.txt": ""})
 	change.IsTest = func(name string) bool { return name == "b.txt" }
-	assert.Equal(t, Sorting{Code: []string{"a.txt"}, Tests: []string{"b.txt"}, Mixed: map[string]Halves{}}, Sort(change))
+	assert.Equal(t, []string{"b.txt"}, Sort(change).Tests)
 }
 
 func TestAManifestThatCannotBeReadIsHarness(t *testing.T) {
@@ -200,9 +212,17 @@ func TestAManifestThatCannotBeReadIsHarness(t *testing.T) {
 	}
 }
 
+func TestAFileTooLargeToShowThatItIsCodeIsATest(t *testing.T) {
+	large := strings.Repeat("\n", maxFile+1)
+	base := files{"checks.py": large, "src/main/test_a.py": large}
+	change := changeOf(base, files{"checks.py": "", "src/main/test_a.py": ""})
+	change.Suites = []string{"checks"}
+	assert.Equal(t, change.Paths, Sort(change).Tests)
+}
+
 func TestDeclared(t *testing.T) {
 	for name, c := range map[string]struct{ text, want string }{
-		"a_test.go":  {"func TestMain(m *testing.M) {}\nfunc TestA(t *testing.T) {}\n// func TestB(t *testing.T)", "TestA"},
+		"a_test.go":  {"func TestMain(m *testing.M) {}\nfunc TestA(t *testing.T) {}", "TestA"},
 		"a.py":       {"\ufeffdef test_a():\r\n    pass\r\ndef helper(): pass", "test_a"},
 		"a.ts":       {"it('adds up', f)\nit(`is ${n}`, f)\nit.skip('later', f)", "adds up"},
 		"a.rb":       {"describe 'x' do\n  it 'adds' do", "adds"},

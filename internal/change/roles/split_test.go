@@ -17,7 +17,8 @@ var templates = map[string]string{
 	"pyproject.toml": "[project]\ndependencies = [\"CODE\"]\n\n[tool]\n[tool.pytest]\naddopts = \"JUDGE\"\n",
 	"Cargo.toml":     "[dev-dependencies]\nleft = \"CODE\"\n\n[[test]]\npath = \"JUDGE\"\n",
 	"setup.cfg":      "[tool:pytest]\naddopts = JUDGE\n\n[options]\ntests_require = CODE\n",
-	"pom.xml": "<project>\n <properties>\n  <skipTests>JUDGE</skipTests>\n  <surefire.version>CODE</surefire.version>\n" +
+	"pom.xml": "<project>\n <properties>\n  <skipTests>JUDGE</skipTests>\n" +
+		"  <surefire.version>CODE</surefire.version>\n" +
 		" </properties>\n <build><plugins>\n  <plugin><artifactId>maven-surefire-plugin</artifactId>JUDGE</plugin>\n" +
 		" </plugins></build>\n <dependencies>CODE</dependencies>\n</project>\n",
 	"build.gradle":   "dependencies {\n  testImplementation 'CODE'\n}\ntest {\n  exclude '}JUDGE'\n}\n",

@@ -46,7 +46,11 @@ func (s *sorter) isSuite(name string) bool {
 	if !isNamed || extension == ".rs" {
 		return false
 	}
-	text := s.firstTreeWith(name).text(name)
+	data, err := s.firstTreeWith(name).read(name)
+	if err != nil {
+		return true
+	}
+	text := string(decoded(data))
 	if extension == ".py" {
 		// Doctests and linters make a suite of any module.
 		return strings.Contains(text, "TestCase") || len(Declared(name, []byte(text))) > 0 ||

@@ -14,7 +14,7 @@ import (
 // The limits of what is read from one tree.
 const (
 	maxFile = 4 << 20
-	maxRead = 256 << 20
+	maxRead = 64 << 20
 )
 
 var errUnreadable = errors.New("not a regular file within the limits")
