@@ -15,7 +15,7 @@ type goVendor struct {
 
 var (
 	vendoredModule = regexp.MustCompile(`(?m)^# (\S+) (v\S+)`)
-	goRequire      = regexp.MustCompile(`(?m)^\s*require\s*(?:\((?s:.*?)^\s*\)|[^(\n].*)`)
+	goRequire      = regexp.MustCompile(`(?m)^\s*require\s*(?:\((?s:.*?)(?:^\s*\)|\z)|.*)`)
 	goModule       = regexp.MustCompile(`(?m)^\s*(?:require\s+)?"?([\w.~-][\w.~/-]*)"?[ \t]+(v\d\S*)`)
 )
 

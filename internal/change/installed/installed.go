@@ -24,6 +24,8 @@ const (
 	maxPackages = 100_000
 )
 
+var errTooManyPackages = fmt.Errorf("the manifests name more than %d packages", maxPackages)
+
 // A requirement is a dependency that a manifest names.
 type requirement struct {
 	name string
@@ -90,7 +92,7 @@ func checkDirectory(base, tree, worktree fs.FS, name string) error {
 		return err
 	}
 	if len(wanted.requirements)+len(wanted.locked) > maxPackages {
-		return fmt.Errorf("the manifests name more than %d packages", maxPackages)
+		return errTooManyPackages
 	}
 	if err := checkRequired(dir, wanted); err != nil {
 		return err
@@ -144,7 +146,7 @@ func checkRequired(dir directory, wanted manifest) error {
 // checkLocked lets a locked package be absent, since a lock has those of every platform.
 func checkLocked(dir directory, wanted manifest) error {
 	for _, name := range slices.Sorted(maps.Keys(wanted.locked)) {
-		locked := wanted.locked[name]
+		locked := slices.Compact(slices.Sorted(slices.Values(wanted.locked[name])))
 		found := dir.find(name, "")
 		if found != nil && !found.has(func(version string) bool { return slices.Contains(locked, version) }) {
 			return fmt.Errorf("%s has %s %s, but %s is installed",

@@ -3,6 +3,7 @@ package installed
 import (
 	"io/fs"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -63,8 +64,9 @@ var (
 		"vendor/modules.txt": "# x.test/a v1.0.0\n## explicit\nx.test/a\n",
 	}
 	composer = files{
-		"composer.json":                  `{"require": {"x/a": "^1"}}`,
-		"vendor/composer/installed.json": `{"packages": [{"name": "x/a", "version": "v1.5.0", "replace": {"x/b": "*"}}]}`,
+		"composer.json": `{"require": {"x/a": "^1"}}`,
+		"vendor/composer/installed.json": `{"packages": [
+			{"name": "x/a", "version": "v1.5.0", "replace": {"x/b": "*"}}]}`,
 	}
 	ruby = files{
 		"Gemfile": "gem 'rake'\n",
@@ -101,7 +103,8 @@ var cases = []struct {
 	{pnpm, "pnpm-lock.yaml", "packages:\n  a@1.2.0:\n  '@x/b@1.0.0':\n", ""},
 	{pnpm, "pnpm-lock.yaml", "packages:\n  a@1.3.0:\n", "has a 1.3.0"},
 	{pnpm, "package.json", `{"dependencies": {"a": "^2"}}`, "but 1.2.0 is installed"},
-	{python, "requirements.txt", "left-pad[x] ~=1.1, !=1.3.* # why\nwin; os_name == 'nt'\n-e .\ngit+https://x.test/y\n", ""},
+	{python, "requirements.txt", "left-pad[x] ~=1.1, !=1.3.* # why\nwin; os_name == 'nt'\n", ""},
+	{python, "requirements.txt", "left-pad\n-e .\ngit+https://x.test/y\n", ""},
 	{python, "requirements.txt", "left-pad==1.3 \\\n  --hash=sha256:00\n", "needs left-pad ==1.3, but 1.2.0"},
 	{python, "requirements.txt", "left-pad~=1.1.0\n", "but 1.2.0"},
 	{python, "requirements.txt", "six\n", "does not name left-pad"},
@@ -112,6 +115,7 @@ var cases = []struct {
 	{python, "uv.lock", "[[package]]\nname = 'six'\nversion = '1.17.0'\nsource = {editable = '.'}", ""},
 	{golang, "go.mod", "require (\n\tx.test/a v1.0.0 // indirect\n)\nexclude (\n\tx.test/b v1.0.0\n)\n", ""},
 	{golang, "go.mod", "require (\n\tx.test/a v1.1.0\n)\n", "needs x.test/a v1.1.0"},
+	{golang, "go.mod", "require (\n\tx.test/a v1.0.0\n", ""},
 	{golang, "go.mod", "module m\n", "does not name x.test/a"},
 	{composer, "composer.json", `{"require": {"php": "^8", "x/a": "~0.1|~1.2", "x/b": "^4"}}`, ""},
 	{composer, "composer.json", `{"require-dev": {"x/a": "~1.6"}}`, "but v1.5.0 is installed"},
@@ -142,6 +146,12 @@ func TestTheWorkingTreeMayBeTheSide(t *testing.T) {
 	require.NoError(t, CheckSince(withoutA, withoutA, npm.fs(), carried), "a base is not blamed for what is added")
 }
 
+func TestTooManyPackagesAreRefusedBeforeMoreFilesAreRead(t *testing.T) {
+	many := "-r more.txt\n" + strings.Repeat("a\n", maxPackages+1)
+	side := python.with(files{"requirements.txt": many, "more.txt": "\xff"})
+	require.ErrorContains(t, Check(side.fs(), python.fs(), carried), "more than 100000 packages")
+}
+
 func FuzzManifests(f *testing.F) {
 	for i, c := range cases {
 		f.Add(uint(i), c.content)
@@ -151,9 +161,34 @@ func FuzzManifests(f *testing.F) {
 		if strings.HasPrefix(content, "-> ") {
 			t.Skip("a link")
 		}
-		if err := Check(c.worktree.with(files{c.file: content}).fs(), c.worktree.fs(), carried); err != nil {
-			assert.Equal(t, record.DependenciesMissing, record.ResultOf(err).Reason)
-			assert.NotContains(t, err.Error(), "\x1b")
-		}
+		requireAVerdict(t, Check(c.worktree.with(files{c.file: content}).fs(), c.worktree.fs(), carried))
 	})
+}
+
+// FuzzCarriedFiles replaces a file of what is installed.
+func FuzzCarriedFiles(f *testing.F) {
+	worktrees := []files{npm, pnpm, python, golang, composer, ruby}
+	for i, worktree := range worktrees {
+		for j, name := range slices.Sorted(maps.Keys(worktree)) {
+			f.Add(uint(i), uint(j), strings.TrimPrefix(worktree[name], "-> "))
+		}
+	}
+	f.Fuzz(func(t *testing.T, i, j uint, content string) {
+		if strings.HasPrefix(content, "-> ") {
+			t.Skip("a link")
+		}
+		side := worktrees[i%uint(len(worktrees))]
+		names := slices.Sorted(maps.Keys(side))
+		worktree := side.with(files{names[j%uint(len(names))]: content})
+		requireAVerdict(t, Check(side.fs(), worktree.fs(), carried))
+	})
+}
+
+// requireAVerdict accepts a match, or a mismatch that is safe to print.
+func requireAVerdict(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		require.Equal(t, record.DependenciesMissing, record.ResultOf(err).Reason)
+		require.NotContains(t, err.Error(), "\x1b")
+	}
 }

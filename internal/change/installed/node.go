@@ -63,6 +63,9 @@ func (n nodeModules) manifest(tree fs.FS) (manifest, error) {
 			}
 			wanted.requirements = append(wanted.requirements, required)
 		}
+		if len(wanted.requirements) > maxPackages {
+			return manifest{}, errTooManyPackages
+		}
 	}
 	return wanted, nil
 }
@@ -97,6 +100,8 @@ func (n nodeModules) manifestFiles(tree fs.FS) ([]string, error) {
 			return nil, fmt.Errorf("%s has more than %d workspaces", files[0], maxWorkspaces)
 		}
 	}
+	slices.Sort(files)
+	files = slices.Compact(files)
 	return slices.DeleteFunc(files, func(file string) bool { return slices.Contains(excluded, file) }), nil
 }
 
@@ -152,9 +157,7 @@ func (n nodeModules) lock(tree fs.FS) (manifest, error) {
 		wanted := manifest{lockFile: path.Join(n.dir, lock.file), locked: map[string][]string{}}
 		text, err := read(tree, wanted.lockFile)
 		for _, entry := range lock.entry.FindAllStringSubmatch(text, -1) {
-			if !slices.Contains(wanted.locked[entry[1]], entry[2]) {
-				wanted.locked[entry[1]] = append(wanted.locked[entry[1]], entry[2])
-			}
+			wanted.locked[entry[1]] = append(wanted.locked[entry[1]], entry[2])
 		}
 		return wanted, err
 	}

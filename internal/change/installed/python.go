@@ -3,6 +3,7 @@ package installed
 import (
 	"encoding/json"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -24,12 +25,13 @@ type virtualenv struct {
 
 var (
 	// pythonRequirement has the name, the range, and what is left: a marker, a URL or options.
-	pythonRequirement = regexp.MustCompile(`^\s*(\w[\w.-]*)\s*(?:\[[^]]*\])?\s*\(?([<>=!~][^;)\\#-]*)?\)?\s*($|[;@\\#-].*)`)
-	pythonInclude     = regexp.MustCompile(`(?m)^(?:-r|--requirement)[ =]*(\S+)`)
-	requiresDist      = regexp.MustCompile(`(?m)^Requires-Dist: *([\w.-]+)(.*)`)
-	pythonClause      = regexp.MustCompile(`^\s*(~=|==|!=|<=|>=|<|>)\s*(\d+(?:\.\d+)*)(\.\*)?\s*$`)
-	pythonRelease     = regexp.MustCompile(`^\d+(\.\d+)*$`)
-	nameSeparators    = regexp.MustCompile(`[-_.]+`)
+	pythonRequirement = regexp.MustCompile(`^\s*(\w[\w.-]*)\s*(?:\[[^]]*\])?\s*` +
+		`\(?([<>=!~][^;)\\#-]*)?\)?\s*($|[;@\\#-].*)`)
+	pythonInclude  = regexp.MustCompile(`(?m)^(?:-r|--requirement)[ =]*(\S+)`)
+	requiresDist   = regexp.MustCompile(`(?m)^Requires-Dist: *([\w.-]+)(.*)`)
+	pythonClause   = regexp.MustCompile(`^\s*(~=|==|!=|<=|>=|<|>)\s*(\d+(?:\.\d+)*)(\.\*)?\s*$`)
+	pythonRelease  = regexp.MustCompile(`^\d+(\.\d+)*$`)
+	nameSeparators = regexp.MustCompile(`[-_.]+`)
 )
 
 func normalized(name string) string {
@@ -85,8 +87,8 @@ func (v virtualenv) manifest(tree fs.FS) (manifest, error) {
 	}
 	wanted.requirements = pythonRequirements(file, pyproject.Project.Dependencies, false)
 	for _, groups := range []map[string][]any{pyproject.Project.Extras, pyproject.Groups} {
-		for _, group := range groups {
-			for _, entry := range group {
+		for _, group := range slices.Sorted(maps.Keys(groups)) {
+			for _, entry := range groups[group] {
 				line, _ := entry.(string) // a table includes another group
 				wanted.requirements = append(wanted.requirements, pythonRequirements(file, []string{line}, true)...)
 			}
@@ -100,6 +102,9 @@ func (v virtualenv) manifest(tree fs.FS) (manifest, error) {
 		}
 		lines := strings.Split(text, "\n")
 		wanted.requirements = append(wanted.requirements, pythonRequirements(files[i], lines, false)...)
+		if len(wanted.requirements) > maxPackages {
+			return manifest{}, errTooManyPackages
+		}
 		for _, include := range pythonInclude.FindAllStringSubmatch(text, maxRequirementFiles) {
 			if name := path.Join(path.Dir(files[i]), include[1]); fs.ValidPath(name) && !slices.Contains(files, name) {
 				files = append(files, name)
