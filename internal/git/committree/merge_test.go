@@ -39,9 +39,11 @@ func (f *fixture) describeGitDir() string {
 func TestAMergeIsThatOfGit(t *testing.T) {
 	const edits = "sed -i 's/^10$/edit/' old; echo 3 > 'un tracked'; : > empty; rm link"
 	for name, script := range map[string]string{
-		"commits":        diverged,
-		"working tree":   diverged + edits,
-		"SHA-256":        asSHA256 + diverged + edits,
+		"commits":      diverged,
+		"working tree": diverged + edits,
+		"SHA-256":      asSHA256 + diverged + edits,
+		"shallow": "save root; save older; " + diverged + `git clone -q --depth 2 --no-single-branch file://$PWD ../thin
+			cd ..; rm -rf repo; mv thin repo; cd repo; git branch -q main origin/main`,
 		"already merged": diverged + "git checkout -q main; git merge -q side; git checkout -q side",
 		"criss-cross": diverged + `git merge -q main; git checkout -q main; git merge -q side~1
 			echo 4 > later; save; git checkout -q side; echo 5 > tool; save`,
