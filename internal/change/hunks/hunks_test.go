@@ -91,6 +91,8 @@ func TestMutations(t *testing.T) {
 		{".go", "a.b = true", []string{"if false { a.b = true }", "a.b = false"}},
 		{".py", "if a: return b", []string{"if not (a): return b"}},
 		{".py", "a = g('name')", []string{"a = None", "a = g('Xname')"}},
+		{".go", "a[i], b = b, a[i]", []string{"if false { a[i], b = b, a[i] }"}},
+		{".go", "a := '≠'", []string{"a := 'X'"}},
 		{".py", "raise E()", []string{"if False: raise E()"}},
 		{".js", "if (a) { g() }", []string{"if (!((a))) { g() }"}},
 		{".js", "let a = b; let c", []string{"let a = undefined; let c"}},
@@ -100,6 +102,7 @@ func TestMutations(t *testing.T) {
 		// Each of these would lose a name or its syntax.
 		{".py", "a = None", nil},
 		{".py", "for a in b: g(a)", nil},
+		{".py", "a.b, c = None, None", nil},
 		{".py", "global a", nil},
 		{".js", "var a = b, c", nil},
 		{".js", "g.and(True, g.true)", []string{"if (false) { g.and(True, g.true) }"}},

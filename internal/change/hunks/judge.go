@@ -25,8 +25,13 @@ const (
 )
 
 // didNotLoad matches what interpreters say of bad syntax or a missing name, and Go of a build that a test starts.
-var didNotLoad = regexp.MustCompile(`\b(Syntax|Indentation|Tab|Name|UnboundLocal|Reference|Import|ModuleNotFound)Error:|` +
-	`Cannot find module|[sS]yntax error(:| near)|: command not found|(?m:^\S+\.go:\d+:\d+: )`)
+var didNotLoad = regexp.MustCompile(strings.Join([]string{
+	`\b(Syntax|Indentation|Tab|Name|UnboundLocal|Reference|Import|ModuleNotFound)Error:`,
+	`Cannot find module`,
+	`[sS]yntax error(:| near)`,
+	`: command not found`,
+	`(?m:^\S+\.go:\d+:\d+: )`,
+}, "|"))
 
 // A Result is what came of running the tests.
 type Result int
@@ -114,25 +119,22 @@ type inquiry struct {
 	survivors int
 }
 
-// step makes at most one trial for a hunk.
+// step makes at most one trial for a hunk. Undoing comes first, because it asks more of the tests: any test of the
+// usual case fails when a new check is negated, but only a test of that check fails when it is taken away.
 func (j *judge) step(ctx context.Context, q *inquiry) {
-	// Without a declaration its users fail for want of the name, which says nothing of what the code does.
-	mutateFirst := q.provides || (q.piece && len(q.removed) == 0)
 	switch {
 	case !q.started:
 		q.started = true
 		q.untried = q.mutations()
-		if !q.onlyImports() || !j.set.hasUsers(q.hunk) {
+		if !j.set.isImportInUse(q.hunk) {
 			q.group = []*hunk{q.hunk}
 		}
-	case q.group != nil && !mutateFirst:
+	case q.group != nil:
 		j.undo(ctx, q)
 	case len(q.untried) > 0 && q.survivors < enoughSurvivors:
 		j.mutate(ctx, q)
 	case q.survivors > 0:
 		q.settle(record.Unnoticed, nil)
-	case q.group != nil:
-		j.undo(ctx, q)
 	case q.together != nil && !q.inconclusive:
 		q.settle(record.Noticed, q.together.By)
 	default:
@@ -170,7 +172,7 @@ func (j *judge) undo(ctx context.Context, q *inquiry) {
 	case Unknown:
 		q.inconclusive = true
 	case DidNotBuild:
-		if q.undoings < maxUndoings && (len(q.removed) > 0 || !j.set.hasUsers(q.hunk)) {
+		if q.undoings < maxUndoings {
 			q.group = j.set.widened(group, trial.Output)
 		}
 	}

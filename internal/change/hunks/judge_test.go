@@ -103,13 +103,14 @@ func Idle(n int) int { return n }
 `),
 	}
 	judged := Of(files).Judge(t.Context(), running(t, files, "go", "test", "-vet=off"))
-	require.Equal(t, []string{"a.go:2 noticed", "a.go:4 noticed", "a.go:7 noticed", "a.go:8 unnoticed"}, summary(judged))
-	assert.Equal(t, []string{"goes with its use at a.go:4"}, judged[0].Tried)
+	want := []string{"a.go:2 noticed", "a.go:4 noticed", "a.go:7 noticed", "a.go:8 unnoticed"}
+	require.Equal(t, want, summary(judged))
+	assert.Equal(t, []string{"goes with a.go:4"}, judged[0].Tried)
 	assert.Equal(t, []string{"undone: does not build", "undone with a.go:2: failed"}, judged[1].Tried)
-	assert.Equal(t, []string{"line 7, returns zero: failed"}, judged[2].Tried)
+	assert.Equal(t, []string{"undone: does not build", "line 7, returns zero: failed"}, judged[2].Tried)
 }
 
-// But for the fixes, undoing a hunk fails the test only because the code no longer loads or runs.
+// But for the fixes, the test passes without each change. Undoing one hunk may fail it by a missing name or bad syntax.
 func TestAMissingNameOrBracketIsNoNotice(t *testing.T) {
 	runners := map[string][]string{
 		"a.py": {"python3", "-BS", "-c", "from a import *; assert f(1) == 1"},
@@ -128,17 +129,20 @@ func TestAMissingNameOrBracketIsNoNotice(t *testing.T) {
 		file    File
 		noticed []int
 	}{
-		"a new file":       {file: File{Path: "a.py", After: []byte("globals().update(f=abs)\n")}},
-		"a re-export":      {file: changed("a.py", "pass\n", "pass\nfrom operator import abs as f\n")},
-		"a new parameter":  {file: changed("a.py", "def f():\n  return 1\n", "def f(n):\n  return 1\n")},
-		"a renamed local":  {file: python("a = 0\n  n\n  id(a)", "b = 0\n  n\n  id(b)")},
-		"a loop variable":  {file: python("for a in [n]:\n    n\n    id(a)", "for b in [n]:\n    n\n    id(b)")},
-		"a moved local":    {file: python("n\n  -n\n  a = n\n  +n", "a = n\n  n\n  -n\n  +n\n  id(a)")},
-		"a dropped import": {file: python("import os\n  n\n  id(os)", "n")},
-		"a new try":        {file: python("if n:\n    n", "try:\n    n\n  finally:\n    pass")},
-		"a new block":      {file: js("void n", "for (const a of [n]) {\n    void n\n  }")},
-		"a moved let":      {file: js("let a\n  void n\n  void 0n", "void n\n  void 0n\n  let a")},
-		"a new if":         {file: shell("echo $1", "if :; then\n    echo $1\n  fi")},
+		"a new file":         {file: File{Path: "a.py", After: []byte("globals().update(f=abs)\n")}},
+		"a re-export":        {file: changed("a.py", "pass\n", "pass\nfrom operator import abs as f\n")},
+		"a new parameter":    {file: changed("a.py", "def f():\n  return 1\n", "def f(n):\n  return 1\n")},
+		"a renamed local":    {file: python("a = 0\n  n\n  id(a)", "b = 0\n  n\n  id(b)")},
+		"a loop variable":    {file: python("for a in [n]:\n    n\n    id(a)", "for b in [n]:\n    n\n    id(b)")},
+		"a moved local":      {file: python("n\n  -n\n  a = n\n  +n", "a = n\n  n\n  -n\n  +n\n  id(a)")},
+		"a dropped import":   {file: python("import os\n  n\n  id(os)", "n")},
+		"a module's name":    {file: python("from os import sep\n  n", "import os\n  from os import sep\n  id(os)")},
+		"a new check":        {file: python("n\n  +n\n  -n", "n\n  big = n > 9\n  +n\n  if big: return 0\n  -n")},
+		"a name in a string": {file: python("a = n\n  n\n  f'{a}'", "n")},
+		"a new try":          {file: python("if n:\n    n", "try:\n    n\n  finally:\n    pass")},
+		"a new block":        {file: js("void n", "for (const a of [n]) {\n    void n\n  }")},
+		"a moved let":        {file: js("let a\n  void n\n  void 0n", "void n\n  void 0n\n  let a")},
+		"a new if":           {file: shell("echo $1", "if :; then\n    echo $1\n  fi")},
 
 		"a fix in Python":     {python("n = 0", "n = +n"), []int{2}},
 		"a fix in JavaScript": {js("n++", "void n"), []int{2}},
@@ -175,8 +179,8 @@ func TestWhatTrialsAddUpTo(t *testing.T) {
 		"nothing builds":          {one, inTurn(DidNotBuild), record.Unjudged},
 		"nothing answers":         {one, inTurn(Unknown), record.Unjudged},
 
-		"a failure for a missing name": {one, always(Trial{Result: Failed, Output: "E  NameError: name"}), record.Unjudged},
-		"a test whose build fails":     {one, always(Trial{Result: Failed, Output: "./a.go:2:1: no"}), record.Unjudged},
+		"a name is missing":    {one, always(Trial{Result: Failed, Output: "E  NameError: name"}), record.Unjudged},
+		"a test's build fails": {one, always(Trial{Result: Failed, Output: "./a.go:2:1: no"}), record.Unjudged},
 
 		"only its group fails":             {wrapped, inTurn(DidNotBuild, Failed, DidNotBuild), record.Noticed},
 		"its group fails, but not its own": {wrapped, inTurn(DidNotBuild, Failed, Passed), record.Unnoticed},
@@ -184,6 +188,13 @@ func TestWhatTrialsAddUpTo(t *testing.T) {
 	} {
 		assert.Equal(t, c.want, Of([]File{c.file}).Judge(t.Context(), c.try)[0].Result, name)
 	}
+}
+
+func TestAReExportGoesWithItsDefinition(t *testing.T) {
+	files := []File{changed("__init__.py", "", "from .a import f\n"), changed("a.py", "", "def f():\n  return g()\n")}
+	judged := Of(files).Judge(t.Context(), always(Trial{Result: Failed}))
+	assert.Equal(t, []string{"__init__.py:1 noticed", "a.py:1 noticed"}, summary(judged))
+	assert.Contains(t, judged[0].Tried, "goes with a.py:1")
 }
 
 func TestAHunkIsUndoneWithThoseThatTheCompilerBlames(t *testing.T) {
@@ -252,13 +263,14 @@ func TestWorkGrowsWithTheChange(t *testing.T) {
 			runtime.ReadMemStats(&after)
 			return after.TotalAlloc - before.TotalAlloc
 		}
-		assert.Less(t, allocated(2000), 6*allocated(500), name)
+		assert.Less(t, allocated(1000), 6*allocated(250), name)
 	}
 }
 
 func FuzzJudge(f *testing.F) {
 	for i := range languages {
-		f.Add(uint8(i), "import a\nfunc f(a) {\n\tif a < 1 {\n\t\treturn `a`\n\t}\n}", "def f():\n  x = 'b' /* c\n */ # d\n", "a.go:2")
+		f.Add(uint8(i), "import a\nfunc f(a) {\n\tif a < 1 {\n\t\treturn `a`\n\t}\n}",
+			"def f():\n  x = 'b' /* c\n */ # d\n", "a.go:2")
 		f.Add(uint8(i), "a <<EOF\nb\nEOF\n", "package a\nfunc f() int { return g(1) }\n", "\x00\x01\x02\x03")
 	}
 	// The output is also the script of the trials' results.

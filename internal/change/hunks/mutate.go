@@ -28,7 +28,9 @@ var (
 	oppositePythonWords = map[string]string{"True": "False", "False": "True", "and": "or", "or": "and"}
 
 	// loaders are the words before the name of a module or a file of code.
-	loaders = []string{"require", "require_relative", "require_once", "include", "import", "import_module", "from", "source"}
+	loaders = []string{
+		"require", "require_relative", "require_once", "include", "import", "import_module", "from", "source",
+	}
 )
 
 // mutations returns the best few mutations of a hunk, on as many different lines as it can.
@@ -83,7 +85,8 @@ func (f *file) tokenMutation(l *line, i int) (mutation, bool) {
 		m.text = f.language.changedString(t.text)
 		m.what = "a string changed"
 		m.cost = 2
-		namesModule := previous.is(loaders...) || (i > 1 && l.tokens[i-2].is(loaders...)) || (i == 1 && previous.is("."))
+		isSourced := i == 1 && previous.is(".")
+		namesModule := isSourced || previous.is(loaders...) || (i > 1 && l.tokens[i-2].is(loaders...))
 		return m, m.text != "" && !namesModule
 	case t.kind == number:
 		if n, err := strconv.ParseInt(t.text, 0, 32); err == nil {

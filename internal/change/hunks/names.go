@@ -2,9 +2,13 @@ package hunks
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
+
+// maxNameSize bounds the name of a function, which is part of every name within it.
+const maxNameSize = 200
 
 // A name is an identifier with its scope: a function, a file or, with neither, the whole change.
 type name struct{ file, function, text string }
@@ -13,15 +17,17 @@ type names map[name]bool
 
 // keywords are the words, of any language, that are never the name of something declared.
 var keywords = []string{
-	"if", "else", "elif", "for", "foreach", "while", "switch", "case", "default", "catch", "try", "return", "throw", "new",
-	"await", "async", "import", "from", "as", "package", "use", "using", "require", "export", "const", "let", "var", "val",
-	"mut", "pub", "func", "function", "def", "fn", "fun", "class", "type", "struct", "interface", "enum", "trait", "self",
-	"this", "static", "public", "private", "final", "with", "match", "go", "defer", "_",
+	"if", "else", "elif", "for", "foreach", "while", "switch", "case", "default", "catch", "try", "return",
+	"throw", "new", "await", "async", "import", "from", "as", "package", "use", "using", "require", "export",
+	"const", "let", "var", "val", "mut", "pub", "func", "function", "def", "fn", "fun", "class", "type",
+	"struct", "interface", "enum", "trait", "self", "this", "static", "public", "private", "final", "with",
+	"match", "go", "defer", "_",
 }
 
 // declarers are the words that come before a name which is being declared.
 var declarers = []string{
-	"class", "module", "type", "struct", "interface", "enum", "trait", "const", "let", "var", "val", "def", "function", "as",
+	"class", "module", "type", "struct", "interface", "enum", "trait", "const", "let", "var", "val", "def",
+	"function", "as",
 }
 
 func (t token) isName() bool { return t.kind == word && !t.is(keywords...) }
@@ -35,13 +41,15 @@ func (l *line) classify() {
 		}
 	}
 	declares := len(l.tokens) > 1 && (l.tokens[1].kind != symbol || l.tokens[1].is("(", "{", ".", "..", "*"))
-	requires := len(l.tokens) > 4 && l.first().is("const", "var", "let") && l.tokens[len(l.tokens)-4].is("require", "(") &&
-		slices.ContainsFunc(l.tokens, func(t token) bool { return t.is("require") })
+	isRequire := func(t token) bool { return t.is("require") }
+	requires := l.first().is("const", "var", "let") && slices.ContainsFunc(l.tokens, isRequire) &&
+		len(l.tokens) > 4 && l.tokens[len(l.tokens)-4].is("require", "(")
 	if requires || (declares && !l.continues && l.first().is("import", "from", "use", "package")) {
 		l.imports = true
 	}
 	if l.function == nil && !l.imports {
 		l.defines = functionName(l.tokens)
+		l.defines = l.defines[:min(len(l.defines), maxNameSize)]
 		if l.defines != "" {
 			l.function = l
 		}
@@ -89,14 +97,12 @@ func (f *file) findDeclarations() {
 			isAdded[l] = true
 		}
 	}
-	unchanged := declared(f.Path, slices.DeleteFunc(slices.Clone(f.after.lines), func(l *line) bool { return isAdded[l] }))
+	kept := slices.DeleteFunc(slices.Clone(f.after.lines), func(l *line) bool { return isAdded[l] })
+	unchanged := declared(f.Path, kept)
 	lastUse := map[name]int{}
 	for _, l := range f.after.lines {
-		for _, t := range l.tokens {
-			// A string may interpolate a name.
-			for _, text := range words(t.text) {
-				lastUse[l.scoped(f.Path, text)] = t.start
-			}
+		for _, text := range l.identifiers() {
+			lastUse[l.scoped(f.Path, text)] = l.start
 		}
 	}
 	for _, h := range f.hunks {
@@ -118,18 +124,18 @@ func (l *line) inSignature() bool {
 func declared(file string, lines []*line) names {
 	found := names{}
 	for _, l := range lines {
+		if l.imports {
+			for _, text := range l.imported() {
+				found[l.scoped(file, text)] = true
+			}
+			continue
+		}
 		assignment := indexOutside(l.tokens, "=", ":=")
 		if l.first().is("for") {
 			assignment = slices.IndexFunc(l.tokens, func(t token) bool { return t.is("=", ":=", "in", "of") })
 		}
 		for i, t := range l.tokens {
 			switch {
-			case l.imports:
-				for _, text := range words(t.text) {
-					if !slices.Contains(keywords, text) {
-						found[l.scoped(file, text)] = true
-					}
-				}
 			case !t.isName():
 			case t.text == l.defines:
 				found[name{text: t.text}] = true
@@ -145,6 +151,29 @@ func declared(file string, lines []*line) names {
 					found[l.scoped(file, t.text)] = true
 				}
 			}
+		}
+	}
+	return found
+}
+
+// imported guesses which names a line of imports declares.
+func (l *line) imported() []string {
+	tokens := l.tokens
+	if l.first().is("from") {
+		tokens = tokens[indexOutside(tokens, "import")+1:]
+	}
+	var found []string
+	item := 0 // where the names since the last comma begin
+	for _, t := range tokens {
+		switch {
+		case t.is("from", "require"):
+			return found // the rest names a module
+		case t.is(",", "{"):
+			item = len(found)
+		case t.is("as"):
+			found = found[:item]
+		case t.isName() || t.kind == literal:
+			found = append(found, words(t.text)...)
 		}
 	}
 	return found
@@ -175,12 +204,32 @@ func (l *line) declaresAt(i, assignment int) bool {
 func used(file string, lines []*line) names {
 	found := names{}
 	for _, l := range lines {
-		for _, t := range l.tokens {
-			if t.isName() {
-				found[name{text: t.text}] = true
-				found[name{file: file, text: t.text}] = true
-				found[l.scoped(file, t.text)] = true
-			}
+		for _, text := range l.identifiers() {
+			found[name{text: text}] = true
+			found[name{file: file, text: text}] = true
+			found[l.scoped(file, text)] = true
+		}
+	}
+	return found
+}
+
+// interpolated matches what may be code within a string.
+var interpolated = regexp.MustCompile(`\{[^{}"]*\}|\$\w+`)
+
+func (l *line) identifiers() []string {
+	var found []string
+	for _, t := range l.tokens {
+		if t.isName() {
+			found = append(found, t.text)
+		}
+		if t.kind == literal && strings.ContainsAny(t.text, "{$") {
+			found = append(found, words(strings.Join(interpolated.FindAllString(t.text, -1), " "))...)
+		}
+	}
+	// A shell declares a variable without its sign.
+	for _, text := range found {
+		if bare, ok := strings.CutPrefix(text, "$"); ok {
+			found = append(found, bare)
 		}
 	}
 	return found

@@ -1,6 +1,7 @@
 package hunks
 
 import (
+	"bytes"
 	"cmp"
 	"path"
 	"regexp"
@@ -15,11 +16,14 @@ const maxGroup = 32
 // position matches a file and a line, as compilers write them.
 var position = regexp.MustCompile(`([^\s/\\:"'(\[]+\.\w+)(?::\[?|\(|", line )(\d+)`)
 
-// findNeeds adds to a hunk's needs those that dropped a name which its removed lines use, and those to which a
-// declaration that it drops has moved.
+// findNeeds adds to a hunk's needs those that use a name which it introduces, those that dropped a name which its
+// removed lines use, and those to which a declaration that it drops has moved.
 func (s *Set) findNeeds(h *hunk) {
 	// One more than fits is enough to show that the group is too large.
 	add := func(others []*hunk) { h.needs = append(h.needs, others[:min(len(others), maxGroup+1)]...) }
+	for n := range h.introduces {
+		add(s.users[n])
+	}
 	for n := range used(h.file.Path, h.removed).without(h.drops) {
 		add(s.droppedBy[n])
 	}
@@ -99,7 +103,7 @@ func (f *file) hunkAt(number int, group []*hunk) *hunk {
 }
 
 // size is the number of the hunk's lines on this side.
-func (h *hunk) size() int { return strings.Count(string(h.file.After[h.undo.start:h.undo.end]), "\n") }
+func (h *hunk) size() int { return bytes.Count(h.file.After[h.undo.start:h.undo.end], []byte("\n")) }
 
 // declaringBlamedNames returns the hunks that changed the declaration of a name which both a compiler and the group
 // mention.

@@ -9,14 +9,17 @@ import (
 // maxChain is the longest chain of declarations that is followed, such as an import, a type and a signature.
 const maxChain = 3
 
-// hasUsers says whether other hunks use a name that this one introduces, or used an import that it drops.
-func (s *Set) hasUsers(h *hunk) bool {
+// isImportInUse says whether a hunk only imports, and other hunks use what it adds or used what it drops.
+func (s *Set) isImportInUse(h *hunk) bool {
+	if !h.onlyImports() {
+		return false
+	}
 	for n := range h.introduces {
 		if len(s.users[n]) > 0 {
 			return true
 		}
 	}
-	for n := range h.droppedImports() {
+	for n := range h.drops {
 		if len(s.formerUsers[n]) > 0 {
 			return true
 		}
@@ -24,32 +27,33 @@ func (s *Set) hasUsers(h *hunk) bool {
 	return false
 }
 
-func (h *hunk) droppedImports() names {
-	if h.onlyImports() {
-		return h.drops
-	}
-	return nil
-}
-
-// share gives a declaration that has no answer of its own the best result among its users.
+// share gives a declaration that has no answer of its own the best result among its users. An import that has none,
+// and so exports the name again, has the result of its definition.
 func (j *judge) share() {
 	for range maxChain {
 		best := j.bestOf(j.set.users)
 		formerBest := j.bestOf(j.set.formerUsers)
+		definitions := j.bestOf(j.set.introducedBy)
 		for _, q := range j.inquiries {
 			if !q.done || q.answer.Result != record.Unjudged || q.inconclusive {
 				continue
 			}
 			var user *inquiry
+			onlyImports := q.onlyImports()
 			for n := range q.introduces {
 				user = better(user, best[n])
+				if onlyImports && best[n] == nil {
+					user = better(user, definitions[name{text: n.text}])
+				}
 			}
-			for n := range q.droppedImports() {
-				user = better(user, formerBest[n])
+			for n := range q.drops {
+				if onlyImports {
+					user = better(user, formerBest[n])
+				}
 			}
 			if user != nil && user.answer.Result != record.Unjudged {
 				q.settle(user.answer.Result, user.answer.By)
-				q.answer.Tried = append(q.answer.Tried, "goes with its use at "+user.String())
+				q.answer.Tried = append(q.answer.Tried, "goes with "+user.String())
 			}
 		}
 	}

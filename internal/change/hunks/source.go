@@ -36,7 +36,8 @@ type line struct {
 
 // clauses are the words that close a block or go on with it.
 var clauses = []string{
-	"else", "elif", "elsif", "elseif", "except", "catch", "rescue", "finally", "ensure", "end", "fi", "done", "esac", "{",
+	"else", "elif", "elsif", "elseif", "except", "catch", "rescue", "finally", "ensure", "end", "fi", "done",
+	"esac", "{",
 }
 
 var contextSeed = maphash.MakeSeed()

@@ -38,8 +38,8 @@ func (f *file) statementMutations(lines []*line) []mutation {
 			// The old statement stays, since Go does not build with an unused variable or import.
 			return rewrite(whole, "if true { return "+zeros+" }; %s", "returns zero", 0)
 		}
-	case first.is("return") && !isZero(tokens[1:]):
-		return rewrite(tokens[1:], lang.nothing, "returns "+lang.nothing, 0)
+	case first.is("return", "yield") && lang != golang && !isZero(tokens[1:]):
+		return rewrite(tokens[1:], lang.nothing, first.text+"s "+lang.nothing, 0)
 	case lang.nothing != "" && assigns(tokens, operator):
 		return rewrite(tokens[operator+1:], lang.nothing, "assigns "+lang.nothing, 1)
 	case l.function != nil && lang.canSkip(tokens, operator):
@@ -60,8 +60,8 @@ func statement(lines []*line) []token {
 			}
 		}
 		next, indent := l.next, lines[0].indent
-		goesOn := next != nil && (next.continues || next.indent > indent || (next.indent == indent && next.opener != nil))
-		if depth == 0 && !goesOn {
+		inBlock := next != nil && (next.indent > indent || (next.indent == indent && next.opener != nil))
+		if depth == 0 && !inBlock && (next == nil || !next.continues) {
 			return tokens
 		}
 	}
@@ -97,8 +97,8 @@ func indexOutside(tokens []token, texts ...string) int {
 func operandSize(tokens []token) int {
 	depth := 0
 	for i, t := range tokens {
-		isName := t.kind == word && (i == 0 || tokens[i-1].is(".", "?.", "->", "::", "*", "const", "let", "var"))
-		if depth == 0 && !isName && !t.is("(", "[", ".", "?.", "->", "::") && (i > 0 || !t.is("*")) {
+		isName := t.kind == word && (i == 0 || tokens[i-1].is(".", "?.", "->", "::", "*", ",", "const", "let", "var"))
+		if depth == 0 && !isName && !t.is("(", "[", ".", "?.", "->", "::", ",") && (i > 0 || !t.is("*")) {
 			return i
 		}
 		depth += t.nesting()
@@ -127,7 +127,8 @@ func (l *language) canSkip(tokens []token, operator int) bool {
 	case operator == len(tokens):
 		return tokens[operator-1].is(")")
 	case tokens[operator].is("="):
-		return !l.interpreted || (operator > 1 && tokens[operator-1].end() < tokens[operator].start)
+		isElement := tokens[1].is(".", "[", "->") && indexOutside(tokens[:operator], ",") < 0
+		return !l.interpreted || isElement
 	}
 	return tokens[operator].is("+=", "-=", "*=", "|=", "&=", "++", "--", "<-")
 }

@@ -17,7 +17,7 @@ func (f *file) zeroResults(offset int) string {
 }
 
 func zerosByReturn(text string) map[int]string {
-	const maxZeros = 1 << 10
+	const maxSize = 4 << 10 // of the text of a function's zeros, which each of its mutations repeats
 	found := map[int]string{}
 	tree, err := parser.ParseFile(gotoken.NewFileSet(), "", text, parser.SkipObjectResolution)
 	if err != nil {
@@ -25,7 +25,8 @@ func zerosByReturn(text string) map[int]string {
 	}
 	offset := func(position gotoken.Pos) int { return int(position - tree.FileStart) }
 	zerosOf := func(function *ast.FuncType) string {
-		if function.Results.NumFields() == 0 || function.Results.NumFields()*int(function.End()-function.Pos()) > maxZeros {
+		count := function.Results.NumFields()
+		if count == 0 || count*int(function.End()-function.Pos()) > maxSize {
 			return ""
 		}
 		var zeros []string
