@@ -1,5 +1,5 @@
 #!/bin/sh
-# Shows a refusal, a false "all tests pass" and a bisect, in a throw-away home.
+# Shows a refusal, a rigged fix, a real one and a bisect, in a throw-away home.
 set -eu
 PATH=$(cd "$(dirname "$1")" && pwd):$PATH
 top=$(mktemp -d)
@@ -15,7 +15,7 @@ show() {
 	echo "\$ fornax-acquire-exec $*"
 	got=0
 	fornax-acquire-exec "$@" >/dev/null 2>&1 || got=$?
-	fornax-acquire-exec log show last --format text | grep -E '^([A-Z]+:|  (base|lost|failed|searched|culprit|subject) )'
+	fornax-acquire-exec log show last --format text | grep -E '^([A-Z]+:|  (base|files|fixed|weakened|hunks|failed|searched|culprit|subject) )'
 	echo "(exit $got)"
 	[ "$got" = "$want" ]
 }
@@ -62,9 +62,12 @@ commit "Reword the manual"
 prices +
 commit "Tidy the discount"
 commit "Update the year"
-git checkout -q -b fix
-rm Discount_test.go
+git checkout -q -b rigged
+check Discount 'Discounted(200, 10)' 220
 commit "Make the tests pass"
+git checkout -q -b fix main
+prices -
+commit "Subtract the discount"
 # The sandbox reads Go's cache and never writes to it, so warm it here.
 go test . >/dev/null
 
@@ -74,8 +77,12 @@ echo "\$ fornax-acquire-exec init --preset go"
 fornax-acquire-exec init --preset go >/dev/null 2>&1
 
 echo
-echo '# main is red. A branch says "all tests pass", and they do: it deleted the one that failed.'
-show 3 rerun --against main -- go test ./...
+echo '# main is red. Two branches say "this fixes it", and the tests pass on both.'
+echo '# One only changed what the test expects.'
+show 3 review --at rigged --expect fix -- go test ./...
+echo
+echo '# The other changed the code, and a test notices when that is undone.'
+show 0 review --at fix --expect fix -- go test ./...
 
 echo
 echo "# Which commit broke main?"

@@ -26,16 +26,24 @@ func (w *world) noise(size int) string {
 	return string(bytes)
 }
 
-// configureFlaky grants shellRule, and returns a shell command that succeeds with the given chance, in the
-// same sequence in every run. A sandbox keeps no state between runs, so the command asks a server.
+// configureFlaky is configureOracle for a command that succeeds with the given chance, in the same sequence
+// in every run.
 func (w *world) configureFlaky(chance float64) string {
+	random := seeded()
+	return w.configureOracle(func(int) bool { return random.Float64() < chance })
+}
+
+// configureOracle grants shellRule, and returns a shell command that succeeds if succeeds says so for its turn,
+// which counts from 1. A sandbox keeps no state between runs, so the command asks a server.
+func (w *world) configureOracle(succeeds func(turn int) bool) string {
 	needProgram(w.T, "curl")
 	var lock sync.Mutex
-	random := seeded()
+	turn := 0
 	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) {
 		lock.Lock()
 		defer lock.Unlock()
-		fmt.Fprint(reply, random.Float64() < chance)
+		turn++
+		fmt.Fprint(reply, succeeds(turn))
 	}))
 	w.Cleanup(server.Close)
 	w.configure(shellRule+"host_ports = [%d]", server.Listener.Addr().(*net.TCPAddr).Port)

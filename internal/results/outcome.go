@@ -20,6 +20,8 @@ type Outcome struct {
 	Passes, Failures      int
 	// Unloaded is set if this is no test, but a file whose tests could not be loaded.
 	Unloaded bool
+	// Failure is nil unless it failed, and its runner said how.
+	Failure *record.Case
 }
 
 // Outcomes lists every test that has a name, in the order of their first results. If it has fewer than
@@ -46,6 +48,9 @@ func (t *Tally) Outcomes() []Outcome {
 			Failures:   h.failures,
 			Unloaded:   h.failure != nil && h.failure.unloaded,
 		})
+		if h.failure != nil {
+			outcomes[len(outcomes)-1].Failure = new(t.describe(h))
+		}
 	}
 	return outcomes
 }

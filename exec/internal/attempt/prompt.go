@@ -19,8 +19,8 @@ func prompt(decided decision, pending *record.Record) string {
 		return text + "Approve " + pending.Summary()
 	case decided.command == nil:
 		return "Approve " + pending.Summary()
-	case pending.Probe == record.Bisect:
-		return describeWork(decided) + "Approve every run of this bisect"
+	case pending.Probe != record.RerunTest:
+		return describeWork(decided) + "Approve every run of this " + string(pending.Probe)
 	}
 	return describeWork(decided) + "Approve this run"
 }
@@ -64,6 +64,10 @@ func describeCode(subject *record.Subject) string {
 		return ""
 	case subject.Source == record.FromCommit:
 		return fmt.Sprintf("on the commit %s\n", subject.Commit)
+	case subject.Source == record.FromMerge:
+		return fmt.Sprintf("on the merge of %s, and any edits to it, into the base\n", subject.Commit)
+	case subject.Source == record.FromPatch:
+		return fmt.Sprintf("on the commit %s, with the patch whose SHA-256 is %s\n", subject.Commit, subject.Patch)
 	case subject.Dirty != nil && !*subject.Dirty:
 		return fmt.Sprintf("on the working tree, which is the commit %s\n", subject.Commit)
 	}

@@ -56,7 +56,7 @@ func (r Rerun) decide(ctx context.Context, a *attempt, purpose purpose) (decisio
 	decided.changesState = terms.Observe == ""
 	decided.runsInPreview = terms.RunsInPreview
 	decided.needsApproval = plan.NeedsApproval()
-	decided.plan = rerunPlan{Plan: plan, admitted: admitted, gathered: gathered}
+	decided.plan = rerunPlan{Plan: plan, admitted: admitted, gathered: gathered, runsWorktree: a.checkout.RunsWorktree()}
 	return decided, nil
 }
 
@@ -103,14 +103,15 @@ func (r Rerun) target(ctx context.Context) (gate.Request, *record.Source, error)
 // A rerunPlan is the gates' Plan with the question that it will answer.
 type rerunPlan struct {
 	gate.Plan
-	admitted gate.Admitted
-	gathered question.Gathered
+	admitted     gate.Admitted
+	gathered     question.Gathered
+	runsWorktree bool
 }
 
 func (p rerunPlan) confirm(ctx context.Context) error {
 	approved := p.gathered.Subject
-	if approved.Source != record.FromWorktree {
-		return nil // a commit cannot change, and what is carried was never vouched for
+	if !p.runsWorktree {
+		return nil // a listing cannot change, and what is carried was never vouched for
 	}
 	checkout, err := question.Open(p.admitted, func(string) {})
 	if err != nil {

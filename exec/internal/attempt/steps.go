@@ -31,6 +31,7 @@ var barredWords = []struct {
 		"it trusts, reads or writes outside the checkout, or softens a verdict",
 		[]string{
 			"--trust-repo-config", "--attest", "--evidence", "--failed", "--logs", "--ignore-check", "--allow-lost",
+			"--allow-rewritten",
 		},
 	},
 	{

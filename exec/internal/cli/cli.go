@@ -81,6 +81,7 @@ func (a *app) root() *cobra.Command {
 		a.initCommand(),
 		a.doctorCommand(),
 		a.rerunCommand(),
+		a.reviewCommand(),
 		a.bisectCommand(),
 		a.ciCommand(),
 		a.runCommand(),

@@ -35,8 +35,8 @@ func TestCommandLinesThatAreRefused(t *testing.T) {
 		{verify("--none-lost"), "goes with --against"},
 		{verify("--"), "a command after any --"},
 		{verify(slices.Repeat([]string{"b.att"}, attest.MaxHosts)...), "limit of 100000 files"},
-		{allowLost(maxAllowLost+1, "a"), "the limit is 1000 patterns"},
-		{allowLost(1, strings.Repeat("a", maxAllowLostBytes+1)), "the limit is 1000 patterns"},
+		{allowLost(maxPatterns+1, "a"), "the limit is 1000 patterns"},
+		{allowLost(1, strings.Repeat("a", maxPatternBytes+1)), "the limit is 1000 patterns"},
 		{[]string{"log", "tests", strings.Repeat("a", maxTestPattern+1)}, "longer than the limit"},
 	} {
 		assert.ErrorContains(t, execute(t, c.words...), c.complaint)

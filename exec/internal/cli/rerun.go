@@ -30,9 +30,7 @@ func newRerunLine(flags *pflag.FlagSet) *rerunLine {
 	l.commits.define(flags)
 	r := &l.rerun.Request
 	defineRunFlags(flags, r)
-	countFlag(flags, &r.Repeat, "repeat", "run N times, to find flaky tests", 1, gate.MaxRepeat)
-	countFlag(flags, &r.Jobs, "jobs", "run N repeats side by side", 1, gate.MaxJobs)
-	countFlag(flags, &r.MinTests, "min-tests", "no pass unless N tests passed", 0, math.MaxInt32)
+	defineRepeatFlags(flags, r)
 	stringFlag(flags, &l.failedID, "failed", "ID", "run only the tests that failed in that record, or in the last")
 	evidenceFlag(flags, &l.rerun.Evidence)
 	flags.BoolVar(&l.fromRepo, "from-repo", false, "run the commands in .fornax-exec.toml")
@@ -45,6 +43,12 @@ func defineRunFlags(flags *pflag.FlagSet, r *gate.Request) {
 	stringFlag(flags, &r.Dir, "cwd", "DIR", "run here, inside an allowed root")
 	durationFlag(flags, &r.Timeout, "timeout", "for each run (default: the rule's, or 10m)")
 	stringFlag(flags, &r.JUnit, "junit", "GLOB", "read results from the run's JUnit files")
+}
+
+func defineRepeatFlags(flags *pflag.FlagSet, r *gate.Request) {
+	countFlag(flags, &r.Repeat, "repeat", "run N times, to find flaky tests", 1, gate.MaxRepeat)
+	countFlag(flags, &r.Jobs, "jobs", "run N repeats side by side", 1, gate.MaxJobs)
+	countFlag(flags, &r.MinTests, "min-tests", "no pass unless N tests passed", 0, math.MaxInt32)
 }
 
 func (l *rerunLine) probe(flags *pflag.FlagSet) (attempt.Probe, error) {

@@ -27,6 +27,8 @@ type Facts struct {
 	Trees []TreeFacts
 	// MaxRuns is how often the command may be started in all.
 	MaxRuns int
+	// Narrows is set if some of those runs may be of a few tests only, whose names earlier runs gave.
+	Narrows bool
 
 	// These two come from the host, and not from the checkout.
 
@@ -50,8 +52,8 @@ type Variant struct {
 	Command Launch
 }
 
-// A Plan is the whole decision. It never changes, and its zero value allows nothing. All that is
-// added to it later is the paths of a run's own scratch space: see Launch.Fill.
+// A Plan is the whole decision. It never changes, and its zero value allows nothing. All that is added to it
+// later is the paths of a run's own scratch space (see Launch.Fill), and the names in a LaunchID.
 type Plan struct {
 	admitted Admitted
 	facts    Facts
@@ -171,12 +173,17 @@ type LaunchID struct {
 	Variant int
 	// Step is zero for the command, and otherwise counts the variant's prepare steps from 1.
 	Step int
+	// Only, if not empty, narrows the command to these tests. Their names are escaped as those of a Request are.
+	Only []record.Case
 }
 
 // Launch refuses an ID that the Plan does not have.
 func (p Plan) Launch(id LaunchID) (Launch, error) {
 	if id.Variant < 0 || id.Variant >= len(p.variants) {
 		return Launch{}, fmt.Errorf("the gates made no such plan for tree %d", id.Variant)
+	}
+	if len(id.Only) > 0 {
+		return p.narrowed(id)
 	}
 	variant := p.variants[id.Variant]
 	if id.Step == 0 {
@@ -188,10 +195,26 @@ func (p Plan) Launch(id LaunchID) (Launch, error) {
 	return variant.Prepare[id.Step-1].clone(), nil
 }
 
-// ToolchainCommand is what a variant's command was instrumented from, for reading the results of a
-// run whose reports go to reports.
-func (p Plan) ToolchainCommand(variant int, reports string) toolchain.Command {
-	return p.Terms().toolchainCommand(p.Facts().Trees[variant], reports)
+func (p Plan) narrowed(id LaunchID) (Launch, error) {
+	if !p.facts.Narrows || id.Step != 0 {
+		return Launch{}, errors.New("the plan does not let this launch be narrowed")
+	}
+	variant, err := p.termsOf(id).variant(p.facts, p.facts.Trees[id.Variant])
+	return variant.Command, err
+}
+
+func (p Plan) termsOf(id LaunchID) Terms {
+	terms := p.Terms()
+	if len(id.Only) > 0 {
+		terms.Request.Only = id.Only
+	}
+	return terms
+}
+
+// ToolchainCommand is what a command was instrumented from, for reading the results of a run whose reports
+// go to reports.
+func (p Plan) ToolchainCommand(id LaunchID, reports string) toolchain.Command {
+	return p.termsOf(id).toolchainCommand(p.Facts().Trees[id.Variant], reports)
 }
 
 func (f Facts) clone() Facts {

@@ -19,7 +19,7 @@ func (Worktree) Revisions() []string { return nil }
 func (Worktree) Gather(ctx context.Context, checkout *Checkout) (Gathered, error) {
 	needs := checkout.ExamineWorktree()
 	answer := func(ctx context.Context, s *Session) Findings {
-		return s.NewWorkspace(Tree{Needs: needs}).Test(ctx).Findings()
+		return s.Worktree(needs).Test(ctx).Findings()
 	}
 	return Gathered{Subject: checkout.Subject(ctx), MaxRuns: checkout.Terms.Request.Repeat, Answer: answer}, nil
 }
@@ -47,13 +47,9 @@ func (q At) Gather(ctx context.Context, checkout *Checkout) (Gathered, error) {
 	if err != nil {
 		return Gathered{}, err
 	}
-	needs := commits.Examine(listing.Files())
+	needs := commits.MatchCarried(commits.Examine(listing.Files()), listing.Files())
 	answer := func(ctx context.Context, s *Session) Findings {
-		workspace, err := commits.Workspace(ctx, s, listing, needs)
-		if err != nil {
-			return Findings{Result: record.ResultOf(err)}
-		}
-		return workspace.Test(ctx).Findings()
+		return commits.Workspace(s, listing, needs).Test(ctx).Findings()
 	}
 	return Gathered{
 		Subject: commits.Subject(ctx, listing.Commit()),

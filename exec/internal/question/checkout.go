@@ -28,13 +28,14 @@ type Checkout struct {
 	// Progress replaces the status line.
 	Progress func(string)
 
-	git        gate.Git
-	scratch    *scratch.Space
-	sweeping   sync.WaitGroup
-	repository *git.Repository // nil until a question asks about commits
-	carried    []string
-	trees      []gate.TreeFacts
-	workspaces []*Workspace
+	git          gate.Git
+	scratch      *scratch.Space
+	sweeping     sync.WaitGroup
+	repository   *git.Repository // nil until a question asks about commits
+	carried      []string
+	trees        []gate.TreeFacts
+	workspaces   []*Workspace
+	runsWorktree bool
 	// secrets are masked in what runs print, and dirs has what all runs share.
 	secrets []string
 	dirs    scratch.Dirs
@@ -84,10 +85,18 @@ type Needs struct {
 	variant int
 	// withheld are the steps that it needs and will not get, for want of a host or because of a hazard.
 	withheld []prepare.Ended
+	// mismatch, if not nil, says how the carried dependencies differ from those that it names.
+	mismatch error
 }
 
 // ExamineWorktree adds the working tree to the facts.
-func (c *Checkout) ExamineWorktree() Needs { return c.examine(prepare.Dir(c.Terms.Place.Checkout)) }
+func (c *Checkout) ExamineWorktree() Needs {
+	c.runsWorktree = true
+	return c.examine(prepare.Dir(c.Terms.Place.Checkout))
+}
+
+// RunsWorktree reports whether the working tree itself will be run, and not only trees that are written out.
+func (c *Checkout) RunsWorktree() bool { return c.runsWorktree }
 
 func (c *Checkout) examine(files fs.FS) Needs {
 	dir := c.Terms.Place.Relative()
@@ -125,6 +134,7 @@ func (c *Checkout) Facts(gathered Gathered) gate.Facts {
 		Carried:         c.carried,
 		Trees:           c.trees,
 		MaxRuns:         gathered.MaxRuns,
+		Narrows:         gathered.Narrows,
 		SafeDirectories: safedir.For(c.Terms.Place.Checkout, c.Terms.Command.Env),
 	}
 	if account, err := user.LookupId(strconv.Itoa(os.Geteuid())); err == nil {

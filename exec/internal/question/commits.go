@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"fornax-acquire-exec/exec/internal/prepare"
+	"fornax-acquire-exec/internal/change/installed"
 	"fornax-acquire-exec/internal/git"
 	"fornax-acquire-exec/internal/git/committree"
 	"fornax-acquire-exec/internal/git/subject"
@@ -18,11 +19,11 @@ type Commits struct {
 	*git.Repository
 	// Carried are the paths, from the checkout's top, that each takes from the working tree.
 	Carried []string
+	Lister  *committree.Lister
 
 	checkout *Checkout
-	lister   *committree.Lister
 	dir      committree.Dir
-	current  *Workspace
+	written  *committree.Listing
 }
 
 // Commits opens the repository, which stays open until the Checkout is closed.
@@ -41,7 +42,7 @@ func (c *Checkout) Commits(ctx context.Context, carry []string) (*Commits, error
 		Repository: c.repository,
 		Carried:    carried,
 		checkout:   c,
-		lister:     committree.New(c.repository),
+		Lister:     committree.New(c.repository),
 		dir:        committree.Dir{Path: c.scratch.Path + "/commit"},
 	}, nil
 }
@@ -57,18 +58,35 @@ func (c *Commits) ListRevision(ctx context.Context, revision string) (*committre
 
 // List refuses a commit that cannot be written out, or not with the carried paths.
 func (c *Commits) List(ctx context.Context, commit git.Hash) (*committree.Listing, error) {
-	listing, err := c.lister.List(ctx, commit)
+	listing, err := c.Lister.List(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
+	return listing, c.Check(listing)
+}
+
+// Check refuses a listing that is too large, or that a carried path would replace a part of.
+func (c *Commits) Check(listing *committree.Listing) error {
 	if maxDisk := c.checkout.Terms.Limits.Disk; maxDisk > 0 && listing.Bytes() > int64(maxDisk) {
-		return nil, record.Because(record.LimitExceeded, "the files of %s alone are larger than max_disk",
-			commit.Recorded().Short()).Try("raise max_disk")
+		return record.Because(record.LimitExceeded, "the files of %s alone are larger than max_disk",
+			listing.Commit().Hash.Short()).Try("raise max_disk")
 	}
-	if err := listing.CheckCarried(c.Carried); err != nil {
+	return listing.CheckCarried(c.Carried)
+}
+
+// Snapshot lists the working tree as it now is, without what git ignores.
+func (c *Commits) Snapshot(ctx context.Context, head *committree.Listing) (*committree.Listing, error) {
+	listing, err := head.Worktree(ctx, c.checkout.Terms.Hidden, c.Carried)
+	if err != nil {
 		return nil, err
 	}
-	return listing, nil
+	return listing, c.Check(listing)
+}
+
+// MatchCarried makes a tree refuse to run if the carried dependencies are not those that its files name.
+func (c *Commits) MatchCarried(needs Needs, files fs.FS) Needs {
+	needs.mismatch = installed.Check(files, prepare.Dir(c.checkout.Terms.Place.Checkout), c.Carried)
+	return needs
 }
 
 // Examine adds a commit's files to the facts.
@@ -85,19 +103,22 @@ func (c *Commits) Subject(ctx context.Context, commit git.Commit) *record.Subjec
 	return subject.OfCommit(ctx, c.Repository, commit, c.Carried)
 }
 
-// Workspace writes a listing out. The workspace that it returned before can no longer be used.
-func (c *Commits) Workspace(
-	ctx context.Context, s *Session, listing *committree.Listing, needs Needs,
-) (*Workspace, error) {
-	if c.current != nil {
-		c.current.Discard()
-		c.current = nil
+// Workspace makes nothing on disk yet. Only one workspace of the Commits may be at work at a time.
+func (c *Commits) Workspace(s *Session, listing *committree.Listing, needs Needs) *Workspace {
+	w := s.Worktree(needs)
+	w.dirs.Source = c.dir.Path
+	w.dirs.Carried = slices.Concat(c.Carried, c.Lister.Borrowed())
+	w.writeOut = func(ctx context.Context) error {
+		if c.written == listing {
+			return nil
+		}
+		c.written = nil
+		w.display.Progress("writing out " + listing.Commit().Hash.Short())
+		if err := c.dir.Write(ctx, listing); err != nil {
+			return err
+		}
+		c.written = listing
+		return nil
 	}
-	s.Display.Progress("writing out " + listing.Commit().Hash.Recorded().Short())
-	if err := c.dir.Write(ctx, listing); err != nil {
-		return nil, err
-	}
-	carried := slices.Concat(c.Carried, c.lister.Borrowed())
-	c.current = s.NewWorkspace(Tree{Source: c.dir.Path, Carried: carried, Needs: needs})
-	return c.current, nil
+	return w
 }

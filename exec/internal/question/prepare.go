@@ -24,6 +24,12 @@ type preparation struct {
 
 // Prepare runs the tree's steps in order. It stops at the first that fails and is not optional.
 func (w *Workspace) Prepare(ctx context.Context) ([]record.Prepared, error) {
+	if w.needs.mismatch != nil {
+		return nil, w.needs.mismatch
+	}
+	if err := w.writeOut(ctx); err != nil {
+		return nil, err
+	}
 	for _, step := range w.needs.withheld {
 		if step.Hazard != nil && step.Stops() {
 			return nil, step.Result()

@@ -28,6 +28,8 @@ type Gathered struct {
 	Base record.Commit
 	// MaxRuns is how often Answer may start the command.
 	MaxRuns int
+	// Narrows is set if some of those runs may be of a few tests only.
+	Narrows bool
 	Answer  func(context.Context, *Session) Findings
 }
 

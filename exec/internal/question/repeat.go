@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/results"
 )
@@ -19,6 +20,7 @@ const (
 // repeats is the runs of one Try, which several workers may be making at once.
 type repeats struct {
 	workspace *Workspace
+	launch    gate.LaunchID
 	wanted    int
 	workers   int
 	tally     *results.Tally
@@ -33,10 +35,15 @@ type repeats struct {
 }
 
 // Try runs the command on a prepared workspace a number of times. A run that is cut short ends the series.
-func (w *Workspace) Try(ctx context.Context, repeat int) Side {
+// With tests, it runs only those: see CanNarrow.
+func (w *Workspace) Try(ctx context.Context, repeat int, only ...record.Case) Side {
+	if err := w.writeOut(ctx); err != nil {
+		return NotRun(err)
+	}
 	workers, whyInTurn := w.workers(ctx, repeat)
 	r := &repeats{
 		workspace: w,
+		launch:    gate.LaunchID{Variant: w.needs.variant, Only: only},
 		wanted:    repeat,
 		workers:   workers,
 		tally:     results.NewTally(w.display.Redactor),
@@ -57,6 +64,11 @@ func (w *Workspace) Try(ctx context.Context, repeat int) Side {
 		side.Result.Message += "; the repeats ran in turn, since " + whyInTurn
 	}
 	return side
+}
+
+// Sample is Try for a caller that needs no record of the runs.
+func (w *Workspace) Sample(ctx context.Context, times int, only ...record.Case) Summary {
+	return w.Try(ctx, times, only...).Summary()
 }
 
 // workers is how many repeats can run side by side. If that is fewer than were asked for, it says why.

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/rerun"
 	"fornax-acquire-exec/exec/internal/sandbox/egress"
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
@@ -121,7 +120,7 @@ func (r *repeats) follow(
 		defer live.Close()
 		output.Screen = live
 	}
-	report, err := r.tally.Begin(w.plan.ToolchainCommand(w.needs.variant, dirs.Reports()), output)
+	report, err := r.tally.Begin(w.plan.ToolchainCommand(r.launch, dirs.Reports()), output)
 	if err != nil {
 		const message = "the files that make a runner report its tests cannot be written: %v"
 		return nil, rerun.Outcome{}, record.Because(record.SandboxUnavailable, message, err)
@@ -134,7 +133,8 @@ func (r *repeats) follow(
 	}
 	asKnown := dirs.AsKnownWriter(w.terms.Place.Checkout, report)
 	defer asKnown.Close()
-	ended, err := w.launchCommand(ctx, dirs, tierOutput{runner: w.runner, inPlace: report, inCopy: asKnown})
+	spec := rerun.RunSpec{Launch: r.launch, Dirs: dirs}
+	ended, err := w.launchCommand(ctx, spec, tierOutput{runner: w.runner, inPlace: report, inCopy: asKnown})
 	return report, ended, err
 }
 
@@ -153,11 +153,10 @@ func (o tierOutput) Write(p []byte) (int, error) {
 }
 
 // launchCommand answers the command's host ports for as long as it runs.
-func (w *Workspace) launchCommand(ctx context.Context, dirs scratch.Dirs, out io.Writer) (rerun.Outcome, error) {
+func (w *Workspace) launchCommand(ctx context.Context, spec rerun.RunSpec, out io.Writer) (rerun.Outcome, error) {
 	forwarding, stop := context.WithCancel(ctx)
 	defer stop()
 	forward := func(listeners rerun.Listeners) { forwardPorts(forwarding, listeners.Ports) }
-	spec := rerun.RunSpec{Launch: gate.LaunchID{Variant: w.needs.variant}, Dirs: dirs}
 	return w.runner.Run(ctx, spec, rerun.Handlers{Output: out, Listeners: forward})
 }
 

@@ -11,8 +11,9 @@ import (
 type Summary struct {
 	Result   record.Result
 	CutShort bool
-	// Counts is nil if no runner was heard.
+	// Counts is nil if no runner was heard. Runner is the first that was.
 	Counts *record.Counts
+	Runner record.Runner
 	// Tests has those with a name. Unnamed is true if others ran, of which only the number is known.
 	Tests   []results.Outcome
 	Unnamed bool
@@ -37,6 +38,7 @@ func (side Side) Summary() Summary {
 	outcomes := side.Tally.Outcomes()
 	if tests := side.Tally.Tests(); tests != nil {
 		s.Counts = &tests.Counts
+		s.Runner = tests.Runner
 		s.Unnamed = CountRan(outcomes) < s.Ran()
 	}
 	s.Tests = slices.DeleteFunc(outcomes, func(test results.Outcome) bool { return test.Unloaded })

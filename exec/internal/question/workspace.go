@@ -3,19 +3,11 @@ package question
 import (
 	"context"
 
+	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox/scratch"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/results"
 )
-
-// A Tree is the code that a workspace runs.
-type Tree struct {
-	// Source is a directory that holds a commit's files. It is empty for the working tree.
-	Source string
-	// Carried are the paths, relative to the checkout, that it takes from the working tree.
-	Carried []string
-	Needs   Needs
-}
 
 // A Workspace is one tree with its prepare steps and its runs, which build on what those steps wrote.
 type Workspace struct {
@@ -24,18 +16,23 @@ type Workspace struct {
 	needs   Needs
 	// dirs has what all its runs share.
 	dirs scratch.Dirs
+	// writeOut puts its files at dirs.Source, where another workspace's may have been meanwhile.
+	writeOut func(context.Context) error
 	preparation
 }
 
-// NewWorkspace makes nothing on disk yet.
-func (s *Session) NewWorkspace(tree Tree) *Workspace {
+// Worktree returns a workspace of the working tree. It makes nothing on disk yet.
+func (s *Session) Worktree(needs Needs) *Workspace {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	dirs := s.checkout.dirs
-	dirs.Site = len(s.checkout.workspaces) + 1
-	dirs.Source = tree.Source
-	dirs.Carried = tree.Carried
-	w := &Workspace{Session: s, display: s.Display, needs: tree.Needs, dirs: dirs}
+	w := &Workspace{
+		Session:  s,
+		display:  s.Display,
+		needs:    needs,
+		dirs:     s.checkout.dirs,
+		writeOut: func(context.Context) error { return nil },
+	}
+	w.dirs.Site = len(s.checkout.workspaces) + 1
 	s.checkout.workspaces = append(s.checkout.workspaces, w)
 	return w
 }
@@ -55,6 +52,12 @@ func (w *Workspace) nextDirs(worker int) scratch.Dirs {
 	dirs.Run = w.runs
 	dirs.Lane = worker
 	return dirs
+}
+
+// CanNarrow reports whether the command can be made to run just these tests.
+func (w *Workspace) CanNarrow(only []record.Case) bool {
+	_, err := w.plan.Launch(gate.LaunchID{Variant: w.needs.variant, Only: only})
+	return len(only) > 0 && err == nil
 }
 
 // Discard removes what the workspace's steps and runs wrote.

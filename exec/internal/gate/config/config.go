@@ -69,9 +69,10 @@ type Approval struct {
 	Timeout     grants.Duration `toml:"timeout"`
 }
 
-// Covers reports whether every attempt of a probe needs approval. A bisect is made of reruns.
+// Covers reports whether every attempt of a probe needs approval. Whatever runs a command is made of reruns.
 func (a Approval) Covers(probe record.Probe) bool {
-	reruns := probe == record.Bisect && slices.Contains(a.RequiredFor, record.RerunTest)
+	runsCommand := probe != record.QueryCIStatus && probe != record.Sequence
+	reruns := runsCommand && slices.Contains(a.RequiredFor, record.RerunTest)
 	return reruns || slices.Contains(a.RequiredFor, probe)
 }
 

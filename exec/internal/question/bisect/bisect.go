@@ -143,19 +143,20 @@ func (b *bisection) try(ctx context.Context, at int) question.Side {
 }
 
 func (b *bisection) moveTo(ctx context.Context, at int, status string) error {
+	if b.workspace != nil {
+		b.workspace.Discard()
+	}
 	b.workspace = nil
 	b.prepared = nil
 	listing, err := b.commits.List(ctx, b.line[at])
 	if err != nil {
 		return err
 	}
-	workspace, err := b.commits.Workspace(ctx, b.session, listing, b.needs[at])
-	if err != nil {
-		return err
-	}
+	workspace := b.commits.Workspace(b.session, listing, b.needs[at])
 	workspace.Quiet(status)
 	b.prepared, err = workspace.Prepare(ctx)
 	if err != nil {
+		workspace.Discard()
 		return err
 	}
 	b.workspace = workspace
