@@ -11,7 +11,11 @@ import (
 	"fornax-acquire-exec/internal/termtext"
 )
 
-const namesInMessage = 3
+// A message names a few tests, and fewer if their names are long.
+const (
+	namesInMessage     = 3
+	nameBytesInMessage = 80
+)
 
 // verdict is this side's own, unless that is a pass which the comparison does not bear out.
 func (s *sides) verdict(c *record.Comparison, options Options) record.Result {
@@ -61,10 +65,12 @@ func (s *sides) objection(c *record.Comparison, options Options) (record.Result,
 			Try("if a test was renamed or removed on purpose, admit it with --allow-lost %s; "+
 				"if the base is ahead of this branch, use `review`", exactly(c.Lost[0])), true
 	case weakenedTests.count > 0:
-		return record.Because(record.TestsWeakened, "only the change to the test files makes %s pass", weakenedTests).
+		return record.Because(record.TestsWeakened, "%s would fail without the change to the test files: %s",
+			record.Plural(weakenedTests.count, "test"), weakenedTests).
 			Try("read that change; if it is right, admit it with --allow-rewritten %s", weakenedTests.pattern()), true
 	case redefinedTests.count > 0 && options.RedefinedNeedsPerson:
-		message := fmt.Sprintf("it changes what %s pinned at %s", redefinedTests, base)
+		message := fmt.Sprintf("it changes what %s pinned at %s: %s",
+			record.Plural(redefinedTests.count, "test"), base, redefinedTests)
 		if s.baseTests.Partial && len(c.OldFailures) == 0 {
 			message = fmt.Sprintf("the tests of %s no longer build or run on this code: %s", base, redefinedTests)
 		}
@@ -98,9 +104,20 @@ type named struct {
 	count int
 }
 
+func (n named) few() []record.Masked {
+	size := 0
+	for i, name := range n.names {
+		size += len(name)
+		if i == namesInMessage || i > 0 && size > nameBytesInMessage {
+			return n.names[:i]
+		}
+	}
+	return n.names
+}
+
 func (n named) String() string {
 	var words []string
-	for _, name := range n.names[:min(len(n.names), namesInMessage)] {
+	for _, name := range n.few() {
 		words = append(words, termtext.Word(string(name)))
 	}
 	text := strings.Join(words, ", ")
@@ -111,7 +128,7 @@ func (n named) String() string {
 }
 
 // pattern is a word that admits the first few.
-func (n named) pattern() string { return exactly(n.names[:min(len(n.names), namesInMessage)]...) }
+func (n named) pattern() string { return exactly(n.few()...) }
 
 func exactly(names ...record.Masked) string {
 	var alternatives []string
