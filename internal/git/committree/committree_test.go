@@ -2,7 +2,6 @@ package committree
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 	"testing"
@@ -307,36 +306,6 @@ func TestCarriedPaths(t *testing.T) {
 	for _, name := range []string{"src", "src/a", "old/x"} {
 		assert.ErrorContains(t, listing.CheckCarried([]string{name}), "would replace", name)
 	}
-}
-
-func TestGraft(t *testing.T) {
-	f := newFixture(t, `mkdir ../outside; ln -s ../outside t; echo old | tee code test_a test_gone
-		echo deps > .gitignore; save
-		rm t test_gone; mkdir t deps secret; echo new | tee code test_a t/test_b deps/test_c secret/test_key`)
-	globs, err := ParseGlobs([]string{"test_*"})
-	require.NoError(t, err)
-	base := f.mustList("HEAD")
-	graft, err := base.GraftWorktree(t.Context(), globs, []string{f.checkout + "/secret"}, nil)
-	require.NoError(t, err)
-	const show = "grep -r --exclude-dir=.git --exclude=.gitignore . | sort | xargs"
-	f.write(base)
-	f.write(base.With(graft))
-	assert.Equal(t, "code:old t/test_b:new test_a:new", f.sh(f.dir.Path, show))
-	f.write(base.WithNew(graft))
-	assert.Equal(t, "code:old t/test_b:new test_a:old test_gone:old", f.sh(f.dir.Path, show))
-	assert.Empty(t, f.sh(f.top, "ls outside"))
-	_, err = fs.Lstat(base.With(graft).Files(), "test_gone")
-	require.ErrorIs(t, err, fs.ErrNotExist)
-	for name, want := range map[string]string{"code": "old\n", "t/test_b": "new\n", "test_a": "new\n"} {
-		info, err := fs.Stat(base.With(graft).Files(), name)
-		require.NoError(t, err)
-		assert.EqualValues(t, len(want), info.Size())
-		content, err := fs.ReadFile(base.With(graft).Files(), name)
-		require.NoError(t, err)
-		assert.Equal(t, want, string(content))
-	}
-	assert.True(t, base.SameFiles(base.With(base.Graft(globs))))
-	assert.False(t, base.SameFiles(base.With(graft)))
 }
 
 func TestALendersObjectsAreNotBorrowed(t *testing.T) {

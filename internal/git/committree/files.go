@@ -22,9 +22,6 @@ func (l listingSource) Entry(path string) (git.Entry, error) {
 
 func (l listingSource) Size(path string, _ git.Entry) (int64, error) {
 	f := l.fileAt(path)
-	if f.module == nil {
-		return int64(len(f.content)), nil
-	}
 	if f.pointer == nil {
 		return f.size, nil
 	}

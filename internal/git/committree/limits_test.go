@@ -3,7 +3,6 @@ package committree
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -32,32 +31,11 @@ func TestLimitsOfWhatIsTyped(t *testing.T) {
 	require.ErrorContains(t, err, "limit of 1024")
 }
 
-func (f *fixture) graft(glob string) (Graft, error) {
-	globs, err := ParseGlobs([]string{glob})
-	require.NoError(f, err)
-	return f.mustList("HEAD").GraftWorktree(f.Context(), globs, nil, nil)
-}
-
-func TestLimitsOfAGraft(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes seconds")
-	}
-	f := newFixture(t, "save; truncate -s 100M a b c")
-	_, err := f.graft("?")
-	require.ErrorContains(t, err, "past the limit")
-
-	require.NoError(t, os.MkdirAll(f.checkout+strings.Repeat("/d", maxDepth+1), 0o700))
-	_, err = f.graft("none")
-	require.ErrorContains(t, err, "nest deeper")
-}
-
-func TestAGraftTakesALinkAndNotItsTarget(t *testing.T) {
-	f := newFixture(t, "save; echo secret > ../key; mkdir sub; ln -s ../key test_link; touch sub/test_link")
-	graft, err := f.graft("./test_link")
+func TestAGlobWithADotStartsAtTheTop(t *testing.T) {
+	globs, err := ParseGlobs([]string{"./checks"})
 	require.NoError(t, err)
-	require.Equal(t, 1, graft.Len())
-	assert.Equal(t, git.ModeSymlink, graft.files[0].mode)
-	assert.Equal(t, "../key", string(graft.files[0].content))
+	assert.True(t, globs.Pick("checks/a"))
+	assert.False(t, globs.Pick("sub/checks/a"))
 }
 
 func TestAHistoryThatCannotBeWalked(t *testing.T) {

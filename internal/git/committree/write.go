@@ -32,7 +32,7 @@ func (l *Listing) createAll(ctx context.Context, root *os.Root, files []file) er
 func prefetch(ctx context.Context, batch []file) error {
 	small := map[*git.Repository][]*file{}
 	for i, f := range batch {
-		if f.content == nil && f.module != nil && f.pointer == nil && f.size <= maxPrefetched {
+		if f.content == nil && f.pointer == nil && f.size <= maxPrefetched {
 			small[f.module.repo] = append(small[f.module.repo], &batch[i])
 		}
 	}
@@ -80,7 +80,7 @@ func (l *Listing) copyContent(ctx context.Context, w io.Writer, f file) error {
 	if f.pointer != nil {
 		return copyLFS(w, f)
 	}
-	if f.content == nil && f.module != nil && !f.conversion.CRLF && !f.conversion.Ident {
+	if f.content == nil && !f.conversion.CRLF && !f.conversion.Ident {
 		return f.module.repo.CopyBlob(ctx, w, f.hash, f.size)
 	}
 	blob, err := f.blob(ctx, min(f.size, git.MaxInMemory))
@@ -94,7 +94,7 @@ func (l *Listing) copyContent(ctx context.Context, w io.Writer, f file) error {
 	return err
 }
 
-// blob returns the file as it is stored, or as it was taken from the working tree.
+// blob returns the file as it is stored, or as it was taken from the working tree. A zero file gives nil.
 func (f file) blob(ctx context.Context, limit int64) ([]byte, error) {
 	if f.content != nil || f.module == nil {
 		return f.content, nil
