@@ -152,4 +152,10 @@ func TestCarriedDependenciesMustBeThisSides(t *testing.T) {
 		assert.Contains(t, r.Message, "missing")
 	}
 	w.attempt(3, record.BaseNotRun, withScript("rerun --at HEAD~1 --against HEAD --carry node_modules", "true")...)
+
+	// A dependency that is dropped but still installed is no evidence; one that is added does not spoil the base.
+	w.withGit("git reset -q --hard HEAD~1; echo '{}' > package.json")
+	w.attempt(3, record.DependenciesMissing, withScript("rerun --against HEAD --carry node_modules", "true")...)
+	w.withGit("save; git checkout -q HEAD~1 package.json")
+	w.attempt(0, "", withScript("rerun --against HEAD --carry node_modules", "true")...)
 }

@@ -47,7 +47,7 @@ func (q At) Gather(ctx context.Context, checkout *Checkout) (Gathered, error) {
 	if err != nil {
 		return Gathered{}, err
 	}
-	needs := commits.MatchCarried(commits.Examine(listing.Files()), listing.Files())
+	needs := commits.MatchCarried(commits.Examine(listing.Files()), checkout.worktree(), listing.Files())
 	answer := func(ctx context.Context, s *Session) Findings {
 		return commits.Workspace(s, listing, needs).Test(ctx).Findings()
 	}

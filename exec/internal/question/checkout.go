@@ -92,8 +92,10 @@ type Needs struct {
 // ExamineWorktree adds the working tree to the facts.
 func (c *Checkout) ExamineWorktree() Needs {
 	c.runsWorktree = true
-	return c.examine(prepare.Dir(c.Terms.Place.Checkout))
+	return c.examine(c.worktree())
 }
+
+func (c *Checkout) worktree() prepare.Dir { return prepare.Dir(c.Terms.Place.Checkout) }
 
 // RunsWorktree reports whether the working tree itself will be run, and not only trees that are written out.
 func (c *Checkout) RunsWorktree() bool { return c.runsWorktree }

@@ -83,9 +83,10 @@ func (c *Commits) Snapshot(ctx context.Context, head *committree.Listing) (*comm
 	return listing, c.Check(listing)
 }
 
-// MatchCarried makes a tree refuse to run if the carried dependencies are not those that its files name.
-func (c *Commits) MatchCarried(needs Needs, files fs.FS) Needs {
-	needs.mismatch = installed.Check(files, prepare.Dir(c.checkout.Terms.Place.Checkout), c.Carried)
+// MatchCarried makes a tree refuse to run if the carried dependencies are not those that its files name, or still
+// have one that it has dropped since the files before.
+func (c *Commits) MatchCarried(needs Needs, before, files fs.FS) Needs {
+	needs.mismatch = installed.Check(before, files, c.checkout.worktree(), c.Carried)
 	return needs
 }
 
@@ -93,7 +94,7 @@ func (c *Commits) MatchCarried(needs Needs, files fs.FS) Needs {
 func (c *Commits) Examine(files fs.FS) Needs {
 	return c.checkout.examine(prepare.Carrying{
 		Commit:   files,
-		Worktree: prepare.Dir(c.checkout.Terms.Place.Checkout),
+		Worktree: c.checkout.worktree(),
 		Paths:    append(slices.Clone(c.Carried), ".git"), // once written out, the commit has one too
 	})
 }

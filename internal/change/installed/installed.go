@@ -61,16 +61,8 @@ type directory interface {
 }
 
 // Check returns a record.Result that names the first way in which the carried paths do not match a side's tree.
-// A dependency counts as dropped if the working tree's manifest has it, and the side's does not.
-// Only worktree needs ReadDir.
-func Check(tree, worktree fs.FS, carried []string) error {
-	return CheckSince(worktree, tree, worktree, carried)
-}
-
-// CheckSince is Check for a caller that knows the tree from which the side was made: a dependency counts as dropped
-// if base has it. That holds even when the working tree is the side. For a base itself, pass it as both trees, so
-// that a dependency which the change adds does not count against it.
-func CheckSince(base, tree, worktree fs.FS, carried []string) error {
+// A dependency counts as dropped if base has it, and tree does not. Only worktree needs ReadDir.
+func Check(base, tree, worktree fs.FS, carried []string) error {
 	for _, dir := range carried {
 		if err := checkDirectory(base, tree, worktree, path.Clean(dir)); err != nil {
 			return record.Because(record.DependenciesMissing, "the carried %s does not match: %s",

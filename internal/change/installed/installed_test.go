@@ -127,7 +127,7 @@ var cases = []struct {
 
 func TestASideMustMatchWhatIsCarried(t *testing.T) {
 	for _, c := range cases {
-		err := Check(c.worktree.with(files{c.file: c.content}).fs(), c.worktree.fs(), carried)
+		err := Check(c.worktree.fs(), c.worktree.with(files{c.file: c.content}).fs(), c.worktree.fs(), carried)
 		if c.mismatch == "" {
 			assert.NoError(t, err, c.content)
 		} else if assert.ErrorContains(t, err, c.mismatch, c.content) {
@@ -138,18 +138,18 @@ func TestASideMustMatchWhatIsCarried(t *testing.T) {
 
 func TestTheWorkingTreeMayBeTheSide(t *testing.T) {
 	ghost := npm.with(files{"package.json": `{"dependencies": {"ghost": "1"}}`}).fs()
-	require.ErrorContains(t, Check(ghost, ghost, carried), "needs ghost")
-	require.NoError(t, Check(ghost, ghost, nil))
+	require.ErrorContains(t, Check(ghost, ghost, ghost, carried), "needs ghost")
+	require.NoError(t, Check(ghost, ghost, ghost, nil))
 
 	withoutA := npm.with(files{"package.json": `{"dependencies": {"b": "2"}}`}).fs()
-	require.ErrorContains(t, CheckSince(npm.fs(), withoutA, withoutA, carried), "does not name a")
-	require.NoError(t, CheckSince(withoutA, withoutA, npm.fs(), carried), "a base is not blamed for what is added")
+	require.ErrorContains(t, Check(npm.fs(), withoutA, withoutA, carried), "does not name a")
+	require.NoError(t, Check(withoutA, withoutA, npm.fs(), carried), "a base is not blamed for what is added")
 }
 
 func TestTooManyPackagesAreRefusedBeforeMoreFilesAreRead(t *testing.T) {
 	many := "-r more.txt\n" + strings.Repeat("a\n", maxPackages+1)
 	side := python.with(files{"requirements.txt": many, "more.txt": "\xff"})
-	require.ErrorContains(t, Check(side.fs(), python.fs(), carried), "more than 100000 packages")
+	require.ErrorContains(t, Check(python.fs(), side.fs(), python.fs(), carried), "more than 100000 packages")
 }
 
 func FuzzManifests(f *testing.F) {
@@ -161,7 +161,7 @@ func FuzzManifests(f *testing.F) {
 		if strings.HasPrefix(content, "-> ") {
 			t.Skip("a link")
 		}
-		requireAVerdict(t, Check(c.worktree.with(files{c.file: content}).fs(), c.worktree.fs(), carried))
+		requireAVerdict(t, Check(c.worktree.fs(), c.worktree.with(files{c.file: content}).fs(), c.worktree.fs(), carried))
 	})
 }
 
@@ -180,7 +180,7 @@ func FuzzCarriedFiles(f *testing.F) {
 		side := worktrees[i%uint(len(worktrees))]
 		names := slices.Sorted(maps.Keys(side))
 		worktree := side.with(files{names[j%uint(len(names))]: content})
-		requireAVerdict(t, Check(side.fs(), worktree.fs(), carried))
+		requireAVerdict(t, Check(worktree.fs(), side.fs(), worktree.fs(), carried))
 	})
 }
 

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -47,7 +48,7 @@ func New(checkout *question.Checkout, commits *question.Commits, change Change, 
 		c.needs.here = commits.Examine(change.Here.Files())
 	}
 	if change.Here != nil {
-		c.needs.here = commits.MatchCarried(c.needs.here, change.Here.Files())
+		c.needs.here = commits.MatchCarried(c.needs.here, cmp.Or(change.Base, change.Here).Files(), change.Here.Files())
 	}
 	if change.Err != nil {
 		return c, nil
@@ -57,7 +58,8 @@ func New(checkout *question.Checkout, commits *question.Commits, change Change, 
 			Try("a glob without a slash matches names at any depth; one with a slash starts at the checkout's top")
 	}
 	c.change = c.sort(nil)
-	c.needs.base = commits.MatchCarried(commits.Examine(change.Base.Files()), change.Base.Files())
+	base := change.Base.Files()
+	c.needs.base = commits.MatchCarried(commits.Examine(base), base, base)
 	c.needs.sideTests = commits.Examine(c.change.baseWithSideTests().Files())
 	c.needs.baseTests = commits.Examine(c.change.sideWithBaseTests().Files())
 	return c, nil

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -110,7 +111,8 @@ func readCode(change compare.Change, sorting roles.Sorting) ([]hunks.File, error
 		if err := cmp.Or(beforeErr, afterErr); err != nil {
 			return nil, record.Because(record.TreeUnavailable, "%.200q cannot be read: %v", path, err)
 		}
-		if halves, isMixed := sorting.Mixed[path]; isMixed {
+		// A file that the change only claims for its tests has no halves, and all its hunks count.
+		if halves, isMixed := sorting.Mixed[path]; isMixed && !bytes.Equal(halves.BaseCodeSideTests, after) {
 			before = halves.BaseCodeSideTests
 		}
 		size += len(before) + len(after)
