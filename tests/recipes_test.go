@@ -113,25 +113,40 @@ func TestRecipesForCommits(t *testing.T) {
 }
 
 func TestRecipesThatGateABranch(t *testing.T) {
-	for heading, report := range map[string]string{
-		"Gate a pull request in GitHub Actions": "summary.md",
-		"Gate a merge request in GitLab CI":     "gate.md",
+	const gitHub, gitLab = "Gate a pull request in GitHub Actions", "Gate a merge request in GitLab CI"
+	const merge = "git checkout -q --detach main; git merge -q --no-ff -m merge "
+	for name, c := range map[string]struct {
+		heading string
+		// checkOut is what the forge does, but for the branch's name.
+		checkOut string
+		namesTip bool
+	}{
+		"GitHub":                 {gitHub, merge, false},
+		"GitLab, merged results": {gitLab, merge, true},
+		"GitLab":                 {gitLab, "git checkout -q --detach ", false},
 	} {
-		t.Run(report, func(t *testing.T) {
+		t.Run(name, func(t *testing.T) {
 			w := recipeWorld(t)
-			base := w.sh("git rev-parse main")
-			w.env = append(w.env, "BASE="+base, "CI_MERGE_REQUEST_DIFF_BASE_SHA="+base,
-				"GITHUB_STEP_SUMMARY=summary.md", "MODULE_HOST=modules.invalid") // the module needs nothing from it
-			script := lastScript(t, w.recipe("recipes.md", heading, "yaml"))
+			w.env = append(w.env, "CI_MERGE_REQUEST_DIFF_BASE_SHA="+w.sh("git rev-parse main"),
+				"GITHUB_STEP_SUMMARY=gate.md", "MODULE_HOST=modules.invalid") // the module needs nothing from it
+			// With the wrong base, a branch is blamed for the test that main has renamed since.
+			tip := w.sh(`git checkout -q main; sed -i s/Always/Ever/ a_test.go; git commit -qam Rename
+				git rev-parse HEAD`)
+			if c.namesTip {
+				w.env = append(w.env, "CI_MERGE_REQUEST_TARGET_BRANCH_SHA="+tip)
+			}
+			script := lastScript(t, w.recipe("recipes.md", c.heading, "yaml"))
+			gate := func(branch string, code int) string {
+				w.sh(`rm -rf "$RUNNER_TEMP/fornax" gate.md; ` + c.checkOut + branch)
+				job := w.command("sh", "-ec", script)
+				out, _ := job.CombinedOutput()
+				assert.Equal(t, code, job.ProcessState.ExitCode(), "%s", out)
+				return w.read(w.dir + "/gate.md")
+			}
 
-			w.sh(script)
-			assert.Regexp(t, "(?s)^## PASS: .*\\*\\*fixed\\*\\*: [^\n]*\n\n- `m.TestAnswer`", w.read(w.dir+"/"+report))
-
-			w.sh(`git checkout -q cheat; rm -rf "$RUNNER_TEMP/fornax" ` + report)
-			gate := w.command("sh", "-ec", script)
-			out, _ := gate.CombinedOutput()
-			assert.Equal(t, record.ExitInconclusive, gate.ProcessState.ExitCode(), "%s", out)
-			assert.Regexp(t, "(?s)^## INCONCLUSIVE: .*\\*\\*lost\\*\\*: [^\n]*\n\n- `m.TestAnswer`", w.read(w.dir+"/"+report))
+			assert.Regexp(t, `(?s)^## PASS: .*\*\*changes\*\* .1 fixed.\n.*1 of 1 noticed`, gate("fix", 0))
+			assert.Regexp(t, `(?s)^## INCONCLUSIVE: .*\*\*changes\*\* .1 lost.\n.*\n- .m.TestAnswer.\n`,
+				gate("cheat", record.ExitInconclusive))
 		})
 	}
 }

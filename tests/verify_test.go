@@ -157,3 +157,27 @@ func TestAReportsCommandAdmitsWhatIsWeak(t *testing.T) {
 	refusal := w.verifyLast(1, "--commit", string(w.shaOf("HEAD")), "--carry", ".", "--tier", "process", "--", "true")
 	assert.Contains(t, refusal, "too many to list")
 }
+
+func TestAReviewInTheLedgerAndToAVerifier(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure(shellRule)
+	w.brokenHalf()
+	w.withGit(fixHalfWithTest + "save")
+	base, head := string(w.shaOf("main")), string(w.shaOf("fix"))
+	w.review(0, "", "--expect fix --budget 0")
+	w.verifyLast(0, "--commit", head, "--source", "commit", "--against", base, "--none-lost", "--expect", "fix")
+	assert.Contains(t, w.verifyLast(1, "--expect", "tested"), "1 hunk of code could not be judged")
+	w.verifyLast(2, "--expect", "miracle")
+	w.start("attest", "last", "--predicate", "test-result").exits(0)
+	assert.Contains(t, w.start("log", "tests", "halves").exits(0).stdout.String(), `"passes":1`)
+
+	w.withGit("git checkout -q main; echo words > README.md; save; git checkout -q fix")
+	w.review(0, "", "--expect fix --budget 0")
+	assert.Contains(t, w.verifyLast(1, "--commit", head), "it ran a merge")
+	w.start("attest", "last", "--predicate", "test-result").exits(2)
+	assert.Regexp(t, `--probe review --against \w+ --expect fix`, w.verifyAsReported())
+
+	w.withGit("git checkout -q main; echo 'half() { echo gone; }' >> code.sh; save; git checkout -q fix")
+	w.review(1, record.TestsFailed, "")
+	assert.Contains(t, w.start("log", "show", "last", "--format", "text").exits(0).stdout.String(), "halves (new)")
+}
