@@ -82,7 +82,8 @@ func (d Demands) checkCommit(v Verified) error {
 	case d.Commit == "":
 		return nil
 	case v.Record.Subject.Combined():
-		return fmt.Errorf("it vouches for no commit: it ran a %s, and the commit alone may fail", v.Record.Subject.Source)
+		return fmt.Errorf("it vouches for no commit: it ran a %s, and the commit alone may fail",
+			v.Record.Subject.Source)
 	case proven == "":
 		return errors.New("it vouches for no commit: the tree was not known to be clean")
 	case !strings.HasPrefix(string(proven), string(d.Commit)):
