@@ -171,8 +171,9 @@ func TestAReviewInTheLedgerAndToAVerifier(t *testing.T) {
 	w.start("attest", "last", "--predicate", "test-result").exits(0)
 	assert.Contains(t, w.start("log", "tests", "halves").exits(0).stdout.String(), `"passes":1`)
 
-	w.withGit("git checkout -q main; echo words > README.md; save; git checkout -q fix")
-	w.review(0, "", "--expect fix --budget 0")
+	w.write("run", tapSuite)
+	w.withGit("git checkout -q main; save; git checkout -q fix")
+	w.attempt(0, "", withScript("review --expect fix --budget 0", ". ./run")...)
 	assert.Contains(t, w.verifyLast(1, "--commit", head), "it ran a merge")
 	w.start("attest", "last", "--predicate", "test-result").exits(2)
 	assert.Regexp(t, `--probe review --against \w+ --expect fix`, w.verifyAsReported())
