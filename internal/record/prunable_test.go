@@ -78,7 +78,7 @@ func TestWhatARunCanPrintIsPrunable(t *testing.T) {
 			"ci.checks.failure.log", "ci.checks.failure.annotations.message", "evidence.payload.description",
 			"fused_after", "steps.tests.cases.excerpt", "comparison.with_base_tests.output",
 			"comparison.with_base_tests.message", "comparison.old_failures.excerpt", "comparison.old_failures.message",
-			"review.hunks.tried",
+			"review.hunks.tried", "tests.cases.skip_reason", "tests.skip_reasons.reason",
 		},
 		Names: {
 			"tests.cases.name", "tests.cases.suite", "tests.cases.selector", "tests.cases.rerun_args", "tests.running",

@@ -33,6 +33,14 @@ type Tests struct {
 	CasesTruncated bool   `json:"cases_truncated,omitempty"`
 	// Running names the tests that had started and not ended when the command was stopped.
 	Running []Masked `json:"running,omitempty"`
+	// SkipReasons has the commonest reasons for which tests were skipped, in that order.
+	SkipReasons []SkipReason `json:"skip_reasons,omitempty"`
+}
+
+// A SkipReason is why some tests were skipped, in their runner's words, and how many.
+type SkipReason struct {
+	Reason Masked `json:"reason"`
+	Count  int    `json:"count"`
 }
 
 // A Case is one test.
@@ -44,6 +52,7 @@ type Case struct {
 	Passes     int      `json:"passes,omitempty"`
 	Failures   int      `json:"failures,omitempty"`
 	Excerpt    Masked   `json:"excerpt,omitempty"`
+	SkipReason Masked   `json:"skip_reason,omitempty"`
 
 	// The rest is given only for a test that failed, and only where its runner tells.
 

@@ -91,6 +91,10 @@ func (r *Run) oneLine(text string) string {
 	if r.explained >= maxExcerpts {
 		return ""
 	}
+	return r.maskedLine(text)
+}
+
+func (r *Run) maskedLine(text string) string {
 	masked := r.tally.redactor.Head(uncoloured(text), 4*maxMessage)
 	words := []rune(strings.Join(strings.Fields(masked), " "))
 	if len(words) > maxMessage {

@@ -38,6 +38,7 @@ type journal struct {
 
 // A journalEvent is one line. A session is one runner's work, from "begin" to "end". Between them, "start"
 // and "stop" tell what is running, "result" ends a test, and "broken" is a file that did not load.
+// "focus" and "snapshot" have only a Place: see noteFocus and noteSnapshotWritten.
 type journalEvent struct {
 	Session string `json:"session"`
 	Event   string
@@ -49,7 +50,8 @@ type journalEvent struct {
 	// Again marks another try of the last test of this name.
 	Again bool
 	// Whole marks a failure that is no single test's, and so cannot be selected.
-	Whole                bool
+	Whole bool
+	// Message says why a test failed, or why it was skipped.
 	Message, Place, Text string
 }
 
@@ -127,6 +129,10 @@ func (j *journal) line(text []byte) {
 	case "result", "broken":
 		delete(s.running, id)
 		j.result(s, e)
+	case "focus":
+		j.run.noteFocus(e.Place)
+	case "snapshot":
+		j.run.noteSnapshotWritten(e.Place)
 	case "end":
 		delete(j.sessions, e.Session)
 	}
@@ -162,8 +168,11 @@ func (j *journal) result(s *session, e journalEvent) {
 	case e.Status == record.CaseFailed:
 		r.add(id, record.CaseFailed, e.Seconds)
 		r.explain(id, r.journalFailure(s.runner, e))
-	case e.Status == record.CasePassed, e.Status == record.CaseSkipped:
-		r.add(id, e.Status, e.Seconds)
+	case e.Status == record.CasePassed:
+		r.add(id, record.CasePassed, e.Seconds)
+	case e.Status == record.CaseSkipped:
+		r.add(id, record.CaseSkipped, e.Seconds)
+		r.explainSkip(id, e.Message)
 	default:
 		r.markIncomplete(unreadableResult)
 	}

@@ -38,6 +38,8 @@ type Run struct {
 	// pending counts results that a parser has seen and not yet added.
 	pending   record.Counts
 	explained int
+	// skipReasons has the masked form of each reason for a skip, which many tests may share.
+	skipReasons map[digest]string
 }
 
 // findings are what a run showed beside its tests' results.
@@ -104,6 +106,7 @@ func (t *Tally) Begin(c toolchain.Command, to Output) (*Run, error) {
 
 func (t *Tally) newRun(c toolchain.Command, to Output) *Run {
 	r := &Run{tally: t, command: c, invocation: toolchain.Recognise(c.Argv), began: time.Now()}
+	r.skipReasons = map[digest]string{}
 	r.direct = formatOf(r.invocation.Runner())
 	r.stream = stream{run: r, to: to, parsers: map[*format]parser{}}
 	if r.direct == nil {
@@ -127,9 +130,12 @@ func (r *Run) noteRunner(name record.Runner) {
 }
 
 // markIncomplete notes why the results are not whole. The first reason stands.
-func (r *Run) markIncomplete(why string) {
+func (r *Run) markIncomplete(why string) { r.markIncompleteWithHint(why, "") }
+
+func (r *Run) markIncompleteWithHint(why, hint string) {
 	if r.incomplete == "" {
 		r.incomplete = why
+		r.hint = hint
 	}
 }
 

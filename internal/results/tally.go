@@ -85,6 +85,7 @@ func withUserPaths(h history, tree Checkout) history {
 	}
 	h.name = tree.userPaths(h.name)
 	h.suite = tree.relative(h.suite)
+	h.skipReason = tree.relative(h.skipReason)
 	if h.failure != nil {
 		f := *h.failure
 		f.place = cmp.Or(tree.relative(f.place), placeIn(tree.relative(f.excerpt)))
@@ -109,8 +110,13 @@ func (t *Tally) Tests() *record.Tests {
 	tests.Failed += t.unnamed.Failed
 	tests.Skipped += t.unnamed.Skipped
 	excerpts := 0
+	skips := map[record.Masked]int{}
 	for _, h := range t.tests.order {
-		count(&tests.Counts, status(t.passes(h), h.failures), 1)
+		ended := status(t.passes(h), h.failures)
+		count(&tests.Counts, ended, 1)
+		if ended == record.CaseSkipped && h.skipReason != "" {
+			skips[record.Masked(h.skipReason)]++
+		}
 		isKept := len(tests.Cases) < MaxCases || h.failures > 0 && len(tests.Cases) < maxFailures
 		if !isKept {
 			continue
@@ -124,6 +130,7 @@ func (t *Tally) Tests() *record.Tests {
 		}
 		tests.Cases = append(tests.Cases, c)
 	}
+	tests.SkipReasons = commonestFirst(skips)
 	tests.Passed += max(t.largest-tests.Total(), 0)
 	rank := map[record.Status]int{record.CaseFailed: -2, record.CaseFlaky: -1}
 	worstFirst := func(a, b record.Case) int { return cmp.Compare(rank[a.Status], rank[b.Status]) }
@@ -140,6 +147,9 @@ func (t *Tally) describe(h *history) record.Case {
 	}
 	if h.seconds != nil && *h.seconds >= 0 && *h.seconds < 1e9 {
 		c.DurationMS = new(float64(int64(*h.seconds*1e6)) / 1e3)
+	}
+	if c.Status == record.CaseSkipped {
+		c.SkipReason = record.Masked(h.skipReason)
 	}
 	f := h.failure
 	if f == nil {

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"hash/maphash"
 	"strconv"
 	"strings"
@@ -37,6 +38,8 @@ type history struct {
 	passes, failures int
 	seconds          *float64
 	failure          *failure
+	// skipReason is masked.
+	skipReason string
 }
 
 func status(passes, failures int) record.Status {
@@ -97,6 +100,7 @@ func (ts *testSet) merge(more history) {
 	if h.failure == nil {
 		h.failure = more.failure
 	}
+	h.skipReason = cmp.Or(h.skipReason, more.skipReason)
 	count(&ts.counts, h.status(), 1)
 }
 

@@ -35,7 +35,7 @@ func (r *Run) judge(end Ending) record.Result {
 	case r.retried:
 		return record.Because(record.FlakyTests, "some tests passed only when the runner retried them")
 	case r.incomplete != "":
-		return record.Result{Reason: record.Incomplete, Message: r.mask(r.incomplete), Hint: r.hint}
+		return record.Result{Reason: record.Incomplete, Message: r.mask(end.Tree.relative(r.incomplete)), Hint: r.hint}
 	}
 	return r.judgeSuccess(end)
 }

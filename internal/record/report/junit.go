@@ -172,7 +172,7 @@ func testCase(test record.Case, runner record.Runner) xmlCase {
 	switch test.Status {
 	case record.CasePassed:
 	case record.CaseSkipped:
-		c.Skipped = &xmlProblem{}
+		c.Skipped = problem("", string(test.SkipReason), "")
 	case record.CaseFlaky:
 		c.Flaky = problem("flaky", "flaky: "+repeats(test), string(test.Excerpt))
 	default:

@@ -89,7 +89,7 @@ func attemptFacts(r *record.Record) []fact {
 		fact{"record", string(r.ID)},
 		factf("by", "%s on %s at %s", who.User, who.Host, r.StartedAt.UTC().Format(time.RFC3339)),
 	)
-	facts = slices.Concat(facts, caveats(r), runningFacts(r.Tests), circumstances(r))
+	facts = slices.Concat(facts, caveats(r), runningFacts(r.Tests), skipFacts(r.Tests), circumstances(r))
 	if r.Hint != "" {
 		facts = append(facts, fact{"hint", strings.Join(strings.Fields(r.Hint), " ")})
 	}

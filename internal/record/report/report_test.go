@@ -182,6 +182,10 @@ func TestTextShowsEachPart(t *testing.T) {
 		"  one of    111111111111, 9fceb02d0ae5; ": func(r *record.Record) {
 			r.Bisect = &record.Bisection{Candidates: []record.Commit{baseSHA, headSHA}}
 		},
+		"  skipped   2 tests: no GPU\n  skipped   1 more\n": func(r *record.Record) {
+			r.Tests.Skipped = 3
+			r.Tests.SkipReasons = []record.SkipReason{{Reason: "no GPU", Count: 2}}
+		},
 		"  running   api.TestHang\n": func(r *record.Record) { r.Tests.Running = []record.Masked{"api.TestHang"} },
 		"  failure   test, on push\n              step: Run\n              a.go:3: broke\n              | the end\n" +
 			"  failure   label (not about this commit's code)\n": func(r *record.Record) {

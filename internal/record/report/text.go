@@ -106,6 +106,7 @@ func (s *summary) findings(r *record.Record) {
 		s.checks(r.CI.Checks)
 	}
 	s.change(r)
+	s.facts(skipFacts(r.Tests))
 	s.failures(r.Tests)
 	s.facts(runningFacts(r.Tests))
 	s.facts(bisectFacts(r.Bisect))
