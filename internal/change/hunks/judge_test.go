@@ -139,6 +139,7 @@ func TestAMissingNameOrBracketIsNoNotice(t *testing.T) {
 		"a module's name":    {file: python("from os import sep\n  n", "import os\n  from os import sep\n  id(os)")},
 		"a new check":        {file: python("n\n  +n\n  -n", "n\n  big = n > 9\n  +n\n  if big: return 0\n  -n")},
 		"a name in a string": {file: python("a = n\n  n\n  f'{a}'", "n")},
+		"a needed local":     {file: python("n\n  id(a)", "a = n\n  n\n  id(a)")},
 		"a new try":          {file: python("if n:\n    n", "try:\n    n\n  finally:\n    pass")},
 		"a new block":        {file: js("void n", "for (const a of [n]) {\n    void n\n  }")},
 		"a moved let":        {file: js("let a\n  void n\n  void 0n", "void n\n  void 0n\n  let a")},
@@ -188,6 +189,12 @@ func TestWhatTrialsAddUpTo(t *testing.T) {
 	} {
 		assert.Equal(t, c.want, Of([]File{c.file}).Judge(t.Context(), c.try)[0].Result, name)
 	}
+}
+
+func TestAPieceOfAnAdditionMayBreakAScript(t *testing.T) {
+	files := []File{changed("a.sh", "a\n", "a\n"+strings.Repeat("b\n", 2*maxPieceLines))}
+	judged := Of(files).Judge(t.Context(), always(Trial{Result: Failed}))
+	assert.Equal(t, []string{"a.sh:2 unjudged", "a.sh:22 unjudged"}, summary(judged))
 }
 
 func TestAReExportGoesWithItsDefinition(t *testing.T) {
@@ -245,7 +252,9 @@ func TestWorkGrowsWithTheChange(t *testing.T) {
 				before := "func old() {\n}\nfunc f() {\n\told()\n}\n"
 				files = append(files, changed(fmt.Sprint(i, "/a.go"), before, strings.ReplaceAll(before, "old", "now")))
 			}
-			Of(files).Judge(t.Context(), always(Trial{Result: DidNotBuild, Output: "a.go:1: old now"}))
+			set := Of(files)
+			require.LessOrEqual(t, len(set.hunks[0].needs), 2*(maxGroup+1))
+			set.Judge(t.Context(), always(Trial{Result: DidNotBuild, Output: "a.go:1: old now"}))
 		},
 		"hunks of one file": func(n int) {
 			before := "package a\n" + numbered(n, "func f%d() int {\n\treturn a\n}\n")
