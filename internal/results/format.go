@@ -30,6 +30,7 @@ var formats = []*format{
 	&goFormat, &cargoFormat, &pytestFormat, &unittestFormat, &pythonFormat,
 	&npmFormat, &jestFormat, &vitestFormat, &mochaFormat, &nodeFormat,
 	&mavenFormat, &gradleFormat, &ctestFormat, &rspecFormat, &phpunitFormat,
+	&mesonFormat,
 	&batsFormat, &tapFormat, &makeFormat, &shellFormat,
 }
 

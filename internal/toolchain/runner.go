@@ -25,6 +25,7 @@ const (
 	Gradle   record.Runner = "gradle"
 	Jest     record.Runner = "jest"
 	Maven    record.Runner = "maven"
+	Meson    record.Runner = "meson"
 	Mocha    record.Runner = "mocha"
 	Node     record.Runner = "node"
 	PHPUnit  record.Runner = "phpunit"
@@ -82,6 +83,7 @@ var runners = []*runner{
 	&goRunner, &cargoRunner, &pytestRunner, &unittestRunner, &pythonWrappers,
 	&npmWrappers, &jestRunner, &vitestRunner, &mochaRunner, &nodeRunner,
 	&mavenRunner, &gradleRunner, &ctestRunner, &rspecRunner, &phpunitRunner,
+	&mesonRunner,
 	&batsRunner, &tapRunner, &makeWrapper, &shellWrappers,
 }
 

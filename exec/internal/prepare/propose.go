@@ -44,6 +44,7 @@ var markers = [][]marker{
 		{preset: "gradle", file: "settings.gradle.kts"},
 	},
 	{{preset: "cmake", file: "CMakeLists.txt"}},
+	{{preset: "meson", file: "meson.build"}},
 	{{preset: "rspec", file: ".rspec"}, {preset: "rspec", file: "Gemfile", mentions: []string{"rspec"}}},
 	{{preset: "phpunit", file: "phpunit.xml"}, {preset: "phpunit", file: "phpunit.xml.dist"}},
 	{{preset: "make", file: "Makefile", mentions: []string{"\ntest:", "\ncheck:", "PHONY: test"}}},
