@@ -55,8 +55,8 @@ func Word(s string) string {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_@%+=:,./-", r)
 	}
 	switch {
-	case Line(s) != s:
-		return "$'" + Line(strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(s)) + "'"
+	case Line(s) != s: // a shell that lacks $'...' would end the word at \'
+		return "$'" + Line(strings.NewReplacer(`\`, `\\`, `'`, `\x27`).Replace(s)) + "'"
 	case s == "" || strings.ContainsFunc(s, special):
 		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 	}

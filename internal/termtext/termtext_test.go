@@ -17,6 +17,7 @@ const hostile = "é\x1b[2J\u009b\u202e\u200b\U000e0041\x7f\r\n"
 func TestNothingDrivesOrHides(t *testing.T) {
 	assert.Equal(t, `é\x1b[2J\u009b\u202e\u200b\U000e0041\x7f\x0d\x0a`, Line(hostile))
 	assert.Equal(t, `go 'a b' '' 'it'\''s' $'a\x0a'`, Command([]string{"go", "a b", "", "it's", "a\n"}))
+	assert.Equal(t, `$'\x27; id\x0a'`, Word("'; id\n"))
 
 	var out strings.Builder
 	w := Writer{To: &out}
