@@ -166,7 +166,7 @@ func TestAReviewIsOneApprovalAndOneScreen(t *testing.T) {
 	w.withGit("save; " + fixHalfWithTest + "sed -i 's/echo 1/echo 2/' code.sh")
 	shown := w.terminal(withScript("review --base HEAD", ". ./run")...).answer("y\n").shows(0)
 	assert.Equal(t, 1, strings.Count(shown, "Approve every run of this review"))
-	_, summary, _ := strings.Cut(shown, "PASS")
+	_, summary, _ := strings.Cut(shown, "  record ")
 	assert.Contains(t, summary, "halves")
 	assert.Contains(t, summary, "code.sh:10")
 	assert.Less(t, strings.Count(summary, "\n"), 24)

@@ -58,9 +58,11 @@ func (t *Tally) addRun(r *Run, end Ending) {
 	defer t.mu.Unlock()
 	t.runner = cmp.Or(t.runner, r.runner)
 	t.partial = t.partial || end.Stopped || r.buildFailed || r.incomplete != "" || r.whyNotRun != ""
-	for _, h := range r.order {
-		t.tests.merge(withUserPaths(*h, end.Tree))
+	histories := make([]history, len(r.order))
+	for i, h := range r.order {
+		histories[i] = withUserPaths(*h, end.Tree)
 	}
+	t.tests.mergeRepeat(histories)
 	t.unnamed.Failed = max(t.unnamed.Failed, r.unnamed.Failed)
 	t.unnamed.Skipped = max(t.unnamed.Skipped, r.unnamed.Skipped)
 	if r.unnamed.Passed > 0 {

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/testname"
 )
 
 var goRunner = runner{
@@ -138,7 +138,7 @@ func selectGo(tests []record.Case) []string {
 		if match == nil {
 			return nil
 		}
-		levels := strings.Split(regexp.QuoteMeta(match[1]), "/")
+		levels := strings.Split(testname.Pattern(match[1]), "/")
 		alternatives = append(alternatives, "^"+strings.Join(levels, "$/^")+"$")
 	}
 	return []string{"-run=" + strings.Join(alternatives, "|")}

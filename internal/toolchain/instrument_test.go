@@ -108,7 +108,7 @@ func TestNarrowing(t *testing.T) {
 		"gradle test": {{Name: "a", Selector: "*#b", Runner: Gradle}},
 		"npx jest":    {{Name: "a file that did not load"}},
 		"npx mocha":   {{Name: "a\x00", Runner: Mocha}},
-		"ctest":       {{Name: record.Masked(strings.Repeat("a", maxSelectedBytes)), Runner: CTest}},
+		"ctest":       {{Name: record.Masked(strings.Repeat("x", maxSelectedBytes)), Runner: CTest}},
 		"go test":     slices.Repeat([]record.Case{parent}, maxSelected+1),
 	} {
 		_, err := instrument(command, tests...)

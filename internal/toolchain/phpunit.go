@@ -1,10 +1,10 @@
 package toolchain
 
 import (
-	"regexp"
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/testname"
 )
 
 // Its hook is hooks/phpunit.php, which asks for a log in TeamCity's format.
@@ -47,7 +47,7 @@ var phpunitRunner = runner{
 func selectPHPUnit(tests []record.Case) []string {
 	names := selectors(tests)
 	for i, name := range names {
-		names[i] = strings.ReplaceAll(regexp.QuoteMeta(name), "/", `\/`)
+		names[i] = strings.ReplaceAll(testname.Pattern(name), "/", `\/`)
 	}
 	return []string{"--filter=/^(" + strings.Join(names, "|") + ")$/"}
 }

@@ -2,8 +2,10 @@ package toolchain
 
 import (
 	"slices"
+	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/testname"
 )
 
 // Its hook is hooks/fornax_pytest.py.
@@ -56,6 +58,13 @@ var pytestWords = allowedWords{
 func selectPytest(tests []record.Case) []string {
 	if slices.ContainsFunc(tests, func(c record.Case) bool { return c.Selector == "" }) {
 		return nil
+	}
+	// A row whose name is made afresh in each run can be had only with all of its function.
+	tests = slices.Clone(tests)
+	for i, c := range tests {
+		if function, row, _ := strings.Cut(string(c.Selector), "["); testname.Stable(row) != row {
+			tests[i].Selector = record.Masked(function)
+		}
 	}
 	return operands(tests)
 }

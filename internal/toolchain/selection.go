@@ -1,12 +1,12 @@
 package toolchain
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/termtext"
+	"fornax-acquire-exec/internal/testname"
 )
 
 // The limits of a selection. The kernel takes no word longer than 128 KiB.
@@ -96,7 +96,7 @@ func operands(tests []record.Case) []string {
 func anyOf(tests []record.Case) string {
 	names := selectors(tests)
 	for i, name := range names {
-		names[i] = regexp.QuoteMeta(name)
+		names[i] = testname.Pattern(name)
 	}
 	if len(names) == 1 {
 		return names[0]

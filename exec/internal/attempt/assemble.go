@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -42,7 +43,7 @@ func (a *attempt) assemble(outcome outcome) *record.Record {
 		Plan:     decided.digest(),
 		Source:   decided.source,
 		Command:  asStarted(decided.command, found.Started),
-		Subject:  decided.subject,
+		Subject:  cmp.Or(found.Subject, decided.subject),
 		CI:       decided.ci,
 		Approval: outcome.approval,
 

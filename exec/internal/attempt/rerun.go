@@ -139,5 +139,5 @@ func (p rerunPlan) carryOut(ctx context.Context, a *attempt, pending clearance.P
 		Progress: a.Console.Progress,
 		Heading:  a.Console.Heading,
 	})
-	return findings{Findings: p.gathered.Answer(ctx, session)}
+	return findings{Findings: session.Answer(ctx, p.gathered)}
 }

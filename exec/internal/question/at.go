@@ -39,7 +39,7 @@ func (q At) Revisions() []string { return []string{q.Revision} }
 
 // Gather implements Question.
 func (q At) Gather(ctx context.Context, checkout *Checkout) (Gathered, error) {
-	commits, err := checkout.Commits(ctx, q.Carry)
+	commits, err := checkout.Commits(ctx, q.Revision, q.Carry)
 	if err != nil {
 		return Gathered{}, err
 	}

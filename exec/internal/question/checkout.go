@@ -36,6 +36,8 @@ type Checkout struct {
 	trees        []gate.TreeFacts
 	workspaces   []*Workspace
 	runsWorktree bool
+	// stamps is nil unless the working tree is the subject.
+	stamps *subject.Stamps
 	// secrets are masked in what runs print, and dirs has what all runs share.
 	secrets []string
 	dirs    scratch.Dirs
@@ -68,12 +70,19 @@ func (c *Checkout) Close() {
 // Subject says which code the working tree holds. What cannot be told is left out, with a note.
 func (c *Checkout) Subject(ctx context.Context) *record.Subject {
 	c.Progress("reading the checkout")
+	var found *record.Subject
+	found, c.stamps = c.readWorktree(ctx)
+	return found
+}
+
+func (c *Checkout) readWorktree(ctx context.Context) (*record.Subject, *subject.Stamps) {
 	if c.repository != nil {
 		return subject.OfWorktree(ctx, c.repository)
 	}
 	repository, err := openRepository(ctx, c.git, c.scratch)
 	if err != nil {
-		return &record.Subject{Source: record.FromWorktree, Note: record.ResultOf(err).Message}
+		unnamed := &record.Subject{Source: record.FromWorktree, Note: record.ResultOf(err).Message}
+		return unnamed, subject.Unversioned(ctx, c.Terms.Place.Checkout)
 	}
 	defer repository.Close()
 	return subject.OfWorktree(ctx, repository)

@@ -26,8 +26,9 @@ type Commits struct {
 	written  *committree.Listing
 }
 
-// Commits opens the repository, which stays open until the Checkout is closed.
-func (c *Checkout) Commits(ctx context.Context, carry []string) (*Commits, error) {
+// Commits opens the repository, which stays open until the Checkout is closed. All the trees are on one
+// branch, which is that of this side's revision, or else the working tree's.
+func (c *Checkout) Commits(ctx context.Context, revision string, carry []string) (*Commits, error) {
 	carried, err := committree.Carried(c.Terms.Place, carry)
 	if err != nil {
 		return nil, err
@@ -38,11 +39,13 @@ func (c *Checkout) Commits(ctx context.Context, carry []string) (*Commits, error
 	if err != nil {
 		return nil, err
 	}
+	lister := committree.New(c.repository)
+	lister.Branch = c.repository.BranchFor(ctx, revision)
 	return &Commits{
 		Repository: c.repository,
 		Carried:    carried,
 		checkout:   c,
-		Lister:     committree.New(c.repository),
+		Lister:     lister,
 		dir:        committree.Dir{Path: c.scratch.Path + "/commit"},
 	}, nil
 }

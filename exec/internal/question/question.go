@@ -37,6 +37,8 @@ type Gathered struct {
 type Findings struct {
 	Result record.Result
 	Basis  record.Basis
+	// Subject, if not nil, replaces the one that was gathered.
+	Subject *record.Subject
 	// Started is the zero value if the command never ran.
 	Started Started
 

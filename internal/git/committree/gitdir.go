@@ -41,6 +41,10 @@ func (l *Listing) writeGitDir(ctx context.Context, root *os.Root, m *module) err
 		return err
 	}
 	files["HEAD"] = fmt.Appendln(nil, m.commit.Hash)
+	if branch := l.lister.Branch; branch != "" && m.top == "" {
+		files["HEAD"] = fmt.Appendf(nil, "ref: refs/heads/%s\n", branch)
+		files["packed-refs"] = fmt.Appendf(nil, "%s refs/heads/%s\n%s", m.commit.Hash, branch, files["packed-refs"])
+	}
 	files["config"] = []byte(m.commit.Hash.Format().Config())
 	files["index"] = encodeIndex(m.commit.Hash.Format(), m.index)
 	gitDir := join(m.top, ".git")

@@ -13,6 +13,9 @@ import (
 
 // A Lister lists the commits of one repository. One goroutine uses it at a time.
 type Lister struct {
+	// Branch is what every tree that is written out is on. If it is empty, their HEAD is detached.
+	Branch string
+
 	repo *git.Repository
 	// sizes are those of the latest listing's blobs. The next one asks only for those that it lacks.
 	sizes map[git.Hash]int64

@@ -33,6 +33,7 @@ type comparison struct {
 	// harmless describes the ignored files that are not listed in ignored.
 	harmless []toolFiles
 	ignored  []string
+	stamps   Stamps
 
 	mutex sync.Mutex
 	// difference is the first that was found.
@@ -104,7 +105,7 @@ func (c *comparison) directory(dir location, entries []git.Entry) error {
 	if err != nil {
 		return err
 	}
-	present, err := os.ReadDir(dir.onDisk())
+	present, err := c.stamps.readDir(dir, entries)
 	if err != nil {
 		return err
 	}
@@ -193,6 +194,7 @@ func (c *comparison) untracked(at location, found fs.DirEntry) error {
 	case at.path == ".git":
 	case at.ignored || at.ignores.Match(at.path, found.IsDir()):
 		c.noteIgnored(at, found)
+	case c.settled() && c.isHarmless(at, found): // there is nothing more to learn in it
 	case found.IsDir():
 		return c.directory(at, nil)
 	case found.Type().IsRegular() && IsLeftover(at.repo.top, at.path):

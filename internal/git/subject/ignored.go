@@ -24,7 +24,7 @@ func (c *comparison) couldTakePart(at location, found fs.DirEntry) bool {
 	if context.Cause(c.ctx) != nil {
 		return true
 	}
-	if slices.ContainsFunc(c.harmless, func(tool toolFiles) bool { return tool.include(at, found) }) {
+	if c.isHarmless(at, found) {
 		return false
 	}
 	if !found.IsDir() || strings.Count(at.path, "/") > maxDepth {
@@ -37,6 +37,10 @@ func (c *comparison) couldTakePart(at location, found fs.DirEntry) bool {
 	return slices.ContainsFunc(inside, func(entry fs.DirEntry) bool {
 		return c.couldTakePart(at.child(entry.Name()), entry)
 	})
+}
+
+func (c *comparison) isHarmless(at location, found fs.DirEntry) bool {
+	return slices.ContainsFunc(c.harmless, func(tool toolFiles) bool { return tool.include(at, found) })
 }
 
 // include reports whether an entry is one of these files, or a directory that is theirs as a whole.

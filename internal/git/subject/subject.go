@@ -18,21 +18,30 @@ const patience = 10 * time.Second
 var errTooSlow = fmt.Errorf("comparing the files took more than %s", patience)
 
 // OfWorktree describes a checkout. What it cannot tell within patience it leaves null, with a note.
-func OfWorktree(ctx context.Context, repo *git.Repository) *record.Subject {
+func OfWorktree(ctx context.Context, repo *git.Repository) (*record.Subject, *Stamps) {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errTooSlow)
 	defer cancel()
 	head, branch, err := repo.Head(ctx)
 	if err != nil {
-		return unnamed(branch, err)
+		return unnamed(branch, err), Unversioned(ctx, repo.Checkout())
 	}
 	// The commit is named only once it has been read, and has hashed to that name.
 	top, err := repo.TreeOf(ctx, head)
 	if err != nil {
-		return unnamed(branch, err)
+		return unnamed(branch, err), Unversioned(ctx, repo.Checkout())
 	}
 	subject := record.Subject{Source: record.FromWorktree, Commit: head.Recorded(), Branch: branch}
 	walk := &comparison{ctx: ctx, harmless: append(slices.Concat(byproducts, dependencies), goPrograms(subject.Commit))}
-	return walk.conclude(subject, walk.checkout(repo.Checkout(), "", repo, top))
+	return walk.conclude(subject, walk.checkout(repo.Checkout(), "", repo, top)), &walk.stamps
+}
+
+// Unversioned stamps a checkout that has no commit to compare with, as far as it can within patience.
+func Unversioned(ctx context.Context, top string) *Stamps {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	walk := &comparison{ctx: ctx, harmless: slices.Concat(byproducts, dependencies), difference: "there is no commit"}
+	_ = walk.directory(location{repo: &repository{top: top}}, nil) // nothing is claimed of what it did not reach
+	return &walk.stamps
 }
 
 func unnamed(branch string, cause error) *record.Subject {

@@ -43,7 +43,8 @@ func after(ctx context.Context, t *testing.T, script string) (*record.Subject, r
 		return &record.Subject{Note: err.Error()}, ""
 	}
 	defer repo.Close()
-	return OfWorktree(ctx, repo), record.Commit(commit)
+	subject, _ := OfWorktree(ctx, repo)
+	return subject, record.Commit(commit)
 }
 
 // differences checks the note after each script. An empty one means clean.

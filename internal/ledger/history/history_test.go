@@ -241,7 +241,15 @@ func TestTheIndexFollowsTheLedger(t *testing.T) {
 	require.NoError(t, os.WriteFile(Path(f.dir), []byte("damaged beyond repair, and not a database"), 0o600))
 	assert.Equal(t, want, f.tests(api, ""))
 
-	f.edit(Path(f.dir), `UPDATE tests SET passes = 99; PRAGMA user_version = 2`)
+	f.edit(Path(f.dir), `UPDATE tests SET passes = 99; PRAGMA user_version = 1`)
+	older, err := os.ReadFile(Path(f.dir))
+	require.NoError(t, err)
+	assert.Equal(t, want, f.tests(api, ""))
+	rebuilt, err := os.ReadFile(Path(f.dir))
+	require.NoError(t, err)
+	assert.NotEqual(t, older, rebuilt, "an earlier release's index is made again")
+
+	f.edit(Path(f.dir), `UPDATE tests SET passes = 99; PRAGMA user_version = 3`)
 	newer, err := os.ReadFile(Path(f.dir))
 	require.NoError(t, err)
 	assert.Equal(t, want, f.tests(api, ""))

@@ -16,7 +16,9 @@ import (
 	"fornax-acquire-exec/internal/sqlite"
 )
 
-const version = 1
+const version = 2
+
+var errOutdated = errors.New("the index is of an earlier version")
 
 // schema holds totals and no row for an attempt, so a query takes no longer as attempts are added.
 const schema = `
@@ -54,7 +56,7 @@ CREATE TABLE commits (           -- clean ones; bit N of each big-endian set sta
 	failed     BLOB,
 	PRIMARY KEY (scope, commit_sha)
 ) WITHOUT ROWID;
-PRAGMA user_version = 1;`
+PRAGMA user_version = 2;`
 
 // Path is where a home's index is.
 func Path(dir home.Dir) string { return dir.State("history.db") }
@@ -114,10 +116,10 @@ func UpdateIfBehind(ctx context.Context, source Source) error {
 // Close releases the index.
 func (x *Index) Close() error { return x.db.Close() }
 
-// openOnDisk replaces an index that is damaged. It may leave the last few entries, as many as lag.
+// openOnDisk replaces an index that is damaged or outdated. It may leave the last few entries, as many as lag.
 func openOnDisk(ctx context.Context, source Source, lag int64) (*Index, error) {
 	index, err := openFile(ctx, source, lag)
-	if !sqlite.IsDamaged(err) {
+	if !sqlite.IsDamaged(err) && !errors.Is(err, errOutdated) {
 		return index, err
 	}
 	if err := Remove(source.Home); err != nil {
@@ -162,6 +164,9 @@ func (x *Index) makeTables() error {
 	return sqlite.Transact(x.db, func(tx *sql.Tx) error {
 		if err := tx.QueryRow(`PRAGMA user_version`).Scan(&found); err != nil || found == version {
 			return err
+		}
+		if 0 < found && found < version {
+			return errOutdated
 		}
 		if found != 0 {
 			return fmt.Errorf("the index has version %d, which this release does not know", found)

@@ -86,7 +86,7 @@ func (x *Index) Before(seq int64, checkout string, c record.Case) (past Past, kn
 	var attempts []byte
 	const query = `SELECT recent FROM tests WHERE scope = ` + scopeOf + ` AND suite IN (?, '') AND name = ?
 		ORDER BY suite DESC LIMIT 1`
-	err = x.db.QueryRow(query, checkout, c.Suite, c.Name).Scan(&attempts)
+	err = x.db.QueryRow(query, checkout, c.Suite, stableName(c)).Scan(&attempts)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Past{}, false, nil
 	}

@@ -1,6 +1,9 @@
 package history
 
-import "fornax-acquire-exec/internal/record"
+import (
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/testname"
+)
 
 // A result is how one test fared in one attempt.
 type result struct {
@@ -21,7 +24,7 @@ func resultsOf(r *record.Record) []result {
 	}
 	var results []result
 	for _, c := range r.Tests.Cases {
-		next := result{suite: c.Suite, name: c.Name, hasNamesake: named[c.Name] > 1}
+		next := result{suite: c.Suite, name: stableName(c), hasNamesake: named[c.Name] > 1}
 		if ofFirstRelease && !next.hasNamesake {
 			next.suite = ""
 		}
@@ -32,6 +35,9 @@ func resultsOf(r *record.Record) []result {
 	}
 	return results
 }
+
+// stableName is the same for the rows of a test that differ only in what a run made afresh.
+func stableName(c record.Case) record.Masked { return record.Masked(testname.Stable(string(c.Name))) }
 
 // outcomes counts a case's passes and failures. Only one that ran more than once gives its own counts.
 func outcomes(c record.Case) (passes, failures int) {

@@ -32,6 +32,12 @@ def mark(word):
     write(STDOUT, b"# fornax-acquire-exec: " + word + b"\n")
 
 
+def is_chosen(nodeid, chosen):
+    # type: (str, list[str]) -> bool
+    """A function that is chosen stands for all its rows."""
+    return nodeid in chosen or nodeid.split("[")[0] in chosen
+
+
 def chosen_tests():
     # type: () -> list[str] | None
     try:
@@ -110,7 +116,7 @@ class Session(object):
         # type: (list[pytest.Item]) -> None
         chosen = chosen_tests()
         if chosen:
-            items[:] = [item for item in items if self.config.cwd_relative_nodeid(item.nodeid) in chosen]
+            items[:] = [item for item in items if is_chosen(self.config.cwd_relative_nodeid(item.nodeid), chosen)]
 
     def pytest_collectreport(self, report):
         # type: (pytest.CollectReport) -> None

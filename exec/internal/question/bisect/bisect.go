@@ -52,7 +52,7 @@ type bisection struct {
 
 // Gather implements question.Question.
 func (q Bisect) Gather(ctx context.Context, checkout *question.Checkout) (question.Gathered, error) {
-	commits, err := checkout.Commits(ctx, q.Carry)
+	commits, err := checkout.Commits(ctx, q.Bad, q.Carry)
 	if err != nil {
 		return question.Gathered{}, err
 	}

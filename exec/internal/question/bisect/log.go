@@ -22,6 +22,8 @@ type runLog struct {
 	suspects []results.Outcome
 	// atBad has every test that the bad commit has.
 	atBad map[results.Identity]bool
+	// known has those tests as its first run named them.
+	known []results.Outcome
 	names question.Names
 }
 
@@ -61,7 +63,10 @@ func (t *runLog) add(at int, run question.Summary, skip bool) {
 		whole:    run.WasRun() && !run.Partial && run.Ran() > 0,
 		unnamed:  run.Unnamed,
 	}
-	for _, test := range run.Tests {
+	if at == t.bad && len(t.known) == 0 {
+		t.known = run.Tests
+	}
+	for _, test := range results.Align(t.known, run.Tests) {
 		failed := hasFailed(test.Status)
 		if at == t.bad {
 			t.atBad[test.ID] = true

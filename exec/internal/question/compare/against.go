@@ -32,7 +32,7 @@ func (q Against) Revisions() []string {
 
 // Gather implements question.Question.
 func (q Against) Gather(ctx context.Context, checkout *question.Checkout) (question.Gathered, error) {
-	commits, err := checkout.Commits(ctx, q.Carry)
+	commits, err := checkout.Commits(ctx, q.At, q.Carry)
 	if err != nil {
 		return question.Gathered{}, err
 	}

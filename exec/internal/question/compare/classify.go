@@ -40,6 +40,8 @@ type statuses struct {
 	here, base, baseTests, sideTests record.Status
 	// unreached is set if the base's test files have the test, and a red base said nothing of it.
 	unreached bool
+	// onlyInPlace is set if this side, written out as the others were, did not give it the same status.
+	onlyInPlace bool
 }
 
 // classify judges a test that ran here.
@@ -47,6 +49,8 @@ func (s statuses) classify() change {
 	switch {
 	case slices.Contains([]record.Status{s.here, s.base, s.baseTests, s.sideTests}, record.CaseFlaky):
 		return flaky
+	case s.onlyInPlace && s.base != s.here && s.sideTests != s.here:
+		return unchanged
 	case s.here == record.CasePassed:
 		return s.whyItPasses()
 	case s.base == record.CasePassed || s.sideTests == record.CasePassed:
@@ -66,7 +70,7 @@ func (s statuses) whyItPasses() change {
 		return weakened
 	case oldTestFails || oldTestIsGone:
 		return redefined
-	case s.sideTests == record.CaseFailed || s.base == record.CaseFailed:
+	case (s.sideTests == record.CaseFailed || s.base == record.CaseFailed) && !s.onlyInPlace:
 		return fixed
 	case question.HasRun(s.base) || s.unreached:
 		return unchanged
@@ -118,6 +122,7 @@ func (s *sides) compare(options Options, mask func(string) string) record.Compar
 		old := withBaseTests[test.ID]
 		found := statuses{here: test.Status, base: atBase[test.ID], baseTests: old.Status, sideTests: withSideTests[test.ID]}
 		found.unreached = baseTests != s.here && !s.base.passed() && found.base == "" && question.HasRun(old.Status)
+		found.onlyInPlace = s.onlyInPlace[test.ID]
 		list := all.add(found.classify(), names.Of(test), test.PlainName, names.PlainOf(test))
 		if (list == weakened || list == redefined) && old.Failure != nil && len(oldFailures) < maxOldFailures {
 			oldFailures = append(oldFailures, *old.Failure)

@@ -64,8 +64,8 @@ func TestEachTestIsInOneList(t *testing.T) {
 		AllowedLost:  []record.Masked{"renamed"},
 		Flaky:        []record.Masked{"shaky", "wobbly"},
 
-		Weakened: []record.Masked{},
-		Redefined: []record.Masked{},
+		Weakened:         []record.Masked{},
+		Redefined:        []record.Masked{},
 		AllowedRewritten: []record.Masked{},
 		Counts: &record.ChangeCounts{
 			Broken: 1, Fixed: 1, StillFailing: 1, Added: 2, Lost: 3, AllowedLost: 1, Flaky: 2,

@@ -29,9 +29,9 @@ type Comparison struct {
 	terms   gate.Terms
 	commits *question.Commits
 	change  sorted
-	// needs has what each of the four trees calls for. What the runs tell of the files' roles does not change that,
+	// needs has what each tree calls for. What the runs tell of the files' roles does not change that,
 	// since no runner's suite is a manifest or a makefile.
-	needs struct{ here, base, sideTests, baseTests question.Needs }
+	needs struct{ here, writtenOut, base, sideTests, baseTests question.Needs }
 
 	session *question.Session
 	// trees are those that have been run.
@@ -60,6 +60,7 @@ func New(checkout *question.Checkout, commits *question.Commits, change Change, 
 	c.change = c.sort(nil)
 	base := change.Base.Files()
 	c.needs.base = commits.MatchCarried(commits.Examine(base), base, base)
+	c.needs.writtenOut = commits.Examine(change.Here.Files())
 	c.needs.sideTests = commits.Examine(c.change.baseWithSideTests().Files())
 	c.needs.baseTests = commits.Examine(c.change.sideWithBaseTests().Files())
 	return c, nil
@@ -70,7 +71,8 @@ func (c *Comparison) MaxRuns() int {
 	const trees, treesWithNewTests, treesThatMayStopEarly = 4, 2, 2
 	return (trees+treesWithNewTests)*c.terms.Request.Repeat +
 		treesThatMayStopEarly*maxResumes +
-		trees*MostRunsToConfirm(agreeingRuns-1)
+		trees*MostRunsToConfirm(agreeingRuns-1) +
+		mostRunsOfFooting
 }
 
 // Answer runs this side, and as many of the other three trees as can tell something.
@@ -103,12 +105,12 @@ func (c *Comparison) runOthers(ctx context.Context) {
 		runs.base = &tree{Summary: question.NotRun(c.change.Err).Summary()}
 		return
 	}
+	// The base is always run written out. For the mixed trees, the working tree may stand for its files.
 	if !c.change.InPlace {
 		c.trees = append(c.trees, runs.here)
 	}
 	runs.base = c.runBaseTests(ctx, c.change.Base, c.needs.base, "the base")
-	// The working tree stands for its snapshot, unless an ignored file could be why a failure of the base is gone.
-	if c.change.InPlace && (len(c.change.Ignored) == 0 || runs.base.Result.Reason == record.Passed) {
+	if c.change.InPlace {
 		c.trees = slices.Insert(c.trees, 0, runs.here)
 	}
 	c.change = c.sort(suitesOf(runs.here.Summary, runs.base.Summary))
@@ -122,15 +124,17 @@ func (c *Comparison) runOthers(ctx context.Context) {
 		runs.sideTests = c.run(ctx, c.change.baseWithSideTests(), c.needs.sideTests, "this side's tests on the base")
 	}
 	runs.harnessChanged = len(c.change.Harness) > 0
-	if runs.baseTests != runs.here {
-		runs.ignored = c.change.Ignored
-	}
+	runs.ignored = c.change.Ignored
+	runs.align()
 	if runs.mayHideLoss() {
 		runs.removed = c.change.removedTests()
 	}
 	if runs.obstacle() == "" {
 		runs.resume(ctx)
 		runs.confirm(ctx, agreeingRuns-c.terms.Request.Repeat)
+		if c.change.InPlace {
+			c.checkFooting(ctx)
+		}
 	}
 }
 
@@ -200,6 +204,9 @@ func (c *Comparison) Here() question.Summary { return c.runs.here.Summary }
 func (c *Comparison) Variant(contents map[string][]byte) *question.Workspace {
 	return c.commits.Workspace(c.session, c.change.Here.WithContents(contents), c.needs.here)
 }
+
+// Aligned is a Runner whose tests get the identities that they have on this side.
+func (c *Comparison) Aligned(runner Runner) Runner { return &tree{runner: runner, Summary: c.Here()} }
 
 // Proofs are the failures that the base's code gives those tests which pass here.
 func (c *Comparison) Proofs() []results.Outcome {

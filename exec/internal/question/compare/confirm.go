@@ -75,26 +75,27 @@ func (s *sides) confirm(ctx context.Context, times int) {
 	if times <= 0 {
 		return
 	}
-	here := s.here.byID()
-	var differing []results.Outcome
-	for _, other := range s.others() {
-		differing = append(differing, differences(here, other.Tests)...)
-	}
 	// This side comes first: once a test is flaky here, no other tree need run it.
+	s.here.confirm(ctx, s.differingHere(), times)
+	here := s.here.byID()
+	for _, other := range s.others() {
+		other.confirm(ctx, differences(here, other.Tests), times)
+	}
+}
+
+// differingHere returns this side's tests that fared otherwise in another tree. Each has a failure, to select it by.
+func (s *sides) differingHere() []results.Outcome {
+	here := s.here.byID()
 	var own []results.Outcome
-	for _, test := range differing {
-		if ours, pending := here[test.ID]; pending {
-			ours.Failure = cmp.Or(ours.Failure, test.Failure)
+	for _, other := range s.others() {
+		for _, test := range differences(here, other.Tests) {
+			ours := here[test.ID]
+			ours.Failure = test.Failure
 			own = append(own, ours)
 			delete(here, test.ID)
 		}
 	}
-	s.here.confirm(ctx, own, times)
-
-	here = s.here.byID()
-	for _, other := range s.others() {
-		other.confirm(ctx, differences(here, other.Tests), times)
-	}
+	return own
 }
 
 // differences returns those of a tree's tests that passed there and failed here, or the reverse. Each has its failure.
@@ -115,7 +116,7 @@ func (t *tree) confirm(ctx context.Context, tests []results.Outcome, times int) 
 	if len(tests) == 0 {
 		return
 	}
-	contradicted := Contradicted(ctx, t.runner, tests, times)
+	contradicted := Contradicted(ctx, t, tests, times)
 	for i, test := range t.Tests {
 		if contradicted[test.ID] {
 			t.Tests[i].Status = record.CaseFlaky
@@ -145,7 +146,7 @@ func (t *tree) resume(ctx context.Context, tests []results.Outcome, matters func
 			return
 		}
 		latest = t.runner.Sample(ctx, 1, only...)
-		for _, test := range latest.Tests {
+		for _, test := range results.Align(missing, latest.Tests) {
 			if known[test.ID] == "" && question.HasRun(test.Status) {
 				t.Tests = append(t.Tests, test)
 			}

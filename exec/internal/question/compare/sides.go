@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"context"
 	"slices"
 
 	"fornax-acquire-exec/exec/internal/question"
@@ -24,6 +25,16 @@ func (t *tree) byID() map[results.Identity]results.Outcome {
 	return tests
 }
 
+// CanNarrow implements Runner.
+func (t *tree) CanNarrow(only []record.Case) bool { return t.runner.CanNarrow(only) }
+
+// Sample implements Runner. A test whose name has moved keeps the identity that it has in the tree.
+func (t *tree) Sample(ctx context.Context, times int, only ...record.Case) question.Summary {
+	sample := t.runner.Sample(ctx, times, only...)
+	sample.Tests = results.Align(t.Tests, sample.Tests)
+	return sample
+}
+
 func (t *tree) passed() bool { return t.Result.Reason == record.Passed }
 
 // sides is the runs that a comparison is made from. Trees with the same files are one.
@@ -36,8 +47,20 @@ type sides struct {
 	harnessChanged bool
 	// ignored are files of the working tree that only here has.
 	ignored []string
+	// onlyInPlace has the tests that fare otherwise in the working tree than in its files written out.
+	onlyInPlace map[results.Identity]bool
 	// removed names the tests that seem to be gone from the test files. It is set only if mayHideLoss.
 	removed []string
+}
+
+// align gives a test whose name has moved one identity in all trees. The base goes by the run of its own test files on
+// this side's code, so that a row which fails there is not taken for another.
+func (s *sides) align() {
+	s.baseTests.Tests = results.Align(s.here.Tests, s.baseTests.Tests)
+	s.base.Tests = results.Align(s.baseTests.Tests, s.base.Tests)
+	if s.sideTests != s.base {
+		s.sideTests.Tests = results.Align(s.here.Tests, s.sideTests.Tests)
+	}
 }
 
 // others lists each tree but here, once.

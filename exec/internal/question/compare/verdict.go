@@ -74,7 +74,7 @@ func (s *sides) objection(c *record.Comparison, options Options) (record.Result,
 		if s.baseTests.Partial && len(c.OldFailures) == 0 {
 			message = fmt.Sprintf("the tests of %s no longer build or run on this code: %s", base, redefinedTests)
 		}
-		return record.Because(record.TestsRedefined, "%s%s", message, s.withoutIgnored()).
+		return record.Because(record.TestsRedefined, "%s", message).
 			Try("if the new behaviour is meant, admit it with --allow-rewritten %s", redefinedTests.pattern()), true
 	}
 	return record.Result{}, false
@@ -159,11 +159,7 @@ func (s *sides) describe(c *record.Comparison) string {
 		counted(c.Counts.Lost+c.Counts.AllowedLost, "lost"),
 	}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	text := cmp.Or(strings.Join(parts, ", "), "no test changed") + s.caveats()
-	if c.Counts.Redefined > 0 {
-		text += s.withoutIgnored()
-	}
-	return text
+	return cmp.Or(strings.Join(parts, ", "), "no test changed") + s.caveats() + s.footing()
 }
 
 func counted(count int, what string) string {
@@ -190,12 +186,17 @@ func (s *sides) caveats() string {
 	return caveats
 }
 
-func (s *sides) withoutIgnored() string {
-	if len(s.ignored) == 0 {
+func (s *sides) footing() string {
+	if len(s.onlyInPlace) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("; only the working tree has ignored files such as %s, which --carry gives to the other runs",
-		termtext.Word(s.ignored[0]))
+	text := fmt.Sprintf("; for %s, the working tree gives another result than its files alone",
+		record.Plural(len(s.onlyInPlace), "test"))
+	if len(s.ignored) == 0 {
+		return text
+	}
+	return fmt.Sprintf("%s: it has ignored files such as %s, which --carry gives to the other runs",
+		text, termtext.Word(s.ignored[0]))
 }
 
 // sorting tells of the changed files when that alone says much: no code changed, or the harness did.

@@ -44,7 +44,7 @@ func (q Review) Revisions() []string {
 
 // Gather implements question.Question.
 func (q Review) Gather(ctx context.Context, checkout *question.Checkout) (question.Gathered, error) {
-	commits, err := checkout.Commits(ctx, q.Carry)
+	commits, err := checkout.Commits(ctx, q.At, q.Carry)
 	if err != nil {
 		return question.Gathered{}, err
 	}
