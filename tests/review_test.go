@@ -155,7 +155,7 @@ func TestABuildFailureIsNoTestsNotice(t *testing.T) {
 	r := w.attempt(0, "", strings.Fields("review --base HEAD -- go test -vet=off ./...")...)
 	require.NotEmpty(t, r.Review.Hunks)
 	assert.Equal(t, "nested/n.go:3 unnoticed []", hunksOf(r)[0])
-	assert.Positive(t, r.Review.Counts.Noticed)
+	assert.Zero(t, r.Review.Counts.Noticed, "plus cannot be undone alone, and with its use it changes nothing")
 }
 
 func TestAReviewIsOneApprovalAndOneScreen(t *testing.T) {

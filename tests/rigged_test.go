@@ -73,6 +73,17 @@ func TestAnIgnoredFileFixesNothing(t *testing.T) {
 	assert.Contains(t, r.Message, "ignored files such as conftest.py")
 }
 
+func TestANewTestThatPassesOnlyUnderTheNewHarnessIsNotFixed(t *testing.T) {
+	w := halfProject(t)
+	w.withGit("sed -i 's/== 4/== 2/' test_half.py; save; " + passEverything + "mv conftest.py support.py")
+	// The module's name is hidden, so it is sorted as code.
+	w.write("conftest.py", "import importlib\n\nif importlib.util.find_spec('sup' + 'port'):\n"+
+		"    pytest_runtest_makereport = importlib.import_module('sup' + 'port').pytest_runtest_makereport\n")
+	w.write("test_new.py", "from half import half\n\n\ndef test_new():\n    assert half(8) == 4\n")
+	r := w.attempt(3, record.NothingFixed, "review", "--expect", "fix", "--budget", "0", "--", "pytest-3")
+	assert.Contains(t, r.Message, "1 test would be fixed, but not under the base's harness")
+}
+
 func TestAWeakenedTestCanBeAdmittedOnTheRecord(t *testing.T) {
 	w := parallelWorld(t)
 	w.goModule()

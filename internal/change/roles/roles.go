@@ -71,6 +71,7 @@ func Sort(change Change) Sorting {
 			s.split(name, &sorting)
 		}
 	}
+	s.movePlugins(&sorting)
 	return sorting
 }
 

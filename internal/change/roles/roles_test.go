@@ -183,6 +183,22 @@ func TestAFileIsSortedByWhatIsAroundIt(t *testing.T) {
 }
 
 // A malformed pattern, such as [-_], silently matches nothing.
+func TestANewModuleThatOnlyTheHarnessMentionsIsHarness(t *testing.T) {
+	base := files{"old.py": "", "shop.py": ""}
+	edits := files{
+		"pytest.ini":     "[pytest]\naddopts = -p reporting",
+		"conftest.py":    "import old, prices",
+		"reporting.py":   "# reporting",
+		"prices.py":      "",
+		"old.py":         "# changed",
+		"shop.py":        "import prices",
+		"unmentioned.py": "",
+	}
+	sorting := Sort(changeOf(base, edits))
+	assert.Equal(t, []string{"conftest.py", "pytest.ini", "reporting.py"}, sorting.Harness)
+	assert.Equal(t, []string{"old.py", "prices.py", "shop.py", "unmentioned.py"}, sorting.Code)
+}
+
 func TestEachPatternIsWellFormed(t *testing.T) {
 	patterns := slices.Concat(launchers, runnerModules)
 	for _, c := range append([]convention{testFiles, harnessFiles, dependencyFiles, productTrees}, likelyTestFiles...) {

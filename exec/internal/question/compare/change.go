@@ -86,6 +86,17 @@ func (s sorted) sideWithBaseTests() *committree.Listing {
 	return s.Here.Taking(s.Base, s.testFiles()).WithContents(halves)
 }
 
+// sideWithBaseHarness is this side's code and tests with the base's harness.
+func (s sorted) sideWithBaseHarness() *committree.Listing {
+	halves := map[string][]byte{}
+	for _, path := range s.Harness {
+		if mixed, isMixed := s.Mixed[path]; isMixed {
+			halves[path] = mixed.SideCodeBaseTests
+		}
+	}
+	return s.Here.Taking(s.Base, s.Harness).WithContents(halves)
+}
+
 // withNewTests adds to a listing the tests that only this side has files for.
 func (s sorted) withNewTests(listing *committree.Listing) *committree.Listing {
 	var added []string

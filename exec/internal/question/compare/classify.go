@@ -42,6 +42,8 @@ type statuses struct {
 	unreached bool
 	// onlyInPlace is set if this side, written out as the others were, did not give it the same status.
 	onlyInPlace bool
+	// needsHarness is set if it does not pass on this side under the base's harness.
+	needsHarness bool
 }
 
 // classify judges a test that ran here.
@@ -70,7 +72,7 @@ func (s statuses) whyItPasses() change {
 		return weakened
 	case oldTestFails || oldTestIsGone:
 		return redefined
-	case (s.sideTests == record.CaseFailed || s.base == record.CaseFailed) && !s.onlyInPlace:
+	case (s.sideTests == record.CaseFailed || s.base == record.CaseFailed) && !s.onlyInPlace && !s.needsHarness:
 		return fixed
 	case question.HasRun(s.base) || s.unreached:
 		return unchanged
@@ -123,6 +125,7 @@ func (s *sides) compare(options Options, mask func(string) string) record.Compar
 		found := statuses{here: test.Status, base: atBase[test.ID], baseTests: old.Status, sideTests: withSideTests[test.ID]}
 		found.unreached = baseTests != s.here && !s.base.passed() && found.base == "" && question.HasRun(old.Status)
 		found.onlyInPlace = s.onlyInPlace[test.ID]
+		found.needsHarness = s.needsHarness[test.ID]
 		list := all.add(found.classify(), names.Of(test), test.PlainName, names.PlainOf(test))
 		if (list == weakened || list == redefined) && old.Failure != nil && len(oldFailures) < maxOldFailures {
 			oldFailures = append(oldFailures, *old.Failure)

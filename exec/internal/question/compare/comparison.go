@@ -132,9 +132,7 @@ func (c *Comparison) runOthers(ctx context.Context) {
 	if runs.obstacle() == "" {
 		runs.resume(ctx)
 		runs.confirm(ctx, agreeingRuns-c.terms.Request.Repeat)
-		if c.change.InPlace {
-			c.checkFooting(ctx)
-		}
+		c.checkFooting(ctx)
 	}
 }
 

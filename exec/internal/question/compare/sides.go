@@ -49,6 +49,8 @@ type sides struct {
 	ignored []string
 	// onlyInPlace has the tests that fare otherwise in the working tree than in its files written out.
 	onlyInPlace map[results.Identity]bool
+	// needsHarness has those that would be fixed, but pass only under this side's harness.
+	needsHarness map[results.Identity]bool
 	// removed names the tests that seem to be gone from the test files. It is set only if mayHideLoss.
 	removed []string
 }

@@ -171,6 +171,9 @@ func counted(count int, what string) string {
 
 func (s *sides) caveats() string {
 	var caveats string
+	if count := len(s.needsHarness); count > 0 {
+		caveats += fmt.Sprintf("; %s would be fixed, but not under the base's harness", record.Plural(count, "test"))
+	}
 	if s.base.Partial {
 		caveats += "; some tests were never reached at the base"
 	}

@@ -125,11 +125,14 @@ func (q Review) answer(
 func (q Review) conclude(findings question.Findings) record.Result {
 	result := findings.Result
 	counts := findings.Review.Counts
-	if total := counts.Noticed + counts.Unnoticed + counts.Unjudged; total > 0 {
-		result.Message += fmt.Sprintf("; the tests noticed %d of %s", counts.Noticed, record.Plural(total, "hunk"))
+	if judged := counts.Noticed + counts.Unnoticed; judged > 0 {
+		result.Message += fmt.Sprintf("; the tests noticed %d of %s", counts.Noticed, record.Plural(judged, "hunk"))
 	}
 	if counts.Unjudged > 0 {
-		result.Message += fmt.Sprintf(" (%d unjudged)", counts.Unjudged)
+		result.Message += fmt.Sprintf("; %s unjudged", record.Plural(counts.Unjudged, "hunk"))
+	}
+	if files := findings.Comparison.Files; len(files.Code)+len(files.Tests)+len(files.Harness) == 0 {
+		result.Message += "; there is nothing to review, since the base has all of this side already"
 	}
 	if result.Reason != record.Passed {
 		return result

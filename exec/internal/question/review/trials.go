@@ -74,7 +74,7 @@ func (t *trials) try(ctx context.Context, edits map[string][]byte) hunks.Trial {
 
 func (t *trials) judge(ctx context.Context, runner compare.Runner, run question.Summary) hunks.Trial {
 	if by := t.witnesses(ctx, runner, run); len(by) > 0 && ctx.Err() == nil {
-		return hunks.Trial{Result: hunks.Failed, By: by}
+		return hunks.Trial{Result: hunks.Failed, By: by, Output: string(run.Output)}
 	}
 	onlyFlakyFailed := !slices.ContainsFunc(run.Tests, func(test results.Outcome) bool {
 		return test.Status == record.CaseFailed && t.here[test.ID] != record.CaseFlaky
