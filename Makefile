@@ -31,8 +31,9 @@ build:
 quick:
 	go test -short -count=1 ./...
 
+# ./tests takes longest and often waits, so it starts first.
 test:
-	$(if $(RACE),CGO_ENABLED=1 go test -race,go test) -count=1 -timeout 60m ./...
+	$(if $(RACE),CGO_ENABLED=1 go test -race,go test) -count=1 -timeout 75m ./tests ./...
 
 lint:
 	.ci/lint $(ONLY)

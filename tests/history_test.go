@@ -96,6 +96,7 @@ func TestHistoryClaimsNoPassesThatRecordsLeaveOut(t *testing.T) {
 	for _, report := range []string{"fail", "pass", "fail"} {
 		w.sh("fornax-acquire-exec rerun --junit report.xml -- sh -c 'cp " + report + ".xml report.xml' || true")
 	}
+	w.start("log", "tests", "late").exits(0) // a summary waits only so long for the index
 	assert.Regexp(t, "late.*failed in 1 earlier attempt", w.sh("fornax-acquire-exec log show last --format text"))
 }
 
