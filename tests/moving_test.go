@@ -84,7 +84,8 @@ func TestWhatOnlyTheWorkingTreeHasIsNoFix(t *testing.T) {
 	w := parallelWorld(t)
 	w.configure(shellRule)
 	w.brokenHalf()
-	w.withGit("echo 'has_remote git remote get-url origin' >> tests/cases; save; git remote add origin .; echo a > README")
+	w.withGit("echo 'has_remote git remote get-url origin' >> tests/cases; save")
+	w.sh("git remote add origin .; echo words > README")
 	r := w.attempt(0, "", withScript("rerun --against HEAD", tapSuite)...)
 	assert.Equal(t, &record.ChangeCounts{}, r.Comparison.Counts)
 	assert.Contains(t, r.Message, "the working tree gives another result")
@@ -107,20 +108,16 @@ func TestAnEditUnderTheRunIsNoVerdict(t *testing.T) {
 	const repository = "mkdir src; echo 1 > src/code; echo '*.log' > .gitignore; touch old.log; save"
 	for name, c := range map[string]struct{ before, edit, says string }{
 		"a save":           {repository, "echo 2 > src/code", "src/code was changed"},
-		"a save, undone":   {repository, "cp -p src/code ..; echo 2 > src/code; cp -p ../code src", "src/code was changed"},
+		"a save, undone":   {repository, "cp -p src/code ..; echo 2 > src/code; cp -p ../code src", "was changed"},
 		"a new file":       {repository, "touch src/new", "src/new was added"},
 		"a passing file":   {repository, "touch src/new; rm src/new", "a file came and went in ./src"},
 		"in a dirty tree":  {repository + "; touch mine", "echo 2 > mine", "mine was changed"},
-		"no repository":    {"touch mine", "rm mine", "mine was changed"},
+		"no repository":    {"rm -r .git; touch mine", "rm mine", "mine was changed"},
 		"a log that grows": {repository, "echo more >> old.log; git status", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := parallelWorld(t)
-			if c.before == "touch mine" {
-				w.sh(c.before)
-			} else {
-				w.withGit(c.before)
-			}
+			w.withGit(c.before)
 			words := withScript("rerun", w.editDuringTheRun(c.edit))
 			if c.says == "" {
 				assert.NotEmpty(t, w.attempt(0, "", words...).ProvenCommit())

@@ -45,7 +45,8 @@ func TestReviewSaysWhatIsFixedAndWhatNoTestNoticed(t *testing.T) {
 	quick(t)
 	everyTier(t, func(w *world) {
 		w.brokenHalf()
-		w.sh(fixHalfWithTest + "sed -i 's/echo 1/echo 2/; $a# A comment needs no test.' code.sh; echo words > README.md")
+		w.sh(fixHalfWithTest + "sed -i 's/echo 1/echo 2/; $a# A comment needs no test.' code.sh")
+		w.write("README.md", "words\n")
 		before := w.sh(everyByteOfTheCheckout)
 		r := w.review(0, "", "--expect fix")
 		assert.Equal(w, record.Review, r.Probe)

@@ -91,7 +91,8 @@ func TestAWeakenedTestCanBeAdmittedOnTheRecord(t *testing.T) {
 		sed -i 's/a + b/a + b + b\/2/' sum.go; sed -i '/TestTwo/s/t.Fail()/t.Log()/' sum_test.go`)
 	c := w.againstHead(3, record.TestsWeakened).Comparison
 	assert.Equal(t, []record.Masked{"sum.TestTwo"}, c.Weakened)
-	assert.Equal(t, &record.ChangedFiles{Code: []string{"sum.go"}, Tests: []string{"sum_test.go"}, Harness: []string{}}, c.Files)
+	files := &record.ChangedFiles{Code: []string{"sum.go"}, Tests: []string{"sum_test.go"}, Harness: []string{}}
+	assert.Equal(t, files, c.Files)
 	require.Len(t, c.OldFailures, 1)
 
 	c = w.againstHead(0, "", "--allow-rewritten", "Two").Comparison

@@ -99,7 +99,7 @@ func TestFullScratchSpaceIsNoReasonToFallBack(t *testing.T) {
 		done
 		mount -t tmpfs -o mode=700 none "$HOME/.fornax"; cat "$HOME/config.toml" > "$HOME/.fornax/config.toml"
 		mount -t tmpfs -o nr_inodes=%d none "$TMPDIR"`
-	for inodes := 2; inodes < 100; inodes++ {
+	for inodes := 2; inodes < 1000; inodes += 1 + inodes/30 {
 		r := w.rerunAfterMounts(fmt.Sprintf(setUp, inodes), "test -w . && test -w ~")
 		if r.Verdict == record.Pass {
 			assert.Equal(t, record.Namespaces, r.Runs[0].Sandbox.Tier)

@@ -11,8 +11,8 @@ type Test struct {
 // A likeness gives the same key to tests that may be one. It is false for a test of which it says nothing.
 type likeness func(Test) (key Test, applies bool)
 
-// likenesses are tried in order. Rows that cannot be told apart are first paired with those that fared the same, so that
-// no change is invented, and the row that is left over is the one that made the difference. A failure is paired
+// likenesses are tried in order. Rows that cannot be told apart are first paired with those that fared the same, so
+// that no change is invented, and the row that is left over is the one that made the difference. A failure is paired
 // with a pass only if nothing but a generated part differs: otherwise a failing row could be swapped for an easy one.
 var likenesses = []likeness{
 	func(t Test) (Test, bool) { return Test{Suite: t.Suite, Name: t.Name}, true },

@@ -56,7 +56,12 @@ func (r Rerun) decide(ctx context.Context, a *attempt, purpose purpose) (decisio
 	decided.changesState = terms.Observe == ""
 	decided.runsInPreview = terms.RunsInPreview
 	decided.needsApproval = plan.NeedsApproval()
-	decided.plan = rerunPlan{Plan: plan, admitted: admitted, gathered: gathered, runsWorktree: a.checkout.RunsWorktree()}
+	decided.plan = rerunPlan{
+		Plan:         plan,
+		admitted:     admitted,
+		gathered:     gathered,
+		runsWorktree: a.checkout.RunsWorktree(),
+	}
 	return decided, nil
 }
 

@@ -161,7 +161,8 @@ func FuzzManifests(f *testing.F) {
 		if strings.HasPrefix(content, "-> ") {
 			t.Skip("a link")
 		}
-		requireAVerdict(t, Check(c.worktree.fs(), c.worktree.with(files{c.file: content}).fs(), c.worktree.fs(), carried))
+		side := c.worktree.with(files{c.file: content})
+		requireAVerdict(t, Check(c.worktree.fs(), side.fs(), c.worktree.fs(), carried))
 	})
 }
 

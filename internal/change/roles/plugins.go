@@ -27,7 +27,8 @@ func (s *sorter) movePlugins(sorting *Sorting) {
 	sorting.Code = slices.DeleteFunc(sorting.Code, func(name string) bool {
 		module := strings.TrimSuffix(path.Base(name), path.Ext(name))
 		usedByCode := slices.ContainsFunc(inCode[module], func(user string) bool { return user != name })
-		if !slices.Contains(pluginExtensions, path.Ext(name)) || s.base.has(name) || usedByCode || inHarness[module] == nil {
+		isNewModule := slices.Contains(pluginExtensions, path.Ext(name)) && !s.base.has(name)
+		if !isNewModule || usedByCode || inHarness[module] == nil {
 			return false
 		}
 		sorting.Harness = append(sorting.Harness, name)

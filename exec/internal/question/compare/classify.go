@@ -122,10 +122,15 @@ func (s *sides) compare(options Options, mask func(string) string) record.Compar
 			continue
 		}
 		old := withBaseTests[test.ID]
-		found := statuses{here: test.Status, base: atBase[test.ID], baseTests: old.Status, sideTests: withSideTests[test.ID]}
+		found := statuses{
+			here:         test.Status,
+			base:         atBase[test.ID],
+			baseTests:    old.Status,
+			sideTests:    withSideTests[test.ID],
+			onlyInPlace:  s.onlyInPlace[test.ID],
+			needsHarness: s.needsHarness[test.ID],
+		}
 		found.unreached = baseTests != s.here && !s.base.passed() && found.base == "" && question.HasRun(old.Status)
-		found.onlyInPlace = s.onlyInPlace[test.ID]
-		found.needsHarness = s.needsHarness[test.ID]
 		list := all.add(found.classify(), names.Of(test), test.PlainName, names.PlainOf(test))
 		if (list == weakened || list == redefined) && old.Failure != nil && len(oldFailures) < maxOldFailures {
 			oldFailures = append(oldFailures, *old.Failure)

@@ -118,7 +118,7 @@ func (c *Comparison) runOthers(ctx context.Context) {
 		return
 	}
 
-	runs.baseTests = c.runBaseTests(ctx, c.change.sideWithBaseTests(), c.needs.baseTests, "the base's tests on this side")
+	runs.baseTests = c.runBaseTests(ctx, c.change.sideWithBaseTests(), c.needs.baseTests, "the base's tests here")
 	runs.sideTests = runs.base
 	if len(c.change.testFiles()) > 0 {
 		runs.sideTests = c.run(ctx, c.change.baseWithSideTests(), c.needs.sideTests, "this side's tests on the base")

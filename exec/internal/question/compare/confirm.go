@@ -43,9 +43,9 @@ func Selectors(tests []results.Outcome, runner record.Runner) []record.Case {
 // MostRunsToConfirm bounds the runs of one call of Contradicted.
 func MostRunsToConfirm(times int) int { return 2*times + 1 }
 
-// Contradicted runs tests a number of times more, and returns those that then give another status than the one they have.
-// It runs just those tests if it can. One that is absent then, or always gives the other status, may depend on the tests
-// before it, so for that one the whole command decides.
+// Contradicted runs tests a number of times more, and returns those that then give another status than they have.
+// It runs just those tests if it can. One that is absent then, or always gives the other status, may depend on the
+// tests before it, so for that one the whole command decides.
 func Contradicted(ctx context.Context, runner Runner, tests []results.Outcome, times int) map[results.Identity]bool {
 	contradicted := map[results.Identity]bool{}
 	if only := Selectors(tests, ""); runner.CanNarrow(only) {
@@ -130,7 +130,8 @@ func (s *sides) resume(ctx context.Context) {
 	s.baseTests.resume(ctx, s.here.Tests, func(id results.Identity) bool { return question.HasRun(base[id]) })
 	baseTests := s.baseTests.Statuses()
 	if s.sideTests != s.base {
-		s.sideTests.resume(ctx, s.here.Tests, func(id results.Identity) bool { return baseTests[id] != record.CasePassed })
+		isUnexplained := func(id results.Identity) bool { return baseTests[id] != record.CasePassed }
+		s.sideTests.resume(ctx, s.here.Tests, isUnexplained)
 	}
 }
 

@@ -16,9 +16,10 @@ const mostRunsOfFooting = 4
 // checkFooting finds the differences that something other than this side's code may have made.
 func (c *Comparison) checkFooting(ctx context.Context) {
 	runs := &c.runs
-	// The working tree has more than its code, such as ignored files and the real .git. The other trees are written out.
+	// The working tree has more than its code, such as ignored files and the real .git. No other tree has.
 	if c.change.InPlace {
-		runs.onlyInPlace = c.unlikeIn(ctx, c.change.Here, c.needs.writtenOut, "this side, written out", runs.differingHere())
+		const name = "this side, written out"
+		runs.onlyInPlace = c.unlikeIn(ctx, c.change.Here, c.needs.writtenOut, name, runs.differingHere())
 	}
 	// A test that fails only as this side wrote it has not yet passed under the base's harness.
 	if runs.harnessChanged && len(c.change.Tests) > 0 {

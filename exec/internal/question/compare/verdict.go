@@ -61,7 +61,8 @@ func (s *sides) objection(c *record.Comparison, options Options) (record.Result,
 		return record.Because(record.TestsLost, "%d ran at %s", s.mostAtBase(), base).
 			Try("make the runner name every test, to see which are gone"), true
 	case len(c.Lost) > 0:
-		return record.Because(record.TestsLost, "%s that ran at %s did not run here", record.Plural(c.Counts.Lost, "test"), base).
+		return record.Because(record.TestsLost, "%s that ran at %s did not run here",
+			record.Plural(c.Counts.Lost, "test"), base).
 			Try("if a test was renamed or removed on purpose, admit it with --allow-lost %s; "+
 				"if the base is ahead of this branch, use `review`", exactly(c.Lost[0])), true
 	case weakenedTests.count > 0:

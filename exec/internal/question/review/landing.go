@@ -69,7 +69,11 @@ func (q Review) merge(ctx context.Context, commits *question.Commits, base *comm
 	if err != nil {
 		return landing{}, err
 	}
-	l := landing{Merged: committree.Merged{Listing: committed}, base: base, subject: commits.Subject(ctx, committed.Commit())}
+	l := landing{
+		Merged:  committree.Merged{Listing: committed},
+		base:    base,
+		subject: commits.Subject(ctx, committed.Commit()),
+	}
 	note := "it was merged into the base"
 	if q.At == "" {
 		l.Listing, err = commits.Snapshot(ctx, committed)

@@ -80,9 +80,12 @@ func (q Review) Gather(ctx context.Context, checkout *question.Checkout) (questi
 }
 
 func (q Review) conflict(l landing) question.Findings {
-	where := termtext.Command(l.Conflicts[:min(len(l.Conflicts), 3)])
+	where := termtext.Word(l.Conflicts[0])
+	if others := len(l.Conflicts) - 1; others > 0 {
+		where += " and " + record.Plural(others, "other file")
+	}
 	base := l.base.Commit().Hash.Short()
-	result := record.Because(record.MergeConflict, "the change does not merge into %s: it conflicts in %s", base, where).
+	result := record.Because(record.MergeConflict, "the change does not merge into %s: conflicts in %s", base, where).
 		Try("merge or rebase the branch, or judge it as it is with --no-merge")
 	if q.Patch != nil {
 		result = record.Because(record.MergeConflict, "the patch does not apply to %s, in %s", base, where).
