@@ -74,7 +74,7 @@ var PrefixMarks = []string{
 var Toolchains = allToolchains()
 
 func allToolchains() []Toolchain {
-	all := []Toolchain{commonToolchain}
+	all := []Toolchain{commonToolchain, sharedStores}
 	for _, r := range runners {
 		if r.toolchain != nil {
 			all = append(all, *r.toolchain)

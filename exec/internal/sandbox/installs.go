@@ -61,8 +61,9 @@ func (p *planner) placeToolHomes() {
 		if !install.Writable {
 			continue
 		}
-		r := p.follow(Locate(p.Env, install.Variable, install.Path))
-		if r.Steered {
+		path := Locate(p.Env, install.Variable, install.Path)
+		r := p.follow(path)
+		if r.Steered || !filepath.IsAbs(path) {
 			continue
 		}
 		p.ToolHomes = append(p.ToolHomes, ToolHome{Install: install, Real: r.Real, OnHost: r.Found})
@@ -250,6 +251,10 @@ func (p *planner) showProgram(file string) {
 
 // showPrefixOf shows what the programs in a directory need besides themselves.
 func (p *planner) showPrefixOf(bin string) {
+	// A package's program loads the rest of that package, and the packages beside it.
+	if project, _, isPackaged := strings.Cut(bin, "/node_modules/"); isPackaged {
+		p.offer(project + "/node_modules")
+	}
 	prefix := filepath.Dir(bin)
 	isBin := filepath.Base(bin) == "bin" || filepath.Base(bin) == "sbin"
 	if !isBin || p.Shows(prefix) {

@@ -98,6 +98,7 @@ func plan(spec Spec, h host) View {
 		p.placeToolHomes()
 		p.showInstalls()
 		p.showPath()
+		p.showInterfaces()
 	}
 	for _, launch := range spec.Group {
 		p.showProgram(launch.Program)

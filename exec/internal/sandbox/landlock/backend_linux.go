@@ -9,6 +9,7 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 
 	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/sandbox/hostname"
 	"fornax-acquire-exec/exec/internal/sandbox/metadata"
 	"fornax-acquire-exec/exec/internal/sandbox/process"
 	"fornax-acquire-exec/exec/internal/sandbox/relocate"
@@ -56,6 +57,9 @@ func (Backend) Prepare(view sandbox.View) (*sandbox.Confinement, error) {
 	c.Guards = append(c.Guards, metadata.Guards(writable)...)
 	c.Sockets = seccomp.LoopbackOnly
 	c.Reach.OpenSocket = metadata.OwnSockets(writable)
+	if hosts, err := hostname.Read(); err == nil {
+		c.Reach.OwnName = hosts.Outward()
+	}
 	if view.Network {
 		c.Sockets = seccomp.AnySocket
 	}

@@ -51,6 +51,9 @@ func (Backend) Prepare(view sandbox.View) (*sandbox.Confinement, error) {
 		return nil, err
 	}
 	c.Unmount = root.unmount
+	if err := view.WriteGitIdentity(openInView, view.Home); err != nil {
+		return nil, err
+	}
 	if view.Stage == sandbox.Testing {
 		goCache := toolchain.GoBuildCache
 		gocache.ExpireTests(openInView, sandbox.Locate(view.Env, goCache.Variable, goCache.Path))

@@ -51,6 +51,9 @@ func (r *newRoot) mountView() error {
 			return err
 		}
 	}
+	if err := r.describeOwnNetwork(); err != nil {
+		return err
+	}
 	return r.mountStandIns()
 }
 

@@ -116,7 +116,8 @@ func (r *newRoot) overlayWithWhiteouts(dir, upper string) (int, error) {
 // showReadOnly shows a directory through an overlay where it can. In a read-only bind, a socket or a
 // FIFO still leads to the host.
 func (r *newRoot) showReadOnly(path string) (int, error) {
-	if slices.Contains(sandbox.SystemPaths, path) || fspath.LookAt(path).Mode.IsRegular() {
+	isSystem := slices.Contains(sandbox.SystemPaths, path) || fspath.Within(path, "/sys")
+	if isSystem || fspath.LookAt(path).Mode.IsRegular() {
 		return bind(path, readOnlyMount)
 	}
 	if fd, err := r.bindShared(r.sharedDirFor(path), path, readOnlyMount); err == nil {

@@ -69,7 +69,7 @@ func (h *newHome) make() error {
 	h.Writable = append(h.Writable, home)
 	for _, tool := range h.view.ToolHomes {
 		if h.view.Env[tool.Variable] != "" {
-			h.env[tool.Variable] = filepath.Join(home, tool.Path)
+			h.env[tool.Variable] = h.placeOf(tool)
 		}
 	}
 	for _, c := range h.view.Caches {
@@ -83,7 +83,15 @@ func (h *newHome) make() error {
 	if err := h.fill(home, scratch.NonEmpty(h.fromKeepSteps("home")...), nil); err != nil {
 		return err
 	}
+	if err := h.view.WriteGitIdentity(root.OpenFile, "."); err != nil {
+		return err
+	}
 	return h.noteStage()
+}
+
+// placeOf is where a tool's home lies in the new HOME.
+func (h *newHome) placeOf(tool sandbox.ToolHome) string {
+	return sandbox.Locate(environ.Env{"HOME": h.env["HOME"]}, "", tool.Path)
 }
 
 // noteStage leaves the marks by which later runs know what came before them.
@@ -119,7 +127,8 @@ func (h *newHome) provide(c sandbox.Cache) error {
 	// What keep steps build must be complete by itself, or each run would pay for linking the user's too.
 	case c.OnHost && (!c.Rebuildable || isUsed && !isKept):
 		sources = append(sources, c.Real)
-	case len(sources) == 0 && h.view.Stage != sandbox.Keeping:
+	// After a keep step even an empty cache must be replaced, since its HOME has a link to the step's own.
+	case len(sources) == 0 && !isKept:
 		if h.view.Env[c.Variable] != "" {
 			h.env[c.Variable] = place
 		}
@@ -221,10 +230,10 @@ func (h *newHome) linkToolchains() error {
 		place := sandbox.Rebase(path, h.view.Home, home)
 		for _, tool := range h.view.ToolHomes {
 			if fspath.Within(path, tool.Real) && !fspath.Within(h.view.Home, tool.Real) {
-				place = sandbox.Rebase(path, tool.Real, filepath.Join(home, tool.Path))
+				place = sandbox.Rebase(path, tool.Real, h.placeOf(tool))
 			}
 		}
-		covers := func(tool sandbox.ToolHome) bool { return fspath.Within(filepath.Join(home, tool.Path), place) }
+		covers := func(tool sandbox.ToolHome) bool { return fspath.Within(h.placeOf(tool), place) }
 		if place == path || slices.ContainsFunc(h.view.ToolHomes, covers) {
 			continue
 		}

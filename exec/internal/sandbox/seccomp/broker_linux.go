@@ -70,10 +70,18 @@ func (b *broker) answerConnect(n Notification) {
 // answerBind guards nothing. It sees to it that no copy of ours holds an address that the run has given up.
 func (b *broker) answerBind(n Notification) {
 	wanted, _ := readAddress(n) // the kernel will report a bad one
+	isOwnName := b.redirectOwnName(wanted)
 	b.copies.sweepBound(func(k *kept) bool { return b.occupies(k.socket, wanted) })
-	if s, err := b.copies.borrow(n); err == nil {
-		b.copies.noteBound(s, n)
-		unix.Close(s.fd)
+	s, err := b.copies.borrow(n)
+	if err != nil {
+		n.leaveToKernel()
+		return
+	}
+	defer unix.Close(s.fd)
+	b.copies.noteBound(s, n)
+	if isOwnName {
+		n.Reply(bindOwnName(s, wanted))
+		return
 	}
 	n.leaveToKernel()
 }

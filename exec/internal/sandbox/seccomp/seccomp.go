@@ -2,7 +2,10 @@
 // Where there is no network namespace, it also keeps the command's sockets from all but each other.
 package seccomp
 
-import "unsafe"
+import (
+	"net/netip"
+	"unsafe"
+)
 
 // A Network says which internet sockets a filter lets the command make.
 type Network int
@@ -32,6 +35,8 @@ type Filter struct {
 type Reach struct {
 	// Ports are TCP ports of the host's 127.0.0.1.
 	Ports []uint16
+	// OwnName are the outward addresses of the host's name. To bind and connect, each stands for hostname.Loopback.
+	OwnName []netip.Addr
 	// OpenSocket decides on socket files.
 	OpenSocket SocketOpener
 }

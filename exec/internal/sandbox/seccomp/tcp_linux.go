@@ -42,6 +42,7 @@ func (b *broker) connectIPv4(n Notification, s socket, address []byte) error {
 	if len(address) < unix.SizeofSockaddrInet4 {
 		return unix.EINVAL
 	}
+	b.redirectOwnName(address)
 	host := netip.AddrFrom4([4]byte(address[4:]))
 	if host.IsUnspecified() { // the kernel would take the socket's own address
 		host = localhost
