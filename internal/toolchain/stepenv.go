@@ -35,6 +35,8 @@ var stepVariables = []struct {
 		"COREPACK_ENV_FILE":                  "0",
 		"COREPACK_ENABLE_UNSAFE_CUSTOM_URLS": "0",
 		"MISE_SAFE":                          "1",
+		"MISE_TRUSTED_CONFIG_PATHS":          "/dev/null",
+		"MISE_YES":                           "0",
 		"pnpm_config_pm_on_fail":             "ignore",
 	}},
 	{CargoFetch, map[string]string{

@@ -96,7 +96,11 @@ var commonToolchain = Toolchain{
 			Variable: "ASDF_DATA_DIR", Path: ".asdf", Prefixes: []string{"installs/*/*"},
 			Parts: []string{"bin", "lib", "libexec", "shims", "plugins", "asdf.*", "version.txt", "defaults"},
 		},
-		{Path: "$XDG_DATA_HOME/mise", Parts: []string{"shims", "plugins"}, Prefixes: []string{"installs/*/*"}},
+		{
+			Variable: "MISE_DATA_DIR", Path: "$XDG_DATA_HOME/mise", Prefixes: []string{"installs/*/*"},
+			Parts: []string{"shims", "plugins", "installs/.mise-installs.toml", "installs/*/.mise.backend*"},
+		},
+		{Variable: "MISE_CONFIG_DIR", Path: "$XDG_CONFIG_HOME/mise", Settings: []string{"config.toml"}},
 		{Variable: "SSL_CERT_FILE", Whole: true},
 		{Variable: "SSL_CERT_DIR", Whole: true},
 		{Variable: "CURL_CA_BUNDLE", Whole: true},

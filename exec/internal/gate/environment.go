@@ -72,6 +72,8 @@ func (t Terms) withOurVariables(launch Launch, facts Facts) Launch {
 	}
 	if launch.Step.Fetches() || launch.Step.Keep {
 		addDefaults(env, toolchain.StepVariables(launch.Argv))
+	} else if len(facts.TrustedByMise) > 0 { // a trusted config runs code
+		addDefaults(env, environ.Env{"MISE_TRUSTED_CONFIG_PATHS": strings.Join(facts.TrustedByMise, ":")})
 	}
 	if !launch.Network {
 		addDefaults(env, toolchain.OfflineVariables(launch.Argv))

@@ -19,17 +19,20 @@ type launcher struct {
 	host    Host
 	place   fspath.Place
 	request Request
-	// repository is where a linked worktree has its objects, which tests that call git need.
+	// repository is one outside the checkout, for a run that writes in place. Any other gets a copy.
 	repository []string
 }
 
 func newLauncher(c *config.Config, host Host, terms Terms) launcher {
 	l := launcher{config: c, host: host, place: terms.Place, request: terms.Request}
+	if !terms.WriteTree {
+		return l
+	}
 	repo, err := gitdir.Find(l.place.Checkout, c.Roots.Holds)
 	if err != nil {
 		return l
 	}
-	if c.Roots.Holds(repo.Common) && repo.Linked(l.place.Checkout) && !fspath.Within(l.place.Checkout, repo.Common) {
+	if c.Roots.Holds(repo.Common) && repo.BelongsTo(l.place.Checkout) && !fspath.Within(l.place.Checkout, repo.Common) {
 		l.repository = []string{repo.Common}
 	}
 	return l
@@ -62,6 +65,9 @@ func (l launcher) ruleSteps(granted grantedCommand) []Launch {
 	for _, step := range granted.permissions.Prepare {
 		pins := grants.Restrictions{Pins: l.config.Grants.Restrictions(step.Argv).Pins}
 		launch, _ := l.launch(step.ArgvFor(granted.argv), granted.permissions, pins)
+		if step.Keep || step.Fetches() {
+			delete(launch.Env, "CI") // with it, mise trusts the checkout's config, and so runs its code
+		}
 		maps.Copy(launch.Env, step.Variables())
 		launch.Timeout = max(l.request.Timeout, DefaultTimeout)
 		launch.Step = step

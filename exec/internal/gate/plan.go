@@ -30,10 +30,12 @@ type Facts struct {
 	// Narrows is set if some of those runs may be of a few tests only, whose names earlier runs gave.
 	Narrows bool
 
-	// These two come from the host, and not from the checkout.
+	// These come from the host, and not from the checkout.
 
 	// SafeDirectories are the operator's entries by which git trusts another user's checkout.
 	SafeDirectories []string
+	// TrustedByMise are the directories of the checkout whose config the operator has told mise to trust.
+	TrustedByMise []string
 	// AccountHome is this user's home by the account database, where Java looks for it.
 	AccountHome string
 }
@@ -220,6 +222,7 @@ func (p Plan) ToolchainCommand(id LaunchID, reports string) toolchain.Command {
 func (f Facts) clone() Facts {
 	f.Carried = slices.Clone(f.Carried)
 	f.SafeDirectories = slices.Clone(f.SafeDirectories)
+	f.TrustedByMise = slices.Clone(f.TrustedByMise)
 	f.Trees = slices.Clone(f.Trees)
 	for i, tree := range f.Trees {
 		f.Trees[i].Steps = slices.Clone(tree.Steps)

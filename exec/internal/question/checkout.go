@@ -147,6 +147,7 @@ func (c *Checkout) Facts(gathered Gathered) gate.Facts {
 		MaxRuns:         gathered.MaxRuns,
 		Narrows:         gathered.Narrows,
 		SafeDirectories: safedir.For(c.Terms.Place.Checkout, c.Terms.Command.Env),
+		TrustedByMise:   trustedByMise(c.Terms.Place.Checkout),
 	}
 	if account, err := user.LookupId(strconv.Itoa(os.Geteuid())); err == nil {
 		facts.AccountHome = account.HomeDir

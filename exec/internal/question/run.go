@@ -217,6 +217,12 @@ func (w *Workspace) blameSandbox(result record.Result, run record.Run) record.Re
 		if full := limits.OutOfRoom(w.dirs.Scratch, string(run.Output)); full != nil {
 			return *full
 		}
+		if lacking, found := tiers.Shortfall(run); found {
+			return lacking
+		}
+		if lacking, found := w.lackedRepository(run); found {
+			return lacking
+		}
 	}
 	isUnexplained := result.Verdict() == record.Fail && result.Hint == ""
 	pathChanged := w.terms.Command.Env["PATH"] != os.Getenv("PATH")

@@ -7,11 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"fornax-acquire-exec/exec/internal/sandbox/workcopy"
 	"fornax-acquire-exec/exec/internal/secrets"
-	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/git"
-	"fornax-acquire-exec/internal/git/gitdir"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 )
@@ -57,13 +54,13 @@ func (c *Checkout) keepSecrets(ctx context.Context, found secrets.Found) (err er
 	if err != nil {
 		return err
 	}
-	if err := c.writeStandIns(found.Cleaned(ctx, open), found.Repo); err != nil {
+	if err := c.writeStandIns(found.Cleaned(ctx, open)); err != nil {
 		return record.Because(record.SandboxUnavailable, "git's credentials cannot be hidden: %v", err)
 	}
-	return nil
+	return c.embedRepositories(found.Repos)
 }
 
-func (c *Checkout) writeStandIns(cleaned map[string][]byte, repo gitdir.Repo) error {
+func (c *Checkout) writeStandIns(cleaned map[string][]byte) error {
 	for _, path := range slices.Sorted(maps.Keys(cleaned)) {
 		standIn, err := c.dirs.WriteStandIn(path, cleaned[path])
 		if err != nil {
@@ -71,11 +68,7 @@ func (c *Checkout) writeStandIns(cleaned map[string][]byte, repo gitdir.Repo) er
 		}
 		c.dirs.StandIns = append(c.dirs.StandIns, standIn)
 	}
-	checkout := c.Terms.Place.Checkout
-	if len(cleaned) == 0 || !repo.Linked(checkout) || fspath.Within(checkout, repo.Common) {
-		return nil
-	}
-	return workcopy.MirrorRepository(&c.dirs, repo)
+	return nil
 }
 
 // maskEach is for what a run chose without printing it, such as the names of files and hosts.

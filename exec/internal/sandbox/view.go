@@ -106,6 +106,7 @@ func plan(spec Spec, h host) View {
 	if spec.Network {
 		p.show(p.follow("/etc/resolv.conf"), ReadOnly)
 	}
+	p.showObjects()
 	p.showReadable()
 	if !spec.NoToolchains {
 		p.placeCaches()
@@ -139,6 +140,15 @@ func (p *planner) placeHome() {
 	p.Home = r.Real
 	p.Paths[p.Home] = Private
 	p.keepLinks(r)
+}
+
+// showObjects shows each by the very path that was judged.
+func (p *planner) showObjects() {
+	for _, dir := range p.Dirs.Objects {
+		if r := p.follow(dir); r.Real == dir {
+			p.show(r, ReadOnly)
+		}
+	}
 }
 
 func (p *planner) showReadable() {

@@ -35,7 +35,7 @@ func (f Found) mayBeCommitted(ctx context.Context, open Opener, path string) boo
 			return true
 		}
 	}
-	_, err := secretsFile{top: f.checkout, repo: f.Repo, path: path}.committed(ctx, open())
+	_, err := secretsFile{top: f.checkout, repo: f.Repos[f.checkout], path: path}.committed(ctx, open())
 	return !errors.Is(err, errNotCommitted)
 }
 

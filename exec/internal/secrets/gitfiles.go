@@ -21,6 +21,7 @@ func (s *search) repository(top string) gitdir.Repo {
 	if err != nil || !s.isNew(top) {
 		return repo
 	}
+	s.Repos[top] = repo
 	s.gitDir(repo.Common, top)
 	s.gitDir(repo.Dir, top)
 	// A submodule may lie among the dependencies, where the search does not go.

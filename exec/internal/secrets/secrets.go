@@ -40,8 +40,8 @@ var (
 
 // Found is what a checkout holds.
 type Found struct {
-	// Repo is the checkout's own repository. It is zero if there is none.
-	Repo gitdir.Repo
+	// Repos has the repository of each working tree in the checkout, by the tree's top.
+	Repos map[string]gitdir.Repo
 
 	checkout string
 	// cleaned has each file that holds a credential of git's, by its real path, as it is without them.
@@ -98,6 +98,7 @@ type directory struct {
 func Find(ctx context.Context, options Options) (Found, error) {
 	s := &search{Options: options, ctx: ctx, seen: map[string]bool{}}
 	s.checkout = options.Checkout
+	s.Repos = map[string]gitdir.Repo{}
 	s.cleaned = map[string][]byte{}
 	var hidden []string
 	for _, path := range options.Hidden {
@@ -108,7 +109,7 @@ func Find(ctx context.Context, options Options) (Found, error) {
 	s.isHidden = func(path string) bool {
 		return slices.ContainsFunc(hidden, func(secret string) bool { return fspath.Within(path, secret) })
 	}
-	s.Repo = s.repository(options.Checkout)
+	s.repository(options.Checkout)
 	queue := []directory{{path: options.Checkout, top: options.Checkout}}
 	for i := 0; i < min(len(queue), maxDirs) && !s.stopped(); i++ {
 		queue = append(queue, s.directory(queue[i])...)

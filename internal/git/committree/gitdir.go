@@ -24,12 +24,11 @@ func (l *Lister) Borrowed() []string {
 	return nil
 }
 
-// alternate returns the objects of a linked worktree's main repository, if a run can see them.
+// alternate returns the objects of a repository that lies outside the checkout, if a run can see them.
 func (l *Lister) alternate() string {
 	repo := l.repo
-	visible := repo.Linked(repo.Checkout()) && repo.Allowed(repo.Common) && !fspath.Within(repo.Checkout(), repo.Common)
-	if visible && !repo.HasAlternates() {
-		return filepath.Join(repo.Common, "objects")
+	if repo.BelongsTo(repo.Checkout()) && !repo.HasAlternates() {
+		return repo.OwnObjects()
 	}
 	return ""
 }

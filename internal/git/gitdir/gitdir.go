@@ -42,7 +42,7 @@ func Find(checkout string, allowed fspath.Filter) (Repo, error) {
 		repo.Common = dir
 	}
 	inRoots := allowed(repo.Dir) && allowed(repo.Common)
-	if !inRoots && !repo.Linked(checkout) {
+	if !inRoots && !repo.BelongsTo(checkout) {
 		return Repo{}, errors.New(".git leads outside the allowed roots")
 	}
 	return repo, nil

@@ -58,9 +58,6 @@ func Apply(c *sandbox.Confinement, view sandbox.View, options Options) (Access, 
 		}
 		access.Readable = append(access.Readable, originals...)
 	}
-	if workcopy.UsesMirror(view) {
-		access.Readable = append(access.Readable, view.Dirs.StandInFor(view.Dirs.Mirrored.Common))
-	}
 	access.Writable = append(access.Writable, c.Checkout, view.Dirs.Reports())
 	return access, nil
 }
@@ -72,7 +69,7 @@ func refuseExposedCredentials(view sandbox.View) error {
 		return nil
 	}
 	for _, path := range view.Dirs.Withheld() {
-		if fspath.Within(path, view.Place.Checkout) || workcopy.UsesMirror(view) {
+		if view.Shows(path) {
 			return record.Because(record.SandboxUnavailable,
 				"%s holds a credential, which the landlock tier cannot hide under write_tree", termtext.Word(path)).
 				Try("take write_tree out of the rule, or the credential out of that file; " +

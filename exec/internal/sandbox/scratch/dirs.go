@@ -7,7 +7,6 @@ import (
 
 	"fornax-acquire-exec/exec/internal/sandbox/rmtree"
 	"fornax-acquire-exec/exec/internal/sandbox/writes"
-	"fornax-acquire-exec/internal/git/gitdir"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -43,10 +42,10 @@ type Dirs struct {
 	Carried []string
 	// Kept, if not empty, holds what earlier keep steps added to the caches. It is laid out as Additions is.
 	Kept string
-	// StandIns are the files that hold git's credentials. Mirrored, unless zero, is a linked worktree's repository
-	// whose stand-ins have been made into a whole one.
+	// StandIns are the files that hold git's credentials.
 	StandIns []StandIn
-	Mirrored gitdir.Repo
+	// Objects are the object directories of the repositories that are embedded among the stand-ins.
+	Objects []string
 }
 
 // InSite is a path in the directory that the site's steps and runs share.

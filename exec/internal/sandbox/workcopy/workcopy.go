@@ -121,6 +121,9 @@ func (c Copy) fromOrigin(path string) error {
 	if err := c.borrowObjects(path); err != nil {
 		return err
 	}
+	if err := c.copyEmbedded(top); err != nil {
+		return err
+	}
 	copier := c.workingTreeCopier()
 	if c.View.Dirs.Source != "" {
 		copier.Substitute = nil
@@ -184,7 +187,7 @@ func (c Copy) workingTreeCopier() copytree.Copier {
 	}
 	return copytree.Copier{
 		KeepsDirModes: true,
-		Substitute:    c.standInFor(),
+		Substitute:    standInsUnder(c.View.Dirs, checkout),
 		Retarget:      func(target string) string { return sandbox.Rebase(target, checkout, c.SeenAt) },
 		Action: func(path string) copytree.Action {
 			if left[path] {
@@ -214,15 +217,10 @@ func (c Copy) borrowObjects(path string) error {
 		return err
 	}
 	defer root.Close()
-	for _, dir := range []string{"/info", "/pack"} {
-		if err := root.MkdirAll(gitObjects+dir, 0o755); err != nil {
-			return err
-		}
-	}
-	return root.WriteFile(gitObjects+"/info/alternates", []byte(c.View.Place.Checkout+"/"+gitObjects+"\n"), 0o644)
+	return writeAlternates(root, gitObjects, c.View.Place.Checkout+"/"+gitObjects)
 }
 
-// mendGitFile lets git in the copy find a repository that lies outside the checkout.
+// mendGitFile lets git in the copy find a repository outside the checkout that is readable, and not embedded.
 func (c Copy) mendGitFile(path string) error {
 	checkout := c.View.Place.Checkout
 	root, err := os.OpenRoot(path)
@@ -230,15 +228,12 @@ func (c Copy) mendGitFile(path string) error {
 		return err
 	}
 	defer root.Close()
-	text, _ := input.File(root.OpenFile, ".git", maxGitFile) // a file only in a submodule or a linked worktree
+	text, _ := input.File(root.OpenFile, ".git", maxGitFile) // it is usually a directory
 	relative, ok := strings.CutPrefix(string(text), "gitdir: ../")
-	target := filepath.Dir(checkout) + "/" + relative
-	switch {
-	case UsesMirror(c.View):
-		target = c.View.Dirs.StandInFor(c.View.Dirs.Mirrored.Dir)
-	case !ok || c.SeenAt == checkout:
+	if !ok || c.SeenAt == checkout {
 		return nil
 	}
+	target := filepath.Dir(checkout) + "/" + relative
 	err = root.WriteFile(".git", []byte("gitdir: "+target), 0o644)
 	if errors.Is(err, fs.ErrPermission) {
 		return nil
