@@ -130,7 +130,8 @@ print("out0" in listed, open("/sys/class/net/lo/mtu").read().strip())
 		w.write("probe.py", probe)
 		w.configure(shellRule)
 		output := w.inContainer("/usr/bin/python3 probe.py && ! ls /sys/firmware 2>/dev/null").Runs[0].Output
-		assert.Contains(w, output, map[record.Tier]string{record.Namespaces: "False", record.Landlock: "True"}[tier]+" 65536")
+		seesOutward := map[record.Tier]string{record.Namespaces: "False", record.Landlock: "True"}
+		assert.Contains(w, output, seesOutward[tier]+" 65536")
 		w.configure(shellRule + "network = true")
 		assert.Contains(w, w.inContainer("/usr/bin/python3 probe.py").Runs[0].Output, "True 65536")
 	})
@@ -212,10 +213,9 @@ func TestGoModVerifyIsNoFailure(t *testing.T) {
 	w.needTier(record.Landlock)
 	own, err := os.Getwd()
 	require.NoError(t, err)
-	w.sh(fmt.Sprintf("cp %[1]q/../go.sum .; grep -e '^go ' %[1]q/../go.mod > go.mod", own))
-	// One of our own dependencies, which the module cache has.
-	w.sh(fmt.Sprintf(`printf 'module app\nrequire %%s\n' "$(grep -o 'golang.org/x/sys v[0-9.]*' %q/../go.mod)" >> go.mod`,
-		own))
+	// It requires one of our own dependencies, which the module cache has.
+	w.sh(fmt.Sprintf(`ours=%q; cp "$ours/go.sum" .; grep '^go ' "$ours/go.mod" > go.mod; echo module app >> go.mod
+		echo require $(grep -o 'golang.org/x/sys v[0-9.]*' "$ours/go.mod") >> go.mod`, own+"/.."))
 	const verify = "GOPROXY=off go mod verify"
 	w.configure(shellRule)
 	w.passes(verify)

@@ -73,5 +73,5 @@ func (w *Workspace) lackedRepository(run record.Run) (result record.Result, lack
 	}
 	return record.Because(record.SandboxUnavailable,
 		"git failed, and the run could not see %s, which the checkout's .git leads to", termtext.Command(needed)).
-		Try("the checkout chooses that, so only if the tests may read all of it, list it under readable in the rule"), true
+		Try("the checkout chooses that, so list it under readable in the rule only if the tests may read it"), true
 }

@@ -34,7 +34,7 @@ var shortfalls = []shortfall{
 	{
 		applies: isLandlock,
 		says:    saying(`(?m)^\S+ v\S+: .*/go-mod/\S+@v\S+ is not a directory$`),
-		cause:   "`go mod verify` refuses the symlinks of which the landlock tier makes a module cache for prepare steps",
+		cause:   "`go mod verify` refuses the symlinks in the module cache that the landlock tier gives prepare steps",
 		advice:  "verify the modules in a rule without prepare steps, or " + useFullTier,
 	},
 	{
@@ -55,7 +55,8 @@ var shortfalls = []shortfall{
 func Shortfall(run record.Run) (result record.Result, found bool) {
 	for _, s := range shortfalls {
 		if s.applies(run.Sandbox) && s.says().MatchString(string(run.Output)) {
-			return record.Because(record.SandboxUnavailable, "the command failed, and %s", s.cause).Try("%s", s.advice), true
+			result := record.Because(record.SandboxUnavailable, "the command failed, and %s", s.cause)
+			return result.Try("%s", s.advice), true
 		}
 	}
 	return record.Result{}, false
