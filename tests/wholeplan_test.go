@@ -42,7 +42,7 @@ func TestTheApproverSeesTheCommitsThatThenRun(t *testing.T) {
 	asked := w.approvalRequest()
 	assert.Equal(t, head, asked.Subject.Commit)
 	assert.Equal(t, old, asked.Command.Base)
-	assert.Equal(t, 4, asked.Command.MaxRuns)
+	assert.Equal(t, 50, asked.Command.MaxRuns, "six trees twice, and the runs that resume, confirm and check")
 	assert.NotEqual(t, head, w.shaOf("main"))
 	assert.Equal(t, head, r.Subject.Commit)
 	assert.Equal(t, old, r.Comparison.Base)
