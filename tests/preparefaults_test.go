@@ -32,8 +32,6 @@ func TestCMakesBuildFromAnotherPathIsNotTheCodesFailure(t *testing.T) {
 	w.sh("cmake -S . -B build")
 	w.host = confiningHosts[record.Landlock]
 	argv := []string{"rerun", "--", "ctest", "--test-dir", "build"}
-	assert.Contains(t, w.attempt(3, record.DependenciesMissing, argv...).Hint, "remove")
-	w.sh("rm -r build")
 	w.attempt(0, "", argv...)
 }
 
@@ -49,7 +47,7 @@ func TestTheHostsCopyOfAPythonProjectIsNoPass(t *testing.T) {
 		"    def test_n(self): self.assertFalse(hasattr(pip, 'broken'))\n"
 	w.freshClone("unittest", files, "PIP_INDEX_URL="+r.url+"/simple")
 	argv := []string{"rerun", "--", "python3", "-m", "unittest"}
-	w.followHint(w.attempt(3, record.DependenciesMissing, argv...))
+	w.followHint(w.attempt(3, record.Incomplete, argv...))
 	w.attempt(1, record.TestsFailed, argv...)
 }
 

@@ -13,6 +13,7 @@ var ctestFormat = format{
 	name:          toolchain.CTest,
 	newParser:     func(r *Run) parser { return &ctestParser{run: r} },
 	startPrefixes: []string{"Test project ", ctestFoundNone, ctestUnconfigured},
+	collect:       collectCMakeBuild,
 	diagnostics: []diagnostic{
 		cannotFetch("Unable to find executable: ", "***Not Run"),
 		usageError("Failed to change working directory to "),

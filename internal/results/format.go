@@ -32,6 +32,7 @@ var formats = []*format{
 	&mavenFormat, &gradleFormat, &ctestFormat, &rspecFormat, &phpunitFormat,
 	&mesonFormat,
 	&batsFormat, &tapFormat, &makeFormat, &shellFormat,
+	&taskRunnerFormat,
 }
 
 // formatOf returns the format of the runner of that name, or nil.

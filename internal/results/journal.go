@@ -39,6 +39,7 @@ type journal struct {
 // A journalEvent is one line. A session is one runner's work, from "begin" to "end". Between them, "start"
 // and "stop" tell what is running, "result" ends a test, and "broken" is a file that did not load.
 // "focus" and "snapshot" have only a Place: see noteFocus and noteSnapshotWritten.
+// "copy" needs no session: its Text is an installed file that ran instead of the source at its Place.
 type journalEvent struct {
 	Session string `json:"session"`
 	Event   string
@@ -133,6 +134,8 @@ func (j *journal) line(text []byte) {
 		j.run.noteFocus(e.Place)
 	case "snapshot":
 		j.run.noteSnapshotWritten(e.Place)
+	case "copy":
+		j.run.noteInstalledCopy(e.Text, e.Place)
 	case "end":
 		delete(j.sessions, e.Session)
 	}

@@ -48,6 +48,10 @@ type findings struct {
 	runner record.Runner
 	// incomplete says why the results are not whole, and hint what to do about that.
 	incomplete, hint string
+	// otherCode, if not nil, says what ran in the place of the tree's source.
+	otherCode *record.Result
+	// remark is added to the message of any result.
+	remark string
 	// toolFailure says that a tool failed. It matters if no test did, and a wrapper hides the exit code.
 	toolFailure string
 	// whyNotRun says that tests did not run because of a failure.
@@ -199,7 +203,11 @@ func (r *Run) Finish(end Ending) record.Result {
 		r.runner = ""
 	}
 	r.tally.addRun(r, end)
-	return r.judge(end)
+	result := r.judge(end)
+	if r.remark != "" {
+		result.Message += "; " + r.mask(r.remark)
+	}
+	return result
 }
 
 func (r *Run) preferOurReport(ctx context.Context) {

@@ -14,6 +14,9 @@ const fetchHint = "install the dependencies first (go mod download, cargo fetch,
 
 // judge gives the result of a run that ended by itself. docs/tests.md has these rules as a table.
 func (r *Run) judge(end Ending) record.Result {
+	if other := r.otherCode; other != nil {
+		return record.Result{Reason: other.Reason, Message: r.mask(end.Tree.relative(other.Message)), Hint: other.Hint}
+	}
 	exitedZero := end.Run.ExitCode != nil && *end.Run.ExitCode == 0
 	if result, isTrouble := r.setupFailure(end, exitedZero); isTrouble {
 		return result

@@ -2,8 +2,10 @@
 
 fetch [TOOL]  downloads wheels, and runs none of the checkout's code. The manifests are read here, as
               data. pip or uv gets only names and versions: a path, a URL or an sdist would be built.
+              After the TOOL, `--program NAME` says that the command is that script, which has its own Python.
+suffices      exits 0 if this Python has all that the project needs.
 install       makes the virtualenv from them, and builds the project. It needs no network.
-check         fails if the tests would import another copy of the project than the checkout's.
+check         does nothing. Configs may still name it; the run itself now notices an installed copy.
 backend       downloads only the project's build backend, for `uv run`.
 
 It runs under the host's Python, from 3.8 on.
@@ -13,7 +15,6 @@ from __future__ import annotations
 
 import ast
 import configparser
-import filecmp
 import glob
 import importlib.metadata
 import importlib.util
@@ -36,6 +37,8 @@ HOME = os.path.expanduser("~")
 VENV = os.path.join(HOME, ".fornax-venv")
 DOWNLOADS = os.path.join(HOME, ".fornax-downloads")
 FETCHED = os.path.join(DOWNLOADS, "fetched.json")
+# The variable that holds this text.
+SCRIPT = "FORNAX_STEP_SCRIPT"
 TEST_GROUPS = ("test", "tests", "testing")
 NAMED = re.compile(
     r"(?P<name>[A-Za-z0-9][\w.-]*)\s*(\[(?P<extras>[\w\s,.-]*)\])?\s*"
@@ -270,11 +273,48 @@ def download(by_uv: bool, name: str, lines: Sequence[str], pins: Sequence[str] =
         pip("download", "--retries", "1", "--dest", DOWNLOADS, *words)
 
 
-def fetch(*tools: str) -> None:
+def interpreter_of(program: str) -> str | None:
+    """The Python that a script on PATH names in its first line, unless the checkout could have put it there."""
+    script = shutil.which(program)
+    if script is None or not os.path.isfile(script):
+        return None
+    with open(script, "rb") as file:
+        named = re.match(rb"#! *(/\S*/(python|pypy)[\d.]*)\s", file.readline(4096))
+    if named is None:
+        return None
+    interpreter = os.fsdecode(named[1])
+    here = pathlib.Path.cwd()
+    checkouts = {here, *(above for above in here.parents if (above / ".git").exists())}
+    for path in map(pathlib.Path, [script, interpreter]):
+        if checkouts & {*path.parents, *path.parent.resolve().parents, *path.resolve().parents}:
+            return None
+    return interpreter if os.access(interpreter, os.X_OK) else None
+
+
+def has_everything(pyproject: Table, lines: Iterable[str]) -> bool:
+    return all(map(is_installed, lines)) and is_importable(pyproject)
+
+
+def suffices() -> None:
+    pyproject = toml_of("pyproject.toml")
+    sys.exit(0 if has_everything(pyproject, declared(pyproject)) else 1)
+
+
+def host_suffices(pyproject: Table, lines: Iterable[str], tools: Iterable[str], program: str | None) -> bool:
+    """It asks the Python that will run the tests. Debian's pytest does not run under pyenv's python3."""
+    interpreter = program and interpreter_of(program)
+    if interpreter and interpreter != sys.executable:
+        words = [interpreter, "-I", "-c", os.environ[SCRIPT], "suffices"]
+        return subprocess.run(words, stdout=subprocess.DEVNULL, check=False).returncode == 0
+    has_tools = all(shutil.which(tool) or is_installed(tool) for tool in tools)
+    return has_tools and has_everything(pyproject, lines)
+
+
+def fetch(*words: str) -> None:
+    tools, program = (words[:-2], words[-1]) if "--program" in words else (words, None)
     pyproject = toml_of("pyproject.toml")
     lines = declared(pyproject)
-    missing_tools = [tool for tool in tools if not shutil.which(tool) and not is_installed(tool)]
-    if not missing_tools and all(map(is_installed, lines)) and is_importable(pyproject):
+    if host_suffices(pyproject, lines, tools, program):
         print("the host's Python has all that the project needs")
         return
     by_uv = bool(shutil.which("uv")) and (os.path.isfile("uv.lock") or not importlib.util.find_spec("pip"))
@@ -304,16 +344,6 @@ def install() -> None:
         add("--no-deps", "--editable", os.getcwd())
 
 
-def check() -> None:
-    if sys.prefix == VENV or not is_under_src():
-        return
-    for source in pathlib.Path("src").rglob("*.py"):
-        for packages in [*site.getsitepackages(), site.getusersitepackages()]:
-            installed = packages / source.relative_to("src")
-            if installed.is_file() and not filecmp.cmp(source, installed, shallow=False):
-                sys.exit(f"the host's Python has another copy of {source}, which the tests would import: {installed}")
-
-
 def fetch_backend() -> None:
     download(True, "backend", backend(toml_of("pyproject.toml")))
 
@@ -325,7 +355,8 @@ def main(command: str, *arguments: str) -> None:
     commands: dict[str, Callable[..., None]] = {
         "fetch": fetch,
         "install": install,
-        "check": check,
+        "suffices": suffices,
+        "check": lambda: None,
         "backend": fetch_backend,
     }
     commands[command](*arguments)

@@ -8,9 +8,10 @@ import (
 )
 
 var cargoRunner = runner{
-	name:      Cargo,
-	flagsAt:   cargoTest,
-	toolchain: &rustToolchain,
+	name:       Cargo,
+	flagsAt:    cargoTest,
+	toolchain:  &rustToolchain,
+	staleGuard: &cargoRebuild,
 	influentialEnv: []string{
 		"RUSTFLAGS", "RUSTDOCFLAGS", "RUSTC", "RUSTC_WRAPPER", "RUST_TEST_THREADS", "RUST_MIN_STACK",
 		"CARGO_ENCODED_RUSTFLAGS", "CARGO_BUILD_RUSTFLAGS", "CARGO_BUILD_TARGET",

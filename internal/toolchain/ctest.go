@@ -27,10 +27,11 @@ var ctestRunner = runner{
 }
 
 func prepareCMake(string) Preparation {
-	// A build that is there already is brought up to date, or its tests would be those of older code.
-	project := []string{"CMakeLists.txt"}
-	return Preparation{Steps: []Step{
-		{Argv: []string{"cmake", "-S", ".", "-B", "build"}, When: project},
-		{Argv: []string{"cmake", "--build", "build", "--parallel", strconv.Itoa(runtime.NumCPU())}, When: project},
-	}}
+	return Preparation{Steps: []Step{{
+		Argv:         shellScript("cmake"),
+		CommandWords: []string{".+"},
+		Env:          map[string]string{"CMAKE_BUILD_PARALLEL_LEVEL": strconv.Itoa(runtime.NumCPU())},
+		Script:       "cmake.sh",
+		When:         []string{"CMakeLists.txt", "CTestTestfile.cmake"},
+	}}}
 }

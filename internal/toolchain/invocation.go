@@ -131,6 +131,10 @@ func (inv Invocation) hooks() []*hook {
 		if wanted && r.hook != nil && !slices.Contains(hooks, r.hook) {
 			hooks = append(hooks, r.hook)
 		}
+		mayStart := inv.wrapper != nil || r == inv.direct
+		if mayStart && r.staleGuard != nil && !slices.Contains(hooks, r.staleGuard) {
+			hooks = append(hooks, r.staleGuard)
+		}
 	}
 	return hooks
 }

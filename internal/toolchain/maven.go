@@ -13,6 +13,7 @@ var mavenRunner = runner{
 	flagsAt:        mavenTest,
 	wrappers:       []string{"mvn", "mvnw"},
 	toolchain:      &mavenToolchain,
+	staleGuard:     &mavenRebuild,
 	influentialEnv: []string{"MAVEN_OPTS", "MAVEN_ARGS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"},
 
 	selectArgs: selectMaven,

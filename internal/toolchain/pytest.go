@@ -14,6 +14,7 @@ var pytestRunner = runner{
 	flagsAt:    pythonModule("pytest", "pytest", "py.test", "pytest-3"),
 	reportFlag: "--junitxml=",
 	hook:       &pythonHook,
+	staleGuard: &pythonSources,
 	influentialEnv: []string{
 		"PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "DJANGO_SETTINGS_MODULE",
 	},

@@ -41,18 +41,17 @@ var pythonToolchain = Toolchain{
 	Variables: []string{"PYENV_VERSION", "PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"},
 }
 
-// pythonHook puts a sitecustomize for unittest, and a plugin for pytest, on the path. A wrapper that sets a
-// PYTHONPATH of its own loses them and nothing else, and then the output is read.
+// pythonHook puts a plugin for pytest beside the sitecustomize of pythonSources, which serves unittest. A wrapper
+// that sets a PYTHONPATH of its own loses them, and then the output is read.
 var pythonHook = hook{
 	setEnv: func(env *environment) {
-		env.extend("PYTHONPATH", ":", env.reports)
 		env.extend("PYTEST_ADDOPTS", " ", "-rpfEsx")
-		env.extend("TOX_TESTENV_PASSENV", " ", "PYTHONPATH PYTEST_ADDOPTS") // tox 3
+		env.extend("TOX_TESTENV_PASSENV", " ", "PYTHONPATH PYTEST_ADDOPTS PYTHONPYCACHEPREFIX") // tox 3
 		env.extend("TOX_OVERRIDE", ";", "testenv.pass_env+=PYTHONPATH;testenv.pass_env+=PYTEST_ADDOPTS")
+		env.extend("TOX_OVERRIDE", ";", "testenv.pass_env+=PYTHONPYCACHEPREFIX")
 	},
 	files: func(*environment) map[string]string {
 		return map[string]string{
-			"sitecustomize.py":                           source("sitecustomize.py"),
 			"fornax_pytest.py":                           source("fornax_pytest.py"),
 			"fornax_pytest-1.dist-info/METADATA":         "Metadata-Version: 2.1\nName: fornax_pytest\nVersion: 1\n",
 			"fornax_pytest-1.dist-info/entry_points.txt": "[pytest11]\nfornax_pytest = fornax_pytest\n",
@@ -115,12 +114,12 @@ func preparePython(program string, tools ...string) Preparation {
 		interpreter = "python"
 	}
 	fetch := pythonScript(interpreter, append([]string{"fetch"}, tools...)...)
+	if !strings.HasPrefix(program, "python") {
+		fetch.Argv = append(fetch.Argv, "--program", program)
+	}
 	fetch.Fetch = true
 	fetch.Keep = true
-	check := pythonScript(interpreter, "check")
-	check.When = []string{"src"}
-	check.Optional = false
-	steps := []Step{fetch, pythonScript(interpreter, "install"), check}
+	steps := []Step{fetch, pythonScript(interpreter, "install")}
 	return Preparation{Steps: steps, Path: []string{virtualenvPrograms}}
 }
 

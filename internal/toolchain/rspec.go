@@ -7,12 +7,10 @@ var rspecRunner = runner{
 	name:    RSpec,
 	flagsAt: afterProgram("rspec"),
 	hook: &hook{
-		setEnv: func(env *environment) {
-			quoted := strings.ReplaceAll(env.path("fornax_rspec.rb"), `'`, `'\''`)
-			env.extend("SPEC_OPTS", " ", "--require '"+quoted+"'")
-		},
-		files: func(*environment) map[string]string { return map[string]string{"fornax_rspec.rb": source("rspec.rb")} },
+		setEnv: func(env *environment) { requireInRSpec(env, "fornax_rspec.rb") },
+		files:  func(*environment) map[string]string { return map[string]string{"fornax_rspec.rb": source("rspec.rb")} },
 	},
+	staleGuard:     &rspecSources,
 	wrappers:       []string{"bundle", "rake", "ruby"},
 	toolchain:      &rubyToolchain,
 	influentialEnv: []string{"SPEC_OPTS", "RUBYOPT", "RUBYLIB", "RAILS_ENV", "BUNDLE_GEMFILE", "BUNDLE_WITHOUT"},
@@ -33,6 +31,12 @@ var rspecRunner = runner{
 			words.runnerRule("rspec", "rspec"),
 			words.runnerRule("bundle-exec-rspec", "bundle", "exec", "rspec"))
 	},
+}
+
+// requireInRSpec makes RSpec load one of the hooks' files.
+func requireInRSpec(env *environment, name string) {
+	quoted := strings.ReplaceAll(env.path(name), `'`, `'\''`)
+	env.extend("SPEC_OPTS", " ", "--require '"+quoted+"'")
 }
 
 // rubyToolchain leaves out the credentials that lie beside a user's gems.

@@ -53,6 +53,8 @@ type runner struct {
 	hookFlags func(*environment) []string
 	// hookOnlyBehindWrappers is set if flags do the hook's work when the runner is started directly.
 	hookOnlyBehindWrappers bool
+	// staleGuard keeps older code from answering. The command gets it whether or not it gets the hook.
+	staleGuard *hook
 	// wrappers lists the programs that may start any runner.
 	wrappers   []string
 	dumpSignal syscall.Signal
@@ -85,6 +87,7 @@ var runners = []*runner{
 	&mavenRunner, &gradleRunner, &ctestRunner, &rspecRunner, &phpunitRunner,
 	&mesonRunner,
 	&batsRunner, &tapRunner, &makeWrapper, &shellWrappers,
+	&taskRunners,
 }
 
 // named returns the runner of that name, or nil.

@@ -9,6 +9,7 @@ var unittestRunner = runner{
 	flags:                  []string{"-v"},
 	hook:                   &pythonHook,
 	hookOnlyBehindWrappers: true,
+	staleGuard:             &pythonSources,
 
 	selectArgs:  selectUnittest,
 	hookSelects: true,

@@ -44,7 +44,6 @@ var offline = []string{
 var notFound = []string{
 	"\n  Could NOT find ", "Could not find a package configuration file", "_COMPILER could be found",
 	"404 Not Found", "410 Gone", "missing go.sum entry", "module lookup disabled",
-	"the host's Python has another copy of",
 }
 
 // builtElsewhere is what CMake prints of a build directory that has moved.
@@ -203,7 +202,7 @@ func (e Ended) Explain(result record.Result) record.Result {
 	case result.Reason == record.DependenciesMissing || ranNoTest && e.failedToDownload():
 		return record.Because(record.DependenciesMissing, "%s; then %s", own.Message, result.Message).
 			Try("%s", cmp.Or(own.Hint, "that step's output says more"))
-	case result.Verdict() == record.Fail && e.Failure != noHosts:
+	case (result.Verdict() == record.Fail || result.Reason == record.Incomplete) && e.Failure != noHosts:
 		note := strings.TrimSpace(fmt.Sprintf("this may be because %s\n%s", own.Message, own.Hint))
 		return result.Try("%s", strings.TrimSpace(result.Hint+"\n"+note))
 	}

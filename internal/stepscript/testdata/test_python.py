@@ -41,8 +41,6 @@ class InACheckout(unittest.TestCase):
         self.replace("python.run", lambda *words: self.commands.append(words))
         self.replace("shutil.which", lambda name: name if name in self.programs else None)
         self.replace("sys.path", [str(self.packages), *sys.path])
-        self.replace("site.getsitepackages", lambda: [str(self.packages)])
-        self.replace("site.getusersitepackages", lambda: str(top / "user-packages"))
         self.undo.enter_context(mock.patch.dict(os.environ))
         self.output = self.undo.enter_context(contextlib.redirect_stdout(io.StringIO()))
 
@@ -177,14 +175,18 @@ class TheHostsPython(InACheckout):
                 self.install_on_host("fornax-test-own", "1", editable_from=origin)
                 self.assertEqual(python.is_importable(pyproject), origin == self.checkout)
 
-    def test_check_refuses_only_a_copy_that_differs(self) -> None:
-        self.write("pyproject.toml", BUILDABLE)
-        self.write("src/own/code.py", "new")
-        self.write(self.packages / "own/code.py", "new")
-        python.check()
-        self.write(self.packages / "own/code.py", "old")
-        with self.assertRaisesRegex(SystemExit, "another copy of src/own/code.py"):
-            python.check()
+    def test_a_scripts_interpreter_is_believed_only_outside_the_checkout(self) -> None:
+        tool = self.checkout.parent / "tool"
+        self.programs.add(str(tool))
+        inside = self.checkout / "venv/bin/python"
+        outside = self.checkout.parent / "venv/bin/python3.11"
+        for interpreter in [inside, outside]:
+            interpreter.parent.mkdir(parents=True)
+            interpreter.symlink_to(sys.executable)
+        for line, want in [(f"#!{outside} -s", str(outside)), (f"#!{inside}", None), ("#!/usr/bin/env bash", None)]:
+            with self.subTest(line):
+                self.write(tool, line + "\n")
+                self.assertEqual(python.interpreter_of(str(tool)), want)
 
 
 class Steps(InACheckout):

@@ -50,5 +50,8 @@ def load_the_hidden_sitecustomize():
 
 
 if sys.version_info >= (3, 5):
+    import fornax_sources
+
+    fornax_sources.watch(started_by_a_test())
     make_unittest_verbose()
     load_the_hidden_sitecustomize()
