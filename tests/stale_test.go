@@ -220,3 +220,19 @@ func TestCTestRunsABuildOfThisSource(t *testing.T) {
 		assert.Contains(w, w.rerun(3, record.Incomplete, ctest+" -R runs").Message, "out, which is older than m.c")
 	})
 }
+
+func TestMesonRunsABuildOfThisSource(t *testing.T) {
+	needProgram(t, "meson")
+	confinedTiersOnce(t, func(w *world) {
+		const meson = "-- meson test -C out"
+		w.freshClone("meson", registryFiles{
+			".gitignore":  "out\n",
+			"meson.build": "project('m')\ntest('runs', find_program('check'))\n",
+			"check":       "#!/bin/sh\nexit 0\n",
+		})
+		w.sh(commitEverything + "; meson setup out")
+		w.write("check", "#!/bin/sh\necho broken; exit 1\n")
+		assert.Equal(w, 1, w.rerun(0, "", "--at HEAD "+meson).Tests.Passed)
+		assert.Contains(w, w.rerun(1, record.TestsFailed, meson).Runs[0].Output, "broken")
+	})
+}

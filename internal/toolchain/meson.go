@@ -28,7 +28,16 @@ func mesonPresets() []Preset {
 		},
 		args: []string{`[\pL\w:].*`},
 	}
-	return onePreset("meson", words.runnerRule("meson-test", "meson", "test"))
+	return presetWithSteps("meson", prepareMeson, words.runnerRule("meson-test", "meson", "test"))
+}
+
+func prepareMeson(string) Preparation {
+	return Preparation{Steps: []Step{{
+		Argv:         shellScript("meson"),
+		CommandWords: []string{".+"},
+		Script:       "meson.sh",
+		When:         []string{"meson.build"},
+	}}}
 }
 
 func mesonTest(argv []string) int {
