@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -143,7 +142,7 @@ func workspaces(scripts, settings string) registryFiles {
 	return registryFiles{
 		".gitignore":        "node_modules\n.turbo\n.wireit\n",
 		"package.json":      `{"name":"top","packageManager":"npm@10.0.0","workspaces":["a"],"scripts":` + scripts + `}`,
-		"package-lock.json": `{"lockfileVersion":3,"packages":{"":{},"a":{},"node_modules/a":{"resolved":"a","link":true}}}`,
+		"package-lock.json": `{"lockfileVersion":3,"packages":{"":{},"a":{}}}`,
 		"turbo.json":        `{"tasks":{"test":{}}}`,
 		"a/package.json":    `{"name":"a","version":"1.0.0",` + settings + `}`,
 		"a/a.test.js":       `require('node:test')('reads', () => { require('fs').readFileSync('../needed') })`,
@@ -152,8 +151,8 @@ func workspaces(scripts, settings string) registryFiles {
 }
 
 func TestTaskRunnersReplayNothing(t *testing.T) {
-	needProgram(t, "turbo")
-	needProgram(t, "wireit")
+	installed := testTools() + "/tasks/node_modules"
+	needProgram(t, installed+"/.bin/turbo")
 	const plain = `"scripts":{"test":"node --test"}`
 	const wired = `"scripts":{"test":"wireit"},"wireit":{"test":{"command":"node --test","files":["*.js"],"output":[]}}`
 	for name, c := range map[string]struct {
@@ -169,7 +168,9 @@ func TestTaskRunnersReplayNothing(t *testing.T) {
 			w := parallelWorld(t)
 			w.freshClone("npm", workspaces(`{"test":"`+c.script+`"}`, c.settings),
 				"TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1", "TURBO_DAEMON=false")
-			w.sh(`mkdir -p node_modules; ` + commitEverything + "; npm test; rm needed; npm test")
+			w.configure("[[acquisition_exec.rule]]\nreason = 'test'\nargv = ['npm', 'test']\nreadable = [%q]", installed)
+			w.sh("mkdir node_modules; ln -s '" + installed + "/.bin' node_modules")
+			w.sh(commitEverything + "; npm test; rm needed; npm test")
 			w.rerun(c.code, c.reason, "-- npm test")
 		})
 	}
@@ -215,7 +216,6 @@ func TestCTestRunsABuildOfThisSource(t *testing.T) {
 		assert.Equal(w, "2 of 2 tests failed", w.rerun(1, record.TestsFailed, "--cwd out -- ctest").Message)
 
 		// With no step to build it.
-		_ = os.Remove(w.fornax + "/config.toml")
 		w.configure("allowed_commands = ['ctest --test-dir out -R runs']")
 		assert.Contains(w, w.rerun(3, record.Incomplete, ctest+" -R runs").Message, "out, which is older than m.c")
 	})

@@ -71,7 +71,7 @@ func (u *unittestParser) read(l *line) lineMatch {
 	ran := unittestRan().FindStringSubmatch(l.text)
 	conclusion := unittestConclusion().FindStringSubmatch(l.text)
 	switch {
-	case l.mark == "unittest":
+	case l.mark == "unittest" && u.run.direct == nil:
 		u.end() // the one before it left early
 	case followsRule && isFailure:
 		u.closeTest()
