@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -224,7 +225,11 @@ func TestCTestRunsABuildOfThisSource(t *testing.T) {
 func TestMesonRunsABuildOfThisSource(t *testing.T) {
 	needProgram(t, "meson")
 	confinedTiersOnce(t, func(w *world) {
-		const meson = "-- meson test -C out"
+		output := func(flags ...string) string {
+			r := w.start(slices.Concat([]string{"rerun"}, flags, []string{"--", "meson", "test", "-C", "out"})...)
+			_ = r.Wait()
+			return r.stdout.String()
+		}
 		w.freshClone("meson", registryFiles{
 			".gitignore":  "out\n",
 			"meson.build": "project('m')\ntest('runs', find_program('check'))\n",
@@ -232,7 +237,7 @@ func TestMesonRunsABuildOfThisSource(t *testing.T) {
 		})
 		w.sh(commitEverything + "; meson setup out")
 		w.write("check", "#!/bin/sh\necho broken; exit 1\n")
-		assert.Equal(w, 1, w.rerun(0, "", "--at HEAD "+meson).Tests.Passed)
-		assert.Contains(w, w.rerun(1, record.TestsFailed, meson).Runs[0].Output, "broken")
+		assert.Regexp(w, `runs +OK`, output("--at", "HEAD"))
+		assert.Contains(w, output(), "broken")
 	})
 }
