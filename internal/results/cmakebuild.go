@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -36,7 +37,7 @@ func collectCMakeBuild(r *Run, end Ending) {
 	if !found {
 		return
 	}
-	if source := sourceNewerThan(end.Context, end.Tree.Root.FS(), build); source != "" {
+	if source := sourceNewerThan(end.Context, end.Tree.Root.FS(), build, r.began); source != "" {
 		r.noteOtherCode(
 			"ctest ran the build in "+build+", which is older than "+source,
 			"build it first, as the steps of `fornax-acquire-exec init --preset cmake` do",
@@ -71,26 +72,28 @@ func isCMakeBuild(files fs.FS, dir string) bool {
 }
 
 // sourceNewerThan names a source that changed after the build was last configured or built, or is "".
-func sourceNewerThan(ctx context.Context, files fs.FS, build string) string {
-	_, built := newestFile(ctx, files, build, cmakeProduct().MatchString)
-	source, changed := newestFile(ctx, files, ".", cmakeSource().MatchString)
+// One that the tests themselves wrote does not count.
+func sourceNewerThan(ctx context.Context, files fs.FS, build string, began time.Time) string {
+	_, built := newestFile(ctx, files, build, cmakeProduct(), time.Now())
+	source, changed := newestFile(ctx, files, ".", cmakeSource(), began)
 	if changed.After(built) {
 		return source
 	}
 	return ""
 }
 
-// newestFile searches a directory, without the hidden ones and the builds below it. It ignores times in the future.
-func newestFile(ctx context.Context, files fs.FS, top string, wanted func(string) bool) (name string, at time.Time) {
-	now := time.Now()
+// newestFile searches a directory, without the hidden ones and the builds below it. It ignores times after until.
+func newestFile(
+	ctx context.Context, files fs.FS, top string, wanted *regexp.Regexp, until time.Time,
+) (name string, at time.Time) {
 	// What cannot be listed, the build could not read either.
 	_ = fs.WalkDir(files, top, func(file string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || file == top:
 		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || isCMakeBuild(files, file)):
 			return fs.SkipDir
-		case entry.Type().IsRegular() && wanted(entry.Name()):
-			if info, err := entry.Info(); err == nil && info.ModTime().After(at) && !info.ModTime().After(now) {
+		case entry.Type().IsRegular() && wanted.MatchString(entry.Name()):
+			if info, err := entry.Info(); err == nil && info.ModTime().After(at) && !info.ModTime().After(until) {
 				name = file
 				at = info.ModTime()
 			}

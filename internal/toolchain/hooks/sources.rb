@@ -2,7 +2,7 @@
 module FornaxAcquireExec
   # The gems whose source is in a directory, or just below it.
   class Sources
-    INSTALLED = %r{/gems/(?<gem>[^/]+?)-\d[^/]*/(?<file>lib/.+\.rb)\z}
+    INSTALLED = %r{/gems/(?<gem>[^/]+?)-\d[^/]*/(?<file>lib/.+\.rb)\z}.freeze
 
     def initialize(top)
       gemspecs = Dir.glob(['*.gemspec', '*/*.gemspec'], base: top).map { |name| File.join(top, name) }
