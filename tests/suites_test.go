@@ -85,6 +85,8 @@ type suite struct {
 	place string
 	// lacks lists the cases that the project does not have.
 	lacks []string
+	// selectsInHook is set if the command is a wrapper, which does not take the words that select a test.
+	selectsInHook bool
 }
 
 func filesOf(program, format string) func(...string) string {
@@ -117,9 +119,11 @@ func (s suite) check(w *world) {
 	if s.misuse != "" {
 		w.behindMake(3, record.UsageError, s.misuse)
 	}
-	w.write("Makefile", "test:\n\t"+s.command("good")+"\n\t"+s.command("quits")+" || true\n")
-	r := w.start("rerun", "--", "make", "test")
-	assert.Error(w, r.Wait(), "one of two suites ended before its tests had run")
+	if !slices.Contains(s.lacks, "quits") {
+		w.write("Makefile", "test:\n\t"+s.command("good")+"\n\t"+s.command("quits")+" || true\n")
+		r := w.start("rerun", "--", "make", "test")
+		assert.Error(w, r.Wait(), "one of two suites ended before its tests had run")
+	}
 	if !slices.Contains(s.lacks, "hangs") {
 		s.checkTimeout(w)
 	}
@@ -145,6 +149,9 @@ func (s suite) checkPassAndFailure(w *world) {
 
 	again := w.rerun(1, record.TestsFailed, "--failed last")
 	assert.Regexp(w, `^0 passed 2 failed`, counts(again))
+	if s.selectsInHook {
+		return
+	}
 	for _, c := range r.Tests.Cases[:2] {
 		typed := slices.Concat([]string{"rerun", "--dry-run", "--"}, r.Command.Argv)
 		require.NotEmpty(w, c.RerunArgs)

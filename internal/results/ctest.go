@@ -121,10 +121,7 @@ func (c *ctestParser) closeFailure() {
 		return
 	}
 	f := failure{runner: toolchain.CTest, excerpt: c.run.excerptText(c.excerpt)}
-	said := lastLine(f.excerpt)
-	if at := placePattern().FindStringIndex(f.excerpt); at != nil {
-		said = lineAt(f.excerpt, at[0])
-	}
+	said := gist(f.excerpt)
 	if c.status != "Failed" || said == "" {
 		said = c.status
 	}

@@ -30,7 +30,7 @@ var formats = []*format{
 	&goFormat, &cargoFormat, &pytestFormat, &unittestFormat, &pythonFormat,
 	&npmFormat, &jestFormat, &vitestFormat, &mochaFormat, &nodeFormat,
 	&mavenFormat, &gradleFormat, &ctestFormat, &rspecFormat, &phpunitFormat,
-	&mesonFormat,
+	&mesonFormat, &automakeFormat, &nextestFormat, &minitestFormat,
 	&batsFormat, &tapFormat, &makeFormat, &shellFormat,
 	&taskRunnerFormat,
 }

@@ -55,6 +55,20 @@ var outputSeeds = []struct{ command, output string }{
 			"\nERROR: test_a (m.C)\n  File \"m.py\", line 1\nKeyError\nRan 2 tests in 0.1s\nFAILED (skipped=1)\n",
 	},
 	{"ctest", ctestBegins + ctestPasses + "    Start 2: b\nTest #2: b ..***Failed 1 sec\na.c:1\n0% tests passed\n"},
+	{
+		"meson test", "1/3 p:a RUNNING\n1/3 p:a OK 0.1s\n2/3 s - p:b FAIL 0.1s   exit status 1\n-- 8< --\na.c:1\n" +
+			strings.Repeat("-", 78) + "\nSummary of Failures:\nOk:    1\nFail:  1\n\n",
+	},
+	{
+		"make check", "make  check-TESTS\nmake[1]: Entering directory '/a'\nPASS: a\nXFAIL: b.t 1 - c # TODO\n" +
+			"# TOTAL: 2\nTestsuite summary\n# PASS: 1\n# XFAIL: 1\n# ERROR: 0\nFAIL: a\n==\n1 of 1 test failed\n",
+	},
+	{
+		"cargo nextest run", "    Starting 2 tests across 1 binary\n  TRY 1 FAIL [ 0.1s] (1/2) p a\nno\n" +
+			"  TRY 2 PASS [ 0.1s] p a\n        SLOW [> 60.0s] p b\n" +
+			"     Summary [ 1s] 1/2 tests run: 1 passed (1 flaky), 0 skipped\n",
+	},
+	{"rake test", "# Running:\n.F\n2 runs, 2 assertions, 1 failures, 0 errors, 0 skips\n"},
 	{"bats", "1..1\n" + markPrefix + "bats 2 test_a-2d f\nok 1 a # skip\n"},
 	{"prove", "t/a.t .. ok\nt/b.t ..\n1..1\nnot ok 1\n# no\nt/a.t (Wstat: 0 Tests: 1 Failed: 1)\nResult: FAIL\n"},
 	{"npx tape", "TAP version 13\n# Subtest: a\n    ok 1 - b\n      ---\n      type: 'suite'\n      ...\nok 1\n1..1\n"},

@@ -32,13 +32,8 @@ var goFormat = format{
 // judgeSilentPackages deals with packages that go called ok and that said nothing, not even PASS. Either they
 // left before their tests ran, or the wrapper filters the output, or its own GOFLAGS took the place of ours.
 func judgeSilentPackages(r *Run, end Ending) {
-	var g *goParser
-	for _, p := range r.stream.order {
-		if found, isGo := p.(*goParser); isGo {
-			g = found
-		}
-	}
-	if g == nil || g.silent == "" {
+	g, found := parserOf[*goParser](r)
+	if !found || g.silent == "" {
 		return
 	}
 	makeShowsAll := r.invocation.IsMake() && r.makeMentions(end.Tree, "go test", "(GO) test") &&

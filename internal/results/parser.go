@@ -67,3 +67,13 @@ func lineAt(text string, at int) string {
 func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
+
+// parserOf returns the run's parser of that type, if the output has called for one.
+func parserOf[P parser](r *Run) (found P, exists bool) {
+	for _, p := range r.stream.order {
+		if found, exists = p.(P); exists {
+			break
+		}
+	}
+	return found, exists
+}

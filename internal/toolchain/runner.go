@@ -18,6 +18,7 @@ import (
 
 // The names of the runners in records.
 const (
+	Automake record.Runner = "automake"
 	Bats     record.Runner = "bats"
 	Cargo    record.Runner = "cargo"
 	CTest    record.Runner = "ctest"
@@ -26,7 +27,9 @@ const (
 	Jest     record.Runner = "jest"
 	Maven    record.Runner = "maven"
 	Meson    record.Runner = "meson"
+	Minitest record.Runner = "minitest"
 	Mocha    record.Runner = "mocha"
+	Nextest  record.Runner = "nextest"
 	Node     record.Runner = "node"
 	PHPUnit  record.Runner = "phpunit"
 	Pytest   record.Runner = "pytest"
@@ -85,7 +88,7 @@ var runners = []*runner{
 	&goRunner, &cargoRunner, &pytestRunner, &unittestRunner, &pythonWrappers,
 	&npmWrappers, &jestRunner, &vitestRunner, &mochaRunner, &nodeRunner,
 	&mavenRunner, &gradleRunner, &ctestRunner, &rspecRunner, &phpunitRunner,
-	&mesonRunner,
+	&mesonRunner, &automakeRunner, &nextestRunner, &minitestRunner,
 	&batsRunner, &tapRunner, &makeWrapper, &shellWrappers,
 	&taskRunners,
 }

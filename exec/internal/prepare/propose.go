@@ -24,6 +24,7 @@ type marker struct {
 var markers = [][]marker{
 	{{preset: "go", file: "go.mod"}, {preset: "go", file: "go.work"}},
 	{{preset: "cargo", file: "Cargo.toml"}},
+	{{preset: "nextest", file: ".config/nextest.toml"}},
 	{
 		{preset: "pnpm", file: "pnpm-lock.yaml"},
 		{preset: "yarn", file: "yarn.lock"},
@@ -46,6 +47,7 @@ var markers = [][]marker{
 	{{preset: "cmake", file: "CMakeLists.txt"}},
 	{{preset: "meson", file: "meson.build"}},
 	{{preset: "rspec", file: ".rspec"}, {preset: "rspec", file: "Gemfile", mentions: []string{"rspec"}}},
+	{{preset: "minitest", file: "Rakefile", mentions: []string{"TestTask"}}},
 	{{preset: "phpunit", file: "phpunit.xml"}, {preset: "phpunit", file: "phpunit.xml.dist"}},
 	{{preset: "make", file: "Makefile", mentions: []string{"\ntest:", "\ncheck:", "PHONY: test"}}},
 }
