@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"testing"
@@ -54,16 +55,16 @@ func TestAutomake(t *testing.T) {
 	w.sh("chmod +x */*.sh */*.tap; autoreconf --install; ./configure")
 	shell := func(reason record.Reason, script string) *record.Record {
 		w.Helper()
-		return w.attempt(reason.Meaning().Exit, reason, "rerun", "--", "sh", "-c", script)
+		return w.attempt(cmp.Or(reason, record.Passed).Meaning().Exit, reason, "rerun", "--", "sh", "-c", script)
 	}
-	for _, command := range []string{"make check", "make check -s -j2"} {
-		r := w.rerun(0, "", "-- "+command)
-		assert.Equal(t, "3 passed 0 failed 2 skipped 0 flaky", counts(r), command)
-		assert.Equal(t, record.Runner("automake"), r.Tests.Runner)
-		assert.Equal(t, []string{"expected failure", "no disk"}, skipReasons(r))
-	}
+	r := w.rerun(0, "", "-- make check")
+	assert.Equal(t, "3 passed 0 failed 2 skipped 0 flaky", counts(r))
+	assert.Equal(t, record.Runner("automake"), r.Tests.Runner)
+	assert.Equal(t, []string{"expected failure", "no disk"}, skipReasons(r))
+
 	const check = "make -C tests check "
-	r := shell(record.TestsFailed, check+"VERBOSE=1 TESTS='good.sh twin.sh mended.sh' || cat tests/test-suite.log")
+	assert.Equal(t, "2 passed 0 failed 2 skipped 0 flaky", counts(shell("", check+"-s -j2")))
+	r = shell(record.TestsFailed, check+"VERBOSE=1 TESTS='good.sh twin.sh mended.sh' || cat tests/test-suite.log")
 	assert.Equal(t, "1 passed 2 failed 0 skipped 0 flaky", counts(r))
 	assert.Equal(t, record.Masked("sum.c:2: got 1, want 2"), failedCase(t, r, "twin").Message)
 
@@ -72,7 +73,7 @@ func TestAutomake(t *testing.T) {
 	shell(record.Incomplete, check+"| sed /summary/,\\$d")
 	shell(record.Incomplete, check+"-s | head -1")
 	shell(record.Incomplete, check+">/dev/null; "+check+"RECHECK_LOGS=")
-	assert.Equal(t, "1 passed 0 failed 0 skipped 0 flaky", counts(shell(record.Passed, check+"TESTS=nested.sh")))
+	assert.Equal(t, "1 passed 0 failed 0 skipped 0 flaky", counts(shell("", check+"TESTS=nested.sh")))
 }
 
 func TestNextest(t *testing.T) {
@@ -99,7 +100,7 @@ func TestMinitest(t *testing.T) {
 		command: filesOf("rake test", "TEST=test/%s.rb"),
 		nothing: "ruby test/good.rb -n absent",
 		misuse:  "ruby test/good.rb --no-such-flag",
-		quits:   record.Incomplete,
+		quits:   record.CommandFailed,
 		place:   "test/bad.rb:2",
 		// The words that select a test are minitest's, and rake does not take them.
 		selectsInHook: true,
@@ -112,5 +113,75 @@ func TestMinitest(t *testing.T) {
 
 	r = w.behindMake(1, record.TestsFailed, "RUBYLIB=lib ruby test/bad.rb | tail -1")
 	assert.Equal(t, "1 passed 2 failed 0 skipped 0 flaky", counts(r))
-	w.behindMake(3, record.Incomplete, "RUBYLIB=lib ruby test/quits.rb")
+	w.behindMake(3, record.Incomplete, "RUBYLIB=lib ruby test/quits.rb || true")
+}
+
+func TestGotestsum(t *testing.T) {
+	w := suiteWorld(t, "gotestsum", "gotestsum", "make")
+	suite{
+		runner:  "go",
+		command: filesOf("gotestsum --format testname --", "-vet=off ./%s"),
+		nothing: "gotestsum -- -run absent ./good",
+		misuse:  "gotestsum --no-such-flag",
+		quits:   record.Incomplete,
+		place:   "a_test.go:2",
+		lacks:   []string{"needs", "retried"},
+	}.check(w)
+	r := w.behindMake(1, record.FlakyTests, "gotestsum --rerun-fails --packages ./retried")
+	assert.Equal(t, "0 passed 0 failed 0 skipped 1 flaky", counts(r))
+	assert.Equal(t, []string{"no disk"}, skipReasons(w.rerun(0, "", "-- gotestsum -- ./good")))
+	for _, recipe := range []string{
+		"gotestsum --format standard-verbose ./good ./bad || true",
+		"gotestsum ./good ./bad >/dev/null || true",
+		"gotestsum --jsonfile own.json --format standard-verbose ./good ./bad || true",
+		"gotestsum --jsonfile own.json ./good ./bad || true",
+		"gotestsum ./good; go test ./bad || true",
+	} {
+		assert.Equal(t, "3 passed 2 failed 1 skipped 0 flaky", counts(w.behindMake(1, record.TestsFailed, recipe)), recipe)
+	}
+}
+
+// ginkgoWorld has the manifest that .ci/needs/harnesses.sh makes, and Ginkgo compiled in Go's cache.
+func ginkgoWorld(t *testing.T) *world {
+	module := filepath.Join(testTools(), "ginkgo")
+	if _, err := os.Stat(module + "/go.sum"); err != nil {
+		lacking(t, "a module with Ginkgo under $FORNAX_TEST_TOOLS")
+	}
+	w := suiteWorld(t, "ginkgo", "ginkgo", "make", "git")
+	w.sh("cp '" + module + "'/go.* .; go test ./good")
+	return w
+}
+
+func TestGinkgo(t *testing.T) {
+	w := ginkgoWorld(t)
+	suite{
+		runner:  "ginkgo",
+		command: filesOf("ginkgo -v", "./%s"),
+		nothing: "ginkgo --focus absent ./good",
+		misuse:  "ginkgo --no-such-flag",
+		quits:   record.Incomplete,
+		place:   "bad/a_test.go:8",
+		lacks:   []string{"needs"},
+		// Flags go before the packages.
+		selectsInHook: true,
+	}.check(w)
+	assert.Equal(t, []string{"no disk"}, skipReasons(w.rerun(0, "", "-- ginkgo ./good")))
+	assert.Contains(t, w.rerun(3, record.Incomplete, "-- ginkgo ./focused").Message, "focused/a_test.go:8")
+	r := w.behindMake(1, record.TestsFailed, "ginkgo --keep-going ./good ./bad || true")
+	assert.Equal(t, "3 passed 2 failed 1 skipped 0 flaky", counts(r))
+	w.attempt(3, record.NoTests, "rerun", "--", "sh", "-c", "ginkgo --dry-run ./bad")
+}
+
+func TestGinkgoUnderGoTest(t *testing.T) {
+	w := ginkgoWorld(t)
+	r := w.behindMake(1, record.TestsFailed, "go test ./bad ./plain || true")
+	assert.Equal(t, "2 passed 2 failed 0 skipped 0 flaky", counts(r))
+	assert.Len(t, r.Tests.Cases, 4)
+	assert.Equal(t, "1 passed 2 failed 0 skipped 0 flaky", counts(w.rerun(1, record.TestsFailed, "--failed last")))
+	assert.Contains(t, w.rerun(3, record.Incomplete, "-- go test ./focused").Message, "a focus at focused/a_test.go:8")
+
+	w.withGit("save")
+	w.sh(`sed -i '/"twin"/s/.*/It("other", func() {})/; /--odd/d' bad/a_test.go`)
+	r = w.rerun(3, record.TestsLost, "--against HEAD -- go test ./bad")
+	assert.Len(t, r.Comparison.Lost, 2)
 }

@@ -27,6 +27,7 @@ type format struct {
 }
 
 var formats = []*format{
+	&gotestsumFormat, &ginkgoFormat,
 	&goFormat, &cargoFormat, &pytestFormat, &unittestFormat, &pythonFormat,
 	&npmFormat, &jestFormat, &vitestFormat, &mochaFormat, &nodeFormat,
 	&mavenFormat, &gradleFormat, &ctestFormat, &rspecFormat, &phpunitFormat,

@@ -69,6 +69,12 @@ var outputSeeds = []struct{ command, output string }{
 			"     Summary [ 1s] 1/2 tests run: 1 passed (1 flaky), 0 skipped\n",
 	},
 	{"rake test", "# Running:\n.F\n2 runs, 2 assertions, 1 failures, 0 errors, 0 skips\n"},
+	{
+		"ginkgo", ginkgoBanner + "S\n" + ginkgoRule + "\na [It] b\n/a.go:1\n• [FAILED] [0.1 seconds]\n" +
+			"  [FAILED] no\n  In [It] at: /a.go:2 @\n" + ginkgoRule + "\nFAIL! -- 1 Passed | 1 Failed | 0 Pending | " +
+			"0 Skipped\n--- FAIL: TestS (0.1s)\n[1] S - 1/2 specs •S SUCCESS! 1ms PASS | FOCUSED\n",
+	},
+	{"gotestsum", goFails + "DONE 2 tests, 1 failure in 1s\nDONE 2 runs, 3 tests, 1 skipped, 1 error in 1s\n"},
 	{"bats", "1..1\n" + markPrefix + "bats 2 test_a-2d f\nok 1 a # skip\n"},
 	{"prove", "t/a.t .. ok\nt/b.t ..\n1..1\nnot ok 1\n# no\nt/a.t (Wstat: 0 Tests: 1 Failed: 1)\nResult: FAIL\n"},
 	{"npx tape", "TAP version 13\n# Subtest: a\n    ok 1 - b\n      ---\n      type: 'suite'\n      ...\nok 1\n1..1\n"},

@@ -2,12 +2,14 @@ package results
 
 import "fornax-acquire-exec/internal/toolchain"
 
+var goStartPrefixes = []string{goEventStart, goRunLine, "--- FAIL: ", "ok  \t", "FAIL\t", "?   \t"}
+
 // The parser is in goevents.go, and in gotext.go for the output of `go test -v`.
 var goFormat = format{
 	name:          toolchain.Go,
 	alwaysReports: true,
 	newParser:     newGoParser,
-	startPrefixes: []string{goEventStart, goRunLine, "--- FAIL: ", "ok  \t", "FAIL\t", "?   \t"},
+	startPrefixes: goStartPrefixes,
 	collect:       judgeSilentPackages,
 	diagnostics: []diagnostic{
 		cannotFetch("go: downloading ", "dial tcp"),

@@ -41,6 +41,8 @@ type goParser struct {
 	namesTests bool
 	// silent is a package that was ok without saying PASS.
 	silent string
+	// counted has every result so far.
+	counted record.Counts
 }
 
 // A goPackage is one test binary that has not ended.
@@ -52,22 +54,29 @@ type goPackage struct {
 	// concluded is set once it has said PASS or FAIL.
 	concluded        bool
 	panicked, dumped bool
+	// specsFailed is set if a test failed that is counted as its specs.
+	specsFailed bool
 }
 
 type goCase struct {
+	name             string
 	output           *redact.Clip
 	paused, revealed bool
 	// hasSubtests and subtestRan tell a parent whose subtests were all skipped, which go calls a pass.
 	hasSubtests, subtestRan, subtestFailed bool
 	// saidPass tells a real pass from the one that go credits to a test that made the process exit 0.
 	saidPass bool
+	// ginkgo is set once the test has begun a suite, and partialLine is what that has yet to be given.
+	ginkgo      *ginkgoParser
+	partialLine string
 }
 
 type goResult struct {
-	name    string
-	status  record.Status
-	seconds *float64
-	failure *failure
+	name       string
+	status     record.Status
+	seconds    *float64
+	failure    *failure
+	skipReason string
 }
 
 type goEvent struct {
@@ -237,7 +246,7 @@ func (g *goParser) testEvent(e goEvent, isFraming bool) bool {
 
 func (g *goParser) startTest(p *goPackage, name string) {
 	if p.open[name] == nil && g.opened < maxRunning && len(name) < longName {
-		p.open[name] = &goCase{}
+		p.open[name] = &goCase{name: name}
 		g.opened++
 	}
 }
@@ -251,6 +260,7 @@ func (g *goParser) buffer(p *goPackage, c *goCase, output string) bool {
 		g.buffered++
 	}
 	appendTo(c.output, output)
+	g.readGinkgo(c, output)
 	return c.output != nil
 }
 
@@ -265,6 +275,9 @@ func (g *goParser) reveal(c *goCase) {
 }
 
 func (g *goParser) forget(c *goCase) {
+	if c.ginkgo != nil {
+		c.ginkgo.end()
+	}
 	if c.output != nil {
 		g.buffered--
 	}
@@ -292,6 +305,9 @@ func (g *goParser) endTest(p *goPackage, name string, s record.Status, seconds *
 		g.reveal(c)
 		result.failure = g.failure(c)
 	}
+	if s == record.CaseSkipped {
+		result.skipReason = g.skipReason(c)
+	}
 	for end := strings.LastIndex(name, "/"); end > 0; end = strings.LastIndex(name[:end], "/") {
 		if parent := p.open[name[:end]]; parent != nil {
 			parent.hasSubtests = true
@@ -300,6 +316,11 @@ func (g *goParser) endTest(p *goPackage, name string, s record.Status, seconds *
 		}
 	}
 	g.closeTest(p, name)
+	count(&g.counted, s, 1)
+	if c.isCountedAsSpecs(s) {
+		p.specsFailed = p.specsFailed || s == record.CaseFailed
+		return
+	}
 	if g.run.pending.Total() >= maxPending || g.endedBytes >= maxNameBytes {
 		g.run.addUnnamed(s, 1)
 		return
@@ -319,7 +340,7 @@ func (g *goParser) endPackage(key, name string, failed bool) {
 	}
 	g.abandonTests(p, prefix, failed)
 	isFailure := func(result goResult) bool { return result.status == record.CaseFailed }
-	if failed && !slices.ContainsFunc(p.ended, isFailure) {
+	if failed && !p.specsFailed && !slices.ContainsFunc(p.ended, isFailure) {
 		r.markIncomplete("the package " + name + " failed outside its tests")
 	}
 	if failed && p.panicked {
@@ -330,6 +351,7 @@ func (g *goParser) endPackage(key, name string, failed bool) {
 		g.endedBytes -= len(result.name)
 		count(&r.pending, result.status, -1)
 		r.add(id, result.status, result.seconds)
+		r.explainSkip(id, result.skipReason)
 		if result.failure != nil {
 			r.explain(id, *result.failure)
 		}
@@ -347,12 +369,14 @@ func (g *goParser) abandonTests(p *goPackage, prefix string, failed bool) {
 			g.closeTest(p, name)
 		case failed && p.open[name].paused:
 			g.endTest(p, name, record.CaseSkipped, nil)
+		case failed && p.open[name].isCountedAsSpecs(record.CaseFailed) && g.run.exitsForFocus:
+			g.endTest(p, name, record.CaseFailed, nil)
 		case failed && !p.dumped:
 			g.run.whyNotRun = "a test ended its process, so other tests did not run"
 			g.endTest(p, name, record.CaseFailed, nil)
 		default:
 			g.run.markIncomplete("the process exited in the middle of " + name)
-			if !p.open[name].paused {
+			if !p.open[name].paused && p.open[name].ginkgo == nil {
 				g.run.leftRunning(test{name: prefix + name})
 			}
 			g.reveal(p.open[name])
@@ -381,6 +405,19 @@ var (
 	goTestFrame  = pattern(`(?m)^\t(.*_test\.go:\d+)`)
 	testifyError = pattern(`(?s)\sError:\s+(.*?)\s+(?:Diff|Test):`)
 )
+
+// skipReason is the last thing that a test logged, as t.Skip does.
+func (g *goParser) skipReason(c *goCase) string {
+	if c.output == nil {
+		return ""
+	}
+	text, _ := c.output.Text()
+	logged := goLogLine().FindAllStringSubmatch(text, -1)
+	if logged == nil {
+		return ""
+	}
+	return g.run.mask(strings.TrimSpace(logged[len(logged)-1][2]))
+}
 
 // failure finds the panic in a test's output, or else the last thing that it logged.
 func (g *goParser) failure(c *goCase) *failure {

@@ -55,6 +55,9 @@ func (g *goParser) readText(l *line) lineMatch {
 		g.closeReported()
 		g.pkg("").concluded = true
 		isFraming = l.text == "PASS"
+	case !t.inTest() && gotestsumSummary().MatchString(l.text):
+		g.closeReported()
+		return unmatched
 	case len(g.pkg("").open) == 0:
 		return unmatched
 	default:

@@ -109,9 +109,7 @@ func (m *mesonParser) readOutput(text string) {
 func (m *mesonParser) readTest(text string) {
 	if start := mesonStart().FindStringSubmatch(text); start != nil {
 		m.nextTest(atoi(start[1]))
-		if len(m.running) < maxLeftRunning {
-			m.running[start[2]] = true
-		}
+		m.noteRunning(start[2])
 		return
 	}
 	if result := mesonResult().FindStringSubmatch(text); result != nil {
@@ -140,9 +138,18 @@ func (m *mesonParser) nextTest(planned int) {
 	}
 }
 
+func (m *mesonParser) noteRunning(name string) {
+	if len(m.running) < maxLeftRunning {
+		m.running[name] = true
+	}
+}
+
 func (m *mesonParser) add(id test, word string, seconds float64, how string) {
 	s := mesonStatuses[word]
-	if s == "" { // it was interrupted
+	// The summary counts a test as failed if it was stopped from outside, as at our timeout.
+	if word == "INTERRUPT" || word == "FAIL" && strings.HasSuffix(how, "signal 15 SIGTERM") {
+		m.noteRunning(id.name)
+		m.summary.Failed--
 		return
 	}
 	delete(m.running, id.name)
@@ -175,6 +182,7 @@ func (m *mesonParser) end() string {
 	m.closeFailure()
 	switch {
 	case m.summing:
+		m.summary.Failed = max(m.summary.Failed, 0)
 		m.run.reconcile(toolchain.Meson, m.listed, m.summary)
 		if m.summary.Total() < m.planned {
 			m.run.noteStoppedEarly(toolchain.Meson)

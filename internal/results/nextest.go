@@ -43,6 +43,8 @@ type nextestParser struct {
 	// last has the status of each test's last try.
 	last    map[digest]record.Status
 	running map[test]bool
+	// stopped counts the tests that were terminated, as at our timeout. The summary has them as failed.
+	stopped int
 
 	failed  test
 	word    string
@@ -85,6 +87,11 @@ func (n *nextestParser) readStatus(text string) bool {
 		if len(n.running) < maxLeftRunning {
 			n.running[id] = true
 		}
+		return true
+	case word == "SIGTERM" || word == "TERM":
+		n.run.leftRunning(id)
+		n.run.markIncomplete(id.name + " was stopped from outside")
+		n.stopped++
 		return true
 	case word == "SKIP":
 		s = record.CaseSkipped
@@ -133,6 +140,7 @@ func (n *nextestParser) readSummary(text string, stoppedEarly bool) {
 	for _, part := range nextestCount().FindAllStringSubmatch(nextestRemarks().ReplaceAllString(text, ""), -1) {
 		count(&summary, cmp.Or(totalsWords[part[2]], record.CaseFailed), atoi(part[1]))
 	}
+	summary.Failed = max(summary.Failed-n.stopped, 0)
 	n.run.reconcile(toolchain.Nextest, listed, summary)
 	n.run.retried = n.run.retried || strings.Contains(text, " flaky")
 	if stoppedEarly {

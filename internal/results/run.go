@@ -57,6 +57,8 @@ type findings struct {
 	// whyNotRun says that tests did not run because of a failure.
 	whyNotRun   string
 	buildFailed bool
+	// exitsForFocus is set if a runner fails the command for a focus, which is not the code's failure.
+	exitsForFocus bool
 	// retried is set if some test was retried, and it is not known which.
 	retried bool
 	// uncounted is set if tests ran that could not be counted.

@@ -33,7 +33,7 @@ func (r *Run) judge(end Ending) record.Result {
 		return record.Because(record.BuildFailed, "the code or its tests do not build or load")
 	case c.Flaky > 0:
 		return flaky(c)
-	case !exitedZero:
+	case !exitedZero && !r.exitsForFocus:
 		return record.Because(record.CommandFailed, "the command %s", howItEnded(end.Run))
 	case r.retried:
 		return record.Because(record.FlakyTests, "some tests passed only when the runner retried them")

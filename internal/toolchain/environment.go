@@ -17,6 +17,8 @@ type environment struct {
 	reports        string
 	offline        bool
 	selected       map[record.Runner][]string
+	argv           []string
+	usesGinkgo     bool
 }
 
 func newEnvironment(c Command, selected selection) *environment {
@@ -27,6 +29,8 @@ func newEnvironment(c Command, selected selection) *environment {
 		reports:        c.Reports,
 		offline:        c.Offline,
 		selected:       selected.byHook,
+		argv:           c.Argv,
+		usesGinkgo:     c.Scripts.Ginkgo,
 	}
 }
 

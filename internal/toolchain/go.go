@@ -19,6 +19,8 @@ var goRunner = runner{
 	flags:                  []string{"-json", "-count=1"},
 	hook:                   &hook{setEnv: setGoEnv, files: goSettings},
 	hookOnlyBehindWrappers: true,
+	hookFlags:              ginkgoExec,
+	innerHook:              &ginkgoHook,
 	dumpSignal:             syscall.SIGQUIT,
 	toolchain:              &goToolchain,
 	influentialEnv: []string{
@@ -78,11 +80,15 @@ var goToolchain = Toolchain{
 }
 
 func goPresets() []Preset {
+	return presetWithSteps("go", prepareGo, goTestWords().runnerRule("go-test", "go", "test"))
+}
+
+func goTestWords() allowedWords {
 	const (
 		directory  = `\.(/\.?[^./][^/]*)*(/|/\.\.\.)?`
 		importPath = `\w[\w.~-]*(/\w[\w.~-]*)*(/\.\.\.)?`
 	)
-	words := allowedWords{
+	return allowedWords{
 		flags: []string{
 			"-v", "-race", "-short", "-failfast", "-cover", "-json", "-trimpath", "-fullpath", "-benchmem",
 			"-run=.+", "-skip=.+", "-bench=.+", `-benchtime=[\w.]+`, `-count=[1-9]\d*`, "-p=" + number,
@@ -91,7 +97,6 @@ func goPresets() []Preset {
 		},
 		args: []string{directory, importPath},
 	}
-	return presetWithSteps("go", prepareGo, words.runnerRule("go-test", "go", "test"))
 }
 
 func goTest(argv []string) int {
@@ -134,12 +139,18 @@ func selectGo(tests []record.Case) []string {
 		if failsThroughSubtest {
 			continue
 		}
-		match := goTestName().FindStringSubmatch(string(c.Name))
+		name := string(c.Name)
+		if c.Selector != "" { // a spec of Ginkgo's, with the test that runs its suite
+			name = "." + string(c.Selector)
+		}
+		match := goTestName().FindStringSubmatch(name)
 		if match == nil {
 			return nil
 		}
 		levels := strings.Split(testname.Pattern(match[1]), "/")
-		alternatives = append(alternatives, "^"+strings.Join(levels, "$/^")+"$")
+		if alternative := "^" + strings.Join(levels, "$/^") + "$"; !slices.Contains(alternatives, alternative) {
+			alternatives = append(alternatives, alternative)
+		}
 	}
 	return []string{"-run=" + strings.Join(alternatives, "|")}
 }
@@ -149,6 +160,9 @@ func goFlags(env *environment) string {
 	flags := "-test.v=true -test.count=1"
 	for _, word := range env.selected[Go] {
 		flags += " -test." + strings.TrimPrefix(word, "-")
+	}
+	for _, word := range ginkgoExec(env) {
+		flags += ` "` + word + `"`
 	}
 	return flags
 }

@@ -12,13 +12,14 @@ var launchers = [][]string{
 	{"env"}, {"nice"}, {"npx"}, {"bunx"}, {"php"},
 	{"npm", "exec"}, {"pnpm", "exec"}, {"yarn", "exec"}, {"bundle", "exec"},
 	{"uv", "run"}, {"poetry", "run"}, {"pipenv", "run"}, {"pdm", "run"},
+	{"go", "run"}, {"go", "tool"},
 }
 
 // valuedFlags are the launchers' flags whose value is the next word.
 var valuedFlags = []string{
 	"-u", "--unset", "-C", "--chdir", "-n", "-d", "-c", "-p", "--package", "-w", "--workspace", "--filter",
 	"--with", "--with-editable", "--with-requirements", "--python", "--extra", "--group", "--only-group",
-	"--no-group", "--project", "--directory", "--env-file", "--index", "--gemfile",
+	"--no-group", "--project", "--directory", "--env-file", "--index", "--gemfile", "-modfile",
 }
 
 // An Invocation is what a command's words tell about the runners that it starts.
@@ -134,6 +135,9 @@ func (inv Invocation) hooks() []*hook {
 		mayStart := inv.wrapper != nil || r == inv.direct
 		if mayStart && r.staleGuard != nil && !slices.Contains(hooks, r.staleGuard) {
 			hooks = append(hooks, r.staleGuard)
+		}
+		if mayStart && r.innerHook != nil {
+			hooks = append(hooks, r.innerHook)
 		}
 	}
 	return hooks

@@ -22,6 +22,7 @@ const (
 	Bats     record.Runner = "bats"
 	Cargo    record.Runner = "cargo"
 	CTest    record.Runner = "ctest"
+	Ginkgo   record.Runner = "ginkgo"
 	Go       record.Runner = "go"
 	Gradle   record.Runner = "gradle"
 	Jest     record.Runner = "jest"
@@ -58,6 +59,8 @@ type runner struct {
 	hookOnlyBehindWrappers bool
 	// staleGuard keeps older code from answering. The command gets it whether or not it gets the hook.
 	staleGuard *hook
+	// innerHook is that of a runner which works inside this one.
+	innerHook *hook
 	// wrappers lists the programs that may start any runner.
 	wrappers   []string
 	dumpSignal syscall.Signal
@@ -88,7 +91,7 @@ var runners = []*runner{
 	&goRunner, &cargoRunner, &pytestRunner, &unittestRunner, &pythonWrappers,
 	&npmWrappers, &jestRunner, &vitestRunner, &mochaRunner, &nodeRunner,
 	&mavenRunner, &gradleRunner, &ctestRunner, &rspecRunner, &phpunitRunner,
-	&mesonRunner, &automakeRunner, &nextestRunner, &minitestRunner,
+	&mesonRunner, &automakeRunner, &nextestRunner, &minitestRunner, &ginkgoRunner, &gotestsumWrapper,
 	&batsRunner, &tapRunner, &makeWrapper, &shellWrappers,
 	&taskRunners,
 }

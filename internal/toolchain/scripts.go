@@ -24,13 +24,18 @@ type Scripts struct {
 	Defaults []string `json:"defaults,omitempty"`
 	// Gradle is set if the working directory has a Gradle build, or the scripts name Gradle.
 	Gradle bool `json:"gradle,omitempty"`
+	// Ginkgo is set if the working directory is in a Go module that requires Ginkgo.
+	Ginkgo bool `json:"ginkgo,omitempty"`
 }
 
 // ReadScripts searches a wrapper's words, the files that they name, its makefile and what that includes.
 // files is the untrusted checkout from its top, and dir the working directory in it. What cannot be read says
-// nothing, and for a command that is no wrapper nothing is read.
+// nothing, and for a command that is neither a wrapper nor go test nothing is read.
 func ReadScripts(argv []string, files fs.FS, dir string) Scripts {
 	inv := Recognise(argv)
+	if inv.direct == &goRunner {
+		return Scripts{Ginkgo: usesGinkgo(files, dir)}
+	}
 	if !inv.IsWrapper() {
 		return Scripts{}
 	}
@@ -40,6 +45,7 @@ func ReadScripts(argv []string, files fs.FS, dir string) Scripts {
 		return err == nil
 	}
 	scripts := Scripts{Gradle: strings.Contains(text, "gradle") || slices.ContainsFunc(GradleBuildFiles, exists)}
+	scripts.Ginkgo = usesGinkgo(files, dir)
 
 	// The hooks add the most variables when none is set and there is no network.
 	env := newEnvironment(Command{Offline: true}, selection{})
