@@ -110,6 +110,7 @@ func TestMinitest(t *testing.T) {
 	assert.Equal(t, []string{"no disk"}, skipReasons(r))
 	assert.Len(t, w.rerun(0, "", "-- rake test TEST=test/reporters.rb").Tests.Cases, 3)
 	assert.Contains(t, w.rerun(3, record.Incomplete, "-- rake test TEST=test/focused.rb").Message, "test_this")
+	w.behindMake(3, record.Incomplete, "ruby test/plugin.rb || true")
 
 	r = w.behindMake(1, record.TestsFailed, "RUBYLIB=lib ruby test/bad.rb | tail -1")
 	assert.Equal(t, "1 passed 2 failed 0 skipped 0 flaky", counts(r))

@@ -15,7 +15,7 @@ var automakeFormat = format{
 	newParser: func(r *Run) parser { return &automakeParser{run: r, names: nameCounts{}} },
 	startPrefixes: []string{
 		"make", "gmake", "/usr/bin/make", "PASS: ", "FAIL: ", "SKIP: ", "XFAIL: ", "XPASS: ", "ERROR: ",
-		automakeSummary, automakeTotal,
+		automakeSummary, automakeTotal, "# FAIL: ", "# XPASS: ", "# ERROR: ",
 	},
 	collect: collectAutomake,
 }
@@ -29,7 +29,8 @@ var (
 	automakeOpening = pattern(`^\S*make +check-TESTS\b`)
 	automakeResult  = pattern(`^(PASS|FAIL|SKIP|XFAIL|XPASS|ERROR): (\S+)(?: \d+(?: -)?( .*?)|( .*?))??` +
 		`(?: # (?:SKIP|TODO) ?(.*))?$`)
-	automakeCount = pattern(`^# (PASS|FAIL|SKIP|XFAIL|XPASS|ERROR): +(\d{1,9})$`)
+	automakeCount    = pattern(`^# (PASS|FAIL|SKIP|XFAIL|XPASS|ERROR): +(\d{1,9})$`)
+	automakeFailures = pattern(`^# (FAIL|XPASS|ERROR): +[1-9]\d*$`)
 	// automakeSerialSummary is that of the option serial-tests, which counts the tests that were not skipped.
 	automakeSerialSummary = pattern(`^(?:All |(\d{1,9}) of )?(\d{1,9}) tests? ` +
 		`(?:passed|failed|behaved as expected|did not behave as expected)(?: \(.*\))?$`)
@@ -105,6 +106,8 @@ func (a *automakeParser) readFraming(text string) bool {
 		a.quoting = a.summary == nil
 	case a.summary != nil:
 		return a.readCount(text)
+	case automakeFailures().MatchString(text): // the summary's start may be cut off
+		a.run.toolFailure = "automake says that a test failed"
 	default:
 		return a.readSerialSummary(text)
 	}

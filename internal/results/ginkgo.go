@@ -12,7 +12,7 @@ var ginkgoFormat = format{
 	name:      toolchain.Ginkgo,
 	newParser: func(r *Run) parser { return &ginkgoParser{run: r} },
 	startPrefixes: append(startingWithDigit("["),
-		ginkgoBanner, ginkgoCompileError, ginkgoFocusWarning, ginkgoFailed),
+		ginkgoBanner, ginkgoCompileError, ginkgoFocusWarning, ginkgoFailed, "FAIL! ", "SUCCESS! "),
 	diagnostics: []diagnostic{
 		usageError("Conflicting reporter verbosity settings"),
 		usageError("ginkgo run failed", "flag provided but not defined"),
@@ -68,10 +68,10 @@ func (g *ginkgoParser) read(l *line) lineMatch {
 	if opensGinkgoSuite(text) {
 		text = g.open(text)
 	}
-	if !g.inside {
+	summary := ginkgoSummary().FindStringSubmatch(text)
+	if !g.inside && summary == nil {
 		return g.readBetween(text)
 	}
-	summary := ginkgoSummary().FindStringSubmatch(text)
 	switch {
 	case summary != nil:
 		g.run.retried = g.run.retried || atoi(summary[3]) > 0
@@ -190,6 +190,7 @@ func (g *ginkgoParser) close(summary record.Counts) {
 	}
 	g.run.reconcile(toolchain.Ginkgo, g.listed, summary)
 	g.explainsFailure = g.explainsFailure || summary.Failed > 0
+	g.listed = record.Counts{}
 	g.inside = false
 }
 

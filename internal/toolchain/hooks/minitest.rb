@@ -12,7 +12,7 @@ module FornaxMinitest
       require 'json' # not earlier, when Bundler may have yet to choose its version
       @id = "#{Process.pid}-#{Time.now.to_f}"
       @journal = File.open(File.join(REPORTS, 'journal'), 'a')
-      @tried = {}
+      @tried = {} # whether the last try of each test went well
       @running = {}
       note('begin', runner: 'minitest')
     end
@@ -62,13 +62,14 @@ module FornaxMinitest
       result = yield
       note('result', id.merge(outcome(test, id[:suite]), seconds: test.time, again: @tried.key?(key)))
       @running.delete(key)
-      @tried[key] = true
+      @tried[key] = test.passed? || test.skipped?
       result
     end
 
-    # minitest returns as usual after an Interrupt.
-    def finish
-      note('end') if @running.empty?
+    # minitest returns as usual after an Interrupt, and a plugin may report a failure that is no test's.
+    def finish(passed: true)
+      unexplained = !passed && !@tried.empty? && @tried.values.all?
+      note('end') if @running.empty? && !unexplained
     end
   end
 
@@ -80,7 +81,7 @@ module FornaxMinitest
       session = FornaxMinitest.start
       session.mark('begin')
       begin
-        super.tap { session.finish }
+        super.tap { |passed| session.finish(passed: passed) }
       ensure
         session.mark('end')
       end
@@ -142,9 +143,10 @@ module FornaxMinitest
 
     # The plugin minitest-focus keeps the focused tests' names.
     def note_focus
-      return unless Minitest::Test.respond_to?(:filtered_names) && Minitest::Test.filtered_names.any?
+      return unless Minitest::Test.class_variable_defined?(:@@filtered_names)
 
-      @session.note('focus', place: @session.clip(Minitest::Test.filtered_names.first))
+      focused = Minitest::Test.class_variable_get(:@@filtered_names).first
+      @session.note('focus', place: @session.clip(focused)) if focused
     end
 
     def narrow
