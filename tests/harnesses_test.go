@@ -103,7 +103,7 @@ func TestMinitest(t *testing.T) {
 		quits:   record.CommandFailed,
 		place:   "test/bad.rb:2",
 		// The words that select a test are minitest's, and rake does not take them.
-		selectsInHook: true,
+		noRerunArgs: true,
 	}.check(w)
 	r := w.rerun(0, "", "-- bundle exec rake test TEST=test/good.rb")
 	assert.Len(t, r.Tests.Cases, 3)
@@ -138,7 +138,8 @@ func TestGotestsum(t *testing.T) {
 		"gotestsum --jsonfile own.json ./good ./bad || true",
 		"gotestsum ./good; go test ./bad || true",
 	} {
-		assert.Equal(t, "3 passed 2 failed 1 skipped 0 flaky", counts(w.behindMake(1, record.TestsFailed, recipe)), recipe)
+		r := w.behindMake(1, record.TestsFailed, recipe)
+		assert.Equal(t, "3 passed 2 failed 1 skipped 0 flaky", counts(r), recipe)
 	}
 }
 
@@ -164,7 +165,7 @@ func TestGinkgo(t *testing.T) {
 		place:   "bad/a_test.go:8",
 		lacks:   []string{"needs"},
 		// Flags go before the packages.
-		selectsInHook: true,
+		noRerunArgs: true,
 	}.check(w)
 	assert.Equal(t, []string{"no disk"}, skipReasons(w.rerun(0, "", "-- ginkgo ./good")))
 	assert.Contains(t, w.rerun(3, record.Incomplete, "-- ginkgo ./focused").Message, "focused/a_test.go:8")

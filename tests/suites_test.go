@@ -85,8 +85,8 @@ type suite struct {
 	place string
 	// lacks lists the cases that the project does not have.
 	lacks []string
-	// selectsInHook is set if the command is a wrapper, which does not take the words that select a test.
-	selectsInHook bool
+	// noRerunArgs is set if the words that select a test cannot be typed at the end of the command.
+	noRerunArgs bool
 }
 
 func filesOf(program, format string) func(...string) string {
@@ -149,7 +149,7 @@ func (s suite) checkPassAndFailure(w *world) {
 
 	again := w.rerun(1, record.TestsFailed, "--failed last")
 	assert.Regexp(w, `^0 passed 2 failed`, counts(again))
-	if s.selectsInHook {
+	if s.noRerunArgs {
 		return
 	}
 	for _, c := range r.Tests.Cases[:2] {

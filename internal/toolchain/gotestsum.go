@@ -10,8 +10,10 @@ const GotestsumEvents = "gotestsum.json"
 
 // gotestsumWrapper starts go test, which gets its flags as behind any wrapper.
 var gotestsumWrapper = runner{
-	wrappers:   []string{"gotestsum"},
-	hook:       &hook{setEnv: func(env *environment) { env.setDefault("GOTESTSUM_JSONFILE", env.path(GotestsumEvents)) }},
+	wrappers: []string{"gotestsum"},
+	hook: &hook{setEnv: func(env *environment) {
+		env.setDefault("GOTESTSUM_JSONFILE", env.path(GotestsumEvents))
+	}},
 	dumpSignal: syscall.SIGQUIT,
 
 	presets: func() []Preset {

@@ -38,10 +38,14 @@ module FornaxMinitest
       { suite: file && File.expand_path(file), name: clip(name), selector: clip("#{test.class}##{test.name}") }
     end
 
+    def describe(error)
+      clip(error.is_a?(Minitest::Assertion) ? error.message : "#{error.class}: #{error.message}")
+    end
+
     def explain(error, file = nil)
       frames = error.backtrace.to_a.grep_v(%r{/(gems|minitest|rubygems)/|minitest\.rb})
       frame = frames.find { |line| File.expand_path(line[/\A[^:]*/]) == file }
-      message = clip(error.is_a?(Minitest::Assertion) ? error.message : "#{error.class}: #{error.message}")
+      message = describe(error)
       text = [message, *frames.first(10)].join("\n")
       { status: 'failed', message: message, text: clip(text), place: frame.to_s[/\A.*?:\d+/] }
     end
@@ -132,7 +136,7 @@ module FornaxMinitest
 
       @watching = true
       at_exit do
-        error = $!
+        error = $! # rubocop:disable Style/SpecialGlobalVars
         next if @session || !(error.is_a?(ScriptError) || error.is_a?(StandardError))
 
         session = Session.new
