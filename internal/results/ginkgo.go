@@ -52,6 +52,8 @@ type ginkgoSuite struct {
 	listed               record.Counts
 	names                nameCounts
 	block                ginkgoBlock
+	// stopped counts the specs that were interrupted, as at our timeout. The summary has them as failed.
+	stopped int
 	// firstPlace is that of the first spec that passed.
 	firstPlace string
 	// explainsFailure is set if the Go test that runs the suite fails for a reason that is counted already.
@@ -80,7 +82,7 @@ func (g *ginkgoParser) read(l *line) lineMatch {
 	case ginkgoSuccinctSuccess().MatchString(text + " "):
 		passed := min(g.listed.Passed+g.dots+strings.Count(text, "•"), g.willRun)
 		g.close(record.Counts{Passed: passed, Skipped: g.specs - passed})
-	case strings.HasSuffix(text, ginkgoRule) && !strings.HasSuffix(text, "-"+ginkgoRule):
+	case text == ginkgoRule:
 		g.closeBlock()
 	default:
 		g.block.read(g.run, text)
@@ -140,6 +142,12 @@ func (g *ginkgoParser) closeBlock() {
 		return
 	}
 	id := g.names.next(b.identity())
+	if b.word == "INTERRUPTED" {
+		g.run.leftRunning(id)
+		g.run.markIncomplete(id.name + " was stopped from outside")
+		g.stopped++
+		return
+	}
 	if !b.isSuiteNode {
 		count(&g.listed, s, 1)
 	}
@@ -188,6 +196,7 @@ func (g *ginkgoParser) close(summary record.Counts) {
 		summary.Skipped += summary.Passed - g.listed.Passed
 		summary.Passed = g.listed.Passed
 	}
+	summary.Failed = max(summary.Failed-g.stopped, 0)
 	g.run.reconcile(toolchain.Ginkgo, g.listed, summary)
 	g.explainsFailure = g.explainsFailure || summary.Failed > 0
 	g.listed = record.Counts{}
