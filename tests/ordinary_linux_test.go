@@ -211,11 +211,15 @@ func TestGoModVerifyIsNoFailure(t *testing.T) {
 	w := parallelWorld(t)
 	w.host = "docker"
 	w.needTier(record.Landlock)
-	own, err := os.Getwd()
-	require.NoError(t, err)
-	// It requires one of our own dependencies, which the module cache has.
-	w.sh(fmt.Sprintf(`ours=%q; cp "$ours/go.sum" .; grep '^go ' "$ours/go.mod" > go.mod; echo module app >> go.mod
-		echo require $(grep -o 'golang.org/x/sys v[0-9.]*' "$ours/go.mod") >> go.mod`, own+"/.."))
+	w.env = append(w.env, "GOCACHE=", "GOMODCACHE=")
+	w.write("go.mod", "module app\ngo 1.21\nrequire example.test/lib v1.0.0\n")
+	w.write(w.top+"/example.test/lib@v1.0.0/go.mod", "module example.test/lib\n")
+	versions := w.top + "/proxy/example.test/lib/@v/"
+	w.write(versions+"v1.0.0.mod", "module example.test/lib\n")
+	w.write(versions+"v1.0.0.info", `{"Version": "v1.0.0"}`)
+	w.sh(fmt.Sprintf(`(cd %[1]s; python3 -c 'import sys, zipfile; zipfile.ZipFile(sys.argv[1], "w").write(sys.argv[2])' \
+		%[2]sv1.0.0.zip example.test/lib@v1.0.0/go.mod)
+		GOPROXY=file://%[1]s/proxy GOSUMDB=off go mod download example.test/lib`, w.top, versions))
 	const verify = "GOPROXY=off go mod verify"
 	w.configure(shellRule)
 	w.passes(verify)

@@ -40,7 +40,7 @@ var shortfalls = []shortfall{
 	{
 		applies: isLandlock,
 		says:    saying(`(?s)Required (?:unplugged )?package missing from disk.*/berry/cache/`),
-		cause:   "Yarn's .pnp.cjs names its cache by a relative path, which leads nowhere from the landlock tier's copy",
+		cause:   "Yarn's .pnp.cjs names its cache by a relative path, which is wrong in the landlock tier's copy",
 		advice:  "set enableGlobalCache: false in .yarnrc.yml and install again, or " + useFullTier,
 	},
 	{
