@@ -166,7 +166,7 @@ const installScript = `"postinstall": "echo built$npm_config_proxy$HTTP_PROXY >>
 func nodeClone(r *registry) (files registryFiles, lock string) {
 	url, integrity := r.addNpmPackage("dep", installScript, registryFiles{"index.js": "module.exports = 1"})
 	files = registryFiles{
-		"package.json": `{"name": "m", "dependencies": {"dep": "1.0.0"},
+		"package.json": `{"name": "m", "dependencies": {"dep": "1.0.0"}, "allowScripts": {"dep": true},
 			"scripts": {"test": "node --test", "prepare": "echo built$HTTP_PROXY > built"}}`,
 		"m.test.js": `const assert = require("assert"), fs = require("fs"), path = require("path");
 			const dir = path.dirname(require.resolve("dep"));
@@ -175,6 +175,8 @@ func nodeClone(r *registry) (files registryFiles, lock string) {
 				assert.equal(fs.readFileSync("built", "utf8"), "built\n");
 			});`,
 		".npmrc": "registry=" + r.url + "\nupdate-notifier=false\nonly-built-dependencies[]=dep\n",
+		// Each manager and version has its own way to allow an install script.
+		"pnpm-workspace.yaml": "allowBuilds: {dep: true}\nupdateNotifier: false\n",
 	}
 	return files, fmt.Sprintf(`{"name": "m", "lockfileVersion": 3, "packages": {
 		"": {"name": "m", "dependencies": {"dep": "1.0.0"}},

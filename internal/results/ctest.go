@@ -19,6 +19,7 @@ var ctestFormat = format{
 		usageError("Failed to change working directory to "),
 		usageError("CMake Error: Unknown argument"),
 		foundNoTests(ctestFoundNone),
+		foundNoTests(ctestUnconfigured),
 	},
 }
 

@@ -14,6 +14,8 @@ var npmFormat = format{
 		cannotFetch("npm ", "code ENOTCACHED"),
 		cannotFetch("npx canceled due to missing packages"),
 		cannotFetch("but node_modules missing"),
+		cannotFetch("ERR_PNPM_UNSUPPORTED_ENGINE"),
+		cannotFetch("ERR_PNPM_BAD_PM_VERSION"),
 		cannotFetch("Couldn't find the node_modules state file"),
 		usageError("Missing script: "),
 		usageError(`error toolchain.Command "`, `" not found.`),

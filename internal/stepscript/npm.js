@@ -41,10 +41,12 @@ const lock = JSON.parse(fs.readFileSync("package-lock.json", "utf8").trim());
 const entries = Object.entries(lock.packages || {});
 const specs = [...new Set(entries.map(([path, entry]) => specOf(path, entry)).filter(Boolean))];
 const flags = ["--git=false", "--prefer-offline", "--fetch-retries=0", "--no-update-notifier", ...registryFlags()];
+// npm 12 takes a tarball's URL only if told to. A version that lacks the setting may refuse it as a flag.
+const env = { ...process.env, npm_config_allow_remote: "all" };
 
 for (let at = 0; at < specs.length; at += batch) {
   const words = ["cache", "add", ...flags, "--prefix", os.homedir(), ...specs.slice(at, at + batch)];
-  if (spawnSync("npm", words, { cwd: os.homedir(), stdio: "inherit" }).status !== 0) {
+  if (spawnSync("npm", words, { cwd: os.homedir(), env, stdio: "inherit" }).status !== 0) {
     process.exit(1);
   }
 }

@@ -252,7 +252,9 @@ def uv(*words: str) -> None:
     os.environ.setdefault("UV_HTTP_RETRIES", "1")
     if "PIP_INDEX_URL" in os.environ:
         os.environ.setdefault("UV_DEFAULT_INDEX", os.environ["PIP_INDEX_URL"])
-    run("uv", "--no-config", "--no-python-downloads", "--native-tls", *words)
+    os.environ.setdefault("UV_SYSTEM_CERTS", "1")
+    os.environ.setdefault("UV_NATIVE_TLS", "1")  # its older name
+    run("uv", "--no-config", "--no-python-downloads", *words)
 
 
 def listed(name: str, lines: Iterable[str]) -> str:

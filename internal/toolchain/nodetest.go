@@ -24,6 +24,6 @@ var nodeRunner = runner{
 			},
 			args: []string{`\./?`, localPath},
 		}
-		return presetWithSteps("node", prepareNpm, words.runnerRule("node-test", "node", "--test"))
+		return presetWithSteps("node", prepareNodeRunner, words.runnerRule("node-test", "node", "--test"))
 	},
 }

@@ -56,7 +56,11 @@ var nodeToolchain = Toolchain{
 		{Name: "npm", Path: "$npm_config_cache/_cacache", Rebuildable: true, Sealed: []string{"content-v2/*/*/*/*"}},
 		{Name: "npx", Path: "$npm_config_cache/_npx", Rebuildable: true},
 	},
-	Variables: []string{"npm_config_registry", "NPM_CONFIG_REGISTRY"},
+	Variables: []string{
+		"npm_config_registry", "NPM_CONFIG_REGISTRY",
+		"pnpm_config_registry", "PNPM_CONFIG_REGISTRY", // since pnpm 11
+		"YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY",
+	},
 }
 
 // nodeHook is one script for jest, vitest, mocha and node's own runner.
@@ -106,7 +110,7 @@ func npmPresets() []Preset {
 
 // nodeRules admit a runner from npm, in the ways that it is started.
 func nodeRules(name string, words allowedWords) []Preset {
-	return presetWithSteps(name, prepareNpm,
+	return presetWithSteps(name, prepareNodeRunner,
 		words.runnerRule("npx-"+name, "npx", name),
 		words.runnerRule("pnpm-exec-"+name, "pnpm", "exec", name),
 		words.runnerRule("yarn-"+name, "yarn", name),
@@ -133,6 +137,29 @@ func ownBuild(manager string) Step {
 }
 
 func npmRebuild() []string { return []string{"npm", "rebuild", "--no-update-notifier"} }
+
+// prepareNodeRunner installs with the manager that starts the runner. If none does, it is pnpm beside pnpm's lockfile,
+// which npm cannot read, and otherwise npm.
+func prepareNodeRunner(program string) Preparation {
+	switch program {
+	case "pnpm":
+		return preparePnpm(program)
+	case "yarn":
+		return prepareYarn(program)
+	}
+	const pnpmLock = ".../pnpm-lock.yaml"
+	var steps []Step
+	for _, step := range prepareNpm(program).Steps {
+		step.Unless = append(step.Unless, pnpmLock)
+		steps = append(steps, step)
+	}
+	for _, step := range preparePnpm(program).Steps {
+		step.When = []string{pnpmLock}
+		step.Mentions = nil
+		steps = append(steps, step)
+	}
+	return Preparation{Steps: steps}
+}
 
 func prepareNpm(string) Preparation {
 	return Preparation{Steps: []Step{

@@ -124,7 +124,11 @@ func preparePython(program string, tools ...string) Preparation {
 }
 
 func prepareUv(string) Preparation {
-	online := map[string]string{"UV_OFFLINE": "0"}
+	online := map[string]string{
+		"UV_OFFLINE":      "0",
+		"UV_SYSTEM_CERTS": "1",
+		"UV_NATIVE_TLS":   "1", // its older name, of which uv warns only when it stands alone
+	}
 	lock := []string{".../uv.lock"}
 	// uv would run a virtualenv's python to learn its version.
 	ownVirtualenv := []string{".../.venv"}
@@ -138,9 +142,7 @@ func prepareUv(string) Preparation {
 	steps := []Step{
 		backend,
 		{
-			Argv: []string{
-				"uv", "sync", "--frozen", "--no-build", "--no-install-workspace", "--no-config", "--native-tls",
-			},
+			Argv:     []string{"uv", "sync", "--frozen", "--no-build", "--no-install-workspace", "--no-config"},
 			Env:      online,
 			When:     lock,
 			Unless:   ownVirtualenv,

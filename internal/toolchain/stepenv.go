@@ -70,9 +70,10 @@ func StepVariables(argv []string) map[string]string {
 }
 
 // OfflineVariables are those for a step or a command that lacks the whole network. No step downloads the
-// pnpm that a checkout asks for, so the host's must do.
-func OfflineVariables(argv []string) map[string]string {
-	if program(argv) != "pnpm" {
+// pnpm that a checkout asks for, so the host's must do. In a tree that names pnpm, any wrapper may start it.
+// Other trees are spared the variables, since npm warns of one.
+func OfflineVariables(argv []string, treeNamesPnpm bool) map[string]string {
+	if program(argv) != "pnpm" && !treeNamesPnpm {
 		return nil
 	}
 	return map[string]string{

@@ -56,7 +56,7 @@ func locationVariables() []string {
 }
 
 // withOurVariables adds all that we set for a step or a command, other than the runners' hooks.
-func (t Terms) withOurVariables(launch Launch, facts Facts) Launch {
+func (t Terms) withOurVariables(launch Launch, facts Facts, tree TreeFacts) Launch {
 	launch = launch.clone()
 	env := launch.Env
 	env["FORNAX_ACQUIRE_EXEC"] = "1"
@@ -76,7 +76,7 @@ func (t Terms) withOurVariables(launch Launch, facts Facts) Launch {
 		addDefaults(env, environ.Env{"MISE_TRUSTED_CONFIG_PATHS": strings.Join(facts.TrustedByMise, ":")})
 	}
 	if !launch.Network {
-		addDefaults(env, toolchain.OfflineVariables(launch.Argv))
+		addDefaults(env, toolchain.OfflineVariables(launch.Argv, tree.NamesPnpm))
 	}
 	return launch
 }

@@ -45,6 +45,8 @@ type TreeFacts struct {
 	// Steps are the indexes in Terms.Prepare of those that it needs.
 	Steps   []int
 	Scripts toolchain.Scripts
+	// NamesPnpm is set if its package.json may ask for a version of pnpm.
+	NamesPnpm bool
 }
 
 // A Variant is exactly what is started for a tree.
@@ -89,14 +91,14 @@ func (t Terms) variant(facts Facts, tree TreeFacts) (Variant, error) {
 	var variant Variant
 	for i, step := range t.Prepare {
 		if slices.Contains(tree.Steps, i) {
-			variant.Prepare = append(variant.Prepare, t.withOurVariables(step, facts))
+			variant.Prepare = append(variant.Prepare, t.withOurVariables(step, facts, tree))
 		}
 	}
 	instrumented, err := toolchain.Instrument(t.toolchainCommand(tree, reportsPlaceholder))
 	if err != nil {
 		return Variant{}, err
 	}
-	variant.Command = t.withOurVariables(t.Command, facts)
+	variant.Command = t.withOurVariables(t.Command, facts, tree)
 	variant.Command.Argv = instrumented.Argv
 	variant.Command.HookEnv = instrumented.Env
 	variant.Command.DumpSignal = instrumented.DumpSignal

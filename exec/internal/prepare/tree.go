@@ -35,6 +35,11 @@ func (t Tree) Needs(step grants.Step) bool {
 	return len(step.When) == 0 || slices.ContainsFunc(t.expand(step.When...), counts)
 }
 
+// NamesPnpm reports whether a package.json at or above the working directory may ask for a version of pnpm.
+func (t Tree) NamesPnpm() bool {
+	return t.Needs(grants.Step{When: []string{grants.Upward + "package.json"}, Mentions: []string{`"pnpm@`, `"pnpm"`}})
+}
+
 // WarmInputs stands for what the warm steps' work depends on: their words, the files of their
 // conditions, and the hash of the command's program, which is the toolchain.
 func (t Tree) WarmInputs(steps []grants.Step, command []string, program record.Digest) record.Digest {

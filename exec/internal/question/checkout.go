@@ -112,7 +112,10 @@ func (c *Checkout) RunsWorktree() bool { return c.runsWorktree }
 func (c *Checkout) examine(files fs.FS) Needs {
 	dir := c.Terms.Place.Relative()
 	tree := prepare.Tree{Files: files, Dir: dir}
-	facts := gate.TreeFacts{Scripts: toolchain.ReadScripts(c.Terms.Command.Argv, files, dir)}
+	facts := gate.TreeFacts{
+		Scripts:   toolchain.ReadScripts(c.Terms.Command.Argv, files, dir),
+		NamesPnpm: tree.NamesPnpm(),
+	}
 	var needs Needs
 	for i, launch := range c.Terms.Prepare {
 		step := launch.Step

@@ -21,6 +21,9 @@ type Commits struct {
 	Carried []string
 	Lister  *committree.Lister
 
+	// ofWorkspaces are the node_modules that come with a carried one, to each commit that has their workspace.
+	ofWorkspaces []string
+
 	checkout *Checkout
 	dir      committree.Dir
 	written  *committree.Listing
@@ -33,7 +36,9 @@ func (c *Checkout) Commits(ctx context.Context, revision string, carry []string)
 	if err != nil {
 		return nil, err
 	}
-	c.carried = carried
+	ofWorkspaces := installed.OfWorkspaces(c.worktree(), carried)
+	ofWorkspaces = committree.CarriedBeside(c.Terms.Place.Checkout, carried, ofWorkspaces)
+	c.carried = slices.Concat(carried, ofWorkspaces)
 	c.Progress("reading the commits")
 	c.repository, err = openRepository(ctx, c.git, c.scratch)
 	if err != nil {
@@ -42,11 +47,12 @@ func (c *Checkout) Commits(ctx context.Context, revision string, carry []string)
 	lister := committree.New(c.repository)
 	lister.Branch = c.repository.BranchFor(ctx, revision)
 	return &Commits{
-		Repository: c.repository,
-		Carried:    carried,
-		checkout:   c,
-		Lister:     lister,
-		dir:        committree.Dir{Path: c.scratch.Path + "/commit"},
+		Repository:   c.repository,
+		Carried:      carried,
+		ofWorkspaces: ofWorkspaces,
+		checkout:     c,
+		Lister:       lister,
+		dir:          committree.Dir{Path: c.scratch.Path + "/commit"},
 	}, nil
 }
 
@@ -104,14 +110,31 @@ func (c *Commits) Examine(files fs.FS) Needs {
 
 // Subject describes a commit with the carried paths.
 func (c *Commits) Subject(ctx context.Context, commit git.Commit) *record.Subject {
-	return subject.OfCommit(ctx, c.Repository, commit, c.Carried)
+	carried := c.checkout.carried
+	if len(c.ofWorkspaces) > 0 {
+		if listing, err := c.Lister.List(ctx, commit.Hash); err == nil { // or else it cannot run
+			carried = c.CarriedInto(listing)
+		}
+	}
+	return subject.OfCommit(ctx, c.Repository, commit, carried)
+}
+
+// CarriedInto lists all that a commit takes from the working tree.
+func (c *Commits) CarriedInto(listing *committree.Listing) []string {
+	carried := slices.Clone(c.Carried)
+	for _, dir := range c.ofWorkspaces {
+		if listing.HasRoomFor(dir) {
+			carried = append(carried, dir)
+		}
+	}
+	return carried
 }
 
 // Workspace makes nothing on disk yet. Only one workspace of the Commits may be at work at a time.
 func (c *Commits) Workspace(s *Session, listing *committree.Listing, needs Needs) *Workspace {
 	w := s.Worktree(needs)
 	w.dirs.Source = c.dir.Path
-	w.dirs.Carried = slices.Concat(c.Carried, c.Lister.Borrowed())
+	w.dirs.Carried = slices.Concat(c.CarriedInto(listing), c.Lister.Borrowed())
 	w.writeOut = func(ctx context.Context) error {
 		if c.written == listing {
 			return nil

@@ -2,7 +2,6 @@ package installed
 
 import (
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -12,9 +11,6 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 )
-
-// maxWorkspaces is the most patterns of workspaces, and the most workspaces, of one package.json.
-const maxWorkspaces = 2000
 
 // nodeModules is the node_modules in dir, as npm, pnpm or Yarn lay it out.
 type nodeModules struct {
@@ -72,38 +68,6 @@ func (n nodeModules) manifest(tree fs.FS) (manifest, error) {
 
 // isOfTheTree matches the range of a dependency whose files are the side's own.
 var isOfTheTree = regexp.MustCompile(`^(workspace:|file:|link:|portal:|\.)`)
-
-// manifestFiles has the workspaces too, whose dependencies npm and Yarn install at the top.
-func (n nodeModules) manifestFiles(tree fs.FS) ([]string, error) {
-	files := []string{path.Join(n.dir, "package.json")}
-	var top packageJSON
-	if err := decode(tree, files[0], json.Unmarshal, &top); err != nil {
-		return nil, err
-	}
-	var workspaces struct{ Packages []string }
-	if json.Unmarshal(top.Workspaces, &workspaces.Packages) != nil {
-		_ = json.Unmarshal(top.Workspaces, &workspaces) // any other shape names none
-	}
-	var excluded []string
-	for _, pattern := range workspaces.Packages {
-		pattern, isExcluded := strings.CutPrefix(strings.ReplaceAll(pattern, "**", "*"), "!")
-		var found []string
-		if strings.Count(pattern, "*")+strings.Count(pattern, "?")+strings.Count(pattern, "[") <= 2 {
-			found, _ = fs.Glob(n.worktree, path.Join(n.dir, pattern, "package.json")) // a bad pattern names none
-		}
-		if isExcluded {
-			excluded = append(excluded, found...)
-		} else {
-			files = append(files, found...)
-		}
-		if max(len(workspaces.Packages), len(files), len(excluded)) > maxWorkspaces {
-			return nil, fmt.Errorf("%s has more than %d workspaces", files[0], maxWorkspaces)
-		}
-	}
-	slices.Sort(files)
-	files = slices.Compact(files)
-	return slices.DeleteFunc(files, func(file string) bool { return slices.Contains(excluded, file) }), nil
-}
 
 var packageName = regexp.MustCompile(`(@[\w.-]+/)?[\w.-]+`)
 

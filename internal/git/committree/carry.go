@@ -46,6 +46,21 @@ func Carried(place fspath.Place, typed []string) ([]string, error) {
 	return outermost, nil
 }
 
+// CarriedBeside returns those of paths that Carried would accept, other than what is carried already.
+func CarriedBeside(checkout string, carried, paths []string) []string {
+	var beside []string
+	for _, name := range paths {
+		overlaps := func(other string) bool { return fspath.Within(name, other) || fspath.Within(other, name) }
+		if slices.ContainsFunc(carried, overlaps) || slices.ContainsFunc(beside, overlaps) {
+			continue
+		}
+		if _, err := Carried(fspath.Place{Checkout: checkout, Dir: checkout}, []string{name}); err == nil {
+			beside = append(beside, name)
+		}
+	}
+	return beside
+}
+
 func isGitDir(name string) bool { return strings.EqualFold(name, ".git") }
 
 // CheckCarried refuses a carried path that would replace anything of the commit.
@@ -58,6 +73,11 @@ func (l *Listing) CheckCarried(carried []string) error {
 		}
 	}
 	return nil
+}
+
+// HasRoomFor reports whether the commit has the directory that would hold a carried path, and not the path itself.
+func (l *Listing) HasRoomFor(name string) bool {
+	return l.hasDir(parentOf(name)) && !l.hasDir(name) && !l.hasFile(name)
 }
 
 func (l *Listing) hasFileAtOrAbove(name string) bool {

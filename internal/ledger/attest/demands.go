@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -133,11 +134,21 @@ func (d Demands) checkSource(r *record.Record) error {
 		if source := cmp.Or(rerun.Subject.Source, record.FromWorktree); source != d.Source {
 			return fmt.Errorf("the code's source was the %s, not the %s", source, d.Source)
 		}
-		if flags := carryFlags(notAdmitted(rerun.Subject.Carried, d.Carry)); flags != nil {
+		lacking := slices.DeleteFunc(notAdmitted(rerun.Subject.Carried, d.Carry), d.admitsAsAWorkspaces)
+		if flags := carryFlags(lacking); flags != nil {
 			return fmt.Errorf("it carried paths from the working tree: `%s` accepts that", termtext.Command(flags))
 		}
 	}
 	return nil
+}
+
+// admitsAsAWorkspaces reports whether name is a node_modules that is carried with an admitted one further up.
+func (d Demands) admitsAsAWorkspaces(name string) bool {
+	const nodeModules = "node_modules"
+	return path.Base(name) == nodeModules && slices.ContainsFunc(d.Carry, func(admitted string) bool {
+		top, isNodeModules := strings.CutSuffix("/"+path.Clean(admitted), "/"+nodeModules)
+		return isNodeModules && strings.HasPrefix("/"+name, top+"/")
+	})
 }
 
 func (d Demands) checkRerun(r *record.Record) error {
