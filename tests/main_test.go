@@ -159,6 +159,7 @@ func newWorld(t *testing.T) *world {
 		require.NoError(t, os.MkdirAll(dir, 0o755))
 	}
 	w.env = append([]string{"HOME=" + w.home, "TMPDIR=" + w.tmp}, toolEnv...)
+	w.useOtherVersions()
 	return w
 }
 

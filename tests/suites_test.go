@@ -190,7 +190,7 @@ func (s suite) checkTimeoutAfter(w *world, timeouts ...string) *record.Record {
 
 // javascriptWorld has the packages that .ci/needs/runners.sh installs.
 func javascriptWorld(t *testing.T, programs ...string) *world {
-	installed := filepath.Join(testTools(), "node", "node_modules")
+	installed := filepath.Join(toolsOf(t), "node", "node_modules")
 	if _, err := os.Stat(installed); err != nil {
 		lacking(t, "jest, vitest, mocha and tape under $FORNAX_TEST_TOOLS")
 	}

@@ -3,10 +3,10 @@ debian cmake ruby-rspec ruby-bundler phpunit ruby-rspec-retry bats python3-poetr
 debian junit4 testng libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java
 debian_unless javac default-jdk-headless
 debian_unless mvn maven
-conda gradle gradle
+conda gradle=9 gradle
 conda 'nodejs>=24.7' # not on PATH: only the test of --test-rerun-failures uses it
-conda uv uv
-conda tox tox
+conda uv=0.12 uv
+conda tox=4 tox
 mkdir -p "$tools/node"
 npm install --prefix "$tools/node" --no-audit --no-fund --no-package-lock --loglevel=error \
 	jest@30 vitest@3 vite@6 mocha@11 tape@5 pnpm@10 yarn@1
