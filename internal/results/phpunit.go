@@ -21,6 +21,7 @@ var phpunitFormat = format{
 		cannotFetch("Could not open input file: vendor/"),
 		cannotBuild("PHP Parse error: "),
 		cannotBuild("ParseError: "),
+		cannotBuild("Message:  syntax error", "An error occurred inside PHPUnit."),
 		usageError(`Unknown option "`, "PHPUnit "),
 		usageError(`Cannot open file "`, "PHPUnit "),
 		usageError(`Test file "`, `" not found`, "PHPUnit "),
