@@ -147,6 +147,10 @@ func (s suite) checkPassAndFailure(w *world) {
 	assert.Regexp(w, `1.*2|2.*1`, twin.Message)
 	assert.NotEmpty(w, twin.Excerpt)
 
+	if slices.Contains(s.lacks, "selection") {
+		w.rerun(5, record.BadSelection, "--failed last")
+		return
+	}
 	again := w.rerun(1, record.TestsFailed, "--failed last")
 	assert.Regexp(w, `^0 passed 2 failed`, counts(again))
 	if s.noRerunArgs {
@@ -286,7 +290,7 @@ func TestTape(t *testing.T) {
 func TestClosingCountsAreReadWhereNoHookReaches(t *testing.T) {
 	w := javascriptWorld(t)
 	for _, runner := range []string{"mocha mocha/skipped.case.js", "jest skipped", "vitest run skipped"} {
-		assert.Equal(t, 1, w.behindMake(3, record.NoTests, "NODE_OPTIONS= node_modules/.bin/"+runner).Tests.Skipped)
+		assert.Equal(t, 1, w.behindMake(3, record.NoTests, withoutHooks+runner).Tests.Skipped)
 	}
 }
 
@@ -306,7 +310,9 @@ func TestPackageManagers(t *testing.T) {
 	w.rerun(3, record.NoTests, "-- npm test")
 
 	script("NODE_OPTIONS=--no-warnings mocha mocha/bad.case.js || true")
-	assert.Len(t, w.rerun(1, record.TestsFailed, "-- npm test").Tests.Cases, 3)
+	for _, command := range []string{"npm test", "pnpm test", "yarn test"} {
+		assert.Len(t, w.rerun(1, record.TestsFailed, "-- "+command).Tests.Cases, 3, command)
+	}
 
 	script("echo fine")
 	r := w.rerun(0, "", "-- npm test")

@@ -9,5 +9,5 @@ conda uv=0.12 uv
 conda tox=4 tox
 mkdir -p "$tools/node"
 npm install --prefix "$tools/node" --no-audit --no-fund --no-package-lock --loglevel=error \
-	jest@30 vitest@3 vite@6 mocha@11 tape@5 pnpm@10 yarn@1
+	jest@30 vitest@3 vite@6 mocha@11 tape@5 ava@6 jasmine@5 uvu@0.5 pnpm@10 yarn@1
 ln -sf "$tools/node/node_modules/.bin/pnpm" "$tools/node/node_modules/.bin/yarn" "$tools/bin"

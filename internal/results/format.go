@@ -29,7 +29,7 @@ type format struct {
 var formats = []*format{
 	&gotestsumFormat, &ginkgoFormat,
 	&goFormat, &cargoFormat, &pytestFormat, &unittestFormat, &pythonFormat,
-	&npmFormat, &jestFormat, &vitestFormat, &mochaFormat, &nodeFormat,
+	&npmFormat, &jestFormat, &vitestFormat, &mochaFormat, &nodeFormat, &avaFormat, &jasmineFormat, &uvuFormat,
 	&mavenFormat, &gradleFormat, &ctestFormat, &rspecFormat, &phpunitFormat,
 	&mesonFormat, &automakeFormat, &nextestFormat, &minitestFormat,
 	&batsFormat, &tapFormat, &makeFormat, &shellFormat,

@@ -144,7 +144,7 @@ func (j *journal) line(text []byte) {
 func (j *journal) begin(e journalEvent) {
 	known := []record.Runner{
 		toolchain.Jest, toolchain.Vitest, toolchain.Mocha, toolchain.Node, toolchain.Pytest, toolchain.RSpec,
-		toolchain.Gradle, toolchain.Minitest,
+		toolchain.Gradle, toolchain.Minitest, toolchain.Ava, toolchain.Jasmine, toolchain.Uvu,
 	}
 	if !slices.Contains(known, e.Runner) || len(j.sessions) >= maxSessions {
 		j.run.markIncomplete(unreadableResult)

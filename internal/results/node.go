@@ -57,7 +57,7 @@ var jestFormat = format{
 	name:          toolchain.Jest,
 	newParser:     byTotals(toolchain.Jest, `^Tests: +(\d+ [a-z]+, )*\d+ total$|^No tests found, exiting with code`),
 	mayPrintTAP:   true,
-	startPrefixes: []string{"Tests:  ", "Test Suites: ", "No tests found"},
+	startPrefixes: []string{"Tests:  ", "Test Suites: ", "Snapshots: ", "No tests found"},
 	diagnostics: []diagnostic{
 		cannotFetch("Validation Error:", "Preset ", " not found"),
 		cannotFetch("Validation Error:", "Test environment ", " cannot be found"),
@@ -72,7 +72,7 @@ var vitestFormat = format{
 	newParser: byTotals(toolchain.Vitest,
 		`^ +Tests  (\d+ .* \(\d+\)|no tests)$|^No test files found, exiting with code`),
 	mayPrintTAP:   true,
-	startPrefixes: []string{"      Tests  ", " Test Files  ", "No test files found"},
+	startPrefixes: []string{"      Tests  ", " Test Files  ", "  Snapshots  ", "No test files found"},
 	diagnostics: []diagnostic{
 		cannotFetch("MISSING DEPENDENCY"),
 		usageError("CACError: "),
@@ -84,7 +84,7 @@ var mochaFormat = format{
 	name:          toolchain.Mocha,
 	newParser:     byTotals(toolchain.Mocha, `^  \d+ (passing \(\d+\w+\)|pending|failing)$`),
 	mayPrintTAP:   true,
-	startPrefixes: []string{"  0 ", "  1", "  2", "  3", "  4", "  5", "  6", "  7", "  8", "  9"},
+	startPrefixes: indentedCounts,
 	diagnostics: []diagnostic{
 		usageError("Error: Not enough arguments following: "),
 		foundNoTests("Error: No test files found"),

@@ -12,12 +12,20 @@ var totalsWords = map[string]record.Status{
 	"fail": record.CaseFailed, "failed": record.CaseFailed, "failing": record.CaseFailed,
 	"cancelled": record.CaseFailed,
 	"skipped":   record.CaseSkipped, "pending": record.CaseSkipped, "todo": record.CaseSkipped,
+	// vitest's "expected fail", and ava's "known failure", "uncaught exception" and "unhandled rejection"
+	"expected": record.CaseSkipped, "known": record.CaseSkipped,
+	"uncaught": record.CaseFailed, "unhandled": record.CaseFailed,
 }
 
+// indentedCounts are the starts of mocha's and ava's lines of counts.
+var indentedCounts = []string{"  0 ", "  1", "  2", "  3", "  4", "  5", "  6", "  7", "  8", "  9"}
+
 var (
-	totalsPart = pattern(`(\d{1,9}) ([a-z]+)`)
+	totalsPart = pattern(`(\d{1,9}) (?:tests? |hooks? )?([a-z]+)`)
 	// failedFiles is how jest and vitest count files. One that did not load is in no count of tests.
 	failedFiles = pattern(`^(Test Suites:| Test Files) +[1-9]\d* failed`)
+	// writtenSnapshots is also jest's and vitest's.
+	writtenSnapshots = pattern(`^(Snapshots:|  Snapshots) .*\b[1-9]\d* (written|updated)`)
 )
 
 // A totalsParser reads the closing counts of a runner that its hook did not reach. It learns no names.
@@ -36,6 +44,10 @@ func byTotals(runner record.Runner, line string) func(*Run) parser {
 func (t totalsParser) read(l *line) lineMatch {
 	if failedFiles().MatchString(l.text) {
 		t.run.toolFailure = string(t.runner) + " says that a file of tests failed"
+		return matched
+	}
+	if writtenSnapshots().MatchString(l.text) {
+		t.run.noteSnapshotWritten("")
 		return matched
 	}
 	if !t.line().MatchString(l.text) {

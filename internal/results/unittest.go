@@ -15,7 +15,7 @@ const unittestRule = "==========================================================
 var unittestFormat = format{
 	name:          toolchain.Unittest,
 	alwaysReports: true,
-	newParser:     func(r *Run) parser { return &unittestParser{run: r, inside: r.direct != nil} },
+	newParser:     newUnittestParser,
 	startPrefixes: []string{markPrefix + "unittest", "test", unittestRule, "Ran "},
 	exitCodes:     map[int]record.Reason{5: record.NoTests},
 	diagnostics: []diagnostic{
@@ -52,6 +52,10 @@ type unittestParser struct {
 
 	// total is how many tests it says that it ran, once it has.
 	total *int
+}
+
+func newUnittestParser(r *Run) parser {
+	return &unittestParser{run: r, inside: r.invocation.Runner() == toolchain.Unittest}
 }
 
 // unittestNamed reads "test_x (module.Class)", and the "test_x (module.Class.test_x)" of Python 3.11.

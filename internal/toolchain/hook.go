@@ -72,5 +72,9 @@ func writeFile(path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(path, []byte(text), 0o600)
+	mode := fs.FileMode(0o600)
+	if filepath.Base(filepath.Dir(path)) == shimDir {
+		mode = 0o700
+	}
+	return os.WriteFile(path, []byte(text), mode)
 }

@@ -3,6 +3,7 @@ package toolchain
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -58,6 +59,11 @@ func Instrument(c Command) (Instrumented, error) {
 	env := newEnvironment(c, selected)
 	for _, h := range inv.hooks() {
 		h.setEnv(env)
+	}
+	setsNodeOptions := func(word string) bool { return strings.HasPrefix(word, "NODE_OPTIONS=") }
+	mayLoseNodeHook := c.Scripts.NodeOptions || slices.ContainsFunc(c.Argv, setsNodeOptions)
+	if mayLoseNodeHook && slices.Contains(inv.hooks(), &nodeHook) {
+		env.useNodeShim()
 	}
 	executed := Instrumented{Argv: slices.Clone(c.Argv), Env: env.added}
 	if inv.wrapper != nil {

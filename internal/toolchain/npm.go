@@ -63,7 +63,7 @@ var nodeToolchain = Toolchain{
 	},
 }
 
-// nodeHook is one script for jest, vitest, mocha and node's own runner.
+// nodeHook is one script for all of JavaScript's runners.
 var nodeHook = hook{
 	setEnv: func(env *environment) {
 		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(env.path("hook.cjs"))
@@ -72,9 +72,13 @@ var nodeHook = hook{
 			env.setDefault("npm_config_fetch_retries", "0")
 		}
 	},
-	files: func(*environment) map[string]string {
+	files: func(env *environment) map[string]string {
 		return map[string]string{
-			"hook.cjs": source("node.js", "jest.js", "vitest.js", "mocha.js", "nodetest.js"),
+			"hook.cjs": source(
+				"node.js", "jest.js", "vitest.js", "mocha.js", "nodetest.js", "tape.js", "ava.js", "jasmine.js",
+				"uvu.js",
+			),
+			shimDir + "/node": nodeShim(env),
 			// vite loads no file from outside the project, unless it takes it for a package's.
 			"node_modules/vitest.mjs": source("vitest.mjs"),
 		}

@@ -19,12 +19,14 @@ import (
 // The names of the runners in records.
 const (
 	Automake record.Runner = "automake"
+	Ava      record.Runner = "ava"
 	Bats     record.Runner = "bats"
 	Cargo    record.Runner = "cargo"
 	CTest    record.Runner = "ctest"
 	Ginkgo   record.Runner = "ginkgo"
 	Go       record.Runner = "go"
 	Gradle   record.Runner = "gradle"
+	Jasmine  record.Runner = "jasmine"
 	Jest     record.Runner = "jest"
 	Maven    record.Runner = "maven"
 	Meson    record.Runner = "meson"
@@ -37,6 +39,7 @@ const (
 	RSpec    record.Runner = "rspec"
 	TAP      record.Runner = "tap"
 	Unittest record.Runner = "unittest"
+	Uvu      record.Runner = "uvu"
 	Vitest   record.Runner = "vitest"
 )
 
@@ -89,7 +92,7 @@ type runner struct {
 
 var runners = []*runner{
 	&goRunner, &cargoRunner, &pytestRunner, &unittestRunner, &pythonWrappers,
-	&npmWrappers, &jestRunner, &vitestRunner, &mochaRunner, &nodeRunner,
+	&npmWrappers, &jestRunner, &vitestRunner, &mochaRunner, &nodeRunner, &avaRunner, &jasmineRunner, &uvuRunner,
 	&mavenRunner, &gradleRunner, &ctestRunner, &rspecRunner, &phpunitRunner,
 	&mesonRunner, &automakeRunner, &nextestRunner, &minitestRunner, &ginkgoRunner, &gotestsumWrapper,
 	&batsRunner, &tapRunner, &makeWrapper, &shellWrappers,

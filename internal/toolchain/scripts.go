@@ -26,6 +26,8 @@ type Scripts struct {
 	Gradle bool `json:"gradle,omitempty"`
 	// Ginkgo is set if the working directory is in a Go module that requires Ginkgo.
 	Ginkgo bool `json:"ginkgo,omitempty"`
+	// NodeOptions is set if the scripts name NODE_OPTIONS, and so may replace it.
+	NodeOptions bool `json:"node_options,omitempty"`
 }
 
 // ReadScripts searches a wrapper's words, the files that they name, its makefile and what that includes.
@@ -46,6 +48,7 @@ func ReadScripts(argv []string, files fs.FS, dir string) Scripts {
 	}
 	scripts := Scripts{Gradle: strings.Contains(text, "gradle") || slices.ContainsFunc(GradleBuildFiles, exists)}
 	scripts.Ginkgo = usesGinkgo(files, dir)
+	scripts.NodeOptions = strings.Contains(text, "NODE_OPTIONS")
 
 	// The hooks add the most variables when none is set and there is no network.
 	env := newEnvironment(Command{Offline: true}, selection{})

@@ -1,6 +1,10 @@
 package toolchain
 
-import "fornax-acquire-exec/internal/record"
+import (
+	"strings"
+
+	"fornax-acquire-exec/internal/record"
+)
 
 // Its hook is hooks/vitest.js.
 var vitestRunner = runner{
@@ -9,8 +13,9 @@ var vitestRunner = runner{
 	hook:    &nodeHook,
 
 	selectArgs: func(tests []record.Case) []string {
-		// Some versions put a space, or the file, before the name.
-		return []string{"--testNamePattern=(^| )" + anyOf(tests) + "$"}
+		// Some versions put a space, or the file, before the name. Since version 5, " > " joins its parts.
+		names := strings.ReplaceAll(anyOf(tests), " > ", " (> )?")
+		return []string{"--testNamePattern=(^| )" + names + "$"}
 	},
 	hookSelects: true,
 

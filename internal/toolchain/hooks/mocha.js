@@ -1,6 +1,19 @@
 
 // mocha: the events of its runner are copied, whatever reporter it has.
 
+function mochaSuites(suite) {
+  return [suite].concat(...suite.suites.map(mochaSuites));
+}
+
+function countRunnableTests(root) {
+  return mochaSuites(root).reduce((sum, suite) => sum + suite.tests.filter((test) => !test.isPending()).length, 0);
+}
+
+// mocha refuses a focus with --forbid-only or --parallel, and since version 12 where CI is set.
+function isForbiddenFocus(error) {
+  return Boolean(error) && error.code === 'ERR_MOCHA_FORBIDDEN_EXCLUSIVITY';
+}
+
 function adaptMocha(Mocha) {
   let session;
   let outermost; // a test may make a runner of its own
@@ -18,7 +31,9 @@ function adaptMocha(Mocha) {
   Mocha.prototype.loadFilesAsync = function () {
     begin(this);
     return loadFilesAsync.apply(this, arguments).catch((error) => {
-      if (session && !outermost) {
+      if (session && isForbiddenFocus(error)) {
+        noteFocus(ownFileIn(error.stack));
+      } else if (session && !outermost) {
         session.note('broken', Object.assign({ name: 'loading the tests' }, failure(traceOf(error))));
       }
       throw error;
@@ -29,11 +44,23 @@ function adaptMocha(Mocha) {
     return run.apply(this, arguments);
   };
 
+  const { filterOnly } = Mocha.Suite.prototype;
+  Mocha.Suite.prototype.filterOnly = function () {
+    if (!this.root || !session || outermost) return filterOnly.call(this);
+    const focused = [].concat(...mochaSuites(this).map((suite) => suite._onlyTests.concat(suite._onlySuites)));
+    const before = countRunnableTests(this);
+    const hasTests = filterOnly.call(this);
+    if (countRunnableTests(this) < before) noteFocus(focused[0].file);
+    return hasTests;
+  };
+
   const copy = (event, test, error) => {
+    if (isForbiddenFocus(error)) return noteFocus(ownFileIn(error.stack));
     const fields = { suite: test.file || (test.parent && test.parent.file) || '', name: test.fullTitle() };
     if (event === 'test') return session.note('start', fields);
     fields.again = typeof test.currentRetry === 'function' && test.currentRetry() > 0;
     fields.status = event === 'pass' && !dryRun ? 'passed' : 'skipped';
+    if (event === 'pass' && dryRun) fields.message = 'dry run';
     fields.whole = test.type === 'hook';
     if (typeof test.duration === 'number') fields.seconds = test.duration / 1000;
     if (event === 'fail' || event === 'retry') Object.assign(fields, failure(traceOf(error), fields.suite));

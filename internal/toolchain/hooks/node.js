@@ -1,16 +1,18 @@
-// The start of the script that every node process loads first. The parts for jest, vitest, mocha and
-// node:test follow it. results/journal.go describes what they write.
+// The start of the script that every node process loads first. A part for each runner follows it.
+// results/journal.go describes what they write.
 'use strict';
 const fs = require('fs');
 const path = require('path');
 const Module = require('module');
+const url = require('url');
 
 // Tests may replace these.
-const { openSync, writeSync } = fs;
+const { openSync, readFileSync, writeSync } = fs;
 const { stringify } = JSON;
 
 const INSIDE = 'FORNAX_TEST_RUNNER';
 const KEPT = 32768;
+const EXPECTED_FAILURE = 'expected failure';
 
 // A runner that a test starts is that test's business.
 function startedByATest() {
@@ -36,9 +38,28 @@ function clip(text) {
   return whole.length <= 2 * KEPT ? whole : whole.slice(0, KEPT) + '\n' + whole.slice(-KEPT);
 }
 
+// Node names an ES module by its URL.
+function withPaths(text) {
+  return text.replace(/file:\/\/[^\s:)]+/g, (address) => {
+    try {
+      return url.fileURLToPath(address);
+    } catch (malformed) {
+      return address;
+    }
+  });
+}
+
+// The first file in a stack trace that is the project's own, or ''.
+function ownFileIn(trace) {
+  const lines = withPaths(String(trace)).split('\n');
+  const frames = lines.map((line) => /^\s+at (?:.*? \(|async )?(\/.*):\d+:\d+/.exec(line));
+  const own = frames.find((frame) => frame && frame[1] !== __filename && !frame[1].includes('/node_modules/'));
+  return own ? own[1] : '';
+}
+
 // What the journal says of a failure, from a stack trace and the file of its test.
 function failure(trace, file) {
-  const text = String(trace);
+  const text = withPaths(String(trace));
   const at = file ? text.indexOf(file + ':') : -1;
   const line = at >= 0 && /^\d+/.exec(text.slice(at + file.length + 1));
   return {
@@ -56,11 +77,36 @@ function traceOf(error) {
   return stack.includes(message) ? stack : message + '\n' + stack;
 }
 
+// The place of the first line in these files that looks like a focus, or ''.
+function findFocus(files) {
+  const focus = /^(?!\s*(\/\/|\/?\*)).*(\.only\b|\bonly: *true|(^|[^.\w])(fit|fdescribe)\s*[(.])/;
+  for (const file of files) {
+    try {
+      const at = readFileSync(file, 'utf8').split('\n').findIndex((line) => focus.test(line));
+      if (at >= 0) return file + ':' + (at + 1);
+    } catch (unreadable) {
+      // The next file may have it.
+    }
+  }
+  return '';
+}
+
+let journal;
+
+function note(event, fields) {
+  journal = journal || openSync(path.join(__dirname, 'journal'), 'a');
+  writeSync(journal, stringify(Object.assign({ event }, fields)) + '\n');
+}
+
+// Says that a focus in one of these files hides other tests. Runners know that there is one, but not its line.
+function noteFocus(...files) {
+  note('focus', { place: findFocus(files) || (files.length === 1 ? files[0] : '') });
+}
+
 // A Session is one runner's work from its beginning to its end.
 class Session {
   constructor(runner, { marked = true } = {}) {
     this.id = process.pid + '-' + process.hrtime().join('-');
-    this.journal = openSync(path.join(__dirname, 'journal'), 'a');
     process.env[INSIDE] = runner;
     this.note('begin', { runner });
     if (marked) {
@@ -70,7 +116,7 @@ class Session {
   }
 
   note(event, fields) {
-    writeSync(this.journal, stringify(Object.assign({ session: this.id, event }, fields)) + '\n');
+    note(event, Object.assign({ session: this.id }, fields));
   }
 
   end() {
@@ -87,6 +133,12 @@ function mark(word) {
   }
 }
 
+// Adds flags to the command line of a runner that has yet to read it.
+function addFlags(flags) {
+  const dashes = process.argv.indexOf('--');
+  process.argv.splice(dashes < 0 ? process.argv.length : dashes, 0, ...flags);
+}
+
 // A script such as `NODE_OPTIONS=--experimental-vm-modules jest` would drop this file. A package manager that may
 // run one gets a `node` on its PATH that names the file again.
 function outlastNodeOptions() {
@@ -97,17 +149,22 @@ function outlastNodeOptions() {
     const script = `#!/bin/sh\nexec ${quote(process.execPath)} --require ${quote(__filename)} "$@"\n`;
     fs.writeFileSync(path.join(dir, 'node'), script, { mode: 0o700 });
     process.env.PATH = dir + ':' + process.env.PATH;
+    // yarn puts a `node` of its own before ours, which starts this program.
+    if (/\/yarn[^/]*$/.test(process.argv[1])) process.execPath = path.join(dir, 'node');
   } catch (noManifest) {
     // The runner's closing counts are read instead.
   }
 }
 
-if (!startedByATest() && /\/(npm|npm-cli\.js|pnpm|pnpm\.cjs)$/.test(process.argv[1] || '')) outlastNodeOptions();
+if (!startedByATest() && /\/(npm|npm-cli|pnpm|yarn|yarnpkg)(\.[cm]?js)?$/.test(process.argv[1] || '')) {
+  outlastNodeOptions();
+}
 
 // Each adapter gets the name and the exports of every module that is loaded, and returns the exports.
 const adapters = [];
 
-if (!startedByATest()) {
+// jest's workers need their adapter too.
+if (!startedByATest() || process.env[INSIDE] === 'jest') {
   const load = Module._load;
   Module._load = function (request) {
     return adapters.reduce((loaded, adapt) => adapt(String(request), loaded), load.apply(this, arguments));

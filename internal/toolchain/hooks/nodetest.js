@@ -19,6 +19,17 @@ function nodeErrorTrace(details) {
   return traceOf(error);
 }
 
+// Why a test's result does not count, or undefined if it does. A mark is true, or else its reason.
+function nodeSkipReason(type, data) {
+  const reasonOf = (mark, otherwise) => (typeof mark === 'string' && mark) || otherwise;
+  if (data.skip !== undefined) return reasonOf(data.skip, '');
+  if (data.todo !== undefined) return reasonOf(data.todo, 'todo');
+  if (type === 'test:fail') return undefined;
+  if (data.expectFailure) return EXPECTED_FAILURE;
+  if (data.details && data.details.passed_on_attempt !== undefined) return 'passed in an earlier run';
+  return undefined;
+}
+
 function followNodeTests(file) {
   const session = new Session('node', { marked: false });
   writeSync(1, '# fornax-acquire-exec: node\n'); // it is seen only where the tests' own output is
@@ -33,13 +44,13 @@ function followNodeTests(file) {
   const finish = (type, data) => {
     const { nesting, details = {} } = data;
     const name = reporting.slice(0, nesting).concat(data.name).join(' ');
-    const idle = allSkipped[nesting + 1] === true;
-    const remembered = details.passed_on_attempt !== undefined; // --test-rerun-failures did not run it again
-    const didNotRun = type === 'test:pass' && (idle || remembered);
-    const skipped = data.skip !== undefined || data.todo !== undefined || didNotRun;
+    const idle = type === 'test:pass' && allSkipped[nesting + 1] === true;
+    const reason = nodeSkipReason(type, data);
+    const skipped = reason !== undefined || idle;
     allSkipped.length = nesting + 1;
     allSkipped[nesting] = allSkipped[nesting] !== false && skipped;
     const fields = { suite: file, name, selector: data.name, status: skipped ? 'skipped' : 'passed' };
+    fields.message = reason;
     fields.seconds = details.duration_ms / 1000;
     if (type === 'test:fail' && !skipped) {
       failed = true;
@@ -86,6 +97,37 @@ function followNodeTests(file) {
   });
 }
 
-if (!startedByATest() && process.env.NODE_TEST_CONTEXT === 'child-v8' && require('worker_threads').isMainThread) {
-  followNodeTests(process.argv[1]);
+// A focus counts with --test-only and, since node 22, wherever a file has no parent process to report to.
+function nodeMayHonourFocus() {
+  const flags = process.execArgv.join(' ') + ' ' + process.env.NODE_OPTIONS;
+  if (/--test-only|-test-isolation[= ]none/.test(flags)) return true;
+  if (process.env.NODE_TEST_CONTEXT || process.execArgv.includes('--test')) return false;
+  try {
+    return readFileSync(process.argv[1], 'utf8').includes('node:test');
+  } catch (noScript) {
+    return false;
+  }
+}
+
+// Tests that a focus hides are in no event, but each is an asynchronous resource.
+function watchNodeFocus() {
+  const tests = [];
+  const init = (id, type, trigger, resource) => {
+    if (type === 'Test') tests.push(resource);
+  };
+  require('async_hooks').createHook({ init }).enable();
+  process.on('exit', () => {
+    const isHidden = (test) => (test.filtered && !test.only) || test.message === "'only' option not set";
+    const focused = tests.find((test) => test.only && test.parent);
+    if (focused && tests.some(isHidden)) noteFocus(withPaths((focused.loc && focused.loc.file) || process.argv[1]));
+  });
+}
+
+if (!startedByATest() && require('worker_threads').isMainThread) {
+  if (nodeMayHonourFocus()) watchNodeFocus();
+  // With this flag node compares no snapshot, and without it writes none.
+  if (process.execArgv.includes('--test-update-snapshots')) {
+    process.on('exit', () => note('snapshot', { place: process.argv[1] }));
+  }
+  if (process.env.NODE_TEST_CONTEXT === 'child-v8') followNodeTests(process.argv[1]);
 }
