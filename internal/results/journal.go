@@ -132,6 +132,7 @@ func (j *journal) line(text []byte) {
 		j.result(s, e)
 	case "focus":
 		j.run.noteFocus(e.Place)
+		j.run.exitsForFocus = true // as vitest, jasmine and mocha --forbid-only do
 	case "snapshot":
 		j.run.noteSnapshotWritten(e.Place)
 	case "copy":

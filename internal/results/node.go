@@ -109,6 +109,11 @@ type nodeParser struct{ run *Run }
 func (n nodeParser) read(l *line) lineMatch {
 	total := nodeTotal().FindStringSubmatch(l.text)
 	switch {
+	case total != nil && total[1] == "cancelled" && n.run.journal.hasReported(toolchain.Node):
+		// It is also node's word for a file that was running when we stopped it. The hook tells of real failures.
+		if total[2] != "0" {
+			n.run.toolFailure = "node says that a test was cancelled"
+		}
 	case total != nil:
 		n.run.noteRunner(toolchain.Node)
 		n.run.addTotal(toolchain.Node, total[1], atoi(total[2]))

@@ -9,7 +9,7 @@ function countRunnableTests(root) {
   return mochaSuites(root).reduce((sum, suite) => sum + suite.tests.filter((test) => !test.isPending()).length, 0);
 }
 
-// mocha refuses a focus with --forbid-only or --parallel, and since version 12 where CI is set.
+// mocha refuses a focus with --forbid-only or --parallel.
 function isForbiddenFocus(error) {
   return Boolean(error) && error.code === 'ERR_MOCHA_FORBIDDEN_EXCLUSIVITY';
 }

@@ -52,8 +52,8 @@ function withPaths(text) {
 // The first file in a stack trace that is the project's own, or ''.
 function ownFileIn(trace) {
   const lines = withPaths(String(trace)).split('\n');
-  const frames = lines.map((line) => /^\s+at (?:.*? \(|async )?(\/.*):\d+:\d+/.exec(line));
-  const own = frames.find((frame) => frame && frame[1] !== __filename && !frame[1].includes('/node_modules/'));
+  const frames = lines.map((line) => /^\s+at (?:.*? \(|async )?(.*):\d+:\d+/.exec(line));
+  const own = frames.find((frame) => frame && frame[1] !== __filename && !/^node:|node_modules\//.test(frame[1]));
   return own ? own[1] : '';
 }
 
