@@ -135,7 +135,8 @@ func TestJasmine(t *testing.T) {
 	w.behindMake(1, record.TestsFailed, "npx jasmine jasmine/teardown.js || true")
 	w.checkClosingCounts(filesOf(withoutHooks+"jasmine", "jasmine/%s.js"))
 
-	r := w.rerun(1, record.TestsFailed, "-- npx jasmine --parallel=2 --random=true jasmine/good.js jasmine/bad.js")
+	w.sh("rm -r spec") // a parallel run refuses a fixed order
+	r := w.rerun(1, record.TestsFailed, "-- npx jasmine --parallel=2 jasmine/good.js jasmine/bad.js")
 	assert.Equal(t, "3 passed 2 failed 1 skipped 0 flaky", counts(r))
 	assert.Equal(t, []record.SkipReason{{Reason: "needs a GPU", Count: 1}}, r.Tests.SkipReasons)
 }

@@ -83,6 +83,9 @@ var outputSeeds = []struct{ command, output string }{
 	{"jest", "Test Suites: 1 failed, 1 total\nTests:       1 failed, 2 passed, 3 total\n"},
 	{"vitest", " Test Files  1 passed (1)\n      Tests  1 passed | 1 todo (2)\n"},
 	{"mocha", "  1 passing (1ms)\n  1 failing\n"},
+	{"ava", "  1 test passed\n  1 known failure\n"},
+	{"jasmine", "3 specs, 1 failure, 1 pending spec\nIncomplete: fit() or fdescribe() was found\n"},
+	{"uvu", "  Total:     2\n  Passed:    1\n  Skipped:   1\n"},
 	{"node --test", markPrefix + "node\nℹ tests 2\nℹ pass 1\nℹ cancelled 1\nℹ duration_ms 1\n"},
 }
 

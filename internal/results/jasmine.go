@@ -20,7 +20,8 @@ var jasmineTotals = pattern(`^(\d{1,9}) specs?, (\d{1,9}) failures?(?:, (\d{1,9}
 type jasmineParser struct{ run *Run }
 
 func (j jasmineParser) read(l *line) lineMatch {
-	if strings.HasPrefix(l.text, "Incomplete: fit() or fdescribe()") {
+	isFocus := strings.HasPrefix(l.text, "Incomplete: fit() or fdescribe()")
+	if isFocus && !j.run.journal.hasReported(toolchain.Jasmine) {
 		j.run.noteFocus("")
 		return matched
 	}

@@ -46,7 +46,7 @@ func (t totalsParser) read(l *line) lineMatch {
 		t.run.toolFailure = string(t.runner) + " says that a file of tests failed"
 		return matched
 	}
-	if writtenSnapshots().MatchString(l.text) {
+	if writtenSnapshots().MatchString(l.text) && !t.run.journal.hasReported(t.runner) {
 		t.run.noteSnapshotWritten("")
 		return matched
 	}

@@ -124,7 +124,7 @@ func FuzzNarrowing(f *testing.F) {
 	}
 	ours := []string{
 		"-run", "--", "--exact", "-k", "--testNamePattern", "--grep", "--test-name-pattern", "-Dtest",
-		"-Dsurefire.failIfNoSpecifiedTests", "--tests", "-R", "--filter", "-E", "--name", "--focus",
+		"-Dsurefire.failIfNoSpecifiedTests", "--tests", "-R", "--filter", "-E", "--name", "--focus", "--match",
 	}
 	f.Fuzz(func(t *testing.T, name string) {
 		for _, r := range runners {
