@@ -44,6 +44,8 @@ type statuses struct {
 	onlyInPlace bool
 	// needsHarness is set if it does not pass on this side under the base's harness.
 	needsHarness bool
+	// incomplete is set if this side's run is, as when it wrote its own snapshot. No other tree has then confirmed it.
+	incomplete bool
 }
 
 // classify judges a test that ran here.
@@ -67,12 +69,13 @@ func (s statuses) whyItPasses() change {
 	// The base's version of the test does not build on this side's code, or is not run there.
 	oldTestIsGone := question.HasRun(s.base) && !question.HasRun(s.baseTests)
 	oldTestFails := s.baseTests == record.CaseFailed || oldTestIsGone && s.base == record.CaseFailed
+	unproven := s.onlyInPlace || s.needsHarness || s.incomplete
 	switch {
 	case oldTestFails && s.sideTests == record.CasePassed:
 		return weakened
 	case oldTestFails || oldTestIsGone:
 		return redefined
-	case (s.sideTests == record.CaseFailed || s.base == record.CaseFailed) && !s.onlyInPlace && !s.needsHarness:
+	case (s.sideTests == record.CaseFailed || s.base == record.CaseFailed) && !unproven:
 		return fixed
 	case question.HasRun(s.base) || s.unreached:
 		return unchanged
@@ -129,6 +132,7 @@ func (s *sides) compare(options Options, mask func(string) string) record.Compar
 			sideTests:    withSideTests[test.ID],
 			onlyInPlace:  s.onlyInPlace[test.ID],
 			needsHarness: s.needsHarness[test.ID],
+			incomplete:   s.here.Result.Reason == record.Incomplete,
 		}
 		found.unreached = baseTests != s.here && !s.base.passed() && found.base == "" && question.HasRun(old.Status)
 		list := all.add(found.classify(), names.Of(test), test.PlainName, names.PlainOf(test))
