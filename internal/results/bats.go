@@ -19,6 +19,9 @@ var batsFormat = format{
 	missing: missingBatsLibrary,
 }
 
+// batsFocusWarning comes before the tests, on stderr.
+const batsFocusWarning = "WARNING: This test run only contains tests tagged `bats:focus`!"
+
 var noBatsLibrary = pattern(`Could not find library '([^']+)'|Could not find '.*/(bats-\w+)/load`)
 
 func missingBatsLibrary(text string, _ Checkout) string {

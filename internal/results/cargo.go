@@ -163,9 +163,10 @@ func (c *cargoParser) readProgress(text string) {
 			text = after
 		}
 	}
-	word, _, _ := strings.Cut(text, ", ")
+	word, reason, _ := strings.Cut(text, ", ")
 	if s := cargoStatuses[word]; s != "" && c.pending != "" {
 		c.add(c.pending, s)
+		c.run.explainSkip(test{suite: c.suite, name: c.pending}, reason)
 		c.pending = ""
 	}
 }

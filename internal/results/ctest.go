@@ -11,9 +11,12 @@ import (
 
 var ctestFormat = format{
 	name:          toolchain.CTest,
-	newParser:     func(r *Run) parser { return &ctestParser{run: r} },
+	newParser:     func(r *Run) parser { return &ctestParser{run: r, passed: map[string][]test{}} },
 	startPrefixes: []string{"Test project ", ctestFoundNone, ctestUnconfigured},
-	collect:       collectCMakeBuild,
+	collect: func(r *Run, end Ending) {
+		collectCMakeBuild(r, end)
+		skipCTestsThatWillFail(r, end)
+	},
 	diagnostics: []diagnostic{
 		cannotFetch("Unable to find executable: ", "***Not Run"),
 		usageError("Failed to change working directory to "),
@@ -44,6 +47,9 @@ type ctestParser struct {
 	tests, running map[int]test
 	// nameBytes is the size of the names in tests.
 	nameBytes int
+	// dir is the build directory, and passed has the tests that passed in each one.
+	dir    string
+	passed map[string][]test
 
 	failed  test
 	status  string
@@ -55,7 +61,8 @@ func (c *ctestParser) read(l *line) lineMatch {
 	case strings.HasPrefix(l.text, "Test project ") && c.excerpt == nil:
 		c.end() // the one before it left early
 		c.run.noteRunner(toolchain.CTest)
-		*c = ctestParser{run: c.run, inside: true, names: nameCounts{}}
+		*c = ctestParser{run: c.run, inside: true, names: nameCounts{}, passed: c.passed}
+		c.dir = strings.TrimPrefix(l.text, "Test project ")
 		c.tests = map[int]test{}
 		c.running = map[int]test{}
 	case hasAnyPrefix(l.text, ctestFoundNone, ctestUnconfigured, "Total Tests: "), ctestTotals().MatchString(l.text):
@@ -104,8 +111,12 @@ func (c *ctestParser) readTest(text string) {
 	switch word {
 	case "Passed":
 		c.run.add(id, record.CasePassed, &seconds)
+		if h := c.run.index[id]; h != nil && h.passes == 1 {
+			c.passed[c.dir] = append(c.passed[c.dir], h.test)
+		}
 	case "Skipped", "Not Run (Disabled)":
 		c.run.add(id, record.CaseSkipped, &seconds)
+		c.run.explainSkip(id, word)
 	case "Not Run":
 		c.run.add(id, record.CaseSkipped, &seconds)
 		c.run.markIncomplete("ctest could not run " + name)

@@ -34,6 +34,7 @@ var formats = []*format{
 	&mesonFormat, &automakeFormat, &nextestFormat, &minitestFormat,
 	&batsFormat, &tapFormat, &makeFormat, &shellFormat,
 	&taskRunnerFormat,
+	&closingFormat, // last, so that it gets only what no runner's parser took
 }
 
 // formatOf returns the format of the runner of that name, or nil.

@@ -53,9 +53,10 @@ type junitCase struct {
 	retries     int
 	todo        bool
 	// bareSkip is set if it was skipped and no reason is given.
-	bareSkip bool
-	message  string
-	excerpt  *redact.Clip
+	bareSkip   bool
+	skipReason string
+	message    string
+	excerpt    *redact.Clip
 }
 
 func newJUnitReader(r *Run, runner record.Runner) *junitReader {
@@ -117,6 +118,10 @@ func (j *junitReader) start(e xml.StartElement) {
 		if c := j.current; c != nil {
 			c.bareSkip = len(e.Attr) == 0
 			c.todo = attribute(e, "type") == "todo"
+			c.skipReason = attribute(e, "message")
+			if c.todo || attribute(e, "type") == "pytest.xfail" {
+				c.skipReason = expectedFailure
+			}
 			if c.status == record.CasePassed {
 				c.status = record.CaseSkipped
 			}
@@ -287,6 +292,7 @@ func (j *junitReader) count(c *junitCase) {
 		r.merge(history{test: id, failures: c.retries})
 	}
 	r.add(id, c.status, c.seconds)
+	r.explainSkip(id, c.skipReason)
 	if c.status != record.CaseFailed && c.retries == 0 {
 		return
 	}

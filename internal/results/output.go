@@ -120,7 +120,7 @@ func (s *stream) unparsed(p []byte) int {
 func untilStartPrefix(lines []byte) int {
 	// Every such line has one of these, so that a flood of short lines is not taken apart.
 	if bytes.IndexByte(lines, ' ') < 0 && bytes.IndexByte(lines, '.') < 0 && bytes.IndexByte(lines, '=') < 0 &&
-		bytes.IndexByte(lines, '\t') < 0 && bytes.IndexByte(lines, '{') < 0 {
+		bytes.IndexByte(lines, '\t') < 0 && bytes.IndexByte(lines, '{') < 0 && bytes.IndexByte(lines, 'F') < 0 {
 		return len(lines)
 	}
 	table := startPrefixes()

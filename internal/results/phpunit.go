@@ -2,6 +2,7 @@ package results
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"io/fs"
 	"os"
@@ -13,8 +14,10 @@ import (
 
 // PHPUnit's results are the log in TeamCity's format that the hook asks for.
 var phpunitFormat = format{
-	name:    toolchain.PHPUnit,
-	collect: readPHPUnitLogs,
+	name:          toolchain.PHPUnit,
+	collect:       readPHPUnitLogs,
+	newParser:     func(r *Run) parser { return &phpunitTotals{run: r} },
+	startPrefixes: []string{"OK (", "Tests: "},
 	diagnostics: []diagnostic{
 		cannotFetch("vendor/autoload.php", "Failed opening required"),
 		cannotFetch("vendor/autoload.php", "Cannot open "),
@@ -38,12 +41,19 @@ func readPHPUnitLogs(r *Run, end Ending) {
 		return
 	}
 	defer root.Close()
+	hasLog := false
 	err = walkGlob(end.Context, root, "phpunit-*.log", func(dir reportFS, path string) {
+		hasLog = true
 		r.noteRunner(toolchain.PHPUnit)
 		r.readReport(dir, path, func(file io.Reader, _ fs.FileInfo) error { return r.readTeamCity(file) })
 	})
 	if err != nil {
 		r.markIncomplete(err.Error())
+	}
+	for _, p := range r.stream.order {
+		if totals, isPHPUnit := p.(*phpunitTotals); isPHPUnit {
+			totals.addToRun(hasLog)
+		}
 	}
 }
 
@@ -57,10 +67,12 @@ type phpunitLog struct {
 	run     *Run
 	names   nameCounts
 	counted bool
-	// openSuites counts those that have started and not finished.
-	openSuites int
+	// suites has the places of those that have started and not finished. Only a class or a method has one.
+	suites []test
 	// current has started, and has no result yet.
 	current test
+	// latest is the last test that the log named.
+	latest test
 }
 
 func (r *Run) readTeamCity(file io.Reader) error {
@@ -80,7 +92,7 @@ func (r *Run) readTeamCity(file io.Reader) error {
 		event, _, _ := strings.Cut(message, " ")
 		log.read(event, fields)
 	}
-	if !log.counted || log.openSuites > 0 {
+	if !log.counted || len(log.suites) > 0 {
 		r.markIncomplete("PHPUnit ended before it had run every test")
 	}
 	if log.current.name != "" {
@@ -94,16 +106,14 @@ func (l *phpunitLog) read(event string, fields map[string]string) {
 	case "testCount":
 		l.counted = true
 	case "testSuiteStarted":
-		l.openSuites++
+		l.suites = append(l.suites[:min(len(l.suites), maxXMLDepth)], phpunitLocation(fields))
 	case "testSuiteFinished":
-		l.openSuites = max(l.openSuites-1, 0)
+		l.suites = l.suites[:max(len(l.suites)-1, 0)]
 	case "testStarted":
-		// php_qn://FILE::\Class::method
-		file, name, found := strings.Cut(strings.TrimPrefix(fields["locationHint"], "php_qn://"), `::\`)
-		if !found {
-			name = fields["name"]
-		}
-		l.current = l.names.next(test{suite: file, name: name})
+		id := phpunitLocation(fields)
+		id.name = cmp.Or(id.name, fields["name"])
+		l.latest = id
+		l.current = l.names.next(id)
 	case "testFinished":
 		if l.current.name != "" {
 			l.finish(record.CasePassed, fields)
@@ -120,16 +130,42 @@ func (l *phpunitLog) read(event string, fields map[string]string) {
 	}
 }
 
+// phpunitLocation reads php_qn://FILE::\Class::method.
+func phpunitLocation(fields map[string]string) test {
+	file, name, _ := strings.Cut(strings.TrimPrefix(fields["locationHint"], "php_qn://"), `::\`)
+	return test{suite: file, name: name}.clone()
+}
+
+// unstarted identifies what has a result and no start. Since PHPUnit 10, that is a test that did not get past its
+// setUp. Otherwise it is a whole class.
+func (l *phpunitLog) unstarted(name string) (id test, isWhole bool) {
+	if len(l.suites) == 0 {
+		return test{name: name}, true
+	}
+	suite := l.suites[len(l.suites)-1]
+	class, _, _ := strings.Cut(suite.name, "::")
+	if class == "" || name == class || name == suite.name {
+		return test{name: name}, true
+	}
+	id = test{suite: suite.suite, name: class + "::" + name}
+	if id == l.latest { // another result of the test that has just ended, as from its tearDown
+		return l.names.last(id), false
+	}
+	l.latest = id
+	return l.names.next(id), false
+}
+
 func (l *phpunitLog) finish(s record.Status, fields map[string]string) {
 	r := l.run
 	id := l.current
 	l.current = test{}
-	isWhole := id.name == ""
-	if isWhole { // it never started, as when its class could not be set up
-		id = test{name: fields["name"]}
+	isWhole := false
+	if id.name == "" {
+		id, isWhole = l.unstarted(fields["name"])
 	}
 	r.add(id, s, new(float64(atoi(fields["duration"]))/1000))
 	if s != record.CaseFailed {
+		r.explainSkip(id, fields["message"])
 		return
 	}
 	text := fields["message"] + "\n"

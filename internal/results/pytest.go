@@ -13,8 +13,9 @@ var pytestFormat = format{
 	name:          toolchain.Pytest,
 	alwaysReports: true,
 	newParser:     func(r *Run) parser { return &pytestParser{run: r} },
-	// With -q there is no banner. Our flag then makes it print the heading of its short summary.
-	startPrefixes: []string{"==", "!!", "no tests ran in "},
+	// With -q there is no banner. Our flag then makes it print the heading of its short summary, but a filter may
+	// leave only the totals.
+	startPrefixes: append(startingWithDigit(""), "==", "!!", "no tests ran in "),
 	exitCodes:     map[int]record.Reason{4: record.UsageError, 5: record.NoTests},
 	diagnostics: []diagnostic{
 		cannotBuild("ImportError while loading conftest"),
@@ -29,6 +30,8 @@ var pytestFormat = format{
 var (
 	pytestBanner  = pattern(`^=+ (test session starts|short test summary info|FAILURES|ERRORS) =+$`)
 	pytestTotals  = pattern(`^(?:=+ )?((?:\d{1,9} [a-z ]+, )*\d{1,9} [a-z ]+|no tests ran) in [\d.]+(?:s| seconds)`)
+	pytestCount   = pattern(`^(?:=|no tests|\d+ (?:failed|passed|skipped|deselected|xfailed|xpassed|errors?)\b)`)
+	pytestSkips   = pattern(`^SKIPPED \[(\d{1,9})\] \S+?(?::\d+)?: (.*)$`)
 	pytestHeading = pattern(`^_+ (?:ERROR collecting |ERROR at \w+ of )?(.*[^_ ].*?) _+$`)
 	pytestOutcome = pattern(`^(PASSED|FAILED|ERROR) ([^\s\[]+(?:\[.*?\])?)(?: - (.*))?$`)
 )
@@ -48,7 +51,8 @@ type pytestParser struct {
 }
 
 func (p *pytestParser) read(l *line) lineMatch {
-	if totals := pytestTotals().FindStringSubmatch(l.text); totals != nil {
+	totals := pytestTotals().FindStringSubmatch(l.text)
+	if totals != nil && (p.inside || pytestCount().MatchString(l.text)) {
 		if p.sessions > 1 {
 			p.sessions--
 			return wantsMore
@@ -76,6 +80,9 @@ func (p *pytestParser) read(l *line) lineMatch {
 		*p = pytestParser{run: p.run}
 		return matched
 	case p.inSummary && hasAnyPrefix(l.text, "SKIPPED ", "XFAIL "):
+		if skips := pytestSkips().FindStringSubmatch(l.text); skips != nil {
+			p.run.explainUnnamedSkips(skips[2], atoi(skips[1]))
+		}
 		l.show = nil
 	case p.inSummary:
 		p.readOutcome(l)
@@ -157,9 +164,15 @@ func (p *pytestParser) conclude(totals string) {
 		digits, word, _ := strings.Cut(part, " ")
 		said[strings.TrimSuffix(word, "s")] += atoi(digits)
 	}
+	failed := said["failed"] + said["error"] - p.named.Failed
+	if !p.inside && r.journal.hasReported(toolchain.Pytest) {
+		r.addTotal(toolchain.Pytest, "failed", failed) // a filter may have cut off the plugin's mark
+		return
+	}
 	r.addUnnamed(record.CasePassed, said["passed"]+said["xpassed"]-p.named.Passed)
-	r.addUnnamed(record.CaseFailed, said["failed"]+said["error"]-p.named.Failed)
+	r.addUnnamed(record.CaseFailed, failed)
 	r.addUnnamed(record.CaseSkipped, said["skipped"]+said["xfailed"])
+	r.explainUnnamedSkips(expectedFailure, said["xfailed"])
 	r.retried = r.retried || said["rerun"] > 0
 	*p = pytestParser{run: r}
 }

@@ -7,7 +7,9 @@ import (
 )
 
 var rspecFormat = format{
-	name: toolchain.RSpec,
+	name:          toolchain.RSpec,
+	newParser:     func(r *Run) parser { return rspecParser{run: r} },
+	startPrefixes: startingWithDigit(""),
 	diagnostics: []diagnostic{
 		cannotFetch("Could not find ", "Run `bundle install`"),
 		cannotFetch("Bundler::GemNotFound"),
@@ -16,6 +18,31 @@ var rspecFormat = format{
 	},
 	missing: missingGem,
 }
+
+var rspecTotals = pattern(
+	`^(\d{1,9}) examples?, (\d{1,9}) failures?(?:, (\d{1,9}) pending)?(, \d+ errors? occurred outside of examples)?$`)
+
+// An rspecParser reads the closing counts of an RSpec that its hook did not reach.
+type rspecParser struct{ run *Run }
+
+func (p rspecParser) read(l *line) lineMatch {
+	totals := rspecTotals().FindStringSubmatch(l.text)
+	if totals == nil {
+		return unmatched
+	}
+	failed := atoi(totals[2])
+	pending := atoi(totals[3])
+	p.run.noteRunner(toolchain.RSpec)
+	p.run.addTotal(toolchain.RSpec, "passed", atoi(totals[1])-failed-pending)
+	p.run.addTotal(toolchain.RSpec, "failed", failed)
+	p.run.addTotal(toolchain.RSpec, "pending", pending)
+	if totals[4] != "" {
+		p.run.buildFailed = true
+	}
+	return matched
+}
+
+func (rspecParser) end() string { return "" }
 
 var noRubyFile = pattern(`cannot load such file -- (\S+)`)
 

@@ -40,6 +40,8 @@ type Run struct {
 	explained int
 	// skipReasons has the masked form of each reason for a skip, which many tests may share.
 	skipReasons map[digest]string
+	// unnamedSkips counts, by masked reason, skipped tests that have no name.
+	unnamedSkips map[string]int
 }
 
 // findings are what a run showed beside its tests' results.
@@ -76,6 +78,7 @@ type Ending struct {
 	// Stopped is set if we ended the command.
 	Stopped bool
 	Tree    Checkout
+	Writes  Writes
 	// JUnit is the user's own reports, and Before those of them that were there before the run.
 	JUnit    toolchain.Glob
 	Before   Stamps
@@ -113,6 +116,7 @@ func (t *Tally) Begin(c toolchain.Command, to Output) (*Run, error) {
 func (t *Tally) newRun(c toolchain.Command, to Output) *Run {
 	r := &Run{tally: t, command: c, invocation: toolchain.Recognise(c.Argv), began: time.Now()}
 	r.skipReasons = map[digest]string{}
+	r.unnamedSkips = map[string]int{}
 	r.direct = formatOf(r.invocation.Runner())
 	r.stream = stream{run: r, to: to, parsers: map[*format]parser{}}
 	if r.direct == nil {
@@ -200,6 +204,9 @@ func (r *Run) Finish(end Ending) record.Result {
 	}
 	if r.toolFailure != "" && r.counts.Failed+r.counts.Flaky == 0 {
 		r.markIncomplete(r.toolFailure)
+	}
+	if r.counts.Failed == 0 && !end.Stopped {
+		r.findWrittenSnapshot(end)
 	}
 	if r.uncounted && r.ran() == 0 {
 		r.runner = ""

@@ -23,20 +23,34 @@ func (r *Run) explainSkip(id test, reason string) {
 	if h == nil || h.skipReason != "" || reason == "" {
 		return
 	}
+	h.skipReason = r.maskSkipReason(reason)
+}
+
+// explainUnnamedSkips says why some of the tests that are only counted were skipped.
+func (r *Run) explainUnnamedSkips(reason string, n int) {
+	if masked := r.maskSkipReason(reason); masked != "" && n > 0 {
+		r.unnamedSkips[masked] += n
+	}
+}
+
+// maskSkipReason is "" once there are too many.
+func (r *Run) maskSkipReason(reason string) string {
 	key := test{name: reason}.digest()
 	masked, isKnown := r.skipReasons[key]
 	if !isKnown && len(r.skipReasons) < maxSkipReasons {
 		masked = r.maskedLine(reason)
 		r.skipReasons[key] = masked
 	}
-	h.skipReason = masked
+	return masked
 }
 
 // commonestFirst lists the reasons that most tests have.
 func commonestFirst(counts map[record.Masked]int) []record.SkipReason {
 	var reasons []record.SkipReason
 	for reason, n := range counts {
-		reasons = append(reasons, record.SkipReason{Reason: reason, Count: n})
+		if n > 0 {
+			reasons = append(reasons, record.SkipReason{Reason: reason, Count: n})
+		}
 	}
 	slices.SortFunc(reasons, func(a, b record.SkipReason) int {
 		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason))

@@ -2,6 +2,7 @@ package results
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +28,8 @@ type Tally struct {
 	tests  testSet
 	// unnamed is the most tests of each status that any run gave only as a count.
 	unnamed record.Counts
+	// unnamedSkips is likewise the most for each reason.
+	unnamedSkips map[record.Masked]int
 	// largest is the most tests in any run that gave passes only as a count.
 	largest int
 	// quietRuns named only their failures.
@@ -36,7 +39,9 @@ type Tally struct {
 }
 
 // NewTally returns an empty Tally that masks all text with redactor.
-func NewTally(redactor *redact.Redactor) *Tally { return &Tally{redactor: redactor} }
+func NewTally(redactor *redact.Redactor) *Tally {
+	return &Tally{redactor: redactor, unnamedSkips: map[record.Masked]int{}}
+}
 
 func (t *Tally) mask(text string) record.Masked {
 	return record.Masked(strings.ToValidUTF8(t.redactor.Head(text, maxName), "\uFFFD"))
@@ -65,6 +70,10 @@ func (t *Tally) addRun(r *Run, end Ending) {
 	t.tests.mergeRepeat(histories)
 	t.unnamed.Failed = max(t.unnamed.Failed, r.unnamed.Failed)
 	t.unnamed.Skipped = max(t.unnamed.Skipped, r.unnamed.Skipped)
+	for reason, n := range r.unnamedSkips {
+		known := record.Masked(end.Tree.relative(reason))
+		t.unnamedSkips[known] = max(t.unnamedSkips[known], min(n, r.unnamed.Skipped))
+	}
 	if r.unnamed.Passed > 0 {
 		t.largest = max(t.largest, r.counts.Total())
 		if r.namesOnlyFailures {
@@ -112,7 +121,7 @@ func (t *Tally) Tests() *record.Tests {
 	tests.Failed += t.unnamed.Failed
 	tests.Skipped += t.unnamed.Skipped
 	excerpts := 0
-	skips := map[record.Masked]int{}
+	skips := maps.Clone(t.unnamedSkips)
 	for _, h := range t.tests.order {
 		ended := status(t.passes(h), h.failures)
 		count(&tests.Counts, ended, 1)

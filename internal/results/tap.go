@@ -17,7 +17,7 @@ var tapFormat = format{
 	newParser: newTAPParser,
 	startPrefixes: []string{
 		"TAP version ", "1..", "ok 1", "ok 2", "not ok ", "Bail out!", "t/", "xt/", "./t/", "Result: ",
-		markPrefix + "bats",
+		markPrefix + "bats", batsFocusWarning,
 	},
 	missing:     missingPerlModule,
 	diagnostics: []diagnostic{foundNoTests("Result: NOTESTS")},
@@ -36,7 +36,7 @@ func missingPerlModule(text string, tree Checkout) string {
 var (
 	tapPlan      = pattern(`^1\.\.(\d{1,9})(?:\s*#.*)?$`)
 	tapResult    = pattern(`^( *)(not )?ok(?: (\d{1,9}))?(?: (?:- |-$)?(.*))?$`)
-	tapDirective = pattern(`(?i)(?:^| )# *(skip\w*|todo)\b.*$`)
+	tapDirective = pattern(`(?i)(?:^| )# *(skip\w*|todo)\b:? *(.*)$`)
 	tapTime      = pattern(` # time=[\d.]+m?s$| in \d+ms$`)
 	proveFile    = pattern(`^(\S+) \.\.+ ?(ok|skipped: .*)?(?: +\d+ ms.*)?$`)
 	proveFailure = pattern(`^(\S+) +\(Wstat: (\d+).* Failed: (\d+)\)$`)
@@ -51,6 +51,8 @@ type tapParser struct {
 	failedFiles map[string]bool
 	// unfiled has the tests of all streams whose file is not known.
 	unfiled nameCounts
+	// focused is set once bats has said that it runs only the tests with a focus.
+	focused bool
 }
 
 // A tapStream is one program's TAP.
@@ -81,6 +83,8 @@ type tapTest struct {
 	id      test
 	status  record.Status
 	retries int
+	// skipReason is the text of its directive.
+	skipReason string
 	// isGroup is set if it only sums up its subtests.
 	isGroup bool
 	excerpt *redact.Clip
@@ -103,6 +107,10 @@ func (t *tapParser) read(l *line) lineMatch {
 		t.closeLast()
 		t.runner = toolchain.Bats
 		t.try = try
+		t.placeFocus()
+	case l.text == batsFocusWarning:
+		t.focused = true
+		t.run.exitsForFocus = true
 	case strings.HasPrefix(l.text, "TAP version "):
 		t.endStream()
 		t.confirm()
@@ -125,6 +133,17 @@ func (t *tapParser) read(l *line) lineMatch {
 		return wantsMore
 	}
 	return matched
+}
+
+// placeFocus notes a focus at the test that bats is trying, which has one.
+func (t *tapParser) placeFocus() {
+	switch id := t.try.test; {
+	case !t.focused:
+	case id.name == "":
+		t.run.noteFocus("")
+	default:
+		t.run.noteFocus(id.suite + " (" + id.name + ")")
+	}
 }
 
 func (t *tapStream) isWhole() bool { return t.planned != nil && t.seen >= *t.planned }
@@ -207,6 +226,10 @@ func (t *tapParser) newTest(depth int, failed bool, description string) *tapTest
 	if directive := tapDirective().FindStringSubmatch(description); directive != nil {
 		name = strings.TrimSuffix(description, directive[0])
 		isTodo = strings.EqualFold(directive[1], "todo") && t.runner != toolchain.Bats // there it is part of a name
+		result.skipReason = tapTime().ReplaceAllString(directive[2], "")
+	}
+	if isTodo {
+		result.skipReason = expectedFailure
 	}
 	switch {
 	case failed && !isTodo:
@@ -251,6 +274,7 @@ func (t *tapParser) closeLast() {
 		r.add(id, record.CaseFailed, nil)
 	}
 	r.add(id, result.status, nil)
+	r.explainSkip(id, result.skipReason)
 	if result.status == record.CaseFailed || result.retries > 0 {
 		excerpt := r.excerptText(result.excerpt)
 		isSetUp := hasAnyPrefix(id.name, "setup_file failed", "teardown_file failed", "setup_suite")
@@ -292,6 +316,7 @@ func (t *tapParser) readProve(text string) bool {
 		case match[2] != "":
 			r.noteRunner(toolchain.TAP)
 			r.add(id, record.CaseSkipped, nil)
+			r.explainSkip(id, strings.TrimPrefix(match[2], "skipped: "))
 		}
 		return true
 	}
@@ -326,6 +351,7 @@ func (t *tapParser) endStream() {
 }
 
 func (t *tapParser) end() string {
+	t.placeFocus()
 	if t.try.test.name != "" {
 		t.run.leftRunning(t.try.test)
 	}

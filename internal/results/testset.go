@@ -152,6 +152,14 @@ func (ts *testSet) retractPass(id test) {
 	}
 }
 
+// retractPasses takes back all the passes of a test that never failed, which then counts as skipped.
+func (ts *testSet) retractPasses(id test) {
+	if h := ts.index[id]; h != nil && h.status() == record.CasePassed {
+		h.passes = 1
+		ts.retractPass(id)
+	}
+}
+
 // ran counts the tests that were not skipped.
 func (ts *testSet) ran() int { return ts.counts.Total() - ts.counts.Skipped }
 

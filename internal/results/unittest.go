@@ -46,6 +46,8 @@ type unittestParser struct {
 
 	current test
 	status  record.Status
+	// reason is why the current test was skipped.
+	reason string
 
 	failed  test
 	excerpt *redact.Clip
@@ -114,8 +116,11 @@ func (u *unittestParser) readProgress(text string) bool {
 	switch {
 	case strings.HasPrefix(text, "skipped "), strings.Contains(text, " ... skipped "):
 		u.status = record.CaseSkipped
+		_, quoted, _ := strings.Cut(text, "skipped ")
+		u.reason = strings.Trim(quoted, `'"`)
 	case strings.HasSuffix(text, "expected failure"):
 		u.status = record.CaseSkipped
+		u.reason = expectedFailure
 	case strings.HasSuffix(text, "ok"):
 		u.status = record.CasePassed
 	}
@@ -147,12 +152,14 @@ func (u *unittestParser) openFailure(id test) {
 func (u *unittestParser) closeTest() {
 	if u.current.name != "" && u.status != "" {
 		u.note(u.current, u.status)
+		u.run.explainSkip(u.current, u.reason)
 	}
 	if u.excerpt != nil {
 		u.closeFailure()
 	}
 	u.current = test{}
 	u.status = ""
+	u.reason = ""
 	u.excerpt = nil
 }
 

@@ -143,6 +143,11 @@ func (r *Run) judgeExitCode(end Ending) record.Result {
 		return record.Because(record.NoTests, "make had nothing to do, so no test ran").
 			Try("if a file or directory has the target's name, list the target under .PHONY in the Makefile")
 	}
+	if hidden := r.hiddenRunner(end.Tree); hidden != "" && !r.uncounted {
+		const message = "no test could be counted, and the command hides the exit code of %s, so it proves nothing"
+		return record.Because(record.Incomplete, message, hidden).
+			Try("let the runner's exit code or its output through, or name its JUnit reports with --junit")
+	}
 	if len(r.command.Only) > 0 {
 		return record.Because(record.Incomplete, "no test could be counted, so the chosen ones may not have run")
 	}

@@ -21,6 +21,7 @@ const javaOptions = "JAVA_TOOL_OPTIONS"
 var plainVariables = []string{
 	"PATH", "HOME", "USER", "LOGNAME", "TZ", "TMPDIR",
 	"LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LC_COLLATE", "LC_MESSAGES",
+	"CI",       // with it, runners refuse a focus or a missing snapshot
 	"SUDO_UID", // git trusts that user's checkouts
 }
 

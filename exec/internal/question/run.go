@@ -83,11 +83,14 @@ func (r *repeats) once(ctx context.Context, worker int) outcome {
 	if tree.Root != nil {
 		defer tree.Root.Close()
 	}
+	writes := w.openWrites(run, dirs)
+	defer writes.Close()
 	result := report.Finish(results.Ending{
 		Context:  ctx,
 		Run:      judged,
 		Stopped:  cutShort != nil,
 		Tree:     tree,
+		Writes:   writes,
 		JUnit:    w.terms.Reports,
 		Before:   before,
 		MinTests: w.terms.Request.MinTests,

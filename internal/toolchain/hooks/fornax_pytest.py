@@ -16,6 +16,8 @@ INSIDE = "FORNAX_TEST_RUNNER"
 KEPT = 32768
 # The flag that makes pytest name its tests in its output, for when this plugin is out of its reach.
 FALLBACK_FLAG = "-rpfEsx"
+# The classes of pytest 9 and of the plugin pytest-subtests.
+SUBTEST_REPORTS = ("SubtestReport", "SubTestReport")
 # Taken before pytest begins to capture.
 STDOUT = os.dup(1)
 
@@ -36,6 +38,16 @@ def is_chosen(nodeid, chosen):
     # type: (str, list[str]) -> bool
     """A function that is chosen stands for all its rows."""
     return nodeid in chosen or nodeid.split("[")[0] in chosen
+
+
+def why_skipped(report):
+    # type: (pytest.CollectReport | pytest.TestReport) -> str
+    if hasattr(report, "wasxfail"):
+        return "expected failure"
+    if not isinstance(report.longrepr, (tuple, list)):
+        return ""
+    said = report.longrepr[2]
+    return "" if said == "Skipped" else clip(said.replace("Skipped: ", "", 1))
 
 
 def chosen_tests():
@@ -72,6 +84,9 @@ class Session(object):
         # The statuses are those of the tests that are running.
         self.statuses = {}  # type: dict[str, str]
         self.seconds = {}  # type: dict[str, float]
+        self.reasons = {}  # type: dict[str, str]
+        # Of each running test that has subtests, whether one of them was not skipped.
+        self.subtest_ran = {}  # type: dict[str, bool]
         self.retried = set()  # type: set[str]
         self.finished = 0
         os.environ[INSIDE] = "pytest"
@@ -123,7 +138,7 @@ class Session(object):
         if report.failed:
             self.note("broken", **self.explain(report))
         elif report.skipped:
-            self.note("result", status="skipped", **self.identify(report.nodeid))
+            self.note("result", status="skipped", message=why_skipped(report), **self.identify(report.nodeid))
 
     def pytest_runtest_logstart(self, nodeid):
         # type: (str) -> None
@@ -140,8 +155,12 @@ class Session(object):
         if will_retry or (report.failed and status != "failed"):
             self.note("result", again=again, seconds=seconds, **self.explain(report))
             self.statuses[nodeid] = "failed"
+        if report.skipped:
+            self.reasons[nodeid] = why_skipped(report)
         if will_retry:
             self.retried.add(nodeid)
+        elif type(report).__name__ in SUBTEST_REPORTS:
+            self.subtest_ran[nodeid] = self.subtest_ran.get(nodeid, False) or not report.skipped
         elif report.when == "call" and status != "failed":
             self.statuses[nodeid] = report.outcome
             self.seconds[nodeid] = seconds
@@ -153,8 +172,11 @@ class Session(object):
         self.finished += 1
         status = self.statuses.pop(nodeid, "skipped")
         seconds = self.seconds.pop(nodeid, None)
+        reason = self.reasons.pop(nodeid, "")
+        if not self.subtest_ran.pop(nodeid, True) and status == "passed":
+            status = "skipped"
         if status != "failed":
-            self.note("result", again=again, status=status, seconds=seconds, **self.identify(nodeid))
+            self.note("result", again=again, status=status, seconds=seconds, message=reason, **self.identify(nodeid))
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session):

@@ -4,6 +4,8 @@ require 'json'
 module FornaxAcquireExec
   INSIDE = 'FORNAX_TEST_RUNNER'.freeze
   KEPT = 32_768
+  # The tags that focus a run. Configuration adds those that the specs name.
+  FOCUS_TAGS = %i[focus focused]
 
   # One RSpec process, from its beginning to its end.
   class Session
@@ -57,12 +59,36 @@ module FornaxAcquireExec
       retries
     end
 
+    def why_skipped(result)
+      result.pending_exception ? 'expected failure' : clip(result.pending_message)
+    end
+
+    # Notes a focus if the run is filtered by one, and an example without one is left out.
+    def note_focus
+      tags = FOCUS_TAGS & RSpec.configuration.inclusion_filter.rules.keys
+      return if tags.empty?
+
+      is_focused = ->(item) { tags.any? { |tag| item.metadata[tag] } }
+      chosen = RSpec.world.all_example_groups.flat_map(&:filtered_examples)
+      example = chosen.find(&is_focused)
+      return if example.nil? || (RSpec.world.all_examples - chosen).all?(&is_focused)
+
+      marked = example.example_group.parent_groups.reverse.find(&is_focused) || example
+      note('focus', place: clip(File.expand_path(marked.metadata[:location])))
+    end
+
+    def start(count)
+      @expected = count
+      note_focus
+    end
+
     def finish(event, example)
       @finished += 1
       test = identify(example)
       retries = note_retries(event, example, test)
       ran = event == :example_passed && !RSpec.configuration.dry_run?
       result = { status: ran ? 'passed' : 'skipped', again: retries > 0, seconds: example.execution_result.run_time }
+      result[:message] = why_skipped(example.execution_result) if event == :example_pending
       result.merge!(explain(example.exception, test[:suite])) if event == :example_failed
       note('result', test.merge(result))
     end
@@ -71,7 +97,7 @@ module FornaxAcquireExec
       return unless reporter.equal?(@outermost ||= reporter) # a spec may make a reporter of its own
 
       case event
-      when :start then @expected = notification.count
+      when :start then start(notification.count)
       when :example_started then note('start', identify(notification.example))
       when :example_passed, :example_failed, :example_pending then finish(event, notification.example)
       when :close then note('end') if @expected && @finished >= @expected
@@ -92,6 +118,14 @@ module FornaxAcquireExec
     end
   end
 
+  # Stands in front of RSpec's configuration.
+  module Configuration
+    def filter_run_when_matching(*tags)
+      FOCUS_TAGS.concat(tags.flat_map { |tag| tag.is_a?(Hash) ? tag.keys : tag })
+      super
+    end
+  end
+
   def self.narrow
     settings = File.join(__dir__, 'settings.json')
     chosen = File.exist?(settings) && JSON.parse(File.read(settings))['only']['rspec']
@@ -105,6 +139,7 @@ module FornaxAcquireExec
   if [INSIDE, 'CARGO_MANIFEST_DIR', 'CTEST_INTERACTIVE_DEBUG_MODE'].none? { |name| ENV[name] }
     SESSION = Session.new
     RSpec::Core::Reporter.prepend(Reporter)
+    RSpec::Core::Configuration.prepend(Configuration)
     narrow
   end
 end
