@@ -8,7 +8,9 @@ var rspecRunner = runner{
 	flagsAt: afterProgram("rspec"),
 	hook: &hook{
 		setEnv: func(env *environment) { requireInRSpec(env, "fornax_rspec.rb") },
-		files:  func(*environment) map[string]string { return map[string]string{"fornax_rspec.rb": source("rspec.rb")} },
+		files: func(*environment) map[string]string {
+			return map[string]string{"fornax_rspec.rb": source("rspec.rb")}
+		},
 	},
 	staleGuard:     &rspecSources,
 	wrappers:       []string{"bundle", "rake", "ruby"},
