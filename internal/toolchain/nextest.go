@@ -8,8 +8,9 @@ import (
 )
 
 var nextestRunner = runner{
-	name:    Nextest,
-	flagsAt: nextestRun,
+	name:       Nextest,
+	flagsAt:    nextestRun,
+	staleGuard: &cargoRebuild,
 	// At this level every test has a line, whatever the checkout's profile says.
 	hook:           &hook{setEnv: func(env *environment) { env.setDefault("NEXTEST_STATUS_LEVEL", "skip") }},
 	influentialEnv: []string{"NEXTEST_PROFILE", "NEXTEST_RETRIES", "NEXTEST_TEST_THREADS"},
