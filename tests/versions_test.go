@@ -18,6 +18,7 @@ func TestOtherVersions(t *testing.T) {
 			TestPytest, TestUnittest, TestPythonBehindMake, TestPythonSaysWhyItFailed,
 			TestMocha, TestClosingCountsAreReadWhereNoHookReaches,
 			TestRSpec, TestBats, TestCTest,
+			TestSkipsHaveReasons, TestAFocusIsNoPass, TestAFailingSetUpOfPHPUnitNamesItsTests,
 			TestPackageManagers, TestPnpmAndYarnFromAFreshClone, TestNpmKeepsTheLockfilesPackages,
 			TestPnpmGetsTheUsersRegistry, TestAPinnedPnpmIsNoFailure, TestAGitDependencyIsNotFetched,
 		},

@@ -25,9 +25,9 @@ func TestAFocusOrAWrittenSnapshotIsNoPass(t *testing.T) {
 		fails  = `"event":"result","name":"b","status":"failed"`
 	)
 	for event, message := range map[string]string{
-		`"event":"focus","place":"/seen/a.js:3"`:    "a focus at a.js:3 keeps other tests from running",
-		`"event":"focus"`:                           "a focus keeps other tests from running",
-		`"event":"snapshot","place":"/seen/a.snap"`: "the run wrote its own snapshot at a.snap, so that was not checked",
+		`"event":"focus","place":"/seen/a.js:3"`:  "a focus at a.js:3 keeps other tests from running",
+		`"event":"focus"`:                         "a focus keeps other tests from running",
+		`"event":"snapshot","place":"/seen/snap"`: "the run wrote its own snapshot at snap, so that was not checked",
 	} {
 		tr := begin(t, newTally(), "make test").journals(sessionOf(passes, event))
 		tr.ending.Tree.Seen = "/seen"
@@ -55,7 +55,8 @@ func TestReasonsForSkipsAreMaskedAndGrouped(t *testing.T) {
 	tests := tr.tally.Tests()
 	masked := tests.Cases[0].SkipReason
 	assert.NotContains(t, masked, secret)
-	assert.Equal(t, []record.SkipReason{{Reason: "needs a GPU", Count: 2}, {Reason: masked, Count: 1}}, tests.SkipReasons)
+	want := []record.SkipReason{{Reason: "needs a GPU", Count: 2}, {Reason: masked, Count: 1}}
+	assert.Equal(t, want, tests.SkipReasons)
 	assert.Empty(t, tests.Cases[4].SkipReason, "it ran in the end")
 }
 
@@ -65,7 +66,7 @@ func TestReasonsForSkipsAreBounded(t *testing.T) {
 		events = append(events, skipEvent(fmt.Sprint(i), fmt.Sprint(i, strings.Repeat(" why", maxMessage))))
 	}
 	tr := begin(t, newTally(), "make test").journals(sessionOf(events...))
-	tr.exits(0)
+	assert.Equal(t, record.NoTests, tr.exits(0).Reason)
 	tests := tr.tally.Tests()
 	assert.Len(t, tests.SkipReasons, maxSkipReasonGroup)
 	assert.Len(t, []rune(tests.Cases[0].SkipReason), maxMessage)
