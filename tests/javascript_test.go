@@ -97,7 +97,7 @@ func TestNodeLeavesNothingUnjudged(t *testing.T) {
 // checkClosingCounts runs the cases good and bad where no hook reaches.
 func (w *world) checkClosingCounts(command func(...string) string) {
 	w.Helper()
-	const withoutQuotation = " | grep -v -e quoted -e '^1..1' -e FAIL; "
+	const withoutQuotation = " 2>&1 | grep -v -e quoted -e '^1..1' -e FAIL; "
 	r := w.behindMake(1, record.TestsFailed, command("good")+withoutQuotation+command("bad")+" || true")
 	assert.Regexp(w, "^[23] passed 2 failed 1 skipped", counts(r)) // ava counts no passes beside a failure
 }
