@@ -16,8 +16,8 @@ func TestOtherVersions(t *testing.T) {
 	for set, tests := range map[string][]func(*testing.T){
 		"newest": {
 			TestPytest, TestUnittest, TestPythonBehindMake, TestPythonSaysWhyItFailed,
-			TestMocha, TestClosingCountsAreReadWhereNoHookReaches,
-			TestRSpec, TestBats, TestCTest,
+			TestVitest, TestMocha, TestNodesOwnRunner, TestClosingCountsAreReadWhereNoHookReaches,
+			TestRSpec, TestPHPUnit, TestBats, TestCTest,
 			TestSkipsHaveReasons, TestAFocusIsNoPass, TestAFailingSetUpOfPHPUnitNamesItsTests,
 			TestPackageManagers, TestPnpmAndYarnFromAFreshClone, TestNpmKeepsTheLockfilesPackages,
 			TestPnpmGetsTheUsersRegistry, TestAPinnedPnpmIsNoFailure, TestAGitDependencyIsNotFetched,
