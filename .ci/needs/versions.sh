@@ -39,7 +39,7 @@ old_versions() {
 	local tools=$tools/old
 	mkdir -p "$tools/bin"
 	conda uv=0.5 uv
-	from_npm jest@29 tape@4 npm@9
+	from_npm jest@29 tape@4 npm@9 mocha@11 # a case of jest's starts mocha
 	ln -sf "$tools"/node/node_modules/.bin/{npm,npx} "$tools/bin"
 }
 
