@@ -9,6 +9,7 @@ import (
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/prunable"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -89,7 +90,7 @@ func (h Header) Hash() record.Digest { return record.Sum(h.message()) }
 
 // newEntry returns an entry that lacks only its place in the chain and its signature.
 func newEntry(kind Kind, r *record.Record, key attest.KeyID) (*Entry, error) {
-	rest, texts := r.Split()
+	rest, texts := prunable.Split(r)
 	text, err := termtext.JSON(rest)
 	if err != nil {
 		return nil, err
@@ -213,11 +214,11 @@ func (e *Entry) join() (*record.Record, error) {
 		}
 		return &r, e.output.fill(r.Outputs())
 	}
-	texts := map[record.Pointer]record.Masked{}
+	texts := map[prunable.Pointer]record.Masked{}
 	if err := errors.Join(e.output.addTo(texts), e.names.addTo(texts)); err != nil {
 		return nil, err
 	}
-	return r.Join(texts, e.pruned()), nil
+	return prunable.Join(&r, texts, e.pruned()), nil
 }
 
 // A Break is an entry that does not hold.

@@ -13,6 +13,7 @@ import (
 	"io"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/prunable"
 )
 
 // maxPart bounds the work of reading one entry. No release has stored half as much.
@@ -47,7 +48,7 @@ func (m *meter) measurement() measurement {
 }
 
 // pack returns zero values if there is no text.
-func pack(texts []record.Text) (part, measurement, error) {
+func pack(texts []prunable.Text) (part, measurement, error) {
 	if len(texts) == 0 {
 		return part{}, measurement{}, nil
 	}
@@ -68,7 +69,7 @@ func pack(texts []record.Text) (part, measurement, error) {
 
 // writeObject writes each text under its pointer. The salt goes when the texts do, so that nobody can
 // then test guesses at them against the signed digest.
-func writeObject(w io.Writer, texts []record.Text) error {
+func writeObject(w io.Writer, texts []prunable.Text) error {
 	buffered := bufio.NewWriterSize(w, 64<<10) // it keeps its first error for Flush
 	fmt.Fprintf(buffered, `{"salt":"%s`, rand.Text())
 	for _, text := range texts {
@@ -145,7 +146,7 @@ func (p part) elements(decode func(*json.Decoder) error) error {
 }
 
 // addTo reads a part of version 2.
-func (p part) addTo(texts map[record.Pointer]record.Masked) error {
+func (p part) addTo(texts map[prunable.Pointer]record.Masked) error {
 	return p.elements(func(object *json.Decoder) error {
 		token, err := object.Token()
 		if err != nil {
@@ -154,7 +155,7 @@ func (p part) addTo(texts map[record.Pointer]record.Masked) error {
 		name, _ := token.(string)
 		var value record.Masked
 		err = object.Decode(&value)
-		texts[record.Pointer(name)] = value
+		texts[prunable.Pointer(name)] = value
 		return err
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/prunable"
 )
 
 // A Selection says what Prune drops: the output of some entries, and perhaps their names.
@@ -85,7 +86,7 @@ func (e *Entry) signedText() []string {
 		return nil
 	}
 	var fields []string
-	_, texts := e.unchecked().Split()
+	_, texts := prunable.Split(e.unchecked())
 	for _, text := range slices.Concat(texts[record.Output], texts[record.Names]) {
 		fields = append(fields, text.At.Field())
 	}

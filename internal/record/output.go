@@ -1,15 +1,27 @@
 package record
 
 import (
-	"bufio"
-	"bytes"
-	"crypto/rand"
 	"io"
 	"slices"
-	"strconv"
+	"unicode/utf8"
 
 	"fornax-acquire-exec/internal/termtext"
 )
+
+// A Prunable is a class of free text that the ledger stores apart from the signed record, so that it
+// can be dropped.
+type Prunable string
+
+// The classes.
+const (
+	// Output is what a run, a step or a CI job printed, and all that may quote it.
+	Output Prunable = "output"
+	// Names are those of tests, checks and hosts. A run chooses them too, but they outlast its output.
+	Names Prunable = "names"
+)
+
+// PrunedText stands where a text has been dropped, so that a list keeps its length.
+const PrunedText = "[pruned]"
 
 // Outputs lists the fields that hold what the record's commands printed: those of its runs, and then
 // those of its prepare steps. An entry of version 1 stores them in this order.
@@ -67,42 +79,11 @@ func (r *Record) cloneOutputOwners() *Record {
 	return &clone
 }
 
-// WriteLine writes what termtext.JSON gives for r, and a line feed. It never holds the JSON of a whole
-// output, which can be six times as long as the text.
-func (r *Record) WriteLine(w io.Writer) error {
-	// Each output is stood in for by its number between two marks that no other text can hold.
-	mark := rand.Text()
-	outline, texts := r.WithoutOutput()
-	for i, field := range outline.Outputs() {
-		*field = Masked(mark + strconv.Itoa(i) + mark)
-	}
-	line, err := termtext.JSON(outline)
-	if err != nil {
-		return err
-	}
-	out := bufio.NewWriterSize(w, 64<<10) // it keeps its first error for Flush
-	for i, part := range bytes.Split(line, []byte(mark)) {
-		if i%2 == 0 {
-			_, _ = out.Write(part)
-			continue
-		}
-		number, err := strconv.Atoi(string(part))
-		if err != nil {
-			return err
-		}
-		if err := texts[number].WriteEscaped(out); err != nil {
-			return err
-		}
-	}
-	_ = out.WriteByte('\n')
-	return out.Flush()
-}
-
 // WriteEscaped writes what termtext.JSON gives for m, without the quotes and a piece at a time.
 func (m Masked) WriteEscaped(w io.Writer) error {
 	const pieceSize = 4 << 10
 	for m != "" {
-		piece := m.start(pieceSize)
+		piece := m.Start(pieceSize)
 		m = m[len(piece):]
 		quoted, err := termtext.JSON(piece)
 		if err != nil {
@@ -113,4 +94,17 @@ func (m Masked) WriteEscaped(w io.Writer) error {
 		}
 	}
 	return nil
+}
+
+// Start is at most the first n bytes of m. It splits no character.
+func (m Masked) Start(n int) Masked {
+	if len(m) <= n {
+		return m
+	}
+	for end := n; end > 0 && end > n-utf8.UTFMax; end-- {
+		if utf8.RuneStart(m[end]) {
+			return m[:end]
+		}
+	}
+	return m[:n]
 }

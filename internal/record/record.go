@@ -2,6 +2,8 @@
 package record
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"slices"
 	"time"
@@ -25,6 +27,15 @@ type (
 	// Masked is text that has already been through the redactor.
 	Masked string
 )
+
+// MaxSize bounds the JSON of a redacted record, so that it can be stored, signed and read back.
+const MaxSize = 64 << 20
+
+// Sum returns the Digest of data.
+func Sum(data []byte) Digest {
+	sum := sha256.Sum256(data)
+	return Digest(hex.EncodeToString(sum[:]))
+}
 
 // NewID returns an ID that sorts by time.
 func NewID() ID { return ID(uuid.Must(uuid.NewV7()).String()) }

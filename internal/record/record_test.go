@@ -31,13 +31,6 @@ func TestAnUnsetResultIsNoPass(t *testing.T) {
 	assert.Equal(t, ExitUnavailable, r.ExitCode())
 }
 
-func TestRedactedMasksNestedTextAndLeavesTheOriginal(t *testing.T) {
-	r := &Record{ID: "id", Steps: []*Record{{Command: &Command{Argv: []string{"secret"}}}}}
-	masked := r.Redacted(func(string, int) string { return "x" })
-	assert.Equal(t, &Record{ID: "id", Steps: []*Record{{Command: &Command{Argv: []string{"x"}}}}}, masked)
-	assert.Equal(t, "secret", r.Steps[0].Command.Argv[0])
-}
-
 func TestEvidenceNeverTellsAnotherStory(t *testing.T) {
 	rerun := func(reason Reason, exitCode int) *Record {
 		r := &Record{Probe: RerunTest, Command: &Command{}}

@@ -1,17 +1,13 @@
 package results
 
-import (
-	"slices"
-
-	"fornax-acquire-exec/internal/testname"
-)
+import "slices"
 
 // Align returns tests, in which each whose name has moved has the Identity that it has among the known.
 func Align(known, tests []Outcome) []Outcome {
 	missing := without(known, tests)
 	strangers := without(tests, known)
 	moved := map[Identity]Identity{}
-	for stranger, match := range testname.Match(toMatch(missing), toMatch(strangers)) {
+	for stranger, match := range pairUp(candidatesOf(missing), candidatesOf(strangers)) {
 		moved[strangers[stranger].ID] = missing[match].ID
 	}
 	aligned := slices.Clone(tests)
@@ -38,24 +34,24 @@ func without(outcomes, others []Outcome) []Outcome {
 	return rest
 }
 
-func toMatch(outcomes []Outcome) []testname.Test {
-	var tests []testname.Test
+func candidatesOf(outcomes []Outcome) []candidate {
+	var tests []candidate
 	for _, o := range outcomes {
-		tests = append(tests, testname.Test{Suite: o.PlainSuite, Name: o.PlainName, Status: o.Status})
+		tests = append(tests, candidate{suite: o.PlainSuite, name: o.PlainName, status: o.Status})
 	}
 	return tests
 }
 
 // mergeRepeat adds the histories of another run of the same code. A test whose name has moved keeps its first one.
 func (ts *testSet) mergeRepeat(run []history) {
-	var known, found []testname.Test
+	var known, found []candidate
 	for _, h := range ts.order {
-		known = append(known, testname.Test{Suite: h.suite, Name: h.name, Status: h.status()})
+		known = append(known, candidate{suite: h.suite, name: h.name, status: h.status()})
 	}
 	for i := 0; len(known) > 0 && i < len(run); i++ {
-		found = append(found, testname.Test{Suite: run[i].suite, Name: run[i].name, Status: run[i].status()})
+		found = append(found, candidate{suite: run[i].suite, name: run[i].name, status: run[i].status()})
 	}
-	pairs := testname.Match(known, found)
+	pairs := pairUp(known, found)
 	for i, h := range run {
 		if first, isKnown := pairs[i]; isKnown {
 			h.test = ts.order[first].test

@@ -43,27 +43,3 @@ func Pattern(name string) string {
 	}
 	return strings.Join(fixed, ".*")
 }
-
-// rowMarks are what runners put between a function's name and its row's.
-var rowMarks = []string{"[", " with data set "}
-
-// goSubtest has the import path and the function of a Go test that has a row.
-var goSubtest = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\S*?\.(?:Test|Fuzz)[^/.]*)/(.*)`)
-})
-
-// Function returns the function of a row whose name holds a number or a path. A row that is named in plain words
-// does not move, so there is none for it.
-func Function(name string) (function string, found bool) {
-	const movingParts = "0123456789/"
-	for _, mark := range rowMarks {
-		if function, row, isRow := strings.Cut(name, mark); isRow && function != "" {
-			return function, strings.ContainsAny(row, movingParts)
-		}
-	}
-	if match := goSubtest().FindStringSubmatch(name); match != nil {
-		row := match[2]
-		return match[1], strings.ContainsAny(row, "0123456789") || strings.HasPrefix(row, "/")
-	}
-	return "", false
-}

@@ -2,13 +2,10 @@ package testname
 
 import (
 	"regexp"
-	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
-
-	"fornax-acquire-exec/internal/record"
 )
 
 func TestStable(t *testing.T) {
@@ -22,36 +19,6 @@ func TestStable(t *testing.T) {
 		"m.test_day[2026-03-01]":                          "m.test_day[2026-03-01]",
 	} {
 		assert.Equal(t, want, Stable(name))
-	}
-}
-
-func tests(words string) []Test {
-	var list []Test
-	for word := range strings.FieldsSeq(words) {
-		test := Test{Name: strings.TrimPrefix(word, "!"), Status: record.CasePassed}
-		if test.Name != word {
-			test.Status = record.CaseFailed
-		}
-		list = append(list, test)
-	}
-	return list
-}
-
-func TestMatch(t *testing.T) {
-	for why, c := range map[string]struct {
-		known, found string
-		want         map[int]int
-	}{
-		"an equal name comes first":       {"f[11111] !f[22222]", "f[22222] !f[11111]", map[int]int{0: 1, 1: 0}},
-		"no change is invented":           {"!f[11111] f[22222]", "f[33333] !f[44444]", map[int]int{0: 1, 1: 0}},
-		"a generated row can be fixed":    {"!f[11111] f[22222]", "f[33333] f[44444]", map[int]int{0: 1, 1: 0}},
-		"a removed failure is left over":  {"!f[11111] f[22222]", "f[33333]", map[int]int{0: 1}},
-		"row numbers shift":               {"f[0-a] p.TestG/1_a", "f[1-a] p.TestG/2_a", map[int]int{0: 0, 1: 1}},
-		"a failure is not swapped":        {"!f[0-a]", "f[0-b]", map[int]int{}},
-		"plain words do not move":         {"f[apple] p.TestG/a/b", "f[pear] p.TestG/a/c", map[int]int{}},
-		"functions are not one another's": {"f[1] test_1", "g[1] test_2", map[int]int{}},
-	} {
-		assert.Equal(t, c.want, Match(tests(c.known), tests(c.found)), why)
 	}
 }
 

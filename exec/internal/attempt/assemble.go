@@ -7,6 +7,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/redact"
 )
 
 // An outcome is all that became of an attempt.
@@ -65,7 +66,7 @@ func (a *attempt) assemble(outcome outcome) *record.Record {
 	}
 	r.Conclude(found.Result)
 	r.Evidence = r.AsEvidence(a.session, a.event)
-	return r.Redacted(a.redactor.Head)
+	return redact.Copy(r, a.redactor.Head)
 }
 
 // asStarted is the planned command with what only its run could know.

@@ -10,6 +10,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/redact"
 )
 
 // A Claim asks for a probe from Fornax's plan for a claim.
@@ -138,5 +139,5 @@ func (a *attempt) handOver(
 		}
 	}
 	r.FinishedAt = time.Now().UTC()
-	return r.Redacted(a.redactor.Head)
+	return redact.Copy(&r, a.redactor.Head)
 }

@@ -77,7 +77,7 @@ func (a *app) attempt(flags attemptFlags, perform func(context.Context, *attempt
 	} else {
 		envelopeOnStdout := flags.attest == "-" && sealErr == nil
 		if !envelopeOnStdout {
-			printErr = r.WriteLine(os.Stdout)
+			printErr = report.WriteJSON(os.Stdout, r)
 		}
 		_ = a.writeReport(os.Stderr, report.Conclusion(r, report.Options{Colour: wantsColour(os.Stderr)}))
 	}

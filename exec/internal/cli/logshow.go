@@ -60,7 +60,7 @@ func (a *app) show(id string, format showFormat, keyFiles []string) error {
 	case format == showJUnit:
 		return report.JUnit(os.Stdout, r)
 	case format == showJSON || a.wantsJSON():
-		return r.WriteLine(os.Stdout)
+		return report.WriteJSON(os.Stdout, r)
 	}
 	return a.showWhole(r)
 }

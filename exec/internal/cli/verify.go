@@ -152,7 +152,7 @@ func (a *app) verifyOne(v *verification) error {
 	r := verified.Record
 	a.say(os.Stderr, "verified: %s, on %s", verified.Claim(), termtext.Word(r.Invocation.Host))
 	if a.wantsJSON() {
-		return r.WriteLine(os.Stdout)
+		return report.WriteJSON(os.Stdout, r)
 	}
 	return a.writeReport(os.Stdout, report.Text(r, report.Options{Colour: wantsColour(os.Stdout)}))
 }

@@ -84,7 +84,7 @@ func fileFacts(files *record.ChangedFiles) []fact {
 	if files == nil {
 		return nil
 	}
-	facts := []fact{{"files", files.Summary()}}
+	facts := []fact{{"files", Files(files)}}
 	if len(files.Unchecked) > 0 {
 		const layout = "%s: tests changed there, and could not be told apart from the code"
 		facts = append(facts, factf("unchecked", layout, some(files.Unchecked)))

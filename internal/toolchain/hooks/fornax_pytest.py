@@ -66,7 +66,8 @@ def pytest_load_initial_conftests(early_config, args):
     if FALLBACK_FLAG in args:
         args.remove(FALLBACK_FLAG)
     # A runner that a test starts is that test's business.
-    if any(os.environ.get(name) for name in (INSIDE, "CARGO_MANIFEST_DIR", "CTEST_INTERACTIVE_DEBUG_MODE")):
+    outer_runners = (INSIDE, "CARGO_MANIFEST_DIR", "CTEST_INTERACTIVE_DEBUG_MODE", "MESON_TEST_ITERATION")
+    if any(os.environ.get(name) for name in outer_runners):
         return
     options = early_config.known_args_namespace
     if not (options.version or options.help or options.collectonly):

@@ -16,7 +16,8 @@ const EXPECTED_FAILURE = 'expected failure';
 
 // A runner that a test starts is that test's business.
 function startedByATest() {
-  return [INSIDE, 'CARGO_MANIFEST_DIR', 'CTEST_INTERACTIVE_DEBUG_MODE'].some((name) => process.env[name]);
+  const outerRunners = [INSIDE, 'CARGO_MANIFEST_DIR', 'CTEST_INTERACTIVE_DEBUG_MODE', 'MESON_TEST_ITERATION'];
+  return outerRunners.some((name) => process.env[name]);
 }
 
 function settings() {

@@ -8,7 +8,8 @@
         return;
     }
     // A runner that a test starts is that test's business.
-    if (array_filter(['FORNAX_TEST_RUNNER', 'CARGO_MANIFEST_DIR', 'CTEST_INTERACTIVE_DEBUG_MODE'], 'getenv')) {
+    $outer = ['FORNAX_TEST_RUNNER', 'CARGO_MANIFEST_DIR', 'CTEST_INTERACTIVE_DEBUG_MODE', 'MESON_TEST_ITERATION'];
+    if (array_filter($outer, 'getenv')) {
         return;
     }
     if (preg_grep('~^(-h$|--(help|version|atleast-version|check-version|list-|log-teamcity|migrate|warm))~', $words)) {

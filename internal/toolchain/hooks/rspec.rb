@@ -136,7 +136,7 @@ module FornaxAcquireExec
   end
 
   # A runner that a test starts is that test's business.
-  if [INSIDE, 'CARGO_MANIFEST_DIR', 'CTEST_INTERACTIVE_DEBUG_MODE'].none? { |name| ENV[name] }
+  if [INSIDE, 'CARGO_MANIFEST_DIR', 'CTEST_INTERACTIVE_DEBUG_MODE', 'MESON_TEST_ITERATION'].none? { |name| ENV[name] }
     SESSION = Session.new
     RSpec::Core::Reporter.prepend(Reporter)
     RSpec::Core::Configuration.prepend(Configuration)

@@ -12,7 +12,8 @@ INSIDE = "FORNAX_TEST_RUNNER"
 def started_by_a_test():
     # type: () -> bool
     """A runner that a test starts is that test's business."""
-    return any(os.environ.get(name) for name in (INSIDE, "CARGO_MANIFEST_DIR", "CTEST_INTERACTIVE_DEBUG_MODE"))
+    outer_runners = (INSIDE, "CARGO_MANIFEST_DIR", "CTEST_INTERACTIVE_DEBUG_MODE", "MESON_TEST_ITERATION")
+    return any(os.environ.get(name) for name in outer_runners)
 
 
 def chosen_tests():

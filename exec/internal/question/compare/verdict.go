@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/report"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -208,5 +209,5 @@ func sorting(c *record.Comparison) string {
 	if c.Files == nil || len(c.Files.Harness) == 0 && (len(c.Files.Code) > 0 || len(c.Files.Tests) == 0) {
 		return ""
 	}
-	return "; " + c.Files.Summary()
+	return "; " + report.Files(c.Files)
 }

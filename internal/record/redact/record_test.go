@@ -1,4 +1,4 @@
-package record
+package redact
 
 import (
 	"encoding/json"
@@ -10,23 +10,32 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"fornax-acquire-exec/internal/record"
 )
 
 func maskSecret(text string, limit int) string {
 	return strings.ReplaceAll(text[:min(limit, len(text))], "secret", "***")
 }
 
+func TestACopyMasksNestedTextAndLeavesTheOriginal(t *testing.T) {
+	r := &record.Record{ID: "id", Steps: []*record.Record{{Command: &record.Command{Argv: []string{"secret"}}}}}
+	masked := Copy(r, func(string, int) string { return "x" })
+	assert.Equal(t, &record.Record{ID: "id", Steps: []*record.Record{{Command: &record.Command{Argv: []string{"x"}}}}}, masked)
+	assert.Equal(t, "secret", r.Steps[0].Command.Argv[0])
+}
+
 func TestEveryKindOfContainerIsMasked(t *testing.T) {
 	type containers struct {
 		Map    map[string]string
-		Nested map[ID][]*Grant
+		Nested map[record.ID][]*record.Grant
 		Array  [1]string
 		Any    any
 	}
 	build := func(text string) containers {
 		return containers{
 			Map:    map[string]string{text + " key": text},
-			Nested: map[ID][]*Grant{"secret": {{Name: text}}},
+			Nested: map[record.ID][]*record.Grant{"secret": {{Name: text}}},
 			Array:  [1]string{text},
 			Any:    map[string]any{"list": []any{text, 1}},
 		}
@@ -46,35 +55,35 @@ func TestJSONThatCouldNotBeReadBackIsDropped(t *testing.T) {
 		nested(9000):     nested(9000),
 		nested(9999):     "null",
 	} {
-		r := &Record{FusedAfter: json.RawMessage(text)}
-		assert.Equal(t, want, string(r.Redacted(maskSecret).FusedAfter))
+		r := &record.Record{FusedAfter: json.RawMessage(text)}
+		assert.Equal(t, want, string(Copy(r, maskSecret).FusedAfter))
 	}
 }
 
-func sequenceOf(n int, step *Record) *Record {
-	return &Record{Probe: Sequence, Steps: slices.Repeat([]*Record{step}, n)}
+func sequenceOf(n int, step *record.Record) *record.Record {
+	return &record.Record{Probe: record.Sequence, Steps: slices.Repeat([]*record.Record{step}, n)}
 }
 
 func TestAnOrdinaryRecordIsNotCut(t *testing.T) {
-	step := &Record{
-		Runs:  []Run{{Output: Masked(strings.Repeat("\x00", 1<<20+100))}},
-		Tests: &Tests{Cases: slices.Repeat([]Case{{Name: "a", Status: CaseFailed}}, 20_000)},
+	step := &record.Record{
+		Runs:  []record.Run{{Output: record.Masked(strings.Repeat("\x00", 1<<20+100))}},
+		Tests: &record.Tests{Cases: slices.Repeat([]record.Case{{Name: "a", Status: record.CaseFailed}}, 20_000)},
 	}
 	r := sequenceOf(3, step)
-	assert.True(t, reflect.DeepEqual(r, r.Redacted(maskSecret)))
+	assert.True(t, reflect.DeepEqual(r, Copy(r, maskSecret)))
 }
 
 func TestALongSequenceIsCutToFit(t *testing.T) {
-	output := Masked("first" + strings.Repeat("\x00é", 350_000) + "last")
-	name := Masked(strings.Repeat("\x01", 512))
-	step := &Record{
-		Runs:  []Run{{Output: output}},
-		Tests: &Tests{Counts: Counts{Failed: 2000}, Cases: slices.Repeat([]Case{{Name: name}}, 2000)},
+	output := record.Masked("first" + strings.Repeat("\x00é", 350_000) + "last")
+	name := record.Masked(strings.Repeat("\x01", 512))
+	step := &record.Record{
+		Runs:  []record.Run{{Output: output}},
+		Tests: &record.Tests{Counts: record.Counts{Failed: 2000}, Cases: slices.Repeat([]record.Case{{Name: name}}, 2000)},
 	}
-	fitted := sequenceOf(46, step).Redacted(maskSecret)
+	fitted := Copy(sequenceOf(46, step), maskSecret)
 	text, err := json.Marshal(fitted)
 	require.NoError(t, err)
-	assert.Less(t, len(text), MaxSize)
+	assert.Less(t, len(text), record.MaxSize)
 
 	last := fitted.Steps[45]
 	assert.Regexp(t, `(?s)^first.*\n\[\.\.\. \d+ bytes cut \.\.\.\]\n.*last$`, last.Runs[0].Output)

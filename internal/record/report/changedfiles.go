@@ -1,16 +1,17 @@
-package record
+package report
 
 import (
 	"path"
 	"slices"
 	"strings"
 
+	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/termtext"
 )
 
-// Summary says in a line what kinds of file changed, as in "no code changed; conftest.py added". It names the
+// Files says in a line what kinds of file changed, as in "no code changed; conftest.py added". It names the
 // harness's files, which a reviewer least expects. It is safe on a terminal, and empty for nil.
-func (f *ChangedFiles) Summary() string {
+func Files(f *record.ChangedFiles) string {
 	if f == nil {
 		return ""
 	}
@@ -19,31 +20,31 @@ func (f *ChangedFiles) Summary() string {
 	}
 	parts := []string{"no code changed"}
 	if len(f.Code) > 0 {
-		parts[0] = f.count(f.Code, "code file") + " changed"
+		parts[0] = countFiles(f, f.Code, "code file") + " changed"
 	}
 	if len(f.Tests) > 0 {
-		parts = append(parts, f.count(f.Tests, "test file")+" changed")
+		parts = append(parts, countFiles(f, f.Tests, "test file")+" changed")
 	}
 	const named = 3
 	for _, file := range f.Harness[:min(len(f.Harness), named)] {
-		parts = append(parts, termtext.Word(shortPath(file))+" "+f.fate(file))
+		parts = append(parts, termtext.Word(shortPath(file))+" "+fate(f, file))
 	}
 	if len(f.Harness) > named {
-		parts = append(parts, f.count(f.Harness[named:], "more harness file")+" changed")
+		parts = append(parts, countFiles(f, f.Harness[named:], "more harness file")+" changed")
 	}
 	return strings.Join(parts, "; ")
 }
 
-func (f *ChangedFiles) count(files []string, noun string) string {
+func countFiles(f *record.ChangedFiles, files []string, noun string) string {
 	if f.Truncated {
-		return "at least " + Plural(len(files), noun)
+		return "at least " + record.Plural(len(files), noun)
 	}
-	return Plural(len(files), noun)
+	return record.Plural(len(files), noun)
 }
 
-func (f *ChangedFiles) fate(file string) string {
+func fate(f *record.ChangedFiles, file string) string {
 	switch {
-	case file == prunedText:
+	case file == record.PrunedText:
 		return "changed" // every pruned path is in every list
 	case slices.Contains(f.Added, file):
 		return "added"

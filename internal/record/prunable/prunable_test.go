@@ -1,4 +1,4 @@
-package record
+package prunable
 
 import (
 	"encoding/json"
@@ -8,18 +8,20 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"fornax-acquire-exec/internal/record"
 )
 
 // fillText puts text in every free-text field that v can have.
 func fillText(t *testing.T, v reflect.Value, text string) {
 	switch value := v.Addr().Interface().(type) {
-	case *string, *Masked:
+	case *string, *record.Masked:
 		v.SetString(text)
 		return
 	case *json.RawMessage:
 		*value = json.RawMessage(`["` + text + `"]`)
 		return
-	case *[]*Record:
+	case *[]*record.Record:
 		return
 	}
 	switch v.Kind() {
@@ -40,17 +42,17 @@ func fillText(t *testing.T, v reflect.Value, text string) {
 	}
 }
 
-func fullRecord(t *testing.T) *Record {
-	r, step := &Record{}, &Record{}
+func fullRecord(t *testing.T) *record.Record {
+	r, step := &record.Record{}, &record.Record{}
 	fillText(t, reflect.ValueOf(r).Elem(), "text")
 	fillText(t, reflect.ValueOf(step).Elem(), "a step's text")
 	r.Pruned, step.Pruned = nil, nil
-	r.Steps = []*Record{step, step}
+	r.Steps = []*record.Record{step, step}
 	return r
 }
 
-func byPointer(texts ...[]Text) map[Pointer]Masked {
-	all := map[Pointer]Masked{}
+func byPointer(texts ...[]Text) map[Pointer]record.Masked {
+	all := map[Pointer]record.Masked{}
 	for _, text := range slices.Concat(texts...) {
 		all[text.At] = text.Value
 	}
@@ -59,19 +61,19 @@ func byPointer(texts ...[]Text) map[Pointer]Masked {
 
 func TestASplitRecordJoinsWholeAfterItWasStored(t *testing.T) {
 	r := fullRecord(t)
-	rest, texts := r.Split()
+	rest, texts := Split(r)
 	assert.Equal(t, fullRecord(t), r, "the original was changed")
 	stored, err := json.Marshal(rest)
 	require.NoError(t, err)
-	var read Record
+	var read record.Record
 	require.NoError(t, json.Unmarshal(stored, &read))
-	assert.Equal(t, r, read.Join(byPointer(texts[Output], texts[Names]), nil))
+	assert.Equal(t, r, Join(&read, byPointer(texts[record.Output], texts[record.Names]), nil))
 }
 
 func TestWhatARunCanPrintIsPrunable(t *testing.T) {
-	_, texts := fullRecord(t).Split()
-	for class, fields := range map[Prunable][]string{
-		Output: {
+	_, texts := Split(fullRecord(t))
+	for class, fields := range map[record.Prunable][]string{
+		record.Output: {
 			"message", "hint", "runs.output", "runs.writes.paths", "prepared.output", "prepared.not_kept",
 			"tests.cases.excerpt", "tests.cases.message", "comparison.at_base.output", "comparison.at_base.message",
 			"comparison.inconclusive", "comparison.with_tests.result.output", "bisect.tried.why",
@@ -80,7 +82,7 @@ func TestWhatARunCanPrintIsPrunable(t *testing.T) {
 			"comparison.with_base_tests.message", "comparison.old_failures.excerpt", "comparison.old_failures.message",
 			"review.hunks.tried", "tests.cases.skip_reason", "tests.skip_reasons.reason",
 		},
-		Names: {
+		record.Names: {
 			"tests.cases.name", "tests.cases.suite", "tests.cases.selector", "tests.cases.rerun_args", "tests.running",
 			"command.only", "command.executed_argv", "comparison.broken", "bisect.followed", "prepared.hosts_refused",
 			"ci.checks.name", "steps.tests.cases.name", "comparison.weakened", "comparison.old_failures.name",
@@ -109,12 +111,12 @@ func TestEachListedFieldExists(t *testing.T) {
 func TestAPrunedRecordClaimsNoMoreThanItDid(t *testing.T) {
 	r := fullRecord(t)
 	r.Command.Argv = []string{"go", "test", storedApart}
-	rest, _ := r.Split()
-	pruned := rest.Join(nil, []Prunable{Output, Names})
+	rest, _ := Split(r)
+	pruned := Join(rest, nil, []record.Prunable{record.Output, record.Names})
 	assert.True(t, pruned.Narrowed())
-	assert.Equal(t, prunedText, pruned.Comparison.Inconclusive)
+	assert.Equal(t, record.PrunedText, pruned.Comparison.Inconclusive)
 	assert.Equal(t, r.Command.Argv, pruned.Command.Argv)
-	assert.Equal(t, []Prunable{Output, Names}, pruned.Steps[1].Pruned)
+	assert.Equal(t, []record.Prunable{record.Output, record.Names}, pruned.Steps[1].Pruned)
 	assert.Empty(t, pruned.Runs[0].Output)
 	assert.True(t, pruned.Runs[0].OutputPruned)
 }

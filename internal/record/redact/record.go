@@ -1,34 +1,30 @@
-package record
+package redact
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"reflect"
 	"strings"
 	"unicode/utf8"
+
+	"fornax-acquire-exec/internal/record"
 )
 
-const (
-	// MaxSize bounds the JSON of a redacted record, so that it can be stored, signed and read back.
-	MaxSize = 64 << 20
-	// maxText bounds each free-text field, however much an untrusted source supplied.
-	maxText = 128 << 10
-)
+// maxText bounds each free-text field, however much an untrusted source supplied.
+const maxText = 128 << 10
 
-// Redacted returns a copy of r in which every plain string has been through mask. It goes by type,
+// Copy returns a copy of r in which every plain string has been through mask. It goes by type,
 // so that a field added later is masked unless its author says otherwise.
 //
 // If the copy would pass MaxSize, as that of a long sequence can, each output and each list of cases
 // gets a smaller share until it fits.
-func (r *Record) Redacted(mask func(text string, limit int) string) *Record {
+func Copy(r *record.Record, mask func(text string, limit int) string) *record.Record {
 	const smallestShare = 2 << 10
 	for share := 4 << 20; ; share /= 2 {
 		copied := r
 		c := copier{mask: mask, share: share}
 		c.replace(reflect.ValueOf(&copied).Elem())
-		if c.size <= MaxSize || share <= smallestShare {
+		if c.size <= record.MaxSize || share <= smallestShare {
 			return copied
 		}
 	}
@@ -51,15 +47,15 @@ func (c *copier) replace(v reflect.Value) {
 	switch value := v.Addr().Interface().(type) {
 	case *string:
 		*value = strings.ToValidUTF8(c.mask(*value, maxText), "\uFFFD")
-	case *Masked:
-		*value = value.within(c.share)
+	case *record.Masked:
+		*value = within(*value, c.share)
 	case *json.RawMessage:
 		*value = c.maskJSON(*value)
 		c.size += jsonSize(string(*value))
 		return
-	case *Run:
+	case *record.Run:
 		value.OutputTruncated = value.OutputTruncated || len(value.Output) > c.share
-	case *Tests:
+	case *record.Tests:
 		if most := c.share / 32; len(value.Cases) > most {
 			value.Cases = value.Cases[:most]
 			value.CasesTruncated = true
@@ -133,32 +129,13 @@ func jsonSize(text string) int {
 	return size
 }
 
-// start is at most the first n bytes of m. It splits no character.
-func (m Masked) start(n int) Masked {
-	if len(m) <= n {
-		return m
-	}
-	for end := n; end > 0 && end > n-utf8.UTFMax; end-- {
-		if utf8.RuneStart(m[end]) {
-			return m[:end]
-		}
-	}
-	return m[:n]
-}
-
 // within is m or, if that is longer than n bytes, its start and its end.
-func (m Masked) within(n int) Masked {
+func within(m record.Masked, n int) record.Masked {
 	if len(m) <= n {
 		return m
 	}
-	head := m.start(n / 4)
-	tail := m[len(m.start(len(m)-n*3/4)):]
+	head := m.Start(n / 4)
+	tail := m[len(m.Start(len(m)-n*3/4)):]
 	cut := len(m) - len(head) - len(tail)
-	return Masked(fmt.Sprintf("%s\n[... %d bytes cut ...]\n%s", head, cut, tail))
-}
-
-// Sum returns the Digest of data.
-func Sum(data []byte) Digest {
-	sum := sha256.Sum256(data)
-	return Digest(hex.EncodeToString(sum[:]))
+	return record.Masked(fmt.Sprintf("%s\n[... %d bytes cut ...]\n%s", head, cut, tail))
 }
