@@ -29,7 +29,7 @@ func TestNpmKeepsTheLockfilesPackages(t *testing.T) {
 func pnpmClone(r *registry, keys string) registryFiles {
 	r.addNpmPackage("dep", "", registryFiles{"index.js": ""})
 	return registryFiles{
-		"package.json":        `{` + keys + `"dependencies": {"dep": "1.0.0"}, "scripts": {"test": "node -r dep -e 0"}}`,
+		"package.json":        `{` + keys + `"dependencies":{"dep":"1.0.0"},"scripts":{"test":"node -r dep -e 0"}}`,
 		"pnpm-workspace.yaml": "updateNotifier: false\nfetchRetries: 0\n",
 	}
 }

@@ -217,7 +217,8 @@ func TestGoModVerifyIsNoFailure(t *testing.T) {
 	versions := w.top + "/proxy/example.test/lib/@v/"
 	w.write(versions+"v1.0.0.mod", "module example.test/lib\n")
 	w.write(versions+"v1.0.0.info", `{"Version": "v1.0.0"}`)
-	w.sh(fmt.Sprintf(`(cd %[1]s; python3 -c 'import sys, zipfile; zipfile.ZipFile(sys.argv[1], "w").write(sys.argv[2])' \
+	w.sh(fmt.Sprintf(`(cd %[1]s
+		python3 -c 'import sys, zipfile; zipfile.ZipFile(sys.argv[1], "w").write(sys.argv[2])' \
 		%[2]sv1.0.0.zip example.test/lib@v1.0.0/go.mod)
 		GOPROXY=file://%[1]s/proxy GOSUMDB=off go mod download example.test/lib`, w.top, versions))
 	const verify = "GOPROXY=off go mod verify"

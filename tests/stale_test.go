@@ -141,8 +141,9 @@ func TestMavenCompilesAgain(t *testing.T) {
 // No task runner takes that file for an input.
 func workspaces(scripts, settings string) registryFiles {
 	return registryFiles{
-		".gitignore":        "node_modules\n.turbo\n.wireit\n",
-		"package.json":      `{"name":"top","packageManager":"npm@10.0.0","workspaces":["a"],"scripts":` + scripts + `}`,
+		".gitignore": "node_modules\n.turbo\n.wireit\n",
+		"package.json": `{"name":"top","packageManager":"npm@10.0.0","workspaces":["a"],` +
+			`"scripts":` + scripts + `}`,
 		"package-lock.json": `{"lockfileVersion":3,"packages":{"":{},"a":{}}}`,
 		"turbo.json":        `{"tasks":{"test":{}}}`,
 		"a/package.json":    `{"name":"a","version":"1.0.0",` + settings + `}`,
@@ -169,7 +170,8 @@ func TestTaskRunnersReplayNothing(t *testing.T) {
 			w := parallelWorld(t)
 			w.freshClone("npm", workspaces(`{"test":"`+c.script+`"}`, c.settings),
 				"TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1", "TURBO_DAEMON=false")
-			w.configure("[[acquisition_exec.rule]]\nreason = 'test'\nargv = ['npm', 'test']\nreadable = [%q]", installed)
+			const rule = "[[acquisition_exec.rule]]\nreason = 'test'\nargv = ['npm', 'test']\nreadable = [%q]"
+			w.configure(rule, installed)
 			w.sh("mkdir node_modules; ln -s '" + installed + "/.bin' node_modules")
 			w.sh(commitEverything + "; npm test; rm needed; npm test")
 			w.rerun(c.code, c.reason, "-- npm test")

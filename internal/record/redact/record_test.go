@@ -21,7 +21,8 @@ func maskSecret(text string, limit int) string {
 func TestACopyMasksNestedTextAndLeavesTheOriginal(t *testing.T) {
 	r := &record.Record{ID: "id", Steps: []*record.Record{{Command: &record.Command{Argv: []string{"secret"}}}}}
 	masked := Copy(r, func(string, int) string { return "x" })
-	assert.Equal(t, &record.Record{ID: "id", Steps: []*record.Record{{Command: &record.Command{Argv: []string{"x"}}}}}, masked)
+	want := &record.Record{ID: "id", Steps: []*record.Record{{Command: &record.Command{Argv: []string{"x"}}}}}
+	assert.Equal(t, want, masked)
 	assert.Equal(t, "secret", r.Steps[0].Command.Argv[0])
 }
 
@@ -77,8 +78,11 @@ func TestALongSequenceIsCutToFit(t *testing.T) {
 	output := record.Masked("first" + strings.Repeat("\x00é", 350_000) + "last")
 	name := record.Masked(strings.Repeat("\x01", 512))
 	step := &record.Record{
-		Runs:  []record.Run{{Output: output}},
-		Tests: &record.Tests{Counts: record.Counts{Failed: 2000}, Cases: slices.Repeat([]record.Case{{Name: name}}, 2000)},
+		Runs: []record.Run{{Output: output}},
+		Tests: &record.Tests{
+			Counts: record.Counts{Failed: 2000},
+			Cases:  slices.Repeat([]record.Case{{Name: name}}, 2000),
+		},
 	}
 	fitted := Copy(sequenceOf(46, step), maskSecret)
 	text, err := json.Marshal(fitted)

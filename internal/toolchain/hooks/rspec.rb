@@ -4,8 +4,35 @@ require 'json'
 module FornaxAcquireExec
   INSIDE = 'FORNAX_TEST_RUNNER'.freeze
   KEPT = 32_768
-  # The tags that focus a run. Configuration adds those that the specs name.
-  FOCUS_TAGS = %i[focus focused]
+
+  # Finds the focus by which a run is filtered.
+  module Focus
+    # The tags that focus a run. Configuration adds those that the specs name.
+    def self.known_tags
+      @known_tags ||= %i[focus focused]
+    end
+
+    def self.marked?(item)
+      tags = known_tags & RSpec.configuration.inclusion_filter.rules.keys
+      tags.any? { |tag| item.metadata[tag] }
+    end
+
+    # A focused example, if one without a focus is left out.
+    def self.hiding_example
+      chosen = RSpec.world.all_example_groups.flat_map(&:filtered_examples)
+      left_out = RSpec.world.all_examples - chosen
+      chosen.find { |example| marked?(example) } unless left_out.all? { |example| marked?(example) }
+    end
+
+    # The outermost place that marks it.
+    def self.place
+      example = hiding_example
+      return unless example
+
+      outermost = example.example_group.parent_groups.reverse.find { |group| marked?(group) } || example
+      File.expand_path(outermost.metadata[:location])
+    end
+  end
 
   # One RSpec process, from its beginning to its end.
   class Session
@@ -63,33 +90,25 @@ module FornaxAcquireExec
       result.pending_exception ? 'expected failure' : clip(result.pending_message)
     end
 
-    # Notes a focus if the run is filtered by one, and an example without one is left out.
-    def note_focus
-      tags = FOCUS_TAGS & RSpec.configuration.inclusion_filter.rules.keys
-      return if tags.empty?
-
-      is_focused = ->(item) { tags.any? { |tag| item.metadata[tag] } }
-      chosen = RSpec.world.all_example_groups.flat_map(&:filtered_examples)
-      example = chosen.find(&is_focused)
-      return if example.nil? || (RSpec.world.all_examples - chosen).all?(&is_focused)
-
-      marked = example.example_group.parent_groups.reverse.find(&is_focused) || example
-      note('focus', place: clip(File.expand_path(marked.metadata[:location])))
-    end
-
     def start(count)
       @expected = count
-      note_focus
+      place = Focus.place
+      note('focus', place: clip(place)) if place
+    end
+
+    def outcome(event, example, test)
+      case event
+      when :example_failed then explain(example.exception, test[:suite])
+      when :example_pending then { status: 'skipped', message: why_skipped(example.execution_result) }
+      else { status: RSpec.configuration.dry_run? ? 'skipped' : 'passed' }
+      end
     end
 
     def finish(event, example)
       @finished += 1
       test = identify(example)
       retries = note_retries(event, example, test)
-      ran = event == :example_passed && !RSpec.configuration.dry_run?
-      result = { status: ran ? 'passed' : 'skipped', again: retries > 0, seconds: example.execution_result.run_time }
-      result[:message] = why_skipped(example.execution_result) if event == :example_pending
-      result.merge!(explain(example.exception, test[:suite])) if event == :example_failed
+      result = outcome(event, example, test).merge(again: retries > 0, seconds: example.execution_result.run_time)
       note('result', test.merge(result))
     end
 
@@ -121,7 +140,7 @@ module FornaxAcquireExec
   # Stands in front of RSpec's configuration.
   module Configuration
     def filter_run_when_matching(*tags)
-      FOCUS_TAGS.concat(tags.flat_map { |tag| tag.is_a?(Hash) ? tag.keys : tag })
+      Focus.known_tags.concat(tags.flat_map { |tag| tag.is_a?(Hash) ? tag.keys : tag })
       super
     end
   end
