@@ -17,7 +17,7 @@ func TestInitAddsOnlyAfterAYes(t *testing.T) {
 	const before = "# my note\n"
 	config := w.write(w.fornax+"/config.toml", before)
 	shown := w.terminal("init", "--preset", "make").answer("\n").shows(0)
-	assert.Contains(t, shown, `+name = "make-test"`)
+	assert.Contains(t, shown, `+preset = "make"`)
 	assert.NotContains(t, shown, "my note")
 	w.terminal("init", "--preset", "make", "--non-interactive").shows(0)
 	assert.Equal(t, before, w.read(config))
@@ -43,6 +43,44 @@ func TestInitGrantsItsProposalsOnlyAfterAYes(t *testing.T) {
 	w.attempt(0, record.DryRun, dryRun...)
 }
 
+// lastLine is the command that a hint ends with.
+func lastLine(hint string) string { return hint[strings.LastIndex(hint, "\n")+1:] }
+
+func TestEveryRefusalEndsWithTheLineThatGrantsIt(t *testing.T) {
+	w := parallelWorld(t)
+	w.withGit("mkdir sub; save; git init -q ../other")
+	hostile := "it's $(touch ran); `touch ran`"
+	for _, words := range [][]string{
+		{"rerun", "--", "true", "no config"},
+		{"rerun", "--cwd", "sub", "--", "true", hostile},
+		{"rerun", "--cwd", "../other", "--", "true", "outside the roots"},
+		{"rerun", "--cwd", "../other", "--", "true", "no config"},
+	} {
+		refused, err := parseRecord(w.start(words...).exits(5).stdout.String())
+		require.NoError(t, err)
+		w.sh(lastLine(refused.Hint))
+		w.attempt(0, "", words...)
+		w.start(append(words, "more")...).exits(5)
+	}
+	assert.NoFileExists(t, w.dir+"/ran")
+	assert.Contains(t, lastLine(w.rerun(5, record.PolicyRefused, "-- A=1 true").Hint), "-- env A=1 true")
+	w.start("init", "--write", "--", "A=1", "true").exits(2)
+}
+
+func TestAWrapperGetsItsProjectsSteps(t *testing.T) {
+	w := parallelWorld(t)
+	w.write("go.mod", "module m\n\nrequire a.example/b v1.0.0\n")
+	w.write("go.sum", "")
+	assert.Contains(t, w.start("init", "--", "make", "cover").exits(0).stderr.String(), "the preset go")
+	w.start("init", "--preset", "make", "--fetch-host", "a.example", "--write").exits(0)
+	for target, hosts := range map[string][]string{"cover": nil, "test": {"a.example"}} {
+		step := w.rerun(0, record.DryRun, "--dry-run -- make "+target).Command.Prepare[0]
+		assert.Equal(t, []string{"go", "mod", "download"}, step.Argv)
+		assert.Equal(t, hosts, step.Hosts)
+	}
+	assert.Contains(t, w.start("doctor", "--preset", "go").exits(0).stdout.String(), `argv = ["go", "mod", "download"]`)
+}
+
 func TestInitsAtOnceLoseNoGrant(t *testing.T) {
 	w := parallelWorld(t)
 	w.start("init").exits(0)
@@ -61,7 +99,7 @@ func TestInitsAtOnceLoseNoGrant(t *testing.T) {
 func TestInitAddsToAnEmptyConfig(t *testing.T) {
 	w := parallelWorld(t)
 	config := w.write(w.fornax+"/config.toml", "")
-	assert.Contains(t, w.start("init", "--preset", "make").exits(0).stdout.String(), "make-test")
+	assert.Contains(t, w.start("init", "--preset", "make").exits(0).stdout.String(), `preset = "make"`)
 	assert.Empty(t, w.read(config))
 	w.start("init", "--preset", "make", "--write").exits(0)
 	w.attempt(0, record.DryRun, "rerun", "--dry-run", "--", "make", "test")

@@ -92,7 +92,7 @@ func TestGoFromAFreshClone(t *testing.T) {
 
 		// With -x, go prints each program that it runs.
 		config := w.fornax + "/config.toml"
-		w.write(config, strings.Replace(w.read(config), `"-v",`, `"-v", "-x",`, 1))
+		w.write(config, strings.Replace(w.read(config), "\nroots = ", "\nflags = ['-x']\nroots = ", 1))
 		third := w.attempt(0, "", "rerun", "--verbose", "--", "go", "test", "-x", "./...")
 		assert.Contains(w, third.Runs[0].Output, "/link ")
 		assert.NotContains(w, third.Runs[0].Output, "/compile ")

@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"regexp"
 	"strings"
 	"testing"
 
@@ -98,9 +97,7 @@ func TestVariablesAreNamedAndCanBeGiven(t *testing.T) {
 
 	w.configure("")
 	hint := w.rerun(5, record.PolicyRefused, "-- env X=1 go test ./wants").Hint
-	rule := regexp.MustCompile(`(?s)\[\[acquisition_exec.rule\]\].*`).FindString(hint)
-	require.NotEmpty(t, rule)
-	w.configure("%s", rule)
+	w.sh(lastLine(hint))
 	assert.Equal(t, 1, w.rerun(0, "", "-- env X=1 go test ./wants").Tests.Passed)
 }
 

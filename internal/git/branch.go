@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"fornax-acquire-exec/internal/git/gitdir"
+	"fornax-acquire-exec/internal/git/githead"
 )
 
 // BranchFor names the branch that someone would be on who checked out a revision: the revision's own if it is a branch,
@@ -28,5 +28,5 @@ func (r *Repository) BranchFor(ctx context.Context, revision string) string {
 }
 
 func isBranchName(name string) bool {
-	return name != "" && name != "HEAD" && gitdir.ValidRefName("refs/heads/"+name)
+	return name != "" && name != "HEAD" && githead.ValidRefName("refs/heads/"+name)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/git/gitcmd"
+	"fornax-acquire-exec/internal/git/githead"
 	"fornax-acquire-exec/internal/input"
 )
 
@@ -65,7 +66,7 @@ func (r *Repository) makeWithRefs() (gitcmd.Call, error) {
 		return gitcmd.Call{}, err
 	}
 	files := map[string]string{}
-	if r.Reftable() {
+	if githead.Reftable(r.Repo) {
 		files["config"] = r.format.Config() + privateConfig + reftableConfig
 	}
 	if r.Dir != r.Common {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/git/gitcmd"
-	"fornax-acquire-exec/internal/git/gitdir"
+	"fornax-acquire-exec/internal/git/githead"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
 )
@@ -17,8 +17,8 @@ const maxShallow = 16 << 20
 // Head returns the commit that is checked out, and its branch unless the head is detached. It starts git only for
 // the reftable format.
 func (r *Repository) Head(ctx context.Context) (commit Hash, branch string, err error) {
-	recorded, branch, err := r.Repo.Head()
-	if !errors.Is(err, gitdir.ErrNeedsGit) {
+	recorded, branch, err := githead.Read(r.Repo)
+	if !errors.Is(err, githead.ErrNeedsGit) {
 		return Hash(recorded), branch, err
 	}
 	output, err := r.run(ctx, r.withRefs, gitcmd.Head, nil)
@@ -28,7 +28,7 @@ func (r *Repository) Head(ctx context.Context) (commit Hash, branch string, err 
 	name, ref, _ := strings.Cut(strings.TrimSpace(output), "\n")
 	commit, ok := ParseHash(name)
 	if !ok {
-		return "", "", gitdir.ErrNoCommit
+		return "", "", githead.ErrNoCommit
 	}
 	if ref == "HEAD" {
 		return commit, "", nil

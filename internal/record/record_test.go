@@ -31,27 +31,6 @@ func TestAnUnsetResultIsNoPass(t *testing.T) {
 	assert.Equal(t, ExitUnavailable, r.ExitCode())
 }
 
-func TestEvidenceNeverTellsAnotherStory(t *testing.T) {
-	rerun := func(reason Reason, exitCode int) *Record {
-		r := &Record{Probe: RerunTest, Command: &Command{}}
-		r.Conclude(Result{Reason: reason})
-		r.Runs = []Run{{Verdict: r.Verdict, ExitCode: &exitCode}}
-		return r
-	}
-	assert.Equal(t, 0, rerun(Passed, 0).AsEvidence("", "").Payload.ExitCode)
-	assert.Equal(t, 1, rerun(TestsFailed, 1).AsEvidence("", "").Payload.ExitCode)
-	narrowed := rerun(Passed, 0)
-	narrowed.Command.Only = []Masked{"a"}
-	for name, r := range map[string]*Record{
-		"a failure that exited 0":    rerun(TestsFailed, 0),
-		"too few tests":              rerun(TooFewTests, 0),
-		"missing dependencies":       rerun(DependenciesMissing, 1),
-		"a pass of only a few tests": narrowed,
-	} {
-		assert.Nil(t, r.AsEvidence("", ""), name)
-	}
-}
-
 func TestACheckSucceededOnlyIfEachOfItsNameDid(t *testing.T) {
 	for _, state := range CheckStates {
 		ci := &CI{Checks: []Check{{Name: "test", State: CheckSuccess}, {Name: "test", State: state}}}

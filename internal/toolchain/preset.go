@@ -1,6 +1,10 @@
 package toolchain
 
-import "fornax-acquire-exec/internal/stepscript"
+import (
+	"slices"
+
+	"fornax-acquire-exec/internal/stepscript"
+)
 
 // A Preset is a set of strict rules for one runner or wrapper.
 type Preset struct {
@@ -8,6 +12,22 @@ type Preset struct {
 	Rules []PresetRule
 	// Prepare, if not nil, says what a rule for this program needs to run in a fresh clone.
 	Prepare func(program string) Preparation
+}
+
+// PreparationFor is what a command needs of the preset. One that is not the preset's own, such as a wrapper, gets what
+// the preset's first command would, and none of its words go to the steps.
+func (p Preset) PreparationFor(argv []string) Preparation {
+	if p.Prepare == nil {
+		return Preparation{}
+	}
+	if len(argv) > 0 && slices.ContainsFunc(p.Rules, func(rule PresetRule) bool { return rule.Argv[0] == argv[0] }) {
+		return p.Prepare(argv[0])
+	}
+	preparation := p.Prepare(p.Rules[0].Argv[0])
+	for i := range preparation.Steps {
+		preparation.Steps[i].CommandWords = nil
+	}
+	return preparation
 }
 
 // A PresetRule has the keys of a config's rule that a preset fills in.

@@ -65,7 +65,7 @@ func (a *attempt) assemble(outcome outcome) *record.Record {
 		r.Config = &record.Config{Path: a.home.Config(), SHA256: record.Sum(a.config.Text)}
 	}
 	r.Conclude(found.Result)
-	r.Evidence = r.AsEvidence(a.session, a.event)
+	r.Evidence = evidenceOf(r, a.session, a.event)
 	return redact.Copy(r, a.redactor.Head)
 }
 

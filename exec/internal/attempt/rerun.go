@@ -69,7 +69,8 @@ func (r Rerun) decide(ctx context.Context, a *attempt, purpose purpose) (decisio
 func (r Rerun) admit(ctx context.Context, a *attempt, purpose purpose) (decision, gate.Admitted, error) {
 	// Nothing untrusted is read for an attempt that gate 1 will refuse.
 	if err := gate.AllowHost(a.config, policy.ProcessSpawn, r.Request.Effects); err != nil {
-		return decision{gates: record.HostDenied(), command: nameCommand(r.Request.Argv)}, gate.Admitted{}, err
+		denied := decision{gates: record.HostDenied(), command: nameCommand(r.Request.Argv)}
+		return denied, gate.Admitted{}, offerInit(a.config, r.Request, err)
 	}
 	request, source, err := r.target(ctx)
 	if err != nil {
@@ -84,7 +85,10 @@ func (r Rerun) admit(ctx context.Context, a *attempt, purpose purpose) (decision
 	if said.Terms != nil {
 		decided.command = describeTerms(*said.Terms)
 	}
-	return decided, said.Admitted, err
+	if err != nil {
+		return decided, gate.Admitted{}, offerInit(a.config, request, err)
+	}
+	return decided, said.Admitted, nil
 }
 
 // target fills in the command from evidence, or the tests from an earlier record.

@@ -12,6 +12,7 @@ import (
 	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/git/gitdir"
+	"fornax-acquire-exec/internal/git/githead"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -20,7 +21,7 @@ import (
 func Resolve(ctx context.Context, c *config.Config, place fspath.Place, revision string) (record.Commit, error) {
 	if revision == "HEAD" {
 		commit, err := headFromFiles(c, place)
-		if !errors.Is(err, gitdir.ErrNeedsGit) {
+		if !errors.Is(err, githead.ErrNeedsGit) {
 			return commit, err
 		}
 	}
@@ -36,6 +37,6 @@ func headFromFiles(c *config.Config, place fspath.Place) (record.Commit, error) 
 	if err != nil {
 		return "", err
 	}
-	commit, _, err := repo.Head()
+	commit, _, err := githead.Read(repo)
 	return commit, err
 }

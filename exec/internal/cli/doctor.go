@@ -13,13 +13,25 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	return &cobra.Command{
+	var preset string
+	cmd := &cobra.Command{
 		Use:     "doctor",
 		Short:   "Say what is allowed, what is wrong and what is risky",
-		Example: "  fornax-acquire-exec doctor",
+		Example: "  fornax-acquire-exec doctor\n  fornax-acquire-exec doctor --preset go",
 		Args:    cobra.NoArgs,
-		RunE:    a.action(func([]string) error { return a.doctor() }),
 	}
+	cmd.RunE = a.action(func([]string) error {
+		if preset == "" {
+			return a.doctor()
+		}
+		text, err := setup.SpellOut(preset)
+		if err != nil {
+			return invalid("--%w", err)
+		}
+		return toStdout([]byte(text))
+	})
+	stringFlag(cmd.Flags(), &preset, "preset", "NAME", "only print the rules that this preset stands for, as TOML")
+	return cmd
 }
 
 func (a *app) doctor() error {

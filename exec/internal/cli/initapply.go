@@ -131,7 +131,7 @@ func (a *app) apply(c *config.Config, granted setup.Granted, consent bool) (writ
 		a.listChanges(granted.Changes)
 	}
 	if len(granted.Changes) == 0 {
-		a.say(os.Stderr, "It allows nothing yet: see --preset and --ci-repo in `%s init --help`.", program)
+		a.say(os.Stderr, "It allows nothing yet: give a command, as in `%s init --write -- make test`.", program)
 	}
 	return true, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 // newTree has its working directory in a/b, and a parent directory with a go.work.
@@ -75,10 +76,14 @@ func TestWarmInputsFollowTheManifests(t *testing.T) {
 	assert.NotEqual(t, inputs("a", "1"), inputs("b", "1"))
 }
 
+func rulesOf(t *testing.T, preset string) []grants.Rule {
+	rules, err := grants.Entry{Preset: preset}.Rules()
+	require.NoError(t, err)
+	return rules
+}
+
 func TestGoCompilesWhatTheCommandWill(t *testing.T) {
-	presets := grants.Presets()
-	at := slices.IndexFunc(presets, func(preset grants.Preset) bool { return preset.Name == "go" })
-	step := Rules(presets[at])[0].Prepare[1]
+	step := rulesOf(t, "go")[0].Prepare[1]
 	command := []string{
 		"go", "test", "-race", "-run", "TestX", "-tags=a,b", "-toolexec=./x", "-exec", "/x",
 		".", "./a/...", "a.example/m/b",
@@ -94,7 +99,7 @@ func TestProposals(t *testing.T) {
 
 func TestEveryNamedPresetExists(t *testing.T) {
 	var names []string
-	for _, preset := range grants.Presets() {
+	for _, preset := range toolchain.Presets() {
 		names = append(names, preset.Name)
 	}
 	for _, marker := range slices.Concat(markers...) {
@@ -104,8 +109,8 @@ func TestEveryNamedPresetExists(t *testing.T) {
 
 // Conditions are judged before any step runs, so no step that may run the checkout's code can come first.
 func TestPresetsNameNoHostAndKeepFirst(t *testing.T) {
-	for _, preset := range grants.Presets() {
-		for _, rule := range Rules(preset) {
+	for _, preset := range toolchain.Presets() {
+		for _, rule := range rulesOf(t, preset.Name) {
 			require.NoError(t, grants.ValidateSteps(rule.Prepare))
 			for i, step := range rule.Prepare {
 				assert.Empty(t, step.AllHosts())
@@ -172,8 +177,8 @@ func TestAnOptionalStepsFailureExplainsTheCommands(t *testing.T) {
 }
 
 func TestAHintSaysWhenHostsWouldGoToTheCheckoutsCode(t *testing.T) {
-	for _, preset := range grants.Presets() {
-		for _, rule := range Rules(preset) {
+	for _, preset := range toolchain.Presets() {
+		for _, rule := range rulesOf(t, preset.Name) {
 			for _, step := range rule.Prepare {
 				if !step.Fetches() {
 					continue

@@ -13,8 +13,8 @@ import (
 	"fornax-acquire-exec/internal/input"
 )
 
-// maxPointer bounds a file that holds a path or a ref.
-const maxPointer = 4 << 10
+// MaxPointer bounds a file that holds a path or a ref.
+const MaxPointer = 4 << 10
 
 // A Repo is where git keeps a checkout's own state, and what its worktrees share. Both are real paths.
 type Repo struct{ Dir, Common string }
@@ -72,7 +72,7 @@ func (r Repo) Modules(name string) []Repo {
 // readPointer resolves a file that holds a path. It is empty if there is no such file.
 func readPointer(file, prefix string) string {
 	dir := filepath.Dir(file)
-	text, err := input.File(input.Inside(dir), filepath.Base(file), maxPointer)
+	text, err := input.File(input.Inside(dir), filepath.Base(file), MaxPointer)
 	if err != nil {
 		return ""
 	}

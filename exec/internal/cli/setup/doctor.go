@@ -127,7 +127,7 @@ func reachOf(rule grants.Rule) string {
 }
 
 func (d *Diagnosis) checkRisks(c *config.Config) {
-	for _, risk := range c.Grants.Risks() {
+	for _, risk := range risksOf(c.Grants) {
 		d.note(Risk, "%s", risk)
 	}
 	if slices.ContainsFunc(c.Roots, func(root string) bool { return fspath.Real(root) == "/" }) {

@@ -18,12 +18,12 @@ import (
 
 // Wanted is what `init` was asked to grant.
 type Wanted struct {
-	// Roots are real paths. Rules admit commands only there.
+	// Roots are real paths. Entries admit commands only there.
 	Roots   []string
-	Rules   []grants.Rule
+	Entries []grants.Entry
 	Network bool
 
-	// Hosts and PrivateHosts go to the steps that fetch: those of Rules and of the rules named in
+	// Hosts and PrivateHosts go to the steps that fetch: those of Entries and of the rules named in
 	// RuleNames. With neither, they go to those of every rule that admits commands in Around.
 	Hosts        []string
 	PrivateHosts []string
@@ -60,6 +60,7 @@ const (
 	AddsEffect  ChangeKind = "gate 1"
 	AddsRoot    ChangeKind = "root"
 	AddsCommand ChangeKind = "command"
+	AddsStep    ChangeKind = "steps"
 	AddsHost    ChangeKind = "host"
 	AddsNetwork ChangeKind = "network"
 	AddsRepo    ChangeKind = "ci"
@@ -99,7 +100,7 @@ type granter struct {
 	doc     *tomledit.Document
 	now     *config.Config
 	changes []Change
-	// served are the indexes of the rules that stand for want.Rules.
+	// served are the indexes of the entries that stand for want.Entries and want.RuleNames.
 	served []int
 }
 
@@ -122,7 +123,7 @@ func (g *granter) note(kind ChangeKind, whats ...string) {
 
 func (g *granter) addEffects() error {
 	var wanted []policy.Effect
-	if len(g.want.Rules) > 0 {
+	if len(g.want.Entries) > 0 {
 		wanted = append(wanted, policy.ProcessSpawn)
 	}
 	asksAForge := len(g.want.CIRepos) > 0 || len(g.want.Forge.Repos) > 0
@@ -144,18 +145,23 @@ func (g *granter) addRoots() error {
 	if err := g.doc.Extend([]string{"acquisition", "allowed_roots"}, nil, added); err != nil {
 		return err
 	}
-	if len(g.want.Rules) > 0 || g.want.HasHosts() {
+	if len(g.want.Entries) > 0 || g.want.HasHosts() {
 		return nil
 	}
 	// A root alone means the same commands there, but not one project's permissions.
-	for i, rule := range g.now.Grants.Rules {
-		if len(added) == 0 || len(rule.Roots) == 0 || !isPlainPreset(rule) {
+	var extended []int
+	for _, rule := range g.now.Grants.Rules {
+		if len(added) == 0 || len(rule.Roots) == 0 || !isPlainPreset(rule, g.now.Entries[rule.Entry]) {
 			continue
 		}
-		if err := g.doc.Extend(rulePath(i, "roots"), nil, added); err != nil {
+		g.note(AddsCommand, commandOf(rule))
+		if slices.Contains(extended, rule.Entry) {
+			continue
+		}
+		extended = append(extended, rule.Entry)
+		if err := g.doc.Extend(rulePath(rule.Entry, "roots"), nil, added); err != nil {
 			return err
 		}
-		g.note(AddsCommand, commandOf(rule))
 	}
 	return nil
 }
@@ -224,38 +230,41 @@ func (g *granter) addHosts() error {
 	if !g.want.HasHosts() {
 		return nil
 	}
-	fetching := 0
-	for i, rule := range g.now.Grants.Rules {
-		for j, step := range rule.Prepare {
-			if !g.getsHosts(i, rule) || !step.Fetches() {
-				continue
-			}
-			fetching++
-			if err := g.addHostsTo(i, j, "hosts", missing(step.Hosts, g.want.Hosts)); err != nil {
-				return err
-			}
-			if err := g.addHostsTo(i, j, "private_hosts", missing(step.PrivateHosts, g.want.PrivateHosts)); err != nil {
-				return err
+	fetching := false
+	for i := range g.now.Entries {
+		var hosts, privateHosts []string
+		for _, rule := range g.rulesOf(i) {
+			for _, step := range rule.Prepare {
+				if !g.getsHosts(rule) || !step.Fetches() {
+					continue
+				}
+				fetching = true
+				lacked := missing(step.Hosts, g.want.Hosts)
+				lackedPrivate := missing(step.PrivateHosts, g.want.PrivateHosts)
+				g.noteHosts(rule, step, slices.Concat(lacked, lackedPrivate))
+				hosts = append(hosts, lacked...)
+				privateHosts = append(privateHosts, lackedPrivate...)
 			}
 		}
+		if err := g.doc.Extend(rulePath(i, "fetch_hosts"), nil, missing(nil, hosts)); err != nil {
+			return err
+		}
+		if err := g.doc.Extend(rulePath(i, "private_fetch_hosts"), nil, missing(nil, privateHosts)); err != nil {
+			return err
+		}
 	}
-	if fetching == 0 {
+	if !fetching {
 		return errors.New("no such rule has a prepare step that fetches, so the host would go to none: " +
 			"add a --preset that has one, such as go or npm, or give a step of your own `fetch = true`")
 	}
 	return nil
 }
 
-func (g *granter) getsHosts(index int, rule grants.Rule) bool {
-	if len(g.want.Rules) > 0 || len(g.want.RuleNames) > 0 {
-		return slices.Contains(g.served, index) || slices.Contains(g.want.RuleNames, rule.Name)
+func (g *granter) getsHosts(rule grants.Rule) bool {
+	if len(g.served) > 0 {
+		return slices.Contains(g.served, rule.Entry)
 	}
 	return admitsIn(rule, g.want.Around)
-}
-
-func (g *granter) addHostsTo(rule, step int, key string, hosts []string) error {
-	g.noteHosts(g.now.Grants.Rules[rule], g.now.Grants.Rules[rule].Prepare[step], hosts)
-	return g.doc.Extend(rulePath(rule, "prepare", strconv.Itoa(step), key), nil, hosts)
 }
 
 func (g *granter) noteHosts(rule grants.Rule, step grants.Step, hosts []string) {

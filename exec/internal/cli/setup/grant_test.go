@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -15,9 +14,9 @@ import (
 	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/exec/internal/gate/roots"
-	"fornax-acquire-exec/exec/internal/prepare"
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 const shared = `# Fornax's own
@@ -37,10 +36,7 @@ func gitLabAt(host string, repos ...string) config.Forge {
 	return config.Forge{Kind: record.GitLab, APIURL: "https://" + host + "/api/v4", Repos: repos}
 }
 
-func goRules() []grants.Rule {
-	presets := grants.Presets()
-	return prepare.Rules(presets[slices.IndexFunc(presets, func(p grants.Preset) bool { return p.Name == "go" })])
-}
+func goRules() []grants.Entry { return []grants.Entry{{Preset: "go"}} }
 
 // granted returns the config of text with each of wants added in turn.
 func granted(t *testing.T, text string, wants ...Wanted) *config.Config {
@@ -59,7 +55,7 @@ func granted(t *testing.T, text string, wants ...Wanted) *config.Config {
 
 func TestGrantKeepsWhatIsThere(t *testing.T) {
 	t.Setenv("HOME", "/home/op")
-	want := Wanted{Roots: []string{"/srv/\"quoted\"\n"}, Rules: goRules(), CIRepos: []string{"a/b"}}
+	want := Wanted{Roots: []string{"/srv/\"quoted\"\n"}, Entries: goRules(), CIRepos: []string{"a/b"}}
 	merged := granted(t, shared, want)
 	text := string(merged.Text)
 	for line := range strings.Lines(shared) {
@@ -82,21 +78,60 @@ func TestGrantKeepsFornaxsDefaultEffect(t *testing.T) {
 	assert.Equal(t, []policy.Effect{policy.WorktreeMutation, policy.NetworkCall}, c.Policy.Allowed)
 }
 
-func TestEveryPresetIsWrittenWhole(t *testing.T) {
-	for _, preset := range grants.Presets() {
-		rules := prepare.Rules(preset)
-		c := granted(t, "#", Wanted{Roots: []string{"/a"}, Rules: rules})
-		for i := range rules {
-			rules[i].Roots = []string{"/a"}
+func TestAPresetIsWhatItIsSpelledOutAs(t *testing.T) {
+	for _, preset := range toolchain.Presets() {
+		text, err := SpellOut(preset.Name)
+		require.NoError(t, err)
+		spelled := granted(t, text).Grants
+		named := granted(t, fmt.Sprintf("[[acquisition_exec.rule]]\npreset = %q", preset.Name)).Grants
+		for i := range spelled.Rules {
+			spelled.Rules[i].Entry = 0
 		}
 		// As text, an empty list and none are the same.
-		assert.Equal(t, fmt.Sprintf("%+v", rules), fmt.Sprintf("%+v", c.Grants.Rules))
+		assert.Equal(t, fmt.Sprintf("%+v", named), fmt.Sprintf("%+v", spelled))
+		assert.Empty(t, risksOf(named))
+	}
+}
+
+func TestThreePresetsAreAFewLines(t *testing.T) {
+	entries := []grants.Entry{{Preset: "go"}, {Preset: "pytest"}, {Preset: "npm"}}
+	c := granted(t, "#", Wanted{Roots: []string{"/a"}, Entries: entries, Hosts: []string{"a.example"}})
+	assert.LessOrEqual(t, strings.Count(string(c.Text), "\n"), 25)
+	for _, rule := range c.Grants.Rules {
+		assert.Equal(t, []string{"/a"}, rule.Roots)
+	}
+}
+
+func TestNoStepThatRunsTheCheckoutComesBeforeAKeptOrFetchingOne(t *testing.T) {
+	const rule = "[[acquisition_exec.rule]]\nreason = 'r'\nargv = ['make']\nfetch_hosts = ['a.example']\n"
+	steps := granted(t, rule+"steps_of = ['maven', 'npm', 'pytest', 'cargo', 'go']").Grants.Rules[0].Prepare
+	mayHaveRunCode := false
+	for _, step := range steps {
+		isGuarded := step.Keep || len(step.Hosts) > 0 && !step.RunsCheckout()
+		assert.False(t, isGuarded && mayHaveRunCode, step.Argv)
+		assert.Equal(t, step.Fetch, len(step.Hosts) > 0)
+		assert.Empty(t, step.CommandWords)
+		mayHaveRunCode = mayHaveRunCode || !isGuarded
+	}
+	assert.True(t, mayHaveRunCode)
+}
+
+func TestABadEntryIsRefused(t *testing.T) {
+	for keys, cause := range map[string]string{
+		"preset = 'og'":                              `no preset "og"`,
+		"preset = 'go'\nargv = ['go']":               "takes no argv",
+		"preset = 'go'\nsteps_of = ['x']":            "steps_of: there is no",
+		"preset = 'go'\nfetch_hosts = ['http://a/']": "leave out the scheme",
+		"preset = 'go'\nroots = []":                  "the list is empty",
+	} {
+		_, err := config.Parse("/h", []byte("[[acquisition_exec.rule]]\n"+keys))
+		assert.ErrorContains(t, err, cause)
 	}
 }
 
 func TestOneProjectsPermissionsStayItsOwn(t *testing.T) {
-	first := Wanted{Roots: []string{"/a"}, Rules: goRules(), Hosts: []string{"a.example"}}
-	second := Wanted{Roots: []string{"/b"}, Rules: goRules()}
+	first := Wanted{Roots: []string{"/a"}, Entries: goRules(), Hosts: []string{"a.example"}}
+	second := Wanted{Roots: []string{"/b"}, Entries: goRules()}
 	host := Wanted{Around: []string{"/b/sub"}, Hosts: []string{"b.example"}}
 	named := Wanted{RuleNames: []string{"go-test"}, PrivateHosts: []string{"c.example"}}
 	rules := granted(t, "#", first, second, host, named, second, Wanted{Roots: []string{"/c"}}).Grants.Rules
@@ -110,14 +145,14 @@ func TestOneProjectsPermissionsStayItsOwn(t *testing.T) {
 }
 
 func TestARootAloneGetsThePlainPresets(t *testing.T) {
-	c := granted(t, "#", Wanted{Roots: []string{"/a"}, Rules: goRules()}, Wanted{Roots: []string{"/b"}})
+	c := granted(t, "#", Wanted{Roots: []string{"/a"}, Entries: goRules()}, Wanted{Roots: []string{"/b"}})
 	assert.Equal(t, []string{"/a", "/b"}, c.Grants.Rules[0].Roots)
 }
 
 func TestWhatCannotBeGrantedIsAnError(t *testing.T) {
 	inline := granted(t, `acquisition_exec.rule = [{reason = "r", argv = ["a"]}]`)
 	for cause, want := range map[string]Wanted{
-		"nothing was changed": {Roots: []string{"/a"}, Rules: goRules()},
+		"nothing was changed": {Roots: []string{"/a"}, Entries: goRules()},
 		"would go to none":    {Hosts: []string{"a.example"}},
 		"no rule named":       {Hosts: []string{"a.example"}, RuleNames: []string{"absent"}},
 	} {
@@ -151,7 +186,8 @@ func FuzzConfig(f *testing.F) {
 	f.Add(`acquisition_exec = {max_memory = "1GiB", approval.timeout = "1m", rule = [{reason = "r", argv = ["a"],
 		flags = ["-n=[0-9]+"], prepare = [{argv = ["b"], hosts = ["*.example:8443"]}]}]}`)
 	rule := grants.Rule{Name: "wanted", Reason: "r", Argv: []string{"wanted"}}
-	want := Wanted{Roots: []string{"/srv/api"}, Rules: []grants.Rule{rule}, CIRepos: []string{"acme/api"}}
+	want := Wanted{Roots: []string{"/srv/api"}, Entries: []grants.Entry{{Rule: rule}}}
+	want.CIRepos = []string{"acme/api"}
 	f.Fuzz(func(t *testing.T, text string) {
 		before, err := config.Parse("/h", append([]byte{}, text...))
 		if err != nil {

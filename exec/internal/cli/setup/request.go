@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/gate/grants"
@@ -16,6 +15,8 @@ import (
 type Request struct {
 	Wanted
 	Presets []string
+	// Argv, if not nil, is one command to grant.
+	Argv []string
 }
 
 // Grant adds what the request asks for to the text of c.
@@ -32,13 +33,13 @@ func (r Request) Grant(c *config.Config) (Granted, error) {
 func (r Request) Propose(c *config.Config) []prepare.Proposal {
 	proposals := []prepare.Proposal{}
 	want, err := r.wanted(c)
-	if err != nil || len(r.Presets) > 0 || r.HasHosts() {
+	if err != nil || len(r.Presets) > 0 || r.Argv != nil || r.HasHosts() {
 		return proposals
 	}
 	dir := want.Around[0]
 	top := dir
 	if len(want.Roots) == 0 {
-		top = checkoutAround(c, dir)
+		top = c.CheckoutAround(dir)
 	}
 	inside, _ := filepath.Rel(top, dir) // both are absolute
 	for _, proposal := range (prepare.Tree{Files: prepare.Dir(top), Dir: inside}).Propose() {
@@ -66,16 +67,36 @@ func (r Request) wanted(c *config.Config) (Wanted, error) {
 			return want, err
 		}
 	}
-	for _, preset := range grants.Presets() {
-		if slices.Contains(r.Presets, preset.Name) {
-			want.Rules = append(want.Rules, prepare.Rules(preset)...)
-		}
+	want, err := withRoots(c, want, len(r.Presets) > 0 || r.Argv != nil)
+	if err != nil {
+		return want, err
 	}
-	return withRoots(c, want)
+	for _, preset := range missing(nil, r.Presets) {
+		entry := grants.Entry{Preset: preset}
+		if preset == "make" && len(want.Roots) == 1 {
+			entry.StepsOf = stepsFor([]string{"make"}, want.tree())
+		}
+		want.Entries = append(want.Entries, entry)
+	}
+	if r.Argv != nil {
+		entry, err := entryFor(r.Argv, want.tree())
+		want.Entries = append(want.Entries, entry)
+		return want, err
+	}
+	return want, nil
 }
 
-// withRoots makes the roots real paths. With none given, presets get the checkout around us.
-func withRoots(c *config.Config, want Wanted) (Wanted, error) {
+// tree is the first root, seen from the working directory if that is in it.
+func (w Wanted) tree() prepare.Tree {
+	tree := prepare.Tree{Files: prepare.Dir(w.Roots[0]), Dir: "."}
+	if cwd, err := os.Getwd(); err == nil && fspath.Within(fspath.Real(cwd), w.Roots[0]) {
+		tree.Dir, _ = filepath.Rel(w.Roots[0], fspath.Real(cwd)) // both are absolute
+	}
+	return tree
+}
+
+// withRoots makes the roots real paths. With none given, commands get the checkout around us.
+func withRoots(c *config.Config, want Wanted, grantsCommands bool) (Wanted, error) {
 	cwd, err := os.Getwd()
 	if err != nil {
 		return want, err
@@ -96,25 +117,14 @@ func withRoots(c *config.Config, want Wanted) (Wanted, error) {
 		return want, nil
 	}
 	want.Around = []string{cwd}
-	if len(want.Rules) == 0 {
+	if !grantsCommands {
 		return want, nil
 	}
-	top := checkoutAround(c, cwd)
-	if holdsHome(c, top) && !c.Roots.Holds(top) {
+	top := c.CheckoutAround(cwd)
+	if c.HoldsHome(top) && !c.Roots.Holds(top) {
 		return want, errors.New(top + " holds the Fornax home, so it is no default for a root: " +
 			"run init in a checkout, or give --root")
 	}
 	want.Roots = []string{top}
 	return want, nil
-}
-
-func holdsHome(c *config.Config, dir string) bool {
-	return fspath.Within(fspath.Real(string(c.Home)), dir)
-}
-
-// checkoutAround never looks above an allowed root that holds dir, so that it widens none.
-func checkoutAround(c *config.Config, dir string) string {
-	return fspath.Checkout(dir, func(above string) bool {
-		return !holdsHome(c, above) && (c.Roots.Holds(above) || !c.Roots.Holds(dir))
-	})
 }

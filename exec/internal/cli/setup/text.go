@@ -97,23 +97,35 @@ func inlineTable(values map[string]string) string {
 	return "{ " + strings.Join(pairs, ", ") + " }"
 }
 
-// ruleText writes the keys that presets set.
-func ruleText(rule grants.Rule) string {
+// entryText writes the keys that init and presets set.
+func entryText(entry grants.Entry) string {
 	var t tableText
 	t.WriteString("\n[[acquisition_exec.rule]]\n")
-	t.text("name", rule.Name)
-	t.text("reason", rule.Reason)
-	t.list("argv", rule.Argv)
-	t.list("flags", rule.Flags)
-	t.list("args", rule.Args)
-	t.list("roots", rule.Roots)
-	if rule.MinTests > 0 {
-		t.line("min_tests", fmt.Sprint(rule.MinTests))
+	t.text("preset", entry.Preset)
+	t.text("name", entry.Name)
+	t.text("reason", entry.Reason)
+	t.list("argv", entry.Argv)
+	t.list("flags", entry.Flags)
+	t.list("args", entry.Args)
+	t.list("steps_of", entry.StepsOf)
+	t.list("roots", entry.Roots)
+	if entry.MinTests > 0 {
+		t.line("min_tests", fmt.Sprint(entry.MinTests))
 	}
-	t.list("path", rule.Path)
-	t.variables("env", rule.Env)
-	t.flag("network", rule.Network)
-	return t.String() + stepsText(rule.Prepare)
+	t.list("path", entry.Path)
+	t.variables("env", entry.Env)
+	t.flag("network", entry.Network)
+	return t.String() + stepsText(entry.Prepare)
+}
+
+// SpellOut returns the rules that a preset stands for, as a config could have them.
+func SpellOut(preset string) (string, error) {
+	rules, err := grants.Entry{Preset: preset}.Rules()
+	var text strings.Builder
+	for _, rule := range rules {
+		text.WriteString(entryText(grants.Entry{Rule: rule}))
+	}
+	return strings.TrimPrefix(text.String(), "\n"), err
 }
 
 func stepsText(steps []grants.Step) string {

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -46,6 +47,8 @@ type Config struct {
 	Policy policy.Policy
 	Roots  roots.Roots
 	Grants grants.Grants
+	// Entries are the rules as they are written, of which Grants has what they stand for.
+	Entries []grants.Entry
 	Settings
 }
 
@@ -84,8 +87,8 @@ type file struct {
 		Roots []string `toml:"allowed_roots"`
 	} `toml:"acquisition"`
 	Exec struct {
-		Commands []string      `toml:"allowed_commands"`
-		Rules    []grants.Rule `toml:"rule"`
+		Commands []string       `toml:"allowed_commands"`
+		Rules    []grants.Entry `toml:"rule"`
 		Settings
 	} `toml:"acquisition_exec"`
 }
@@ -159,7 +162,7 @@ func Parse(dir home.Dir, data []byte) (*Config, error) {
 		Text:     data,
 		Policy:   policy.Policy{File: dir.Config(), Allowed: f.Experiment.Allowed},
 		Roots:    f.Acquisition.Roots,
-		Grants:   grants.Grants{Rules: f.Exec.Rules},
+		Entries:  f.Exec.Rules,
 		Settings: f.Exec.Settings,
 	}
 	for _, command := range f.Exec.Commands {
@@ -168,27 +171,51 @@ func Parse(dir home.Dir, data []byte) (*Config, error) {
 			c.Grants.Prefixes = append(c.Grants.Prefixes, words)
 		}
 	}
-	c.complete()
+	if err := c.complete(); err != nil {
+		return nil, err
+	}
 	if err := c.validate(); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-// complete names the rules that have no name, and spells out paths.
-func (c *Config) complete() {
+// complete spells out paths, and makes the rules that the entries stand for.
+func (c *Config) complete() error {
 	c.Roots = spellOutAll(c.Roots)
 	if c.SigningKey != "" {
 		c.SigningKey = spellOut(c.SigningKey)
 	}
-	for i := range c.Grants.Rules {
-		rule := &c.Grants.Rules[i]
-		if rule.Name == "" {
-			rule.Name = fmt.Sprintf("#%d", i+1)
+	uses := map[string]int{}
+	for i, entry := range c.Entries {
+		entry.Entry = i
+		entry.Readable = spellOutAll(entry.Readable)
+		entry.Roots = spellOutAll(entry.Roots)
+		rules, err := entry.Rules()
+		if err != nil {
+			return fmt.Errorf("%srule %d: %w", table, i+1, err)
 		}
-		rule.Readable = spellOutAll(rule.Readable)
-		rule.Roots = spellOutAll(rule.Roots)
+		for _, rule := range rules {
+			rule.Name = cmp.Or(rule.Name, fmt.Sprintf("#%d", i+1))
+			uses[rule.Name]++
+			if entry.Preset != "" && uses[rule.Name] > 1 {
+				rule.Name += fmt.Sprintf(".%d", uses[rule.Name])
+			}
+			c.Grants.Rules = append(c.Grants.Rules, rule)
+		}
 	}
+	return nil
+}
+
+// HoldsHome reports whether the Fornax home lies in dir.
+func (c *Config) HoldsHome(dir string) bool { return fspath.Within(fspath.Real(string(c.Home)), dir) }
+
+// CheckoutAround is what a grant for dir would have as its root. It never looks above an allowed root that holds dir,
+// so that it widens none.
+func (c *Config) CheckoutAround(dir string) string {
+	return fspath.Checkout(dir, func(above string) bool {
+		return !c.HoldsHome(above) && (c.Roots.Holds(above) || !c.Roots.Holds(dir))
+	})
 }
 
 // ExpandTilde puts HOME in the place of a leading ~. Without an absolute HOME, the path stays as it is.

@@ -70,7 +70,7 @@ func (r Rule) validateObserve() error {
 		return errors.New("an observe needs at least two words of argv")
 	case r.WriteTree || r.Approval:
 		return errors.New("an observe cannot have write_tree or approval")
-	case r.openEnded():
+	case r.OpenEnded():
 		return fmt.Errorf("an observe cannot leave open what %s runs", program)
 	}
 	// Judge the rule as if it named the bare program, with no global flags before the verb.

@@ -1,7 +1,6 @@
 package grants
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,7 +8,8 @@ import (
 	"fornax-acquire-exec/internal/toolchain"
 )
 
-var shells = []string{"sh", "bash", "dash", "zsh", "ksh", "ash", "fish", "csh", "tcsh", "pwsh"}
+// Shells run whatever script they are given.
+var Shells = []string{"sh", "bash", "dash", "zsh", "ksh", "ash", "fish", "csh", "tcsh", "pwsh"}
 
 // launchers run whatever their next words say. Each is a program and, where the program alone is
 // not the whole story, the words after which the choice is still open.
@@ -21,11 +21,11 @@ var launchers = []string{
 	"docker run", "docker exec", "kubectl exec",
 }
 
-// launches reports whether a command that starts with these words can still choose what to run.
-func launches(words []string) bool {
+// Launches reports whether a command that starts with these words can still choose what to run.
+func Launches(words []string) bool {
 	program := strings.TrimRight(filepath.Base(words[0]), "0123456789.")
 	operands := slices.DeleteFunc(slices.Clone(words[1:]), choosesNoProgram)
-	if slices.Contains(shells, program) {
+	if slices.Contains(Shells, program) {
 		return len(operands) == 0
 	}
 	for _, launcher := range launchers {
@@ -36,7 +36,7 @@ func launches(words []string) bool {
 		if len(operands) > 0 && operands[0] == verb {
 			operands = operands[1:]
 		}
-		if len(operands) == 0 || verb == "" && launches(operands) {
+		if len(operands) == 0 || verb == "" && Launches(operands) {
 			return true
 		}
 	}
@@ -49,9 +49,9 @@ func choosesNoProgram(word string) bool {
 	return strings.HasPrefix(word, "-") || strings.Contains(word, "=") || isTime
 }
 
-// openEnded reports whether the rule lets the command choose any program or script to run.
-func (r Rule) openEnded() bool {
-	if !launches(r.Argv) {
+// OpenEnded reports whether the rule lets the command choose any program or script to run.
+func (r Rule) OpenEnded() bool {
+	if !Launches(r.Argv) {
 		return false
 	}
 	var patterns []string
@@ -72,29 +72,4 @@ func (s Step) RunsCheckout() bool {
 	return slices.ContainsFunc(s.Argv, func(word string) bool {
 		return slices.Contains([]string{"mvn", "mvnw", "gradle", "gradlew"}, filepath.Base(word))
 	})
-}
-
-// Risks describes the grants that allow far more than they seem to.
-func (g Grants) Risks() []string {
-	var risks []string
-	note := func(format string, args ...any) { risks = append(risks, fmt.Sprintf(format, args...)) }
-	for _, prefix := range g.Prefixes {
-		if launches(prefix) {
-			note("the prefix %q is open-ended: the rest of the command can run anything", strings.Join(prefix, " "))
-		}
-	}
-	for _, rule := range g.Rules {
-		if rule.openEnded() {
-			note("rule %q is open-ended: its patterns let %s run anything", rule.Name, rule.Argv[0])
-		}
-		for _, step := range rule.Prepare {
-			if hosts := step.AllHosts(); len(hosts) > 0 && step.RunsCheckout() {
-				note("rule %q gives %s to a step that %s", rule.Name, strings.Join(hosts, ", "), RunsCheckoutWarning)
-			}
-		}
-		if rule.WriteTree {
-			note("rule %q has write_tree: its commands can change the checkout", rule.Name)
-		}
-	}
-	return risks
 }

@@ -29,7 +29,13 @@ type Rule struct {
 	policy.Limits
 
 	Permissions
+
+	// Entry is the index of the config's entry that the rule comes from.
+	Entry int `toml:"-"`
 }
+
+// Admits reports whether the rule admits argv, wherever its roots are.
+func (r Rule) Admits(argv []string) bool { return r.miss(argv) == nil }
 
 // miss is nil if the rule admits argv.
 func (r Rule) miss(argv []string) *miss {

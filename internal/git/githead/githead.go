@@ -1,4 +1,5 @@
-package gitdir
+// Package githead reads which commit is checked out, without starting git.
+package githead
 
 import (
 	"bufio"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"fornax-acquire-exec/internal/git/gitdir"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
 )
@@ -30,17 +32,17 @@ var (
 )
 
 // Reftable reports whether the refs are in the reftable format. Git then keeps a placeholder in HEAD.
-func (r Repo) Reftable() bool {
-	text, _ := input.File(input.Inside(r.Dir), "HEAD", maxPointer) // without the file there is no placeholder
+func Reftable(r gitdir.Repo) bool {
+	text, _ := input.File(input.Inside(r.Dir), "HEAD", gitdir.MaxPointer) // without the file there is no placeholder
 	return strings.TrimSpace(string(text)) == "ref: refs/heads/.invalid"
 }
 
-// Head returns the commit that is checked out, and its branch unless the head is detached.
-func (r Repo) Head() (commit record.Commit, branch string, err error) {
-	if r.Reftable() {
+// Read returns the commit that is checked out, and its branch unless the head is detached.
+func Read(r gitdir.Repo) (commit record.Commit, branch string, err error) {
+	if Reftable(r) {
 		return "", "", ErrNeedsGit
 	}
-	text, err := input.File(input.Inside(r.Dir), "HEAD", maxPointer)
+	text, err := input.File(input.Inside(r.Dir), "HEAD", gitdir.MaxPointer)
 	if err != nil {
 		return "", "", errBadHead
 	}
@@ -55,7 +57,7 @@ func (r Repo) Head() (commit record.Commit, branch string, err error) {
 			break
 		}
 		branch = strings.TrimPrefix(ref, "refs/heads/")
-		content, err = r.readRef(ref)
+		content, err = readRef(r, ref)
 		if err != nil {
 			return "", branch, err
 		}
@@ -64,15 +66,15 @@ func (r Repo) Head() (commit record.Commit, branch string, err error) {
 }
 
 // readRef looks among the packed refs only if the ref has no file, since a packed one may be out of date.
-func (r Repo) readRef(ref string) (string, error) {
-	text, err := input.File(input.Inside(r.Common), ref, maxPointer)
+func readRef(r gitdir.Repo, ref string) (string, error) {
+	text, err := input.File(input.Inside(r.Common), ref, gitdir.MaxPointer)
 	if err == nil {
 		return string(text), nil
 	}
-	if !r.lacksFile(ref) {
+	if !lacksFile(r, ref) {
 		return "", fmt.Errorf("%s cannot be read: %w", ref, err)
 	}
-	packed, err := r.packedRef(ref)
+	packed, err := packedRef(r, ref)
 	if err != nil {
 		return "", fmt.Errorf("packed-refs cannot be read: %w", err)
 	}
@@ -83,7 +85,7 @@ func (r Repo) readRef(ref string) (string, error) {
 }
 
 // lacksFile reports whether a ref has no file of its own. A directory of its name holds other refs.
-func (r Repo) lacksFile(ref string) bool {
+func lacksFile(r gitdir.Repo, ref string) bool {
 	info, err := os.Lstat(r.Common + "/" + ref)
 	if err == nil {
 		return info.IsDir()
@@ -92,7 +94,7 @@ func (r Repo) lacksFile(ref string) bool {
 }
 
 // packedRef returns the content of a packed ref, or "" if there is none of that name.
-func (r Repo) packedRef(ref string) (string, error) {
+func packedRef(r gitdir.Repo, ref string) (string, error) {
 	root, err := os.OpenRoot(r.Common + "/")
 	if err != nil {
 		return "", err
