@@ -13,8 +13,8 @@ import (
 	"fornax-acquire-exec/internal/toolchain"
 )
 
-// entryFor is the entry that grants exactly one command.
-func entryFor(argv []string, tree prepare.Tree) (grants.Entry, error) {
+// entryFor is the entry that grants exactly one command. Its name tells it from another project's.
+func (w Wanted) entryFor(argv []string) (grants.Entry, error) {
 	if err := grants.CheckArgv(argv); err != nil {
 		return grants.Entry{}, err
 	}
@@ -25,8 +25,8 @@ func entryFor(argv []string, tree prepare.Tree) (grants.Entry, error) {
 		return grants.Entry{}, errors.New("no shell reads the command, so set its variables with env: -- env " +
 			termtext.Command(argv))
 	}
-	digest := record.Sum([]byte(termtext.Command(argv) + "\n" + tree.Dir))
-	entry := grants.Entry{StepsOf: stepsFor(argv, tree)}
+	digest := record.Sum([]byte(termtext.Command(slices.Concat(w.Roots, argv))))
+	entry := grants.Entry{StepsOf: stepsFor(argv, w.tree())}
 	entry.Name = filepath.Base(argv[0]) + "-" + string(digest[:6])
 	entry.Reason = "the operator gave this command to init"
 	entry.Argv = argv

@@ -79,7 +79,7 @@ func (r Request) wanted(c *config.Config) (Wanted, error) {
 		want.Entries = append(want.Entries, entry)
 	}
 	if r.Argv != nil {
-		entry, err := entryFor(r.Argv, want.tree())
+		entry, err := want.entryFor(r.Argv)
 		want.Entries = append(want.Entries, entry)
 		return want, err
 	}
