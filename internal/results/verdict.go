@@ -117,7 +117,7 @@ func (r *Run) noTests() record.Result {
 // judgeSuccess judges a run that exited 0 and in which nothing went wrong.
 func (r *Run) judgeSuccess(end Ending) record.Result {
 	c := r.counts
-	if r.runner == "" {
+	if r.runner == "" && !r.invocation.MayRunNoScript() {
 		return r.judgeExitCode(end)
 	}
 	if r.ran() == 0 {

@@ -87,8 +87,14 @@ var nodeHook = hook{
 
 func npmPresets() []Preset {
 	const testScript = `test(:[\w.:-]+)?`
-	quiet := allowedWords{flags: []string{"-s", "--silent"}}
-	script := allowedWords{flags: quiet.flags, args: []string{testScript}}
+	// A package's name or directory, in which no part is "..".
+	const workspace = `(\./|@)?[\w*][\w.*-]*(/[\w*][\w.*-]*)*`
+	quiet := []string{"-s", "--silent"}
+	forNpm := allowedWords{flags: slices.Concat(quiet, []string{
+		"--workspaces", "--include-workspace-root", "--if-present", "-w=" + workspace, "--workspace=" + workspace,
+	})}
+	script := func(flags ...string) allowedWords { return allowedWords{flags: flags, args: []string{testScript}} }
+	pnpmScript := script(slices.Concat(quiet, []string{"--recursive", "--filter=" + workspace})...)
 	forRunner := allowedWords{
 		flags: []string{
 			"--ci", "--bail", "--verbose", "--coverage", "--runInBand", "--run", "--watchAll=false", "-t=.+",
@@ -97,19 +103,33 @@ func npmPresets() []Preset {
 		args: []string{localPath},
 	}
 	npm := presetWithSteps("npm", prepareNpm,
-		quiet.wrapperRule("npm-test", "npm", "test"),
-		quiet.wrapperRule("npm-run-test", "npm", "run", "test"),
+		forNpm.wrapperRule("npm-test", "npm", "test"),
+		forNpm.wrapperRule("npm-run-test", "npm", "run", "test"),
 		forRunner.wrapperRule("npm-test-args", "npm", "test", "--"),
-		script.wrapperRule("npm-run-test-script", "npm", "run"))
+		script(forNpm.flags...).wrapperRule("npm-run-test-script", "npm", "run"))
 	// These two pass the words after a script's name on to it.
-	passedOn := allowedWords{flags: slices.Concat(quiet.flags, forRunner.flags), args: forRunner.args}
+	passedOn := allowedWords{flags: slices.Concat(quiet, forRunner.flags), args: forRunner.args}
 	return slices.Concat(npm,
 		presetWithSteps("pnpm", preparePnpm,
 			passedOn.wrapperRule("pnpm-test", "pnpm", "test"),
-			script.wrapperRule("pnpm-run-test-script", "pnpm", "run")),
+			pnpmScript.wrapperRule("pnpm-run-test-script", "pnpm", "run"),
+			// After a script's name, -r would be the runner's --require.
+			pnpmScript.wrapperRule("pnpm-recursive-test-script", "pnpm", "-r"),
+			pnpmScript.wrapperRule("pnpm-recursive-run-test-script", "pnpm", "-r", "run"),
+			pnpmScript.wrapperRule("pnpm-test-script", "pnpm")),
 		presetWithSteps("yarn", prepareYarn,
 			passedOn.wrapperRule("yarn-test", "yarn", "test"),
-			script.wrapperRule("yarn-run-test-script", "yarn", "run")))
+			script(quiet...).wrapperRule("yarn-run-test-script", "yarn", "run")))
+}
+
+// MayRunNoScript reports whether the command is a package manager that exits 0 if no package has the script.
+func (inv Invocation) MayRunNoScript() bool {
+	words := inv.argv[inv.start:]
+	isManager := program(words) == "npm" || program(words) == "pnpm"
+	return isManager && slices.ContainsFunc(words[:beforeDashes(words)], func(word string) bool {
+		flag, _, _ := strings.Cut(word, "=")
+		return slices.Contains([]string{"--if-present", "-r", "--recursive", "--filter", "-F"}, flag)
+	})
 }
 
 // nodeRules admit a runner from npm, in the ways that it is started.
@@ -117,6 +137,7 @@ func nodeRules(name string, words allowedWords) []Preset {
 	return presetWithSteps(name, prepareNodeRunner,
 		words.runnerRule("npx-"+name, "npx", name),
 		words.runnerRule("pnpm-exec-"+name, "pnpm", "exec", name),
+		words.runnerRule("pnpm-"+name, "pnpm", name),
 		words.runnerRule("yarn-"+name, "yarn", name),
 		words.runnerRule(name, name))
 }

@@ -23,11 +23,11 @@ var pytestRunner = runner{
 	hookSelects: true,
 
 	presets: func() []Preset {
-		return presetWithSteps("pytest", preparePytest,
+		return presetWithSteps("pytest", preparePytest, slices.Insert(pytestWords.moduleRules("pytest"), 0,
 			pytestWords.runnerRule("pytest", "pytest"),
-			pytestWords.runnerRule("python-pytest", "python", "-m", "pytest"),
-			pytestWords.runnerRule("python3-pytest", "python3", "-m", "pytest"),
-			pytestWords.runnerRule("pytest-3", "pytest-3"))
+			pytestWords.runnerRule("pytest-3", "pytest-3"),
+			pytestWords.runnerRule("dot-venv-pytest", ".venv/bin/pytest"),
+			pytestWords.runnerRule("venv-pytest", "venv/bin/pytest"))...)
 	},
 	guard: &Guard{
 		Programs: []string{"pytest", "py.test", "pytest-3", "-mpytest"},

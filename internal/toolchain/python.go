@@ -75,6 +75,18 @@ func pythonWrapperPresets() []Preset {
 	}
 }
 
+// moduleRules admit a runner that is a module, in the ways that one is started.
+func (a allowedWords) moduleRules(module string) []PresetRule {
+	var rules []PresetRule
+	for _, python := range []string{"python", "python3"} {
+		rules = append(rules,
+			a.runnerRule(python+"-"+module, python, "-m", module),
+			a.runnerRule("dot-venv-"+python+"-"+module, ".venv/bin/"+python, "-m", module),
+			a.runnerRule("venv-"+python+"-"+module, "venv/bin/"+python, "-m", module))
+	}
+	return append(rules, a.runnerRule("coverage-"+module, "coverage", "run", "-m", module))
+}
+
 // pythonModule is the function `flagsAt` of `python -m module`, and of the module's own programs.
 func pythonModule(module string, programs ...string) func([]string) int {
 	return func(argv []string) int {
@@ -88,7 +100,7 @@ func pythonModule(module string, programs ...string) func([]string) int {
 func runsModule(argv []string, module string) bool {
 	interpreter := strings.TrimRight(program(argv), "0123456789.")
 	m := slices.Index(argv, "-m")
-	if interpreter != "python" && interpreter != "pypy" || m < 1 || m+1 == len(argv) {
+	if !slices.Contains([]string{"python", "pypy", "coverage"}, interpreter) || m < 1 || m+1 == len(argv) {
 		return false
 	}
 	isScript := func(word string) bool { return word == "-c" || strings.HasSuffix(word, ".py") }
@@ -109,6 +121,12 @@ func pythonScript(interpreter string, words ...string) Step {
 }
 
 func preparePython(program string, tools ...string) Preparation {
+	if strings.Contains(program, "venv/bin/") { // it sees only what its own virtualenv has
+		return Preparation{}
+	}
+	if program == "coverage" {
+		tools = append(tools, program)
+	}
 	interpreter := "python3"
 	if program == "python" {
 		interpreter = "python"

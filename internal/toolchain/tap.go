@@ -14,6 +14,14 @@ var tapRunner = runner{
 			args:  []string{localPath},
 		}
 		tape := allowedWords{args: []string{localPath}}
-		return onePreset("tap", words.runnerRule("prove", "prove"), tape.runnerRule("npx-tape", "npx", "tape"))
+		return presetWithSteps("tap", prepareTape,
+			words.runnerRule("prove", "prove"), tape.runnerRule("npx-tape", "npx", "tape"))
 	},
+}
+
+func prepareTape(program string) Preparation {
+	if program != "npx" {
+		return Preparation{}
+	}
+	return prepareNodeRunner(program)
 }

@@ -26,9 +26,7 @@ func unittestPresets() []Preset {
 		},
 		args: []string{`\./?`, localPath},
 	}
-	return presetWithSteps("unittest", prepareUnittest,
-		words.runnerRule("python-unittest", "python", "-m", "unittest"),
-		words.runnerRule("python3-unittest", "python3", "-m", "unittest"))
+	return presetWithSteps("unittest", prepareUnittest, words.moduleRules("unittest")...)
 }
 
 var dottedName = pattern(`^[\pL\pN_.-]+$`)

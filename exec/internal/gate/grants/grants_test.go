@@ -79,6 +79,9 @@ func TestPresets(t *testing.T) {
 		"npm run test:unit", "pnpm test", "yarn run test:unit", "ctest --test-dir build", "npx jest --ci",
 		"npx vitest run", "mvn -B verify", "./gradlew :app:test --tests=a.B",
 		"bundle exec rspec spec/a_spec.rb[1:2]", "uv run --frozen pytest -q", "tox -e py",
+		".venv/bin/pytest -q", "venv/bin/python3 -m unittest", "coverage run -m pytest tests", "pnpm vitest run",
+		"npm test -w @a/b", "npm run test:unit --workspaces --if-present", "pnpm -r test", "pnpm -r run test",
+		"pnpm --filter ./packages/* test", "pnpm --filter=a... test:unit",
 	}
 	refused := []string{
 		"go test -exec true", "go test -count=0", "go test -run -exec", "go test -run", "go test ./../x",
@@ -89,6 +92,9 @@ func TestPresets(t *testing.T) {
 		"node --test --require=x", "ctest -S x", "ctest --test-dir ..", "mvn deploy", "mvn test -Dx=y",
 		"gradle publish", "gradle test -I x", "rspec -r x", "phpunit --bootstrap=x", "prove --exec=x",
 		"uv run --with x pytest", "pytest -k @args", "pytest -m @args",
+		"../.venv/bin/pytest", ".venv/bin/python -c x", "coverage run x.py", "npm test -w ../a", "npm test -w /a",
+		"pnpm -r publish", "pnpm -r exec x", "pnpm --filter a publish", "pnpm --filter test ./x", "pnpm run run",
+		"pnpm --filter {../a} test", "pnpm test -r test", "pnpm -C a test",
 	}
 	judge(t, presetGrants(), allowed, refused)
 }
