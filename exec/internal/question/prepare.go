@@ -85,17 +85,17 @@ func (w *Workspace) tree() prepare.Tree {
 
 // explain adds to the result of the command what the preparation knows of its cause.
 func (w *Workspace) explain(result record.Result) record.Result {
-	if len(w.troubles) == 0 {
-		return result
+	if len(w.troubles) > 0 {
+		result = prepare.Gravest(w.troubles).Explain(result)
 	}
-	return prepare.Gravest(w.troubles).Explain(result)
+	return w.suggestCarry(result)
 }
 
 // stoppedBy is the result of a step that ends the rerun. Unless its cause is known, that may be an earlier step.
 func (w *Workspace) stoppedBy(step prepare.Ended) record.Result {
 	result := step.Result()
 	if result.Hint != "" {
-		return result
+		return w.suggestCarry(result)
 	}
 	return w.explain(result)
 }
