@@ -41,10 +41,17 @@ var offline = []string{
 }
 
 // notFound is what they print when something that the checkout does not hold is not there.
-var notFound = []string{
+var notFound = []string{"404 Not Found", "410 Gone", "module lookup disabled"}
+
+// notInstalled is what CMake prints when the host lacks a library or a compiler, which no step downloads.
+var notInstalled = []string{
 	"\n  Could NOT find ", "Could not find a package configuration file", "_COMPILER could be found",
-	"404 Not Found", "410 Gone", "missing go.sum entry", "module lookup disabled",
 }
+
+// staleSums is what Go prints of a go.sum that lacks a module.
+var staleSums = []string{"missing go.sum entry"}
+
+const compilerError = `\.go:\d+:\d+: |: (fatal )?error: |error\[E\d+\]|error TS\d+|COMPILATION ERROR`
 
 // builtElsewhere is what CMake prints of a build directory that has moved.
 var builtElsewhere = []string{"CMake Error: The current CMakeCache.txt directory "}
@@ -54,8 +61,7 @@ func (e Ended) printed(phrases []string) bool {
 }
 
 func (e Ended) printedCompilerError() bool {
-	return regexp.MustCompile(`\.go:\d+:\d+: |: (fatal )?error: |error\[E\d+\]|error TS\d+|COMPILATION ERROR`).
-		MatchString(e.Output)
+	return regexp.MustCompile(compilerError).MatchString(e.Output)
 }
 
 // askedPastTheProxy is a loopback port that Go tried by itself, as it uses no proxy for those.
@@ -77,10 +83,19 @@ func Title(step grants.Step) string {
 	return "`" + termtext.Shorten(termtext.Command(step.Argv), 60) + "`"
 }
 
+// message says which step failed, how, and what it gave as the cause.
+func (e Ended) message() string {
+	text := "the prepare step " + Title(e.Step) + " " + e.Failure
+	if why := cause(e.Output); why != "" {
+		return text + ": " + why
+	}
+	return text
+}
+
 // Result is what a failed step makes of the rerun.
 func (e Ended) Result() record.Result {
 	step := "the prepare step " + Title(e.Step)
-	missing := record.Because(record.DependenciesMissing, "%s %s", step, e.Failure)
+	missing := record.Because(record.DependenciesMissing, "%s", e.message())
 	switch {
 	case e.Hazard != nil:
 		return missing.Try("by that file the checkout could run code in a step that has hosts or is kept; "+
@@ -103,10 +118,14 @@ func (e Ended) Result() record.Result {
 		return missing.Try("that step has no network; if it is safe to let it download, give it hosts in the config")
 	case e.printed(offline) || e.printed(notFound):
 		return missing
+	case e.printed(notInstalled):
+		return missing.Try("install that on this machine, or list its directory under `readable` if it is installed")
+	case e.printed(staleSums):
+		return missing.Try("go.sum is out of date: run `go mod tidy`")
 	case e.Step.Fetches() && !e.printedCompilerError():
 		return missing
 	}
-	return record.Because(record.BuildFailed, "%s %s", step, e.Failure)
+	return record.Because(record.BuildFailed, "%s", e.message())
 }
 
 func (e Ended) refusal() record.Result {
@@ -164,6 +183,8 @@ func Barred(step grants.Step, hazard *Hazard) Ended {
 	return Ended{Step: step, Failure: failure, Hazard: hazard}
 }
 
+const showOutput = "fornax-acquire-exec log show last --format text --verbose"
+
 const noHosts = "has no host to download from"
 
 func (e Ended) failedToDownload() bool {
@@ -201,7 +222,7 @@ func (e Ended) Explain(result record.Result) record.Result {
 	switch {
 	case result.Reason == record.DependenciesMissing || ranNoTest && e.failedToDownload():
 		return record.Because(record.DependenciesMissing, "%s; then %s", own.Message, result.Message).
-			Try("%s", cmp.Or(own.Hint, "that step's output says more"))
+			Try("%s", cmp.Or(own.Hint, "for that step's output, run:\n"+showOutput))
 	case (result.Verdict() == record.Fail || result.Reason == record.Incomplete) && e.Failure != noHosts:
 		note := strings.TrimSpace(fmt.Sprintf("this may be because %s\n%s", own.Message, own.Hint))
 		return result.Try("%s", strings.TrimSpace(result.Hint+"\n"+note))
