@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -122,6 +123,34 @@ func TestShowFormats(t *testing.T) {
 	}
 	w.start("log", "show", "last", "--format", "yaml").exits(2)
 	w.start("log", "show", "last", "--format", "junit", "--json").exits(2)
+}
+
+func TestAnAttemptTakesAFormat(t *testing.T) {
+	w := parallelWorld(t)
+	w.allowReports()
+	w.reports(1, record.TestsFailed, "login")
+	for format, want := range map[string]string{
+		"text":     `(?s)^  .*failed +\S*login.*\nFAIL: 1 of 3 tests failed`,
+		"markdown": `^## FAIL`,
+		"junit":    `(?s)^<\?xml.*name="login".*<failure`,
+		"json":     `^\{.*"tests_failed"`,
+	} {
+		run := w.start(append([]string{"rerun", "--format", format}, reportArgs("login")[1:]...)...).exits(1)
+		assert.Regexp(t, want, run.stdout.String())
+		assert.Regexp(t, `^  failed +\S*login.*\nFAIL: `, run.stderr.String())
+	}
+}
+
+func TestShowKeepsTheWholeOutputForVerbose(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure("sandbox = 'off'\n" + shellRule)
+	both := w.sh("fornax-acquire-exec rerun --format text -- sh -c 'seq -f line%g. 100; exit 1' 2>&1 || true")
+	assert.Equal(t, 1, strings.Count(both, "FAIL: "))
+	for _, brief := range []string{both, w.terminal("log", "show", "last").shows(0)} {
+		assert.Regexp(t, `(?s)line100\..*FAIL.*not held`, brief)
+		assert.NotContains(t, brief, "line1.")
+	}
+	assert.Contains(t, w.terminal("log", "show", "last", "--verbose").shows(0), "line1.")
 }
 
 // Never make testdata/history-v1 again.

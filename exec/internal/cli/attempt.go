@@ -22,12 +22,14 @@ type attemptFlags struct {
 	trust   bool
 	quiet   bool
 	verbose bool
+	format  format
 	attest  string
 	nonce   record.Nonce
 }
 
 func (f *attemptFlags) define(flags *pflag.FlagSet) {
 	f.defineDryRun(flags)
+	formatFlag(flags, &f.format)
 	stringFlag(flags, &f.attest, "attest", "FILE", "also write the signed record")
 	textFlag(flags, "nonce", "TEXT", "put this in the record, to tie it to one request", func(text string) (err error) {
 		f.nonce, err = record.ParseNonce(text)
@@ -41,7 +43,18 @@ func (f *attemptFlags) defineDryRun(flags *pflag.FlagSet) {
 
 func (f *attemptFlags) defineOutput(flags *pflag.FlagSet) {
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "on a terminal, show only the summary")
-	flags.BoolVarP(&f.verbose, "verbose", "v", false, "on a terminal, show every test's output")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "in text, add all output, preparation, usage and limits")
+}
+
+// stdoutFormat is the format of what an attempt prints. An attestation is JSON, and leaves room for nothing else.
+func (a *app) stdoutFormat(flags attemptFlags) (format, error) {
+	if flags.attest != "-" {
+		return a.chooseFormat(flags.format)
+	}
+	if flags.format != "" && flags.format != asJSON {
+		return "", invalid("--attest - and --format %s both need stdout: give --attest a file", flags.format)
+	}
+	return asJSON, nil
 }
 
 // attempt makes one attempt and reports it.
@@ -49,13 +62,18 @@ func (a *app) attempt(flags attemptFlags, perform func(context.Context, *attempt
 	if flags.quiet && flags.verbose {
 		return invalid("give one of --quiet and --verbose")
 	}
+	as, err := a.stdoutFormat(flags)
+	if err != nil {
+		return err
+	}
 	write, err := attestationWriter(flags.attest)
 	if err != nil {
 		return invalid("--attest: %w", err)
 	}
-	forPeople := !a.wantsJSON() && flags.attest != "-"
+	watched := as == asText && isTerminal(os.Stdout)
+	live := (watched && !flags.quiet) || (as == asText && flags.verbose)
 	screen := a.newScreen()
-	console := screen.console(forPeople && !flags.quiet)
+	console := screen.console(live)
 	console.Verbose = flags.verbose
 	executor := &attempt.Executor{
 		Invocation: invocation(flags),
@@ -72,13 +90,16 @@ func (a *app) attempt(flags attemptFlags, perform func(context.Context, *attempt
 	if flags.attest != "" {
 		sealErr = seal(r, executor.Key, write)
 	}
-	if forPeople {
-		_ = a.writeReport(os.Stdout, report.Text(r, reportOptions(r))) // the terminal may be gone
-	} else {
-		envelopeOnStdout := flags.attest == "-" && sealErr == nil
-		if !envelopeOnStdout {
-			printErr = report.WriteJSON(os.Stdout, r)
-		}
+	options := report.Options{Verbose: flags.verbose, EndOfOutput: !live && !flags.quiet}
+	envelopeOnStdout := flags.attest == "-" && sealErr == nil
+	switch {
+	case watched:
+		_ = a.printRecord(r, as, options) // the terminal may be gone
+	case !envelopeOnStdout:
+		printErr = a.printRecord(r, as, options)
+	}
+	alreadyTold := watched || (as == asText && sameFile(os.Stdout, os.Stderr))
+	if !alreadyTold {
 		_ = a.writeReport(os.Stderr, report.Conclusion(r, report.Options{Colour: wantsColour(os.Stderr)}))
 	}
 	updateHistory(r)
@@ -87,6 +108,13 @@ func (a *app) attempt(flags attemptFlags, perform func(context.Context, *attempt
 		return exitError{record.ExitUnavailable, undelivered}
 	}
 	return exitError{r.ExitCode(), undelivered}
+}
+
+// sameFile is true of stdout and stderr in a CI job's log, and after 2>&1.
+func sameFile(a, b *os.File) bool {
+	infoA, errA := a.Stat()
+	infoB, errB := b.Stat()
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func invocation(flags attemptFlags) record.Invocation {

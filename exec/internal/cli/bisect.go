@@ -24,7 +24,7 @@ func newBisectLine(flags *pflag.FlagSet) *bisectLine {
 		question: bisect.Bisect{Bad: "HEAD", Confidence: bisect.DefaultConfidence, MaxRuns: bisect.DefaultMaxRuns},
 	}
 	l.define(flags)
-	flags.BoolVarP(&l.quiet, "quiet", "q", false, "on a terminal, show only the summary")
+	l.defineOutput(flags)
 	defineRunFlags(flags, &l.request)
 	q := &l.question
 	stringFlag(flags, &q.Good, "good", "REV", "a commit from before the failure")

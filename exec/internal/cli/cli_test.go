@@ -32,6 +32,12 @@ func TestCommandLinesThatAreRefused(t *testing.T) {
 		words     []string
 		complaint string
 	}{
+		{strings.Fields("rerun --format junit --json -- a"), "--json and --format junit"},
+		{strings.Fields("review --format text --json -- a"), "--json and --format text"},
+		{strings.Fields("run triage --format markdown --json"), "--json and --format markdown"},
+		{strings.Fields("bisect --good v1 --format text --attest - -- a"), "both need stdout"},
+		{strings.Fields("ci --commit HEAD --format junit --attest -"), "both need stdout"},
+		{strings.Fields("--claim c --session s --plan --format text"), "--plan makes no record"},
 		{verify("--none-lost"), "goes with --against"},
 		{verify("--"), "a command after any --"},
 		{verify(slices.Repeat([]string{"b.att"}, attest.MaxHosts)...), "limit of 100000 files"},

@@ -64,6 +64,8 @@ Exit codes: 0 pass, 1 fail or flaky, 2 bad input, 3 inconclusive, 4 unavailable,
 			return errors.New("with no command, --claim and --session are needed")
 		case !plan && flags.Changed("rank") == flags.Changed("probe"):
 			return errors.New("give one of --rank and --probe, or --plan to see the candidates")
+		case plan && common.format != "":
+			return errors.New("--plan makes no record for --format to print")
 		case claim.Argv != nil && claim.Commit != "" && !plan:
 			return errors.New("give one of `-- ARGV...` and --commit")
 		}

@@ -31,6 +31,7 @@ func (a *app) runCommand() *cobra.Command {
 		}),
 	}
 	flags.defineDryRun(cmd.Flags())
+	formatFlag(cmd.Flags(), &flags.format)
 	flags.defineOutput(cmd.Flags())
 	return cmd
 }

@@ -54,6 +54,7 @@ func TestSteps(t *testing.T) {
 		"rerun -h", "rerun a", "rerun --", "rerun --cwd .. -- a", "rerun --cwd / -- a",
 		"rerun --junit ../x -- a", "rerun --repeat 101 -- a", "rerun --jobs 9 -- a", "rerun --timeout 2h -- a",
 		"rerun --at main -- a", "rerun --against HEAD~1 -- a", "rerun --against HEAD --allow-lost . -- a",
+		"rerun --format junit -- a", "ci --commit HEAD --format text",
 		"ci --commit HEAD --wait 2h", "ci --commit HEAD --ignore-check a", "ci",
 	} {
 		assert.Error(t, checkStep(strings.Fields(step)...), step)

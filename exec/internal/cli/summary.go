@@ -4,18 +4,12 @@ import (
 	"fmt"
 	"os"
 
-	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/report"
 )
 
 // field writes one labelled line of untrusted text.
 func (a *app) field(to *os.File, label, format string, args ...any) {
 	a.say(to, "%s", report.Field(label, fmt.Sprintf(format, args...)))
-}
-
-// reportOptions are for a record that this home made, on stdout.
-func reportOptions(r *record.Record) report.Options {
-	return report.Options{Colour: wantsColour(os.Stdout), History: testHistory(r)}
 }
 
 // writeReport masks this process's secrets too, which need not be those of the one that made the record.

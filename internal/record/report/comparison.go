@@ -62,7 +62,8 @@ func comparisonFacts(r *record.Record) []fact {
 	facts := []fact{{"base", base}}
 	if with := c.WithTests; with != nil && with.Result != nil {
 		files := record.Plural(with.Files, "test file")
-		facts = append(facts, factf("base", "with %s from here, %s", files, describeBase(with.Result)))
+		ended := describeBase(with.Result)
+		facts = append(facts, factf("new tests", "%s from here on the base's code, %s", files, ended))
 	}
 	if c.WithBaseTests != nil {
 		facts = append(facts, factf("here", "with the base's test files, %s", describeBase(c.WithBaseTests)))

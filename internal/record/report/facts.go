@@ -31,6 +31,22 @@ func circumstances(r *record.Record) []fact {
 	)
 }
 
+// briefCircumstances has preparation, usage and limits only where they may explain the verdict.
+func briefCircumstances(r *record.Record) []fact {
+	facts := previewFacts(r)
+	if r.Verdict != record.Pass {
+		facts = append(facts, prepareFacts(slices.DeleteFunc(slices.Clone(r.Prepared), wentWell))...)
+	}
+	if r.Reason == record.LimitExceeded {
+		facts = append(facts, usageFacts(r.Runs)...)
+	}
+	return slices.Concat(facts, ciFacts(r.CI), subjectFacts(r.Subject))
+}
+
+func wentWell(step record.Prepared) bool {
+	return step.ExitCode != nil && *step.ExitCode == 0 && len(step.HostsRefused) == 0
+}
+
 // caveats are what a person must not miss, whatever the verdict.
 func caveats(r *record.Record) []fact {
 	var facts []fact

@@ -12,6 +12,10 @@ import (
 type Options struct {
 	// Colour lets Text colour the verdict.
 	Colour bool
+	// Verbose lets Text tell of the prepare steps that went well, and of usage and limits.
+	Verbose bool
+	// EndOfOutput is for a reader who has not seen the output. Text then quotes its end, if no test is to blame.
+	EndOfOutput bool
 	// History says how a failing test fared before, such as "new". It may be nil, or return "".
 	History func(record.Case) string
 }

@@ -144,7 +144,7 @@ func TestTextEndsWithTheFailures(t *testing.T) {
               3
 FAIL: 1 of 4 tests failed
   sandbox   landlock tier; not held: host_metadata, host_sockets
-`, Text(failedRerun(), Options{History: history}))
+`, Text(failedRerun(), Options{History: history, Verbose: true}))
 	assert.Contains(t, Text(failedRerun(), Options{Colour: true}), "\x1b[1;31mFAIL\x1b[0m: ")
 }
 
@@ -216,6 +216,47 @@ func TestTheConclusionNamesWhatTheCommandLacked(t *testing.T) {
 	}
 }
 
+func TestTheConclusionNamesAFewTests(t *testing.T) {
+	r := failedRerun()
+	r.Comparison = reviewOfAMerge().Comparison
+	const want = "  failed    api.TestLogin at login_test.go:12\n  flaky     api.TestClock\n" +
+		"  redefined api.TestTax\nFAIL: "
+	assert.Contains(t, Conclusion(r, Options{}), want)
+
+	huge := everything("x", 500)
+	huge.Steps = nil
+	text := Conclusion(&record.Record{Steps: []*record.Record{huge, huge}}, Options{})
+	assert.Regexp(t, `(?s)failed +x at x.*lost +x.*weakened +x.*redefined x`, text)
+	assert.Equal(t, 4, strings.Count(text, "and 995 more"))
+}
+
+func TestDetailsWaitForVerbose(t *testing.T) {
+	r := failedRerun()
+	r.Prepared = []record.Prepared{{Argv: []string{"fetch"}, ExitCode: new(0), HostsReached: []string{"a.example"}}}
+	for _, label := range []string{"  prepare ", "  reached ", "  used ", "  limits "} {
+		assert.NotContains(t, Text(r, Options{}), label)
+		assert.Contains(t, Text(r, Options{Verbose: true}), label)
+	}
+	assert.Contains(t, Text(r, Options{}), "not held: host_metadata, host_sockets")
+	r.Conclude(record.Because(record.LimitExceeded, "it used too much"))
+	assert.Contains(t, Text(r, Options{}), "  limits ")
+}
+
+func TestAComparisonRepeatsNoLabel(t *testing.T) {
+	r := everything("x", 3)
+	r.Comparison.WithTests = &record.WithTests{Files: 1, Result: r.Comparison.AtBase}
+	shown := &summary{}
+	shown.change(r)
+	var labels []string
+	for line := range strings.Lines(shown.String()) {
+		if label := strings.TrimSpace(line[:11]); label != "" {
+			assert.NotContains(t, labels, label)
+			labels = append(labels, label)
+		}
+	}
+	assert.Contains(t, labels, "new tests")
+}
+
 func assertOnlyText(t testing.TB, shown string) {
 	for _, c := range []string{"\x1b", "\a", "\x00", "\r", "\u202e", "\xff"} {
 		assert.NotContains(t, shown, c)
@@ -226,7 +267,12 @@ func TestNothingDrivesATerminal(t *testing.T) {
 	for _, hostile := range hostileTexts {
 		r := everything(hostile, 2)
 		r.Hint = "" // a hint is ours, and may have several lines
-		shown := Text(r, Options{})
+		shown := Text(r, Options{Verbose: true}) + Conclusion(r, Options{})
+		r.Steps = nil
+		r.Tests = nil
+		r.Runs[0].Output = record.Masked(hostile)
+		r.Prepared = nil
+		shown += Text(r, Options{EndOfOutput: true})
 		assertOnlyText(t, shown)
 		for line := range strings.Lines(shown) {
 			assert.Regexp(t, `^(  |step \d|FAIL: )`, line)

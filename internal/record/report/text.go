@@ -40,21 +40,17 @@ func Text(r *record.Record, options Options) string {
 	s := &summary{options: options}
 	for i, step := range r.Steps {
 		fmt.Fprintf(s, "step %d %s: %s\n", i+1, s.headline(step), termtext.Line(step.Summary()))
-		s.facts(circumstances(step))
+		s.circumstances(step)
 		s.findings(step)
 	}
-	s.facts(circumstances(r))
+	s.circumstances(r)
 	if r.Recorded {
 		s.field("record", string(r.ID))
 	}
 	s.findings(r)
-	s.conclusion(r)
-	return s.String()
-}
-
-// Conclusion is the end of Text: what a person must not miss, even when the record goes to a program.
-func Conclusion(r *record.Record, options Options) string {
-	s := &summary{options: options}
+	if options.EndOfOutput {
+		s.endOfOutput(r)
+	}
 	s.conclusion(r)
 	return s.String()
 }
@@ -101,6 +97,21 @@ func (s *summary) headline(r *record.Record) string {
 	return Yellow.Paint(word)
 }
 
+func (s *summary) circumstances(r *record.Record) {
+	if s.options.Verbose {
+		s.facts(circumstances(r))
+		return
+	}
+	s.facts(briefCircumstances(r))
+}
+
+func (s *summary) endOfOutput(r *record.Record) {
+	if end := lastWords(r); len(end) > 0 {
+		s.field("output", "ends with:")
+		s.quote(end)
+	}
+}
+
 func (s *summary) findings(r *record.Record) {
 	if r.CI != nil {
 		s.checks(r.CI.Checks)
@@ -129,16 +140,28 @@ func (s *summary) failures(tests *record.Tests) {
 func (s *summary) change(r *record.Record) {
 	s.facts(comparisonFacts(r))
 	for _, list := range changes(r.Comparison, mostChanges) {
-		for _, name := range list.tests {
-			s.field(list.label, string(name))
-		}
-		s.more(list.total - len(list.tests))
+		s.list(list)
 	}
-	for _, old := range oldFailures(r.Comparison) {
-		s.field(old.label, old.text)
+	for i, old := range oldFailures(r.Comparison) {
+		s.field(labelOnce(old.label, i), old.text)
 		s.quote(old.why)
 	}
 	s.facts(reviewFacts(r.Review))
+}
+
+func (s *summary) list(list change) {
+	for i, name := range list.tests {
+		s.field(labelOnce(list.label, i), termtext.Shorten(string(name), mostColumns))
+	}
+	s.more(list.total - len(list.tests))
+}
+
+// labelOnce gives a list's label to its first row only.
+func labelOnce(label string, row int) string {
+	if row > 0 {
+		return ""
+	}
+	return label
 }
 
 // checks relies on the most alarming coming first. Every failed check is listed.
