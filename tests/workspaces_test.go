@@ -66,3 +66,15 @@ func TestTheHintToCarryWorks(t *testing.T) {
 	require.Greater(t, len(quoted), 1, hint)
 	assert.Equal(t, []string{"node_modules"}, w.rerun(0, "", quoted[1]+command).Subject.Carried)
 }
+
+func TestABareInitFindsTheProjectsBelow(t *testing.T) {
+	w := parallelWorld(t)
+	w.write(w.fornax+"/config.toml", "# mine\n")
+	said := w.start("init").exits(0).stderr.String()
+	assert.Contains(t, said, "was not changed")
+	assert.NotContains(t, said, "already grants")
+
+	w.write("services/api/go.mod", "module m\n")
+	assert.Contains(t, w.terminal("init").answer("y\n").shows(0), "Found services/api/go.mod")
+	w.attempt(0, record.DryRun, "rerun", "--dry-run", "--cwd", "services/api", "--", "go", "test")
+}

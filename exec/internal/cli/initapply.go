@@ -48,9 +48,14 @@ func (a *app) initialize(request setup.Request, write bool) error {
 	}
 	result.Config = granted.Text
 	result.Changes = append([]setup.Change{}, granted.Changes...)
-	result.Written, err = a.apply(c, granted, write || len(accepted) > 0)
-	if err != nil {
-		return err
+	if c.Text != nil && request.IsBare() && len(granted.Changes) == 0 {
+		a.say(os.Stderr, "%s was not changed. To grant a command here, give it, as in `%s init --write -- make test`.",
+			result.Path, program)
+	} else {
+		result.Written, err = a.apply(c, granted, write || len(accepted) > 0)
+		if err != nil {
+			return err
+		}
 	}
 	if a.json {
 		return printJSON(result)

@@ -45,7 +45,7 @@ func (t Tree) proposeByOwnFiles() []Proposal {
 	return proposals
 }
 
-// dirsBelow lists the directories to search, nearest first. It follows no link.
+// dirsBelow lists the directories to search, nearest first. It follows no link, and enters no other repository.
 func (t Tree) dirsBelow() []string {
 	var dirs []string
 	parents := []string{filepath.Clean(t.Dir)}
@@ -58,7 +58,11 @@ func (t Tree) dirsBelow() []string {
 				if !entry.IsDir() || strings.HasPrefix(name, ".") || slices.Contains(notProjects, name) {
 					continue
 				}
-				dirs = append(dirs, filepath.Join(parent, name))
+				dir := filepath.Join(parent, name)
+				if t.has(filepath.Join(dir, ".git")) {
+					continue
+				}
+				dirs = append(dirs, dir)
 				if len(dirs) == maxProjectDirs {
 					return dirs
 				}

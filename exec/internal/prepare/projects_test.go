@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"fornax-acquire-exec/exec/internal/gate/grants"
+	"fornax-acquire-exec/internal/toolchain"
 )
 
 func TestEveryPresetCanBeProposed(t *testing.T) {
@@ -21,7 +21,7 @@ func TestEveryPresetCanBeProposed(t *testing.T) {
 			}
 		}
 	}
-	for _, preset := range grants.Presets() {
+	for _, preset := range toolchain.Presets() {
 		assert.True(t, proposed[preset.Name], preset.Name)
 	}
 }
@@ -31,6 +31,7 @@ func TestProjectsOfAMonorepo(t *testing.T) {
 	for _, name := range []string{
 		"web/pnpm-lock.yaml", "services/api/go.mod", "services/auth/go.mod", "a/b/c/pom.xml", "a/b/c/d/meson.build",
 		"node_modules/x/Cargo.toml", "vendor/setup.py", "a/testdata/.rspec", ".cache/CMakeLists.txt",
+		"other/.git", "other/build.gradle",
 	} {
 		files[name] = &fstest.MapFile{}
 	}

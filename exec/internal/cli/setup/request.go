@@ -28,6 +28,12 @@ func (r Request) Grant(c *config.Config) (Granted, error) {
 	return Grant(c, want)
 }
 
+// IsBare reports whether the request names nothing to grant.
+func (r Request) IsBare() bool {
+	namesCommands := len(r.Presets) > 0 || r.Argv != nil
+	return !namesCommands && len(r.Roots) == 0 && len(r.CIRepos) == 0 && !r.HasHosts() && !r.Network
+}
+
 // Propose returns the presets that suit the first root, or else the checkout around us. It leaves out
 // those that would add nothing, or cannot be granted here.
 func (r Request) Propose(c *config.Config) []prepare.Proposal {
@@ -42,7 +48,7 @@ func (r Request) Propose(c *config.Config) []prepare.Proposal {
 		top = c.CheckoutAround(dir)
 	}
 	inside, _ := filepath.Rel(top, dir) // both are absolute
-	for _, proposal := range (prepare.Tree{Files: prepare.Dir(top), Dir: inside}).Propose() {
+	for _, proposal := range (prepare.Tree{Files: prepare.Dir(top), Dir: inside}).Projects() {
 		alone := Request{Presets: []string{proposal.Preset}, Wanted: Wanted{Roots: r.Roots}}
 		if granted, err := alone.Grant(c); err == nil && len(granted.Changes) > 0 {
 			proposals = append(proposals, proposal)
