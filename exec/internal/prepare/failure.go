@@ -1,3 +1,4 @@
+// Package prepare decides about prepare steps: which a tree needs, and what a failed one means. It runs nothing.
 package prepare
 
 import (
