@@ -46,7 +46,8 @@ func (r *Repository) resolve(revision string) (Commit, error) {
 	}
 	// The name is what comes before any operator. There is none in @{1} or :/text.
 	name := regexp.MustCompile(`(?s)([~^:]|@\{).*`).ReplaceAllString(revision, "")
-	if revision == "" || strings.ContainsFunc(revision, unicode.IsControl) || name != "" && !githead.ValidRefName(name) {
+	hasBadName := name != "" && !githead.ValidRefName(name)
+	if revision == "" || strings.ContainsFunc(revision, unicode.IsControl) || hasBadName {
 		return Commit{}, errors.New("not a revision: give one commit, such as a SHA, a branch, a tag or HEAD~1")
 	}
 	if strings.Contains(revision, "@{") {

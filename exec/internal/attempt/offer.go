@@ -39,7 +39,7 @@ func offerInit(c *config.Config, request gate.Request, refusal error) error {
 	}
 	if runsAScript(argv) {
 		advice = append(advice,
-			"a shell's script can run anything; instead, give the directory with --cwd and one command's words after --")
+			"a shell's script can run anything; instead, use --cwd, and give one command's words after --")
 	}
 	if preset := presetFor(argv); preset != "" {
 		advice = append(advice, "`fornax-acquire-exec init --preset "+preset+"` allows its usual flags too")

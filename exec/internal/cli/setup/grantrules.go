@@ -98,7 +98,8 @@ func (g *granter) extend(have grants.Rule, wanted grants.Entry) error {
 }
 
 func (g *granter) rulesOf(entry int) []grants.Rule {
-	return slices.DeleteFunc(slices.Clone(g.now.Grants.Rules), func(rule grants.Rule) bool { return rule.Entry != entry })
+	isAnothers := func(rule grants.Rule) bool { return rule.Entry != entry }
+	return slices.DeleteFunc(slices.Clone(g.now.Grants.Rules), isAnothers)
 }
 
 // noteSteps names the steps that a rule takes from other presets than its own.
@@ -126,8 +127,9 @@ func admitsIn(rule grants.Rule, dirs []string) bool {
 func isPlainPreset(rule grants.Rule, entry grants.Entry) bool {
 	opensNetwork := rule.NeedsNetwork()
 	opensHost := rule.WriteTree || len(rule.Readable) > 0 || len(rule.PassEnv) > 0 || len(entry.Env) > 0
+	isItsOrigin := func(origin toolchain.PresetRule) bool { return origin.Name == rule.Name }
 	isPreset := slices.ContainsFunc(toolchain.Presets(), func(preset toolchain.Preset) bool {
-		return slices.ContainsFunc(preset.Rules, func(origin toolchain.PresetRule) bool { return origin.Name == rule.Name })
+		return slices.ContainsFunc(preset.Rules, isItsOrigin)
 	})
 	return isPreset && !opensNetwork && !opensHost
 }
