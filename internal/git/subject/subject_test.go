@@ -157,15 +157,17 @@ func TestWhatCannotBeToldIsNull(t *testing.T) {
 	// An older tree is put in the place of the commit's own.
 	const swapTrees = `path() { git rev-parse "$1^{tree}" | sed 's|..|.git/objects/&/|'; }
 		git checkout -q HEAD~1 .; cp -f $(path HEAD~1) $(path HEAD)`
+	// Without its index, nothing shows that a repository is this checkout's.
+	const strangers = "rm .git/index; mv .git ../../outside; "
 	for script, note := range map[string]string{
 		"rm -rf .git":              "not a git repository",
 		"rm -rf .git; git init -q": "no commit yet",
 		"mkdir -p $(yes d/ | head -258 | tr -d '\\n')": "nest deeper",
 		swapTrees: "does not match its name",
 
-		"mv .git ../../outside; echo 'gitdir: ../../outside' > .git": "outside the allowed roots",
-		"mv .git ../../outside; ln -s ../../outside .git":            "outside the allowed roots",
-		"rm .git/HEAD; mkfifo .git/HEAD; pwd -P; echo; exit":         "HEAD cannot be read",
+		strangers + "echo 'gitdir: ../../outside' > .git":    "outside the allowed roots",
+		strangers + "ln -s ../../outside .git":               "outside the allowed roots",
+		"rm .git/HEAD; mkfifo .git/HEAD; pwd -P; echo; exit": "HEAD cannot be read",
 
 		"rm -r .git; mkfifo pipe; echo 'gitdir: pipe' > .git; pwd -P; echo; exit": "HEAD cannot be read",
 		"rm -r .git/objects; mkfifo .git/objects; pwd -P; echo; exit":             "not a regular file",
