@@ -9,7 +9,9 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
+// candidates spells a failure with !, and a timestamp with #.
 func candidates(words string) []candidate {
+	words = strings.ReplaceAll(words, "#", "177236043")
 	var list []candidate
 	for word := range strings.FieldsSeq(words) {
 		test := candidate{name: strings.TrimPrefix(word, "!"), status: record.CasePassed}
@@ -26,10 +28,10 @@ func TestPairingRowsWhoseNamesMove(t *testing.T) {
 		known, found string
 		want         map[int]int
 	}{
-		"an equal name comes first":       {"f[11111] !f[22222]", "f[22222] !f[11111]", map[int]int{0: 1, 1: 0}},
-		"no change is invented":           {"!f[11111] f[22222]", "f[33333] !f[44444]", map[int]int{0: 1, 1: 0}},
-		"a generated row can be fixed":    {"!f[11111] f[22222]", "f[33333] f[44444]", map[int]int{0: 1, 1: 0}},
-		"a removed failure is left over":  {"!f[11111] f[22222]", "f[33333]", map[int]int{0: 1}},
+		"an equal name comes first":       {"f[#1] !f[#2]", "f[#2] !f[#1]", map[int]int{0: 1, 1: 0}},
+		"no change is invented":           {"!f[#1] f[#2]", "f[#3] !f[#4]", map[int]int{0: 1, 1: 0}},
+		"a generated row can be fixed":    {"!f[#1] f[#2]", "f[#3] f[#4]", map[int]int{0: 1, 1: 0}},
+		"a removed failure is left over":  {"!f[#1] f[#2]", "f[#3]", map[int]int{0: 1}},
 		"row numbers shift":               {"f[0-a] p.TestG/1_a", "f[1-a] p.TestG/2_a", map[int]int{0: 0, 1: 1}},
 		"a failure is not swapped":        {"!f[0-a]", "f[0-b]", map[int]int{}},
 		"plain words do not move":         {"f[apple] p.TestG/a/b", "f[pear] p.TestG/a/c", map[int]int{}},

@@ -17,7 +17,7 @@ var generated = sync.OnceValue(func() *regexp.Regexp {
 		`(\d{4}-\d\d-\d\d[T _])?\d\d?:\d\d:\d\d(\.\d+)?([ _]?m=\+\S+)?`, // a time
 		`\b0x[[:xdigit:]]{6,}`,     // an address
 		`[0-9a-f]{16,}`,            // a hash or a token
-		`\d{5,}(\.\d+)?`,           // a timestamp, a process or a port
+		`\d{10,}(\.\d+)?`,          // a timestamp, but not an issue's number
 		`(/[\w.-]+)*/tmp/[\w./-]+`, // a temporary file
 	}, "|"))
 })

@@ -15,6 +15,7 @@ func TestStable(t *testing.T) {
 		"m.test_of[<Shape at 0x7f3a2c1d9e50>]":            "m.test_of[<Shape at *>]",
 		"reads /var/tmp/run-ab/c.txt twice":               "reads * twice",
 		"expires at 1772360430123":                        "expires at *",
+		"p.TestIssue45678":                                "p.TestIssue45678",
 		"m.test_sum[12-30-42]":                            "m.test_sum[12-30-42]",
 		"m.test_day[2026-03-01]":                          "m.test_day[2026-03-01]",
 	} {
