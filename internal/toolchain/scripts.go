@@ -49,6 +49,9 @@ func ReadScripts(argv []string, files fs.FS, dir string) Scripts {
 	scripts := Scripts{Gradle: strings.Contains(text, "gradle") || slices.ContainsFunc(GradleBuildFiles, exists)}
 	scripts.Ginkgo = usesGinkgo(files, dir)
 	scripts.NodeOptions = strings.Contains(text, "NODE_OPTIONS")
+	if program(inv.argv[inv.start:]) == "pnpm" { // since version 12 it is no JavaScript, so our hook is not in it
+		scripts.NodeOptions = strings.Contains(text+joinFiles(files, dir, []string{"package.json"}), "NODE_OPTIONS")
+	}
 
 	// The hooks add the most variables when none is set and there is no network.
 	env := newEnvironment(Command{Offline: true}, selection{})
