@@ -79,6 +79,7 @@ func OfflineVariables(argv []string, treeNamesPnpm bool) map[string]string {
 	return map[string]string{
 		"pnpm_config_pm_on_fail":                     "ignore",
 		"npm_config_manage_package_manager_versions": "false", // its name before pnpm 11
-		"pnpm_config_fetch_retries":                  "0",     // before a script it installs what is missing, and would wait a minute
+		// Before a script, pnpm installs what is missing, and would try for a minute.
+		"pnpm_config_fetch_retries": "0",
 	}
 }
