@@ -31,9 +31,9 @@ build:
 quick:
 	go test -short -count=1 ./...
 
-# ./tests takes longest and often waits, so it starts first.
+# ./tests takes longest, so it starts first. Its tests often wait, so three run at a time.
 test:
-	$(if $(RACE),CGO_ENABLED=1 go test -race,go test) -count=1 -timeout 75m ./tests ./...
+	$(if $(RACE),CGO_ENABLED=1 go test -race,go test) -count=1 -parallel 3 -timeout 75m ./tests ./...
 
 lint:
 	.ci/lint $(ONLY)
