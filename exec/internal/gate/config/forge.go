@@ -189,12 +189,14 @@ func checkAPIURL(text string) error {
 	if err != nil || address.Hostname() == "" {
 		return fault
 	}
-	if address.User != nil || address.RawQuery != "" || address.Fragment != "" {
-		return fault
-	}
 	ip, _ := netip.ParseAddr(address.Hostname()) // a name gives the zero address
 	loopback := ip.IsLoopback() || address.Hostname() == "localhost"
-	if address.Scheme == "https" || address.Scheme == "http" && loopback {
+	switch {
+	case address.User != nil || address.RawQuery != "" || address.Fragment != "":
+		return fault
+	case strings.HasSuffix(address.Host, ":"):
+		return errors.New("its port is empty: give a number after the colon, or leave the colon out")
+	case address.Scheme == "https" || address.Scheme == "http" && loopback:
 		return nil
 	}
 	return fault

@@ -36,3 +36,20 @@ func TestFaultsOfAForgeAreNamed(t *testing.T) {
 		assert.ErrorContains(t, all.Validate(), want)
 	}
 }
+
+func TestAnEmptyPortIsRefused(t *testing.T) {
+	for _, origin := range []string{"http://127.0.0.1", "http://localhost", "http://[::1]", "https://a.example"} {
+		for port, isEmpty := range map[string]bool{"": false, ":8080": false, ":": true} {
+			gitHub := defaultForges()
+			gitHub.APIURL = origin + port + "/"
+			gitea := Forge{Kind: record.Gitea, APIURL: origin + port + "/api/v1", Repos: []string{"a/b"}}
+			for _, err := range []error{gitHub.Validate(), gitea.Validate()} {
+				if isEmpty {
+					assert.ErrorContains(t, err, "api_url: its port is empty", origin)
+				} else {
+					assert.NoError(t, err, origin+port)
+				}
+			}
+		}
+	}
+}
