@@ -9,8 +9,8 @@ import (
 	"fornax-acquire-exec/internal/termtext"
 )
 
-const fetchHint = "install the dependencies first (go mod download, cargo fetch, npm ci), or let the preset's " +
-	"prepare steps fetch them with `fornax-acquire-exec init --preset NAME --fetch-host HOST --write`"
+const fetchHint = "install the dependencies first (go mod download, cargo fetch, npm ci), " +
+	"or let the rule's prepare steps fetch them"
 
 // judge gives the result of a run that ended by itself. docs/tests.md has these rules as a table.
 func (r *Run) judge(end Ending) record.Result {

@@ -27,15 +27,15 @@ func (Query) Kind() record.Probe { return record.QueryCIStatus }
 
 func (q Query) decide(ctx context.Context, a *attempt, _ purpose) (decision, error) {
 	if err := gate.AllowHost(a.config, policy.NetworkCall, q.Effects); err != nil {
-		return decision{gates: record.HostDenied()}, err
+		return decision{gates: record.HostDenied()}, offerRepo(a.config, q, err)
 	}
 	request, source, err := q.target(ctx, a.config)
 	if err != nil {
-		return decision{gates: record.StoppedAtGrants(err), source: source}, err
+		return decision{gates: record.StoppedAtGrants(err), source: source}, offerRepo(a.config, q, err)
 	}
 	allowed, err := ci.Decide(a.config, request)
 	if err != nil {
-		return decision{gates: record.StoppedAtGrants(err), source: source}, err
+		return decision{gates: record.StoppedAtGrants(err), source: source}, offerRepo(a.config, q, err)
 	}
 	return decision{
 		gates:         record.BothAllowed(),

@@ -148,5 +148,7 @@ func (p rerunPlan) carryOut(ctx context.Context, a *attempt, pending clearance.P
 		Progress: a.Console.Progress,
 		Heading:  a.Console.Heading,
 	})
-	return findings{Findings: session.Answer(ctx, p.gathered)}
+	answer := session.Answer(ctx, p.gathered)
+	answer.Result = offerSteps(a.config, p.Terms(), answer.Result)
+	return findings{Findings: answer}
 }

@@ -147,8 +147,7 @@ func pick(c *config.Config, asked string) (host, error) {
 	refusal := record.Because(record.PolicyRefused, "%s does not allow asking about %s",
 		gate, cmp.Or(asked, "any repository"))
 	return host{}, refusal.Try("to allow it, add to the config:\n  [acquisition_exec]\n  allowed_ci_repos = %s\n"+
-		"or, if it is not on GitHub, run `fornax-acquire-exec init --forge KIND --api-url URL --ci-repo NAME`",
-		input.TOMLList(onGitHub))
+		"if it is not on GitHub, give `init` its --ci-repo, --forge and --api-url", input.TOMLList(onGitHub))
 }
 
 // About describes the query for the record.

@@ -42,9 +42,7 @@ func (p Policy) Allows(effects ...Effect) error {
 		case p.Ceiling.Allowed != nil && !slices.Contains(*p.Ceiling.Allowed, effect):
 			return refusal.Try("the host's ceiling leaves it out; only root can add it, in %s", CeilingFile)
 		case !slices.Contains(p.Allowed, effect):
-			return refusal.Try(
-				"to allow it, run `fornax-acquire-exec init` or put this in %s:\n"+
-					"  [experiment]\n  allowed_side_effects = %s",
+			return refusal.Try("to allow it, put this in %s:\n  [experiment]\n  allowed_side_effects = %s",
 				p.File, input.TOMLList(append(slices.Clone(p.Allowed), effect)))
 		}
 	}

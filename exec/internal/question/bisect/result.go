@@ -111,7 +111,7 @@ func (b *bisection) notReproduced(final assessment) record.Result {
 func (b *bisection) hidden(final assessment) record.Result {
 	suspect := final.belief.Likeliest()
 	why := final.notes[suspect.Last-1].why
-	hint := cmp.Or(why.Hint, fmt.Sprintf("`rerun --at %s` shows why", b.short(suspect.Last-1)))
+	hint := cmp.Or(why.Hint, "to see why, run:\n"+b.commits.RerunLine(b.short(suspect.Last-1)))
 	if suspect.Before.Runs() == 0 {
 		return record.Because(record.NoCulprit, "it fails from %s on, and no older commit can be judged: %s",
 			b.short(suspect.Last), why.Message).Try("%s", hint)

@@ -92,6 +92,7 @@ func (c *Comparison) Answer(ctx context.Context, s *question.Session) question.F
 	c.runOthers(ctx)
 
 	findings.Comparison = c.describe()
+	c.runs.rerunBase = c.commits.RerunLine(findings.Comparison.Base.Short())
 	findings.Result = c.runs.verdict(findings.Comparison, c.options)
 	if ctx.Err() != nil {
 		findings.Result = record.ResultOf(context.Cause(ctx))

@@ -44,6 +44,9 @@ type sides struct {
 	// Both are nil unless the tests were run on this side and at the base.
 	baseTests, sideTests *tree
 
+	// rerunBase is the command line that runs the base by itself.
+	rerunBase string
+
 	harnessChanged bool
 	// ignored are files of the working tree that only here has.
 	ignored []string

@@ -54,7 +54,7 @@ func (s *sides) objection(c *record.Comparison, options Options) (record.Result,
 	case !s.baseWasRun():
 		hint := cmp.Or(s.base.Result.Hint, "if it needs ignored files, such as node_modules, name them with --carry")
 		return record.Because(record.BaseNotRun, "nothing was compared, since %s could not be run: %s",
-			base, s.base.Result.Message).Try("%s; `rerun --at %s` shows its output", hint, base), true
+			base, s.base.Result.Message).Try("%s\nfor its output, run:\n%s", hint, s.rerunBase), true
 	case s.baseTests.CutShort:
 		return record.Because(record.BaseNotRun, "the test files of %s could not be run on this side's code: %s",
 			base, s.baseTests.Result.Message).Try("comparison.with_base_tests in the record has the output"), true
