@@ -13,6 +13,7 @@ var rspecFormat = format{
 	diagnostics: []diagnostic{
 		cannotFetch("Could not find ", "Run `bundle install`"),
 		cannotFetch("Bundler::GemNotFound"),
+		cannotFetch("is not yet checked out", "`bundle install`"),
 		cannotFetch("bundler: command not found: "),
 		usageError("invalid option: ", "Please use --help for a listing of valid options"),
 	},
@@ -44,10 +45,16 @@ func (p rspecParser) read(l *line) lineMatch {
 
 func (rspecParser) end() string { return "" }
 
-var noRubyFile = pattern(`cannot load such file -- (\S+)`)
+var (
+	noRubyFile = pattern(`cannot load such file -- (\S+)`)
+	noGem      = pattern(`Bundler::GemNotFound:\s+Could not find (?:gem ')?([\w.-]+)`)
+)
 
-// missingGem names a file that could not be required and of which the checkout has no part.
+// missingGem names a gem that Bundler lacks, or a file that could not be required and of which the checkout has no part.
 func missingGem(text string, tree Checkout) string {
+	if match := noGem().FindStringSubmatch(text); match != nil {
+		return match[1]
+	}
 	match := noRubyFile().FindStringSubmatch(text)
 	if match == nil || hasAnyPrefix(match[1], "/", ".") || strings.HasSuffix(match[1], "_helper") {
 		return ""

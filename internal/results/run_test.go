@@ -315,6 +315,7 @@ func TestWhatIsNotTheCodesFailure(t *testing.T) {
 		{"Error: Cannot find module 'src/wanted'", "src/other.js", record.CommandFailed},
 		{"cannot load such file -- wanted/part", "lib/other.rb", record.DependenciesMissing},
 		{"cannot load such file -- wanted/part", "lib/wanted.rb", record.CommandFailed},
+		{"The git source x is not yet checked out. Please run `bundle install`", "Gemfile", record.DependenciesMissing},
 		{"usage: go test [build/test flags]", "go.mod", record.UsageError},
 		{goPasses + "usage: go test [build/test flags]", "go.mod", record.CommandFailed},
 	} {

@@ -9,7 +9,7 @@ import (
 	"fornax-acquire-exec/internal/termtext"
 )
 
-const fetchHint = "install the dependencies first (go mod download, cargo fetch, npm ci), " +
+const fetchHint = "install the dependencies first (go mod download, cargo fetch, npm ci, bundle install), " +
 	"or let the rule's prepare steps fetch them"
 
 // judge gives the result of a run that ended by itself. docs/tests.md has these rules as a table.

@@ -22,7 +22,16 @@ var ctestRunner = runner{
 			"--schedule-random", "--test-dir=" + localDir, "-R=.+", "-E=.+", "-L=.+", "-LE=.+", `-C=\w+`,
 			"-j=" + number, "--parallel=" + number, "--timeout=" + number, `--repeat=[a-z-]+:\d+`, "--no-tests=error",
 		}}
-		return presetWithSteps("cmake", prepareCMake, words.runnerRule("ctest", "ctest"))
+		project := []string{"CMakeLists.txt"}
+		return []Preset{{
+			Name:    "cmake",
+			Rules:   []PresetRule{words.runnerRule("ctest", "ctest")},
+			Prepare: prepareCMake,
+			BeforeMake: []Step{
+				{Argv: []string{"cmake", "-G", "Unix Makefiles", "."}, When: project, Unless: Makefiles},
+				{Argv: []string{"cmake", "--build", "."}, When: project, Unless: Makefiles},
+			},
+		}}
 	},
 }
 

@@ -12,6 +12,8 @@ type Preset struct {
 	Rules []PresetRule
 	// Prepare, if not nil, says what a rule for this program needs to run in a fresh clone.
 	Prepare func(program string) Preparation
+	// BeforeMake, if not nil, are the steps that write a makefile. make gets them in the place of the others.
+	BeforeMake []Step
 }
 
 // PreparationFor is what a command needs of the preset. One that is not the preset's own, such as a wrapper, gets what
@@ -22,6 +24,9 @@ func (p Preset) PreparationFor(argv []string) Preparation {
 	}
 	if len(argv) > 0 && slices.ContainsFunc(p.Rules, func(rule PresetRule) bool { return rule.Argv[0] == argv[0] }) {
 		return p.Prepare(argv[0])
+	}
+	if p.BeforeMake != nil && len(argv) > 0 && Recognise(argv).IsMake() {
+		return Preparation{Steps: p.BeforeMake}
 	}
 	preparation := p.Prepare(p.Rules[0].Argv[0])
 	for i := range preparation.Steps {

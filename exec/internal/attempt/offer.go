@@ -29,7 +29,8 @@ func offerInit(c *config.Config, request gate.Request, refusal error) error {
 		return refusal
 	}
 	cwd, _ := os.Getwd() // the gates have found it
-	checkout := c.CheckoutAround(fspath.Real(fspath.Join(cwd, cmp.Or(request.Dir, "."))))
+	dir := fspath.Real(fspath.Join(cwd, cmp.Or(request.Dir, ".")))
+	checkout := c.CheckoutAround(dir)
 	if c.HoldsHome(checkout) && !c.Roots.Holds(checkout) {
 		return refusal
 	}
@@ -57,7 +58,8 @@ func offerInit(c *config.Config, request gate.Request, refusal error) error {
 		advice = append(advice, "to allow it with its usual flags, run:",
 			initLine("--preset", preset, "--root", checkout))
 	}
-	advice = append(advice, "to allow exactly this command there, run:", grants.InitLine(checkout, argv))
+	advice = append(advice, "to allow exactly this command there, run:",
+		grants.InitLine(fspath.Place{Dir: dir, Checkout: checkout}, argv))
 	return advise(result, advice...)
 }
 
@@ -68,14 +70,17 @@ func offerSteps(c *config.Config, terms gate.Terms, result record.Result) record
 	if result.Reason != record.DependenciesMissing || len(terms.Prepare) > 0 || !isOperators {
 		return result
 	}
-	request := setup.Request{Argv: terms.Request.Argv, Wanted: setup.Wanted{Roots: []string{terms.Place.Checkout}}}
+	request := setup.Request{
+		Argv:   terms.Request.Argv,
+		Wanted: setup.Wanted{Roots: []string{terms.Place.Checkout}, Dir: terms.Place.Dir},
+	}
 	granted, err := request.Grant(c)
 	addsStep := func(change setup.Change) bool { return change.Kind == setup.AddsStep }
 	if err != nil || !slices.ContainsFunc(granted.Changes, addsStep) {
 		return result
 	}
 	return advise(result, "to give this command the project's prepare steps, run:",
-		grants.InitLine(terms.Place.Checkout, request.Argv))
+		grants.InitLine(terms.Place, request.Argv))
 }
 
 // offerRepo ends the hint of a query's refusal with the line that would allow its repository, if init can.

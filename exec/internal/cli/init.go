@@ -42,6 +42,7 @@ propose some presets.`,
 		return input.OneOf("preset", names, name)
 	})
 	listFlag(flags, &request.Roots, "root", "DIR", "allow running here; default: this checkout")
+	stringFlag(flags, &request.Dir, "cwd", "DIR", "the commands will be run here")
 	hostFlag(flags, &request.Hosts, "fetch-host", "let prepare steps download from it")
 	hostFlag(flags, &request.PrivateHosts, "private-fetch-host", "the same, for a name whose address is not public")
 	listFlag(flags, &request.RuleNames, "rule", "NAME", "give the hosts to this rule; default: those of this checkout")

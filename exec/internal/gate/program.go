@@ -92,7 +92,7 @@ func shadowed(argv []string, dir string, place fspath.Place) error {
 		"gate 2 (executor grants): PATH would take %s from inside the checkout (%s), "+
 			"and a grant for a bare name does not cover that", termtext.Word(argv[0]), dir).
 		Try("to run that program, name it: `%s`, and allow that with:\n%s",
-			termtext.Command(instead), grants.InitLine(place.Checkout, instead))
+			termtext.Command(instead), grants.InitLine(place, instead))
 }
 
 // Find returns the file to start in a sandbox that stands, and checks it against the pins.

@@ -63,10 +63,11 @@ func comparisonFacts(r *record.Record) []fact {
 	if with := c.WithTests; with != nil && with.Result != nil {
 		files := record.Plural(with.Files, "test file")
 		ended := describeBase(with.Result)
-		facts = append(facts, factf("new tests", "%s from here on the base's code, %s", files, ended))
+		facts = append(facts, factf("new tests", "this side's %s, run on the base's code, %s", files, ended))
 	}
 	if c.WithBaseTests != nil {
-		facts = append(facts, factf("here", "with the base's test files, %s", describeBase(c.WithBaseTests)))
+		ended := describeBase(c.WithBaseTests)
+		facts = append(facts, factf("old tests", "the base's, run on this side's code, %s", ended))
 	}
 	facts = append(facts, fileFacts(c.Files)...)
 	if c.Inconclusive != "" {

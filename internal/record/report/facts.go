@@ -99,7 +99,7 @@ func previewFacts(r *record.Record) []fact {
 		facts = append(facts, factf("ports", "%d of the host's loopback", command.HostPorts))
 	}
 	timeout := time.Duration(command.TimeoutMS) * time.Millisecond
-	return append(facts, factf("limits", "first tier that works of %s, %s", command.Tiers, timeout))
+	return append(facts, factf("limits", "%s; the first tier that works of: %s", timeout, some(command.Tiers)))
 }
 
 func describePlanned(step record.PrepareStep) string {

@@ -46,7 +46,7 @@ func TestTextOfAReview(t *testing.T) {
 	assert.Equal(t, `  code      9fceb02d0ae5, but not alone: it was merged into the base
   record    019b3c7e-52a1-7c3e-9d41-6f0b8a2c5e17
   base      111111111111, fail: 1 of 4 tests failed
-  here      with the base's test files, fail: 1 of 4 tests failed
+  old tests the base's, run on this side's code, fail: 1 of 4 tests failed
   files     1 code file changed; 1 test file changed
   changes   1 redefined, 1 fixed
   redefined api.TestTax

@@ -53,11 +53,21 @@ func stepsFor(argv []string, tree prepare.Tree) []string {
 	}
 	var names []string
 	for _, proposal := range tree.Propose() {
-		if slices.Contains(fetchers, proposal.Preset) {
+		writesMakefile := proposal.Preset == "cmake" && isMakeHere(argv)
+		if writesMakefile || slices.Contains(fetchers, proposal.Preset) {
 			names = append(names, proposal.Preset)
 		}
 	}
 	return names
+}
+
+// isMakeHere reports whether the command is make, with the makefile of the working directory.
+func isMakeHere(argv []string) bool {
+	namesAnother := func(word string) bool {
+		return strings.HasPrefix(word, "-C") || strings.HasPrefix(word, "-f") ||
+			strings.HasPrefix(word, "--directory") || strings.HasPrefix(word, "--file")
+	}
+	return toolchain.Recognise(argv).IsMake() && !slices.ContainsFunc(argv, namesAnother)
 }
 
 // fetchers are the presets whose steps get a project's dependencies, whatever then runs its tests.

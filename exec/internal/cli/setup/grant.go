@@ -19,7 +19,9 @@ import (
 // Wanted is what `init` was asked to grant.
 type Wanted struct {
 	// Roots are real paths. Entries admit commands only there.
-	Roots   []string
+	Roots []string
+	// Dir is where the commands will be run. Its manifests choose their steps.
+	Dir     string
 	Entries []grants.Entry
 	Network bool
 

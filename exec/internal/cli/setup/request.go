@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -49,7 +50,7 @@ func (r Request) Propose(c *config.Config) []prepare.Proposal {
 	}
 	inside, _ := filepath.Rel(top, dir) // both are absolute
 	for _, proposal := range (prepare.Tree{Files: prepare.Dir(top), Dir: inside}).Projects() {
-		alone := Request{Presets: []string{proposal.Preset}, Wanted: Wanted{Roots: r.Roots}}
+		alone := Request{Presets: []string{proposal.Preset}, Wanted: Wanted{Roots: r.Roots, Dir: r.Dir}}
 		if granted, err := alone.Grant(c); err == nil && len(granted.Changes) > 0 {
 			proposals = append(proposals, proposal)
 		}
@@ -92,29 +93,32 @@ func (r Request) wanted(c *config.Config) (Wanted, error) {
 	return want, nil
 }
 
-// tree is the first root, seen from the working directory if that is in it.
+// tree is the first root, seen from Dir if that is in it.
 func (w Wanted) tree() prepare.Tree {
 	tree := prepare.Tree{Files: prepare.Dir(w.Roots[0]), Dir: "."}
-	if cwd, err := os.Getwd(); err == nil && fspath.Within(fspath.Real(cwd), w.Roots[0]) {
-		tree.Dir, _ = filepath.Rel(w.Roots[0], fspath.Real(cwd)) // both are absolute
+	if fspath.Within(w.Dir, w.Roots[0]) {
+		tree.Dir, _ = filepath.Rel(w.Roots[0], w.Dir) // both are absolute
 	}
 	return tree
 }
 
-// withRoots makes the roots real paths. With none given, commands get the checkout around us.
+// withRoots makes Dir and the roots real paths. With no root given, commands get the checkout around Dir.
 func withRoots(c *config.Config, want Wanted, grantsCommands bool) (Wanted, error) {
 	cwd, err := os.Getwd()
 	if err != nil {
 		return want, err
 	}
 	cwd = fspath.Real(cwd)
+	want.Dir, err = realDir("--cwd", cwd, cmp.Or(want.Dir, "."))
+	if err != nil {
+		return want, err
+	}
 	typed := want.Roots
 	want.Roots = nil
 	for _, root := range typed {
-		root = config.ExpandTilde(root)
-		path := fspath.Real(fspath.Join(cwd, root))
-		if info, err := os.Stat(path); err != nil || !info.IsDir() {
-			return want, errors.New("--root " + root + " is not a directory")
+		path, err := realDir("--root", cwd, root)
+		if err != nil {
+			return want, err
 		}
 		want.Roots = append(want.Roots, path)
 	}
@@ -122,15 +126,24 @@ func withRoots(c *config.Config, want Wanted, grantsCommands bool) (Wanted, erro
 		want.Around = want.Roots
 		return want, nil
 	}
-	want.Around = []string{cwd}
+	want.Around = []string{want.Dir}
 	if !grantsCommands {
 		return want, nil
 	}
-	top := c.CheckoutAround(cwd)
+	top := c.CheckoutAround(want.Dir)
 	if c.HoldsHome(top) && !c.Roots.Holds(top) {
 		return want, errors.New(top + " holds the Fornax home, so it is no default for a root: " +
 			"run init in a checkout, or give --root")
 	}
 	want.Roots = []string{top}
 	return want, nil
+}
+
+func realDir(flag, cwd, typed string) (string, error) {
+	typed = config.ExpandTilde(typed)
+	path := fspath.Real(fspath.Join(cwd, typed))
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return "", errors.New(flag + " " + typed + " is not a directory")
+	}
+	return path, nil
 }

@@ -144,7 +144,7 @@ func nearer(a, b miss) miss {
 func startMiss(grant string, words, argv []string) *miss {
 	for i, word := range words {
 		if i == len(argv) || argv[i] != word {
-			return &miss{i, fmt.Sprintf("%s has %s there", grant, termtext.Word(word))}
+			return &miss{i, fmt.Sprintf("%s expects the word %s in its place", grant, termtext.Word(word))}
 		}
 	}
 	return nil

@@ -31,7 +31,11 @@ func outsideRuleRoots(rule Rule, place fspath.Place) error {
 			input.TOMLList(append(slices.Clone(rule.Roots), place.Checkout)))
 }
 
-// InitLine is the command that grants exactly argv in a checkout.
-func InitLine(checkout string, argv []string) string {
-	return "fornax-acquire-exec init --root " + termtext.Word(checkout) + " --write -- " + termtext.Command(argv)
+// InitLine is the command that grants exactly argv in a checkout, with the steps of the project that it is run in.
+func InitLine(place fspath.Place, argv []string) string {
+	words := []string{"fornax-acquire-exec", "init", "--root", place.Checkout}
+	if place.Dir != place.Checkout {
+		words = append(words, "--cwd", place.Dir)
+	}
+	return termtext.Command(words) + " --write -- " + termtext.Command(argv)
 }
