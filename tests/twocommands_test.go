@@ -44,3 +44,11 @@ func TestAGemThatBundlerLacksIsNotTheCodesFailure(t *testing.T) {
 	w.sh("git init -q; fornax-acquire-exec init -- rspec")
 	assert.Contains(t, w.attempt(3, record.DependenciesMissing, "rerun", "--", "rspec").Message, "made-up-gem")
 }
+
+func TestARuleThatProjectsShareGetsNoProjectsSteps(t *testing.T) {
+	w := parallelWorld(t)
+	w.write("go.mod", "module api\n")
+	w.configure("[[acquisition_exec.rule]]\nreason = 'in every root'\nargv = ['make', 'test']")
+	w.sh("git init -q; fornax-acquire-exec init --write -- make test")
+	assert.NotContains(t, w.read(w.fornax+"/config.toml"), "steps_of")
+}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -282,4 +283,21 @@ func TestARefusedConnectionIsExplainedInTheLandlockTier(t *testing.T) {
 socket.socket().connect(s.getsockname())'`
 	hint := w.attempt(1, record.CommandFailed, "rerun", "--", "sh", "-c", script).Hint
 	assert.Regexp(t, "the sandbox has no network, and reaches only its own servers.*host_ports", hint)
+}
+
+func TestAnOrdinaryUserCanWriteInACheckoutOfAnotherGroup(t *testing.T) {
+	const user = 4321 // in a namespace, every other group looks like nobody's
+	w := parallelWorld(t)
+	if os.Geteuid() != 0 {
+		lacking(t, "root, to give files to another group")
+	}
+	w.needTier(record.Namespaces)
+	w.configure(shellRule)
+	w.write("node_modules/a", "")
+	w.sh(fmt.Sprintf("chown -R %[1]d:%[1]d %[2]s; chgrp -R 0 .", user, w.top))
+	rerun := w.command(binary, "rerun", "--", "sh", "-c", "mkdir node_modules/.cache")
+	rerun.SysProcAttr.Credential = &syscall.Credential{Uid: user, Gid: user}
+	out, err := rerun.CombinedOutput()
+	assert.NoError(t, err, "%s", out)
+	assert.NoDirExists(t, w.dir+"/node_modules/.cache")
 }

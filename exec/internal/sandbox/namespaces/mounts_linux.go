@@ -139,7 +139,7 @@ func (r *newRoot) mountCheckout() error {
 		return err
 	}
 	copying := workcopy.Copy{View: r.view, Carried: carried, SeenAt: checkout}
-	if !r.view.CopyTree && !r.view.WriteTree {
+	if !r.view.CopyTree && !r.view.WriteTree && canCopyUp(checkout) {
 		err := r.overlayCheckout(copying)
 		if err == nil {
 			return nil

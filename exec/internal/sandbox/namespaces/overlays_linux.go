@@ -204,17 +204,24 @@ func (r *newRoot) sharedIsWritable(dir string) bool {
 }
 
 // ownedUpToHome reports whether the home's shared overlay can take a path's writes.
-// Each write copies up every directory above it, which an ordinary user can do only to their own.
+// Each write copies up every directory above it.
 func (r *newRoot) ownedUpToHome(path string) bool {
 	if !fspath.Within(path, r.view.Home) {
 		return false
 	}
-	uid := os.Geteuid()
-	for ; uid != 0 && path != r.view.Home; path = filepath.Dir(path) {
-		var stat unix.Stat_t
-		if unix.Lstat(path, &stat) != nil || int(stat.Uid) != uid || int(stat.Gid) != os.Getegid() {
+	for ; path != r.view.Home; path = filepath.Dir(path) {
+		if !canCopyUp(path) {
 			return false
 		}
 	}
 	return true
+}
+
+// canCopyUp reports whether an overlay could change a file. An ordinary user's namespace has no other user or group.
+func canCopyUp(path string) bool {
+	if os.Geteuid() == 0 {
+		return true
+	}
+	var stat unix.Stat_t
+	return unix.Lstat(path, &stat) == nil && int(stat.Uid) == os.Geteuid() && int(stat.Gid) == os.Getegid()
 }
