@@ -27,9 +27,13 @@ type Command struct {
 	Jobs     int `json:"jobs,omitempty"`
 	MinTests int `json:"min_tests,omitempty"`
 	// Only names the tests to which the run was narrowed. With it, the record is not about the whole command.
-	Only      []Masked      `json:"only,omitempty"`
-	HostPorts []uint16      `json:"host_ports,omitempty"`
-	Prepare   []PrepareStep `json:"prepare,omitempty"`
+	Only      []Masked         `json:"only,omitempty"`
+	HostPorts []uint16         `json:"host_ports,omitempty"`
+	Prepare   []PrepareStep    `json:"prepare,omitempty"`
+	Services  []PlannedService `json:"services,omitempty"`
+	// Artifacts are the globs of the files to hand back, and ArtifactDir is where they go.
+	Artifacts   []string `json:"artifacts,omitempty"`
+	ArtifactDir string   `json:"artifact_dir,omitempty"`
 	// Env names the variables that the rule sets.
 	Env []string `json:"env,omitempty"`
 	// AddedEnv names the variables that we set or extend.
@@ -53,4 +57,11 @@ type PrepareStep struct {
 	Skipped bool `json:"skipped,omitempty"`
 	// Grant is what admitted a repository's prepare command. A rule's own step has none.
 	Grant *Grant `json:"grant,omitempty"`
+}
+
+// A PlannedService starts before each run. A preset has only its name.
+type PlannedService struct {
+	Name  string   `json:"name"`
+	Argv  []string `json:"argv,omitempty"`
+	Ready []string `json:"ready,omitempty"`
 }

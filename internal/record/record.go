@@ -50,12 +50,14 @@ const (
 	Sequence      Probe = "sequence"
 	Bisect        Probe = "bisect"
 	Review        Probe = "review"
+	Diagnose      Probe = "diagnose"
 )
 
 // Probes lists every Probe.
-var Probes = []Probe{RerunTest, QueryCIStatus, Sequence, Bisect, Review}
+var Probes = []Probe{RerunTest, QueryCIStatus, Sequence, Bisect, Review, Diagnose}
 
-// TestsOneTree reports whether a record's runs and tests are those of its subject. A bisect's are of many commits.
+// TestsOneTree reports whether a record's runs and tests are those of its subject. A bisect's are of many commits,
+// and a diagnosis's are those of a run that was chosen because it failed.
 func (p Probe) TestsOneTree() bool { return p == RerunTest || p == Review }
 
 // A Record says what one attempt asked for, what was decided and what was found.
@@ -95,6 +97,7 @@ type Record struct {
 	Command  *Command   `json:"command,omitempty"`
 	Subject  *Subject   `json:"subject,omitempty"`
 	Prepared []Prepared `json:"prepared,omitempty"`
+	Services []Service  `json:"services,omitempty"`
 	Runs     []Run      `json:"runs,omitempty"`
 	Tests    *Tests     `json:"tests,omitempty"`
 	CI       *CI        `json:"ci,omitempty"`
@@ -102,6 +105,11 @@ type Record struct {
 	Comparison *Comparison   `json:"comparison,omitempty"`
 	Review     *ChangeReview `json:"review,omitempty"`
 	Bisect     *Bisection    `json:"bisect,omitempty"`
+	Diagnosis  []Diagnosis   `json:"diagnosis,omitempty"`
+
+	Artifacts []Artifact `json:"artifacts,omitempty"`
+	// ArtifactsLeft are files that matched and did not come out.
+	ArtifactsLeft []LeftArtifact `json:"artifacts_left,omitempty"`
 
 	Sequence    string    `json:"sequence,omitempty"`
 	Steps       []*Record `json:"steps,omitempty"`

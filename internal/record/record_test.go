@@ -17,7 +17,7 @@ func TestEveryReasonIsDocumented(t *testing.T) {
 	schema, err := os.ReadFile("../../docs/record.schema.json")
 	require.NoError(t, err)
 	for _, reason := range slices.Concat(slices.Collect(maps.Values(meanings))...) {
-		if reason != Passed && reason != FlakyCulpritFound {
+		if reason != Passed && reason != FlakyCulpritFound && reason != FlakyCauseFound {
 			assert.True(t, strings.Contains(string(page), "`"+string(reason)+"`"), reason)
 			assert.True(t, strings.Contains(string(schema), `"`+string(reason)+`"`), reason)
 		}

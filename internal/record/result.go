@@ -57,6 +57,9 @@ const (
 	CulpritFound    Reason = "culprit_found"
 	// FlakyCulpritFound is written as CulpritFound, with the verdict flaky.
 	FlakyCulpritFound Reason = "flaky_culprit_found"
+	CauseFound        Reason = "cause_found"
+	// FlakyCauseFound is likewise written as CauseFound.
+	FlakyCauseFound Reason = "flaky_cause_found"
 
 	ConfigInvalid   Reason = "config_invalid"
 	ConfigUnsafe    Reason = "config_unsafe"
@@ -83,6 +86,7 @@ const (
 	NothingFixed        Reason = "nothing_fixed"
 	ChangeUntested      Reason = "change_untested"
 	MergeConflict       Reason = "merge_conflict"
+	ServiceFailed       Reason = "service_failed"
 
 	ProgramNotFound    Reason = "program_not_found"
 	StartFailed        Reason = "start_failed"
@@ -140,12 +144,12 @@ var meanings = map[Meaning][]Reason{
 	{Acquired, Pass, ExitOK}:    {Passed},
 	{Previewed, NotRun, ExitOK}: {DryRun},
 	{Acquired, Fail, ExitFailed}: {
-		TestsFailed, BuildFailed, CommandFailed, ChecksFailed, ChecksCancelled, CulpritFound,
+		TestsFailed, BuildFailed, CommandFailed, ChecksFailed, ChecksCancelled, CulpritFound, CauseFound,
 	},
-	{Acquired, Flaky, ExitFailed}:              {FlakyTests, FlakyCulpritFound},
+	{Acquired, Flaky, ExitFailed}:              {FlakyTests, FlakyCulpritFound, FlakyCauseFound},
 	{Refused, NotRun, ExitInvalid}:             {ConfigInvalid, ConfigUnsafe, EvidenceInvalid, RepoFileInvalid},
 	{TimedOut, Inconclusive, ExitInconclusive}: {Timeout},
-	{Failed, Inconclusive, ExitInconclusive}:   {Interrupted, LimitExceeded, TreeChanged},
+	{Failed, Inconclusive, ExitInconclusive}:   {Interrupted, LimitExceeded, TreeChanged, ServiceFailed},
 	{Acquired, Inconclusive, ExitInconclusive}: {
 		NoTests, NoChecks, Incomplete, DependenciesMissing, TooFewTests, TestsLost, NotReproduced, NoCulprit,
 		UsageError, BaseNotRun, TestsWeakened, TestsRedefined, NothingFixed, ChangeUntested, MergeConflict,
@@ -217,6 +221,8 @@ func (r *Record) Conclude(result Result) {
 		r.Reason = ""
 	case FlakyCulpritFound:
 		r.Reason = CulpritFound
+	case FlakyCauseFound:
+		r.Reason = CauseFound
 	default:
 		r.Reason = result.Reason
 	}
@@ -230,6 +236,8 @@ func (r *Record) Result() Result {
 		result.Reason = Passed
 	case r.Verdict == Flaky && r.Reason == CulpritFound:
 		result.Reason = FlakyCulpritFound
+	case r.Verdict == Flaky && r.Reason == CauseFound:
+		result.Reason = FlakyCauseFound
 	}
 	return result
 }

@@ -63,6 +63,8 @@ type Case struct {
 	Runner Runner `json:"runner,omitempty"`
 	// Selector is the runner's own name for the test, where that is not Name.
 	Selector Masked `json:"selector,omitempty"`
+	// Seed is that of the order in which it failed, if its runner shuffled the tests.
+	Seed Seed `json:"seed,omitempty"`
 	// RerunArgs are words that make the runner run just this test. They are for people, and are never run.
 	RerunArgs []Masked `json:"rerun_args,omitempty"`
 }

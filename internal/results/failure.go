@@ -24,6 +24,7 @@ type failure struct {
 	// whole is set if no single test failed but a file or a suite, and unloaded if that did not even load.
 	whole, unloaded         bool
 	place, message, excerpt string
+	seed                    record.Seed
 }
 
 // explain gives a failed test its failure. The first one stands.

@@ -21,7 +21,7 @@ const (
 	reportTimeout = time.Minute
 )
 
-var errTooSlow = fmt.Errorf("finding and reading the reports took more than %s", reportTimeout)
+var errTooSlow = fmt.Errorf("finding and reading the files took more than %s", reportTimeout)
 
 // A reportFS is a directory in which no FIFO blocks and no symlink leads out. It can be read until ctx ends.
 type reportFS struct {

@@ -2,7 +2,7 @@ package results
 
 import "fornax-acquire-exec/internal/toolchain"
 
-var goStartPrefixes = []string{goEventStart, goRunLine, "--- FAIL: ", "ok  \t", "FAIL\t", "?   \t"}
+var goStartPrefixes = []string{goEventStart, goRunLine, goSeedLine, "--- FAIL: ", "ok  \t", "FAIL\t", "?   \t"}
 
 // The parser is in goevents.go, and in gotext.go for the output of `go test -v`.
 var goFormat = format{

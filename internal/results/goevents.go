@@ -54,6 +54,8 @@ type goPackage struct {
 	// concluded is set once it has said PASS or FAIL.
 	concluded        bool
 	panicked, dumped bool
+	// seed is set if it shuffled its tests.
+	seed record.Seed
 	// specsFailed is set if a test failed that is counted as its specs.
 	specsFailed bool
 }
@@ -180,6 +182,9 @@ func (g *goParser) packageEvent(e goEvent) bool {
 	case goStatuses[e.Action] != "":
 		g.endPackage(e.Package, e.Package, e.Action == "fail")
 	case e.Action != "output":
+	case strings.HasPrefix(text, goSeedLine):
+		p.seed = g.run.seed(text[len(goSeedLine):])
+		return g.buffer(p, &p.own, e.Output)
 	case g.readSummary(text):
 		g.concludePackage(p, e.Package, text)
 	default:
@@ -304,6 +309,7 @@ func (g *goParser) endTest(p *goPackage, name string, s record.Status, seconds *
 	if s == record.CaseFailed {
 		g.reveal(c)
 		result.failure = g.failure(c)
+		result.failure.seed = p.seed
 	}
 	if s == record.CaseSkipped {
 		result.skipReason = g.skipReason(c)

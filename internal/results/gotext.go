@@ -58,6 +58,8 @@ func (g *goParser) readText(l *line) lineMatch {
 	case !t.inTest() && gotestsumSummary().MatchString(l.text):
 		g.closeReported()
 		return unmatched
+	case !t.inTest() && strings.HasPrefix(l.text, goSeedLine):
+		g.pkg("").seed = g.run.seed(l.text[len(goSeedLine):])
 	case len(g.pkg("").open) == 0:
 		return unmatched
 	default:

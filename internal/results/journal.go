@@ -180,6 +180,10 @@ func (j *journal) result(s *session, e journalEvent) {
 	default:
 		r.markIncomplete(unreadableResult)
 	}
+	if h := r.index[id]; h != nil && len(e.Selector) < longName {
+		h.runner = s.runner
+		h.selector = e.Selector
+	}
 }
 
 func (r *Run) journalFailure(runner record.Runner, e journalEvent) failure {

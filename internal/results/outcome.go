@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"crypto/sha256"
 
 	"fornax-acquire-exec/internal/record"
@@ -22,6 +23,17 @@ type Outcome struct {
 	Unloaded bool
 	// Failure is nil unless it failed, and its runner said how.
 	Failure *record.Case
+	// Runner and Selector are as in record.Case, and known for a test that passed too.
+	Runner   record.Runner
+	Selector record.Masked
+}
+
+// Selection is what narrows a command to the test.
+func (o Outcome) Selection() record.Case {
+	if o.Failure != nil {
+		return record.Case{Name: o.Name, Suite: o.Suite, Runner: o.Failure.Runner, Selector: o.Failure.Selector}
+	}
+	return record.Case{Name: o.Name, Suite: o.Suite, Runner: o.Runner, Selector: o.Selector}
 }
 
 // Outcomes lists every test that has a name, in the order of their first results. If it has fewer than
@@ -47,10 +59,20 @@ func (t *Tally) Outcomes() []Outcome {
 			Passes:     t.passes(h),
 			Failures:   h.failures,
 			Unloaded:   h.failure != nil && h.failure.unloaded,
+			Runner:     cmp.Or(h.runner, t.runnerOf(h)),
+			Selector:   t.mask(h.selector),
 		})
 		if h.failure != nil {
 			outcomes[len(outcomes)-1].Failure = new(t.describe(h))
 		}
 	}
 	return outcomes
+}
+
+// runnerOf is for a test that no hook reported.
+func (t *Tally) runnerOf(h *history) record.Runner {
+	if h.failure != nil && h.failure.runner != "" {
+		return h.failure.runner
+	}
+	return t.runner
 }

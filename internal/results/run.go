@@ -211,6 +211,7 @@ func (r *Run) Finish(end Ending) record.Result {
 	if r.uncounted && r.ran() == 0 {
 		r.runner = ""
 	}
+	r.noteSeed(end.Run.Output)
 	r.tally.addRun(r, end)
 	result := r.judge(end)
 	if r.remark != "" {

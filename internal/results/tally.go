@@ -169,6 +169,7 @@ func (t *Tally) describe(h *history) record.Case {
 	c.Excerpt = record.Masked(f.excerpt)
 	c.Place = record.Masked(f.place)
 	c.Message = record.Masked(f.message)
+	c.Seed = f.seed
 	if f.whole {
 		return c
 	}

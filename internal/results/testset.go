@@ -40,6 +40,9 @@ type history struct {
 	failure          *failure
 	// skipReason is masked.
 	skipReason string
+	// runner and selector are set only by a hook. The selector is not masked.
+	runner   record.Runner
+	selector string
 }
 
 func status(passes, failures int) record.Status {
@@ -101,6 +104,8 @@ func (ts *testSet) merge(more history) {
 		h.failure = more.failure
 	}
 	h.skipReason = cmp.Or(h.skipReason, more.skipReason)
+	h.runner = cmp.Or(h.runner, more.runner)
+	h.selector = cmp.Or(h.selector, more.selector)
 	count(&ts.counts, h.status(), 1)
 }
 

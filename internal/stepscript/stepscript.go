@@ -1,5 +1,5 @@
-// Package stepscript holds the scripts of prepare steps that no single command of a package
-// manager can do safely. Each runs in the sandbox, as any step does.
+// Package stepscript holds the scripts of the presets' prepare steps and services, where no single command can do
+// the work safely. Each runs in the sandbox.
 package stepscript
 
 import (

@@ -26,6 +26,12 @@ func Parse(text string) (*Document, error) {
 
 func (d *Document) String() string { return d.text }
 
+// HasValue is false for a key that is absent, and for one that has [[tables]].
+func (d *Document) HasValue(path []string) bool {
+	_, exists := d.values[id(path)]
+	return exists
+}
+
 // Set gives the key at path a value, which is in TOML already.
 func (d *Document) Set(path []string, value string) error {
 	if old, exists := d.values[id(path)]; exists {

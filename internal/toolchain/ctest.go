@@ -37,7 +37,7 @@ var ctestRunner = runner{
 
 func prepareCMake(string) Preparation {
 	return Preparation{Steps: []Step{{
-		Argv:         shellScript("cmake"),
+		Argv:         ShellScript("cmake"),
 		CommandWords: []string{".+"},
 		Env:          map[string]string{"CMAKE_BUILD_PARALLEL_LEVEL": strconv.Itoa(runtime.NumCPU())},
 		Script:       "cmake.sh",

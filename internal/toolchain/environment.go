@@ -17,6 +17,7 @@ type environment struct {
 	reports        string
 	offline        bool
 	selected       map[record.Runner][]string
+	seed           record.Seed
 	argv           []string
 	usesGinkgo     bool
 }
@@ -29,6 +30,7 @@ func newEnvironment(c Command, selected selection) *environment {
 		reports:        c.Reports,
 		offline:        c.Offline,
 		selected:       selected.byHook,
+		seed:           c.Seed,
 		argv:           c.Argv,
 		usesGinkgo:     c.Scripts.Ginkgo,
 	}

@@ -17,18 +17,18 @@ const (
 	maxSpellings = 10_000
 )
 
-// A Glob matches JUnit files from the top of a directory tree, and never outside it.
+// A Glob matches files from the top of a directory tree, and never outside it.
 type Glob string
 
-// ParseGlob reads a pattern as typed in the working directory.
-func ParseGlob(typed string, place fspath.Place) (Glob, error) {
+// ParseGlob reads a flag's pattern, as typed in the working directory.
+func ParseGlob(flag, typed string, place fspath.Place) (Glob, error) {
 	literal := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
 	glob := filepath.Join(literal.Replace(place.Relative()), typed)
 	if filepath.IsAbs(typed) {
 		glob, _ = filepath.Rel(place.Checkout, fspath.Real(typed))
 	}
 	if isCostly(typed) || !filepath.IsLocal(glob) || !doublestar.ValidatePattern(glob) {
-		return "", record.Because(record.BadReportPath, "--junit %q is not a valid pattern inside the checkout", typed).
+		return "", record.Because(record.BadReportPath, "%s %q is not a valid pattern inside the checkout", flag, typed).
 			Try("give it relative to the working directory, such as 'target/surefire-reports/*.xml'")
 	}
 	return Glob(glob), nil

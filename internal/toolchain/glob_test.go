@@ -16,9 +16,9 @@ func TestCostlyGlobsAreRefused(t *testing.T) {
 	for _, glob := range []string{
 		strings.Repeat(eleven, 4), strings.Repeat("{a}", 5), "**/**/**/a", strings.Repeat("a", maxGlob+1), "../a", "[",
 	} {
-		_, err := ParseGlob(glob, place)
+		_, err := ParseGlob("--junit", glob, place)
 		assert.Equal(t, record.BadReportPath, record.ResultOf(err).Reason, glob)
 	}
-	_, err := ParseGlob("**/"+strings.Repeat(eleven, 3)+"/**/*.xml", place)
+	_, err := ParseGlob("--junit", "**/"+strings.Repeat(eleven, 3)+"/**/*.xml", place)
 	assert.NoError(t, err)
 }

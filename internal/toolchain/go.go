@@ -3,6 +3,7 @@ package toolchain
 import (
 	"cmp"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,6 +32,8 @@ var goRunner = runner{
 	selectArgs:  selectGo,
 	selectAt:    beforeGoArgs,
 	hookSelects: true,
+	seedArgs:    withSeed("-shuffle="),
+	usual:       []string{"go", "test", "./..."},
 
 	presets: goPresets,
 	guard: &Guard{
@@ -130,29 +133,37 @@ func beforeGoArgs(argv []string) int {
 // goTestName finds the test in "import/path.TestName/subtest". go has replaced the spaces in it.
 var goTestName = pattern(`\.((?:Test|Example|Fuzz)[\pL\pN_]*(?:/[^\s]*)?)$`)
 
+// GoTestOf is a test's name without its package. It is empty for what is no test of Go's.
+func GoTestOf(name string) string {
+	if match := goTestName().FindStringSubmatch(name); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
 func selectGo(tests []record.Case) []string {
+	hasSubtest := map[record.Masked]bool{}
+	for _, c := range tests {
+		for parent := path.Dir(string(c.Name)); GoTestOf(parent) != ""; parent = path.Dir(parent) {
+			hasSubtest[record.Masked(parent)] = true
+		}
+	}
 	var alternatives []string
 	for _, c := range tests {
-		failsThroughSubtest := slices.ContainsFunc(tests, func(other record.Case) bool {
-			return strings.HasPrefix(string(other.Name), string(c.Name)+"/")
-		})
-		if failsThroughSubtest {
+		if hasSubtest[c.Name] { // it failed through that
 			continue
 		}
 		name := string(c.Name)
 		if c.Selector != "" { // a spec of Ginkgo's, with the test that runs its suite
 			name = "." + string(c.Selector)
 		}
-		match := goTestName().FindStringSubmatch(name)
-		if match == nil {
+		if GoTestOf(name) == "" {
 			return nil
 		}
-		levels := strings.Split(testname.Pattern(match[1]), "/")
-		if alternative := "^" + strings.Join(levels, "$/^") + "$"; !slices.Contains(alternatives, alternative) {
-			alternatives = append(alternatives, alternative)
-		}
+		levels := strings.Split(testname.Pattern(GoTestOf(name)), "/")
+		alternatives = append(alternatives, "^"+strings.Join(levels, "$/^")+"$")
 	}
-	return []string{"-run=" + strings.Join(alternatives, "|")}
+	return []string{"-run=" + strings.Join(distinct(alternatives), "|")}
 }
 
 // goFlags are for a go that a wrapper starts. With their prefix, no other verb than test takes them.
@@ -160,6 +171,9 @@ func goFlags(env *environment) string {
 	flags := "-test.v=true -test.count=1"
 	for _, word := range env.selected[Go] {
 		flags += " -test." + strings.TrimPrefix(word, "-")
+	}
+	if env.seed != "" {
+		flags += " -test.shuffle=" + string(env.seed)
 	}
 	for _, word := range ginkgoExec(env) {
 		flags += ` "` + word + `"`
@@ -180,10 +194,10 @@ func setGoEnv(env *environment) {
 // goSettings is what the user has set with `go env -w`, but for what may be a secret, and then our flags.
 func goSettings(env *environment) map[string]string {
 	configHome := cmp.Or(env.given["XDG_CONFIG_HOME"], filepath.Join(env.given["HOME"], ".config"))
-	path := cmp.Or(env.given["GOENV"], filepath.Join(configHome, "go", "env"))
+	file := cmp.Or(env.given["GOENV"], filepath.Join(configHome, "go", "env"))
 	var saved []byte
-	if filepath.IsAbs(path) {
-		saved, _ = input.File(os.OpenFile, path, maxFileSize) // most users have none
+	if filepath.IsAbs(file) {
+		saved, _ = input.File(os.OpenFile, file, maxFileSize) // most users have none
 	}
 	var settings strings.Builder
 	flags := goFlags(env)
@@ -215,7 +229,7 @@ func prepareGo(string) Preparation {
 			Optional: true,
 		},
 		{
-			Argv: shellScript("go-compile"),
+			Argv: ShellScript("go-compile"),
 			// The packages, and the flags that change how they are compiled. None of them names a program.
 			CommandWords: []string{
 				`-(race|trimpath|cover)`, `-(tags|mod|covermode)=[\w,.]+`,

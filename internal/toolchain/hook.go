@@ -36,6 +36,7 @@ func source(names ...string) string {
 type hookSettings struct {
 	Only       map[record.Runner][]string `json:"only"`
 	OwnReports bool                       `json:"ownReports"`
+	Seed       record.Seed                `json:"seed,omitempty"`
 }
 
 // WriteHooks writes the files that Instrument's variables point at, in c.Reports.
@@ -45,8 +46,8 @@ func WriteHooks(c Command) error {
 	if err != nil {
 		return err
 	}
-	if len(c.Only) > 0 || c.OwnReports {
-		settings, err := json.Marshal(hookSettings{Only: selected.byHook, OwnReports: c.OwnReports})
+	if len(c.Only) > 0 || c.OwnReports || c.Seed != "" {
+		settings, err := json.Marshal(hookSettings{Only: selected.byHook, OwnReports: c.OwnReports, Seed: c.Seed})
 		if err != nil {
 			return err
 		}

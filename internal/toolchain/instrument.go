@@ -31,6 +31,8 @@ type Command struct {
 	Offline bool
 	// Only, if not empty, narrows the run to these tests.
 	Only []record.Case
+	// Seed, if not empty, shuffles the tests of each runner that can be told to.
+	Seed record.Seed
 	// Scripts is what ReadScripts found in the tree that is to be run.
 	Scripts Scripts
 }
@@ -94,6 +96,9 @@ func Instrument(c Command) (Instrumented, error) {
 	words := selected.byFlags
 	if len(words) > 0 && words[0] == "--" && slices.Contains(c.Argv[inv.start:selectAt], "--") {
 		words = words[1:]
+	}
+	if c.Seed != "" && inv.direct.hookOnlyBehindWrappers && inv.direct.seedArgs != nil {
+		words = slices.Concat(words, inv.direct.seedArgs(c.Seed))
 	}
 	executed.Argv = slices.Concat(c.Argv[:inv.flagsAt], flags, c.Argv[inv.flagsAt:selectAt], words, c.Argv[selectAt:])
 	return executed, nil

@@ -8,6 +8,8 @@ var jasmineRunner = runner{
 
 	selectArgs:  byPattern("--filter"),
 	hookSelects: true,
+	seedArgs:    withSeed("--seed=", "--random=true"),
+	usual:       []string{"npx", "jasmine"},
 
 	presets: func() []Preset {
 		return nodeRules("jasmine", allowedWords{

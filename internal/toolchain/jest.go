@@ -8,6 +8,8 @@ var jestRunner = runner{
 
 	selectArgs:  byPattern("--testNamePattern"),
 	hookSelects: true,
+	seedArgs:    withSeed("--seed=", "--randomize"),
+	usual:       []string{"npx", "jest"},
 
 	presets: func() []Preset {
 		return nodeRules("jest", allowedWords{

@@ -80,7 +80,7 @@ func selectMaven(tests []record.Case) []string {
 
 func prepareMaven(program string) Preparation {
 	return Preparation{Steps: []Step{{
-		Argv:      shellScript(program),
+		Argv:      ShellScript(program),
 		Script:    "maven.sh",
 		When:      []string{"pom.xml"},
 		Fetch:     true,

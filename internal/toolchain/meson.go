@@ -33,7 +33,7 @@ func mesonPresets() []Preset {
 
 func prepareMeson(string) Preparation {
 	return Preparation{Steps: []Step{{
-		Argv:         shellScript("meson"),
+		Argv:         ShellScript("meson"),
 		CommandWords: []string{".+"},
 		Script:       "meson.sh",
 		When:         []string{"meson.build"},

@@ -8,6 +8,7 @@ var mochaRunner = runner{
 
 	selectArgs:  byPattern("--grep"),
 	hookSelects: true,
+	usual:       []string{"npx", "mocha"},
 
 	presets: func() []Preset {
 		return nodeRules("mocha", allowedWords{

@@ -103,7 +103,7 @@ func Presets() []Preset {
 	return presets
 }
 
-// shellScript is the argv that runs a step's script with sh, given its $0 and what follows.
-func shellScript(words ...string) []string {
+// ShellScript is the argv that runs a step's script with sh, given its $0 and what follows.
+func ShellScript(words ...string) []string {
 	return append([]string{"sh", "-c", `eval "$` + stepscript.Variable + `"`}, words...)
 }

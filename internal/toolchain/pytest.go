@@ -21,6 +21,9 @@ var pytestRunner = runner{
 
 	selectArgs:  selectPytest,
 	hookSelects: true,
+	// It runs tests in the order in which they are named, unless that plugin is installed.
+	seedArgs: func(record.Seed) []string { return []string{"-p", "no:randomly"} },
+	usual:    []string{"python3", "-m", "pytest"},
 
 	presets: func() []Preset {
 		return presetWithSteps("pytest", preparePytest, slices.Insert(pytestWords.moduleRules("pytest"), 0,

@@ -7,7 +7,12 @@ var rspecRunner = runner{
 	name:    RSpec,
 	flagsAt: afterProgram("rspec"),
 	hook: &hook{
-		setEnv: func(env *environment) { requireInRSpec(env, "fornax_rspec.rb") },
+		setEnv: func(env *environment) {
+			requireInRSpec(env, "fornax_rspec.rb")
+			if env.seed != "" {
+				env.extend("SPEC_OPTS", " ", "--order rand:"+string(env.seed))
+			}
+		},
 		files: func(*environment) map[string]string {
 			return map[string]string{"fornax_rspec.rb": source("rspec.rb")}
 		},
@@ -19,6 +24,8 @@ var rspecRunner = runner{
 
 	selectArgs:  operands,
 	hookSelects: true,
+	seedArgs:    withSeed("--order=rand:"),
+	usual:       []string{"bundle", "exec", "rspec"},
 
 	presets: func() []Preset {
 		words := allowedWords{

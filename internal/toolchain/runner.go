@@ -81,6 +81,10 @@ type runner struct {
 	selectAt func(argv []string) int
 	// hookSelects is set if the hook can be given those words.
 	hookSelects bool
+	// seedArgs returns the words by which a person gets a seed's order. Its hook does the same.
+	seedArgs func(record.Seed) []string
+	// usual is how a person starts it without a wrapper.
+	usual []string
 
 	// What gate 2 knows of it.
 

@@ -11,7 +11,7 @@ import (
 
 // The limits of a selection. The kernel takes no word longer than 128 KiB.
 const (
-	maxSelected      = 1000
+	maxSelected      = 20_000
 	maxSelectedBytes = 100 << 10
 )
 
@@ -53,7 +53,7 @@ func (inv Invocation) selectTests(tests []record.Case) (selection, error) {
 		switch {
 		case words == nil:
 			return selection{}, cannotSelect("%s cannot select these tests by their names", r.name)
-		case len(strings.Join(words, " ")) > maxSelectedBytes:
+		case len(strings.Join(words, " ")) > maxSelectedBytes && (!hasHook || r == &goRunner): // its hook is a flag
 			return selection{}, cannotSelect("the tests' names are past the limit of %d KiB", maxSelectedBytes>>10)
 		case hasHook:
 			selected.byHook[r.name] = words
@@ -74,11 +74,18 @@ func selectors(tests []record.Case) []string {
 		if name == "" {
 			name = string(c.Name)
 		}
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
+		names = append(names, name)
 	}
-	return names
+	return distinct(names)
+}
+
+func distinct(words []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(words, func(word string) bool {
+		isRepeat := seen[word]
+		seen[word] = true
+		return isRepeat
+	})
 }
 
 // operands is selectors for a runner that takes names as plain words. It is nil if one could pass for a flag.
@@ -107,6 +114,11 @@ func anyOf(tests []record.Case) string {
 // byPattern is the function `selectArgs` of a runner with a flag that takes a regular expression.
 func byPattern(flag string) func([]record.Case) []string {
 	return func(tests []record.Case) []string { return []string{flag + "=^" + anyOf(tests) + "$"} }
+}
+
+// withSeed is the function `seedArgs` of a runner with a flag for it, and perhaps another to shuffle at all.
+func withSeed(flag string, others ...string) func(record.Seed) []string {
+	return func(seed record.Seed) []string { return slices.Concat(others, []string{flag + string(seed)}) }
 }
 
 // RerunArgs are the words that a person can add to the runner's command to run just this test.

@@ -18,6 +18,8 @@ var vitestRunner = runner{
 		return []string{"--testNamePattern=(^| )" + names + "$"}
 	},
 	hookSelects: true,
+	seedArgs:    withSeed("--sequence.seed=", "--sequence.shuffle.tests"),
+	usual:       []string{"npx", "vitest", "run"},
 
 	presets: func() []Preset {
 		return nodeRules("vitest", allowedWords{

@@ -50,13 +50,18 @@ func (a *attempt) assemble(outcome outcome) *record.Record {
 
 		Basis:       found.Basis,
 		Prepared:    found.Prepared,
+		Services:    found.Services,
 		Runs:        found.Runs,
 		Tests:       found.Tests,
 		Comparison:  found.Comparison,
 		Review:      found.Review,
 		Bisect:      found.Bisect,
+		Diagnosis:   found.Diagnosis,
 		Steps:       found.steps,
 		Suggestions: found.suggestions,
+
+		Artifacts:     found.Artifacts,
+		ArtifactsLeft: found.ArtifactsLeft,
 	}
 	if found.ci != nil {
 		r.CI = found.ci

@@ -36,6 +36,8 @@ func describeTerms(terms gate.Terms) *record.Command {
 		WriteTree:    terms.WriteTree,
 		CopyTree:     terms.CopyTree,
 		Observe:      string(terms.Observe),
+		Artifacts:    terms.Request.Artifacts,
+		ArtifactDir:  terms.Request.ArtifactDir,
 		Env:          terms.RuleEnv,
 		DroppedEnv:   toolchain.Dropped(os.Environ(), launch.Env),
 	}
@@ -47,6 +49,14 @@ func describeTerms(terms gate.Terms) *record.Command {
 	}
 	for _, test := range terms.Request.Only {
 		command.Only = append(command.Only, test.Name)
+	}
+	for _, service := range terms.Services {
+		planned := record.PlannedService{Name: service.Name}
+		if service.Preset.Script == "" {
+			planned.Argv = service.Server.Argv
+			planned.Ready = service.Ready.Argv
+		}
+		command.Services = append(command.Services, planned)
 	}
 	command.Prepare = describeSteps(terms.Prepare)
 	return command

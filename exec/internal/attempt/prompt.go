@@ -80,6 +80,13 @@ func describePermissions(command *record.Command) []string {
 	if command.MaxRuns > 1 {
 		permissions = append(permissions, fmt.Sprintf("up to %d times", command.MaxRuns))
 	}
+	for _, service := range command.Services {
+		permissions = append(permissions, "with the service "+termtext.Word(service.Name))
+	}
+	if len(command.Artifacts) > 0 {
+		permissions = append(permissions,
+			"copying "+termtext.Command(command.Artifacts)+" to "+termtext.Word(command.ArtifactDir))
+	}
 	if command.Network {
 		permissions = append(permissions, "with the whole network")
 	}

@@ -31,7 +31,7 @@ var barredWords = []struct {
 		"it trusts, reads or writes outside the checkout, or softens a verdict",
 		[]string{
 			"--trust-repo-config", "--attest", "--evidence", "--failed", "--logs", "--ignore-check", "--allow-lost",
-			"--allow-rewritten",
+			"--allow-rewritten", "--artifact", "--artifact-dir",
 		},
 	},
 	{
@@ -127,7 +127,7 @@ func (r Rerun) asStep(from origin) (Probe, error) {
 	dir := fspath.Join(from.Dir, request.Dir)
 	if request.JUnit != "" {
 		place := fspath.Place{Dir: filepath.Clean(dir), Checkout: from.Checkout}
-		if _, err := toolchain.ParseGlob(request.JUnit, place); err != nil {
+		if _, err := toolchain.ParseGlob("--junit", request.JUnit, place); err != nil {
 			return nil, err
 		}
 	}

@@ -83,6 +83,7 @@ func (a *app) root() *cobra.Command {
 		a.rerunCommand(),
 		a.reviewCommand(),
 		a.bisectCommand(),
+		a.diagnoseCommand(),
 		a.ciCommand(),
 		a.runCommand(),
 		a.logCommand(),

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -45,10 +47,16 @@ propose some presets.`,
 	stringFlag(flags, &request.Dir, "cwd", "DIR", "the commands will be run here")
 	hostFlag(flags, &request.Hosts, "fetch-host", "let prepare steps download from it")
 	hostFlag(flags, &request.PrivateHosts, "private-fetch-host", "the same, for a name whose address is not public")
-	listFlag(flags, &request.RuleNames, "rule", "NAME", "give the hosts to this rule; default: those of this checkout")
+	listFlag(flags, &request.RuleNames, "rule", "NAME", "give the hosts and services to this rule; default: those of this checkout")
 	listFlag(flags, &request.CIRepos, "ci-repo", "OWNER/NAME", "allow asking GitHub, or --forge, about it")
 	choiceFlag(flags, &request.Forge.Kind, "forge", "the kind of server at --api-url", config.OtherForgeKinds...)
 	stringFlag(flags, &request.Forge.APIURL, "api-url", "URL", "the API of --forge")
+	services := slices.Sorted(maps.Keys(toolchain.Services))
+	usage := "start " + strings.Join(services, " or ") + " for each run (repeatable)"
+	textFlag(flags, "service", "NAME", usage, func(name string) error {
+		request.Services = append(request.Services, name)
+		return input.OneOf("service", services, name)
+	})
 	flags.BoolVar(&request.Network, "network", false, "let the granted commands use the network")
 	flags.BoolVar(&write, "write", false, "add to an existing config without asking")
 	return cmd

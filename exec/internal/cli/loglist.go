@@ -165,10 +165,10 @@ func (row listRow) result() string {
 	return string(row.Verdict)
 }
 
-// what tells a review from a rerun of the same command.
+// what tells a review or a diagnosis from a rerun of the same command.
 func (row listRow) what() string {
-	if row.Probe == record.Review {
-		return "review: " + row.Summary
+	if row.Probe == record.Review || row.Probe == record.Diagnose {
+		return string(row.Probe) + ": " + row.Summary
 	}
 	return row.Summary
 }

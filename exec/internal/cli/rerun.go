@@ -31,6 +31,7 @@ func newRerunLine(flags *pflag.FlagSet) *rerunLine {
 	r := &l.rerun.Request
 	defineRunFlags(flags, r)
 	defineRepeatFlags(flags, r)
+	defineArtifactFlags(flags, r)
 	stringFlag(flags, &l.failedID, "failed", "ID", "run only the tests that failed in that record, or in the last")
 	evidenceFlag(flags, &l.rerun.Evidence)
 	flags.BoolVar(&l.fromRepo, "from-repo", false, "run the commands in .fornax-exec.toml")
@@ -75,6 +76,12 @@ func (l *rerunLine) check(flags *pflag.FlagSet) error {
 	}
 	if l.trust && !l.fromRepo {
 		return errors.New("--trust-repo-config serves only --from-repo")
+	}
+	if l.fromRepo && len(l.rerun.Request.Artifacts) > 0 {
+		return errors.New("--artifact serves one command, and not --from-repo")
+	}
+	if err := checkArtifactFlags(l.rerun.Request); err != nil {
+		return err
 	}
 	l.rerun.Request.Argv = argv
 	l.rerun.Question, err = l.commits.question()

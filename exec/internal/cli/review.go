@@ -32,6 +32,7 @@ func newReviewLine(flags *pflag.FlagSet) *reviewLine {
 	l.comparing.define(flags)
 	defineRunFlags(flags, &l.request)
 	defineRepeatFlags(flags, &l.request)
+	defineArtifactFlags(flags, &l.request)
 	q := &l.question
 	stringFlag(flags, &q.Base, "base", "REV", "what the change would be merged into (default: the default branch)")
 	stringFlag(flags, &q.At, "at", "REV", "review that commit, not the working tree")
@@ -70,6 +71,9 @@ func (l *reviewLine) check(flags *pflag.FlagSet) error {
 		return errors.New("review needs `-- ARGV...`")
 	case l.patchFile != "" && (l.question.At != "" || l.question.NoMerge):
 		return errors.New("a patch is applied to the base: give neither --at nor --no-merge with --patch")
+	}
+	if err := checkArtifactFlags(l.request); err != nil {
+		return err
 	}
 	l.request.Argv = argv
 	l.question.Options, err = l.comparing.options()

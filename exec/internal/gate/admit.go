@@ -94,6 +94,7 @@ func workOutTerms(c *config.Config, host Host, r Request, granted grantedCommand
 
 	launcher := newLauncher(c, host, terms)
 	terms.Prepare = launcher.ruleSteps(granted)
+	terms.Services = launcher.services(granted.permissions)
 	for _, step := range granted.repoSteps {
 		terms.Prepare = append(terms.Prepare, launcher.repoStep(step))
 		terms.NeedsApproval = terms.NeedsApproval || step.restrictions.Approval
@@ -106,10 +107,17 @@ func workOutTerms(c *config.Config, host Host, r Request, granted grantedCommand
 		return terms, hashed, err
 	}
 	if r.JUnit != "" {
-		terms.Reports, err = toolchain.ParseGlob(r.JUnit, granted.place)
+		terms.Reports, err = toolchain.ParseGlob("--junit", r.JUnit, granted.place)
 		if err != nil {
 			return terms, hashed, err
 		}
+	}
+	for _, typed := range r.Artifacts {
+		glob, err := toolchain.ParseGlob("--artifact", typed, granted.place)
+		if err != nil {
+			return terms, hashed, err
+		}
+		terms.Artifacts = append(terms.Artifacts, glob)
 	}
 	if r.Preview && mayRunInPreview(terms) {
 		terms.RunsInPreview = true
@@ -164,5 +172,6 @@ func timeout(asked time.Duration, restrictions grants.Restrictions) time.Duratio
 
 func mayRunInPreview(t Terms) bool {
 	fullTier := t.Tiers[0] == record.Namespaces
-	return t.Observe != "" && fullTier && !t.NeedsApproval && !t.Request.OfCommits
+	isPlainRerun := !t.Request.OfCommits && t.Request.Probe != record.Diagnose && len(t.Artifacts) == 0
+	return t.Observe != "" && fullTier && !t.NeedsApproval && isPlainRerun
 }

@@ -68,6 +68,9 @@ func (t Terms) withOurVariables(launch Launch, facts Facts, tree TreeFacts) Laun
 			addJavaOptions(env, `-Duser.home="`+env["HOME"]+`"`)
 		}
 	}
+	if !launch.IsStep() {
+		t.addServiceVariables(env)
+	}
 	if launch.Step.Fetches() {
 		addProxy(env)
 	}

@@ -17,6 +17,17 @@ const (
 	proxyPasswordPlaceholder = "\x00password\x00"
 )
 
+func servicePlaceholder(service, part string) string {
+	return "\x00" + part + " of " + service + "\x00"
+}
+
+// An Address is where a service listens in one run. Its password may be empty.
+type Address struct {
+	Service  string
+	Port     uint16
+	Password string
+}
+
 // RunPaths are where one run has its own scratch space, once its sandbox stands.
 type RunPaths struct {
 	// Checkout is the checkout's own path, and CheckoutInView the one at which the launch sees it.
@@ -29,6 +40,7 @@ type RunPaths struct {
 
 	ProxyPort     uint16
 	ProxyPassword string
+	Services      []Address
 }
 
 // A Filled launch is ready for execve.
@@ -41,11 +53,7 @@ type Filled struct {
 
 // Fill puts a run's own paths into a launch. It is the only change that is made after the decision.
 func (l Launch) Fill(paths RunPaths) Filled {
-	placeholders := strings.NewReplacer(
-		reportsPlaceholder, paths.Reports,
-		proxyPortPlaceholder, strconv.Itoa(int(paths.ProxyPort)),
-		proxyPasswordPlaceholder, paths.ProxyPassword,
-	)
+	placeholders := paths.placeholders()
 	var filled Filled
 	for _, word := range l.Argv {
 		filled.Argv = append(filled.Argv, placeholders.Replace(paths.InView(word)))
@@ -62,6 +70,26 @@ func (l Launch) Fill(paths RunPaths) Filled {
 	}
 	filled.Env = env
 	return filled
+}
+
+func (p RunPaths) placeholders() *strings.Replacer {
+	pairs := []string{
+		reportsPlaceholder, p.Reports,
+		proxyPortPlaceholder, strconv.Itoa(int(p.ProxyPort)),
+		proxyPasswordPlaceholder, p.ProxyPassword,
+	}
+	for _, address := range p.Services {
+		login := ""
+		if address.Password != "" {
+			login = "default:" + address.Password + "@"
+		}
+		pairs = append(pairs,
+			servicePlaceholder(address.Service, "port"), strconv.Itoa(int(address.Port)),
+			servicePlaceholder(address.Service, "password"), address.Password,
+			servicePlaceholder(address.Service, "login"), login,
+		)
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 // relocate takes from the sandbox only the variables that say where things are.

@@ -59,12 +59,26 @@ func (l launcher) command(granted grantedCommand, builtLater bool) (Launch, Fing
 	return launch, hashed, err
 }
 
-// ruleSteps are the operator's own. A step whose program is missing fails only if it comes to run.
+// operators is a launch that the operator's rule spells out. If its program is missing, it fails when it comes to run.
+func (l launcher) operators(argv []string, p grants.Permissions) Launch {
+	launch, _ := l.launch(argv, p, grants.Restrictions{Pins: l.config.Grants.Restrictions(argv).Pins})
+	return launch
+}
+
+// withoutCheckout takes no program from the checkout, since that would be the checkout's code.
+func (l Launch) withoutCheckout(place fspath.Place) Launch {
+	l.Path = nil
+	l.Program.InView = nil
+	l.Env["PATH"] = OutsidePath(l.Env["PATH"], place)
+	return l
+}
+
+// ruleSteps are the operator's own.
 func (l launcher) ruleSteps(granted grantedCommand) []Launch {
 	var steps []Launch
 	for _, step := range granted.permissions.Prepare {
-		pins := grants.Restrictions{Pins: l.config.Grants.Restrictions(step.Argv).Pins}
-		launch, _ := l.launch(step.ArgvFor(granted.argv), granted.permissions, pins)
+		launch := l.operators(step.Argv, granted.permissions)
+		launch.Argv = step.ArgvFor(granted.argv)
 		if step.Keep || step.Fetches() {
 			delete(launch.Env, "CI") // with it, mise trusts the checkout's config, and so runs its code
 		}
@@ -73,10 +87,7 @@ func (l launcher) ruleSteps(granted grantedCommand) []Launch {
 		launch.Step = step
 		launch.HostPorts = step.LoopbackPorts()
 		if step.Keep {
-			// What the checkout supplies is the checkout's code.
-			launch.Path = nil
-			launch.Program.InView = nil
-			launch.Env["PATH"] = OutsidePath(launch.Env["PATH"], l.place)
+			launch = launch.withoutCheckout(l.place)
 		}
 		steps = append(steps, launch)
 	}

@@ -29,6 +29,8 @@ type Facts struct {
 	MaxRuns int
 	// Narrows is set if some of those runs may be of a few tests only, whose names earlier runs gave.
 	Narrows bool
+	// Varies is set if they may be made under other Conditions too.
+	Varies bool
 
 	// These come from the host, and not from the checkout.
 
@@ -53,11 +55,13 @@ type TreeFacts struct {
 type Variant struct {
 	// Prepare is run in order, before Command.
 	Prepare []Launch
-	Command Launch
+	// Services are started afresh with each run of Command.
+	Services []Service
+	Command  Launch
 }
 
 // A Plan is the whole decision. It never changes, and its zero value allows nothing. All that is added to it
-// later is the paths of a run's own scratch space (see Launch.Fill), and the names in a LaunchID.
+// later is the paths of a run's own scratch space (see Launch.Fill), and the names and the seed in a LaunchID.
 type Plan struct {
 	admitted Admitted
 	facts    Facts
@@ -94,6 +98,13 @@ func (t Terms) variant(facts Facts, tree TreeFacts) (Variant, error) {
 			variant.Prepare = append(variant.Prepare, t.withOurVariables(step, facts, tree))
 		}
 	}
+	for _, service := range cloneServices(t.Services) {
+		service.Server = t.withOurVariables(service.Server, facts, tree)
+		if service.Ready.Argv != nil {
+			service.Ready = t.withOurVariables(service.Ready, facts, tree)
+		}
+		variant.Services = append(variant.Services, service)
+	}
 	instrumented, err := toolchain.Instrument(t.toolchainCommand(tree, reportsPlaceholder))
 	if err != nil {
 		return Variant{}, err
@@ -123,6 +134,7 @@ func (t Terms) toolchainCommand(tree TreeFacts, reports string) toolchain.Comman
 		OwnReports: t.Reports != "",
 		Offline:    !t.Command.Network,
 		Only:       t.Request.Only,
+		Seed:       t.Command.Conditions.Seed,
 	}
 }
 
@@ -167,7 +179,11 @@ func (p Plan) Host() Host {
 func (p Plan) Variants() []Variant {
 	var variants []Variant
 	for _, variant := range p.variants {
-		variants = append(variants, Variant{Prepare: cloneLaunches(variant.Prepare), Command: variant.Command.clone()})
+		variants = append(variants, Variant{
+			Prepare:  cloneLaunches(variant.Prepare),
+			Services: cloneServices(variant.Services),
+			Command:  variant.Command.clone(),
+		})
 	}
 	return variants
 }
@@ -178,7 +194,8 @@ type LaunchID struct {
 	// Step is zero for the command, and otherwise counts the variant's prepare steps from 1.
 	Step int
 	// Only, if not empty, narrows the command to these tests. Their names are escaped as those of a Request are.
-	Only []record.Case
+	Only       []record.Case
+	Conditions Conditions
 }
 
 // Launch refuses an ID that the Plan does not have.
@@ -186,8 +203,8 @@ func (p Plan) Launch(id LaunchID) (Launch, error) {
 	if id.Variant < 0 || id.Variant >= len(p.variants) {
 		return Launch{}, fmt.Errorf("the gates made no such plan for tree %d", id.Variant)
 	}
-	if len(id.Only) > 0 {
-		return p.narrowed(id)
+	if len(id.Only) > 0 || id.Conditions != (Conditions{}) {
+		return p.varied(id)
 	}
 	variant := p.variants[id.Variant]
 	if id.Step == 0 {
@@ -199,9 +216,20 @@ func (p Plan) Launch(id LaunchID) (Launch, error) {
 	return variant.Prepare[id.Step-1].clone(), nil
 }
 
-func (p Plan) narrowed(id LaunchID) (Launch, error) {
+// Services are those that start with a launch that the Plan has. A step has none.
+func (p Plan) Services(id LaunchID) []Service {
+	if id.Step != 0 {
+		return nil
+	}
+	return cloneServices(p.variants[id.Variant].Services)
+}
+
+func (p Plan) varied(id LaunchID) (Launch, error) {
 	if !p.facts.Narrows || id.Step != 0 {
 		return Launch{}, errors.New("the plan does not let this launch be narrowed")
+	}
+	if id.Conditions != (Conditions{}) && (!p.facts.Varies || !id.Conditions.valid()) {
+		return Launch{}, errors.New("the plan does not let this launch run under such conditions")
 	}
 	variant, err := p.termsOf(id).variant(p.facts, p.facts.Trees[id.Variant])
 	return variant.Command, err
@@ -211,6 +239,10 @@ func (p Plan) termsOf(id LaunchID) Terms {
 	terms := p.Terms()
 	if len(id.Only) > 0 {
 		terms.Request.Only = id.Only
+	}
+	terms.Command.Conditions = id.Conditions
+	if zone := id.Conditions.TimeZone; zone != "" {
+		terms.Command.Env["TZ"] = string(zone)
 	}
 	return terms
 }

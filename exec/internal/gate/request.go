@@ -30,6 +30,9 @@ type Request struct {
 	Jobs     int
 	MinTests int
 	JUnit    string
+	// Artifacts are globs as they were typed, and ArtifactDir is an absolute path.
+	Artifacts   []string
+	ArtifactDir string
 	// Only, if not empty, narrows the run to these tests.
 	Only []record.Case
 

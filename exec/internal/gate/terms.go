@@ -24,13 +24,15 @@ type Terms struct {
 	Confinement
 
 	// Prepare has every step that the grant allows. A Plan picks among them.
-	Prepare []Launch
-	Command Launch
+	Prepare  []Launch
+	Services []Service
+	Command  Launch
 	// RuleEnv names the variables that the command's rule sets.
 	RuleEnv []string
 	// Reports matches the JUnit files that the user named, if any.
-	Reports  toolchain.Glob
-	MaxCache policy.Bytes
+	Reports   toolchain.Glob
+	Artifacts []toolchain.Glob
+	MaxCache  policy.Bytes
 
 	Grant         record.Grant
 	NeedsApproval bool
@@ -54,7 +56,7 @@ type Confinement struct {
 	Hidden []string
 }
 
-// A Launch is one process that may be started: a command, a prepare step, or git.
+// A Launch is one process that may be started: a command, a prepare step, a service, or git.
 type Launch struct {
 	Argv    []string
 	Program Program
@@ -70,6 +72,9 @@ type Launch struct {
 	Network bool
 	// HostPorts are the ports of the host's loopback that appear on the sandbox's own.
 	HostPorts []uint16
+
+	// Conditions are the zero value but in a diagnosis.
+	Conditions Conditions
 
 	// Step is the zero value for all but a prepare step.
 	Step grants.Step
@@ -89,8 +94,11 @@ func (t Terms) clone() Terms {
 	t.Request.Argv = slices.Clone(t.Request.Argv)
 	t.Request.Only = slices.Clone(t.Request.Only)
 	t.Request.Effects = slices.Clone(t.Request.Effects)
+	t.Request.Artifacts = slices.Clone(t.Request.Artifacts)
+	t.Artifacts = slices.Clone(t.Artifacts)
 	t.Confinement = t.Confinement.clone()
 	t.Prepare = cloneLaunches(t.Prepare)
+	t.Services = cloneServices(t.Services)
 	t.Command = t.Command.clone()
 	t.RuleEnv = slices.Clone(t.RuleEnv)
 	return t

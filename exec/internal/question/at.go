@@ -17,11 +17,7 @@ func (Worktree) Revisions() []string { return nil }
 
 // Gather implements Question.
 func (Worktree) Gather(ctx context.Context, checkout *Checkout) (Gathered, error) {
-	needs := checkout.ExamineWorktree()
-	answer := func(ctx context.Context, s *Session) Findings {
-		return s.Worktree(needs).Test(ctx).Findings()
-	}
-	return Gathered{Subject: checkout.Subject(ctx), MaxRuns: checkout.Terms.Request.Repeat, Answer: answer}, nil
+	return At{}.Gather(ctx, checkout)
 }
 
 // At asks whether the tests pass on exactly one commit's tree.
@@ -39,21 +35,41 @@ func (q At) Revisions() []string { return []string{q.Revision} }
 
 // Gather implements Question.
 func (q At) Gather(ctx context.Context, checkout *Checkout) (Gathered, error) {
-	commits, err := checkout.Commits(ctx, q.Revision, q.Carry)
+	tree, err := checkout.OneTree(ctx, q.Revision, q.Carry)
 	if err != nil {
 		return Gathered{}, err
 	}
-	listing, err := commits.ListRevision(ctx, q.Revision)
-	if err != nil {
-		return Gathered{}, err
-	}
-	needs := commits.MatchCarried(commits.Examine(listing.Files()), checkout.worktree(), listing.Files())
 	answer := func(ctx context.Context, s *Session) Findings {
-		return commits.Workspace(s, listing, needs).Test(ctx).Findings()
+		workspace := tree.Workspace(s)
+		workspace.KeepArtifacts(".")
+		return workspace.Test(ctx).Findings()
 	}
-	return Gathered{
-		Subject: commits.Subject(ctx, listing.Commit()),
-		MaxRuns: checkout.Terms.Request.Repeat,
-		Answer:  answer,
+	return Gathered{Subject: tree.Subject, MaxRuns: checkout.Terms.Request.Repeat, Answer: answer}, nil
+}
+
+// A Tree is the only one that a question runs.
+type Tree struct {
+	Subject   *record.Subject
+	Workspace func(*Session) *Workspace
+}
+
+// OneTree adds a commit to the facts or, with no revision, the working tree.
+func (c *Checkout) OneTree(ctx context.Context, revision string, carry []string) (Tree, error) {
+	if revision == "" {
+		needs := c.ExamineWorktree()
+		return Tree{Subject: c.Subject(ctx), Workspace: func(s *Session) *Workspace { return s.Worktree(needs) }}, nil
+	}
+	commits, err := c.Commits(ctx, revision, carry)
+	if err != nil {
+		return Tree{}, err
+	}
+	listing, err := commits.ListRevision(ctx, revision)
+	if err != nil {
+		return Tree{}, err
+	}
+	needs := commits.MatchCarried(commits.Examine(listing.Files()), c.worktree(), listing.Files())
+	return Tree{
+		Subject:   commits.Subject(ctx, listing.Commit()),
+		Workspace: func(s *Session) *Workspace { return commits.Workspace(s, listing, needs) },
 	}, nil
 }

@@ -149,6 +149,7 @@ func (c *Checkout) Facts(gathered Gathered) gate.Facts {
 		Trees:           c.trees,
 		MaxRuns:         gathered.MaxRuns,
 		Narrows:         gathered.Narrows,
+		Varies:          gathered.Varies,
 		SafeDirectories: safedir.For(c.Terms.Place.Checkout, c.Terms.Command.Env),
 		TrustedByMise:   trustedByMise(c.Terms.Place.Checkout),
 	}

@@ -9,9 +9,8 @@ import (
 	"fornax-acquire-exec/internal/termtext"
 )
 
-// Answer answers a question, and then makes sure that its subject is still the code that was run.
-func (s *Session) Answer(ctx context.Context, gathered Gathered) Findings {
-	findings := gathered.Answer(ctx, s)
+// heldToSubject makes sure that the subject, as it was before the runs, is still the code that was run.
+func (s *Session) heldToSubject(ctx context.Context, findings Findings, before *record.Subject) Findings {
 	// Where a run can write to the real checkout, its own edits cannot be told from another's.
 	if s.checkout.stamps == nil || len(findings.Runs) == 0 || !findings.Runs[0].Sandbox.Protections.Checkout {
 		return findings
@@ -23,7 +22,7 @@ func (s *Session) Answer(ctx context.Context, gathered Gathered) Findings {
 		return findings
 	}
 	how := termtext.Line(edit.How)
-	if before := gathered.Subject; before.Dirty != nil && !*before.Dirty {
+	if before.Dirty != nil && !*before.Dirty {
 		findings.Subject = new(*before)
 		findings.Subject.Dirty = nil
 		findings.Subject.Note = how + " during the run"

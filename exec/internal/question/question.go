@@ -30,7 +30,9 @@ type Gathered struct {
 	MaxRuns int
 	// Narrows is set if some of those runs may be of a few tests only.
 	Narrows bool
-	Answer  func(context.Context, *Session) Findings
+	// Varies is set if they may be made under other conditions too.
+	Varies bool
+	Answer func(context.Context, *Session) Findings
 }
 
 // Findings are the answer to a Question.
@@ -43,11 +45,16 @@ type Findings struct {
 	Started Started
 
 	Prepared   []record.Prepared
+	Services   []record.Service
 	Runs       []record.Run
 	Tests      *record.Tests
 	Comparison *record.Comparison
 	Review     *record.ChangeReview
 	Bisect     *record.Bisection
+	Diagnosis  []record.Diagnosis
+
+	Artifacts     []record.Artifact
+	ArtifactsLeft []record.LeftArtifact
 }
 
 // Started is the command as it was really started.

@@ -24,6 +24,8 @@ type repeats struct {
 	wanted    int
 	workers   int
 	tally     *results.Tally
+	// artifactsUnder is empty if none are kept.
+	artifactsUnder string
 
 	mu      sync.Mutex
 	begun   int
@@ -37,23 +39,34 @@ type repeats struct {
 // Try runs the command on a prepared workspace a number of times. A run that is cut short ends the series.
 // With tests, it runs only those: see CanNarrow.
 func (w *Workspace) Try(ctx context.Context, repeat int, only ...record.Case) Side {
+	return w.try(ctx, repeat, gate.LaunchID{Variant: w.needs.variant, Only: only})
+}
+
+// TryUnder is Try for one run under other conditions.
+func (w *Workspace) TryUnder(ctx context.Context, conditions gate.Conditions, only ...record.Case) Side {
+	return w.try(ctx, 1, gate.LaunchID{Variant: w.needs.variant, Only: only, Conditions: conditions})
+}
+
+func (w *Workspace) try(ctx context.Context, repeat int, launch gate.LaunchID) Side {
 	if err := w.writeOut(ctx); err != nil {
 		return NotRun(err)
 	}
 	workers, whyInTurn := w.workers(ctx, repeat)
 	r := &repeats{
-		workspace: w,
-		launch:    gate.LaunchID{Variant: w.needs.variant, Only: only},
-		wanted:    repeat,
-		workers:   workers,
-		tally:     results.NewTally(w.display.Redactor),
-		shown:     map[record.Verdict]bool{},
+		workspace:      w,
+		launch:         launch,
+		wanted:         repeat,
+		workers:        workers,
+		tally:          results.NewTally(w.display.Redactor),
+		shown:          map[record.Verdict]bool{},
+		artifactsUnder: w.artifactsUnder,
 	}
+	w.artifactsUnder = ""
 	var running sync.WaitGroup
 	for worker := range workers {
 		running.Go(func() {
-			for r.claimRun() {
-				r.add(r.once(ctx, worker))
+			for number := r.claimRun(); number > 0; number = r.claimRun() {
+				r.add(r.once(ctx, worker, number))
 			}
 		})
 	}
@@ -87,16 +100,16 @@ func (w *Workspace) workers(ctx context.Context, repeat int) (workers int, whyIn
 	return workers, ""
 }
 
-// claimRun reports whether there is another run to make.
-func (r *repeats) claimRun() bool {
+// claimRun returns the number of the next run to make, from 1, or 0 if there is none.
+func (r *repeats) claimRun() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.begun == r.wanted || r.side.CutShort {
-		return false
+		return 0
 	}
 	r.begun++
 	r.workspace.display.Progress(r.status())
-	return true
+	return r.begun
 }
 
 func (r *repeats) status() string {
@@ -144,6 +157,10 @@ func (r *repeats) add(o outcome) {
 		return // the command was not started
 	}
 	verdict := o.result.Verdict()
+	isFirstNotToPass := verdict != record.Pass && r.passed == len(r.results)
+	if len(r.results) == 0 || isFirstNotToPass || o.result.Reason == record.ServiceFailed {
+		r.side.Services = o.services
+	}
 	if verdict == record.Pass {
 		r.passed++
 	}

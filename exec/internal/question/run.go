@@ -36,6 +36,7 @@ type outcome struct {
 	cutShort bool
 	run      record.Run
 	started  Started
+	services []record.Service
 	// output is nil if the command was not started.
 	output *redact.Clip
 }
@@ -45,7 +46,7 @@ func notStarted(err error) outcome {
 }
 
 // once runs the command once, and judges it.
-func (r *repeats) once(ctx context.Context, worker int) outcome {
+func (r *repeats) once(ctx context.Context, worker, number int) outcome {
 	w := r.workspace
 	if ctx.Err() != nil {
 		return notStarted(context.Cause(ctx))
@@ -56,11 +57,13 @@ func (r *repeats) once(ctx context.Context, worker int) outcome {
 		return notStarted(cmp.Or[error](context.Cause(ctx), record.Because(record.BadReportPath, "--junit: %v", err)))
 	}
 
-	if r.wanted > 1 || dirs.Source != "" {
+	if r.wanted > 1 || dirs.Source != "" || w.plan.Facts().Varies {
 		defer dirs.Discard() //nolint:errcheck // closing the session tries again
 	}
 	clip := w.display.Redactor.Clip(outputHead, outputTail)
-	report, ended, err := r.follow(ctx, dirs, clip)
+	logs := w.newServiceLogs()
+	takeArtifacts := r.watchArtifacts(ctx, number)
+	report, ended, err := r.follow(ctx, dirs, clip, logs)
 	if err != nil {
 		return notStarted(err)
 	}
@@ -83,6 +86,7 @@ func (r *repeats) once(ctx context.Context, worker int) outcome {
 	if tree.Root != nil {
 		defer tree.Root.Close()
 	}
+	takeArtifacts(tree.Root)
 	writes := w.openWrites(run, dirs)
 	defer writes.Close()
 	result := report.Finish(results.Ending{
@@ -108,13 +112,14 @@ func (r *repeats) once(ctx context.Context, worker int) outcome {
 		cutShort: cutShort != nil,
 		run:      run,
 		started:  Started{Argv: ended.Argv, Program: ended.Program, Relocated: ended.Relocated},
+		services: logs.recorded(),
 		output:   clip,
 	}
 }
 
 // follow launches the command, and reads its output into clip and onto the terminal until it ends.
 func (r *repeats) follow(
-	ctx context.Context, dirs scratch.Dirs, clip *redact.Clip,
+	ctx context.Context, dirs scratch.Dirs, clip *redact.Clip, logs serviceLogs,
 ) (*results.Run, rerun.Outcome, error) {
 	w := r.workspace
 	output := results.Output{Record: clip, Verbose: w.display.Verbose}
@@ -137,7 +142,8 @@ func (r *repeats) follow(
 	asKnown := dirs.AsKnownWriter(w.terms.Place.Checkout, report)
 	defer asKnown.Close()
 	spec := rerun.RunSpec{Launch: r.launch, Dirs: dirs}
-	ended, err := w.launchCommand(ctx, spec, tierOutput{runner: w.runner, inPlace: report, inCopy: asKnown})
+	handlers := rerun.Handlers{Output: tierOutput{runner: w.runner, inPlace: report, inCopy: asKnown}, Log: logs.open}
+	ended, err := w.launchCommand(ctx, spec, handlers)
 	return report, ended, err
 }
 
@@ -156,11 +162,11 @@ func (o tierOutput) Write(p []byte) (int, error) {
 }
 
 // launchCommand answers the command's host ports for as long as it runs.
-func (w *Workspace) launchCommand(ctx context.Context, spec rerun.RunSpec, out io.Writer) (rerun.Outcome, error) {
+func (w *Workspace) launchCommand(ctx context.Context, spec rerun.RunSpec, out rerun.Handlers) (rerun.Outcome, error) {
 	forwarding, stop := context.WithCancel(ctx)
 	defer stop()
-	forward := func(listeners rerun.Listeners) { forwardPorts(forwarding, listeners.Ports) }
-	return w.runner.Run(ctx, spec, rerun.Handlers{Output: out, Listeners: forward})
+	out.Listeners = func(listeners rerun.Listeners) { forwardPorts(forwarding, listeners.Ports) }
+	return w.runner.Run(ctx, spec, out)
 }
 
 // forwardPorts joins each listener to the same port of the host's loopback, until ctx ends.

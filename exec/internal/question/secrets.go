@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"fornax-acquire-exec/exec/internal/artifacts"
 	"fornax-acquire-exec/exec/internal/secrets"
 	"fornax-acquire-exec/internal/git"
 	"fornax-acquire-exec/internal/record"
@@ -15,6 +16,11 @@ import (
 
 // Gather gathers a question's facts, and meanwhile searches the checkout for secrets.
 func (c *Checkout) Gather(ctx context.Context, q Question) (Gathered, error) {
+	if dir := c.Terms.Request.ArtifactDir; dir != "" {
+		if _, err := artifacts.Locate(dir, c.Terms.Place.Checkout); err != nil {
+			return Gathered{}, err
+		}
+	}
 	var found secrets.Found
 	var searchErr error
 	var searching sync.WaitGroup

@@ -1,12 +1,16 @@
 package question
 
 import (
+	"context"
 	"io"
+	"path/filepath"
 	"sync"
 
+	"fornax-acquire-exec/exec/internal/artifacts"
 	"fornax-acquire-exec/exec/internal/clearance"
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/rerun"
+	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 )
 
@@ -25,10 +29,11 @@ type Display struct {
 type Session struct {
 	Display Display
 
-	checkout *Checkout
-	plan     gate.Plan
-	terms    gate.Terms
-	runner   *rerun.Runner
+	checkout  *Checkout
+	plan      gate.Plan
+	terms     gate.Terms
+	runner    *rerun.Runner
+	artifacts *artifacts.Collector
 
 	mu   sync.Mutex
 	runs int
@@ -38,10 +43,27 @@ type Session struct {
 func (c *Checkout) NewSession(plan gate.Plan, pending clearance.Pending, display Display) *Session {
 	display.Redactor = display.Redactor.With(c.secrets)
 	return &Session{
-		Display:  display,
-		checkout: c,
-		plan:     plan,
-		terms:    plan.Terms(),
-		runner:   rerun.NewRunner(plan, pending),
+		Display:   display,
+		checkout:  c,
+		plan:      plan,
+		terms:     plan.Terms(),
+		runner:    rerun.NewRunner(plan, pending),
+		artifacts: artifacts.NewCollector(plan.Terms().Artifacts, filepath.Join(c.scratch.Path, "artifacts")),
 	}
+}
+
+// Answer answers a question, and hands back its artifacts.
+func (s *Session) Answer(ctx context.Context, gathered Gathered) Findings {
+	findings := s.heldToSubject(ctx, gathered.Answer(ctx, s), gathered.Subject)
+	if s.terms.Request.Probe == record.RerunTest && findings.Result.Reason == record.FlakyTests {
+		findings.Result = s.pointToDiagnose(findings, gathered.Subject)
+	}
+	findings.Artifacts, findings.ArtifactsLeft = s.artifacts.Deliver(s.terms.Request.ArtifactDir, s.terms.Place.Checkout)
+	for i, artifact := range findings.Artifacts {
+		findings.Artifacts[i].Path = s.Display.Redactor.String(artifact.Path)
+	}
+	for i, left := range findings.ArtifactsLeft {
+		findings.ArtifactsLeft[i].Path = s.Display.Redactor.String(left.Path)
+	}
+	return findings
 }

@@ -18,6 +18,8 @@ type Workspace struct {
 	dirs scratch.Dirs
 	// writeOut puts its files at dirs.Source, where another workspace's may have been meanwhile.
 	writeOut func(context.Context) error
+	// artifactsUnder, if not empty, is where those of its next series of runs go.
+	artifactsUnder string
 	preparation
 }
 
@@ -74,6 +76,7 @@ type Side struct {
 	Basis    record.Basis
 	Started  Started
 	Prepared []record.Prepared
+	Services []record.Service
 	Runs     []record.Run
 	// Tally is nil if the command never ran.
 	Tally *results.Tally
@@ -100,6 +103,7 @@ func (side Side) Findings() Findings {
 		Basis:    side.Basis,
 		Started:  side.Started,
 		Prepared: side.Prepared,
+		Services: side.Services,
 		Runs:     side.Runs,
 	}
 	if side.Tally != nil {

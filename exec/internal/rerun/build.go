@@ -12,18 +12,23 @@ import (
 	"fornax-acquire-exec/internal/termtext"
 )
 
-// build makes the sandbox for some launches, of which the last is the main one. It may replace this
-// process's root.
-func (s *supervisor) build(allowed gate.Confinement, launches ...gate.Launch) (*group, error) {
-	confinement, err := tiers.Prepare(s.sandboxSpec(allowed, launches))
+// build makes the sandbox for a launch and its services. It may replace this process's root.
+func (s *supervisor) build(decided decision) (*group, error) {
+	allowed := decided.confinement
+	main := decided.launch
+	confinement, err := tiers.Prepare(s.sandboxSpec(allowed, main, decided.services))
 	if err != nil {
 		return nil, setUpFailure(err)
 	}
-	listeners, proxyPort, err := openListeners(launches[len(launches)-1], s.Tier)
+	listeners, proxyPort, err := openListeners(main, s.Tier)
 	if err != nil {
 		return nil, setUpFailure(err)
 	}
-	confinement.Reach.Ports = reachablePorts(launches[len(launches)-1], proxyPort)
+	confinement.Reach.Ports = reachablePorts(main, proxyPort)
+	addresses, err := chooseAddresses(decided.services, hasOwnLoopback(main, s.Tier))
+	if err != nil {
+		return nil, setUpFailure(err)
+	}
 	paths := gate.RunPaths{
 		Checkout:       allowed.Place.Checkout,
 		CheckoutInView: confinement.Checkout,
@@ -32,6 +37,7 @@ func (s *supervisor) build(allowed gate.Confinement, launches ...gate.Launch) (*
 		JavaProperties: confinement.JavaProperties,
 		ProxyPort:      proxyPort,
 		ProxyPassword:  s.ProxyPassword,
+		Services:       addresses,
 	}
 	dir, err := workingDir(allowed.Place, paths)
 	if err != nil {
@@ -41,24 +47,24 @@ func (s *supervisor) build(allowed gate.Confinement, launches ...gate.Launch) (*
 	if err := os.Chdir(dir); err != nil {
 		return nil, record.Because(record.StartFailed, "%v", err)
 	}
-	var members []member
-	for _, launch := range launches {
-		program, err := launch.Find(paths)
+	g := &group{confinement: confinement, acceptsWeaker: allowed.AcceptsWeaker}
+	g.main, err = newMember(main, dir, paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, planned := range decided.services {
+		service, err := newService(planned, dir, paths)
 		if err != nil {
 			return nil, err
 		}
-		members = append(members, member{launch: launch, program: program, dir: dir, filled: launch.Fill(paths)})
+		g.services = append(g.services, service)
 	}
 	tree, err := os.Open(confinement.Checkout)
 	if err != nil {
 		return nil, setUpFailure(err)
 	}
-	return &group{
-		confinement:   confinement,
-		acceptsWeaker: allowed.AcceptsWeaker,
-		members:       members,
-		files:         append([]*os.File{tree}, listeners...),
-	}, nil
+	g.files = append([]*os.File{tree}, listeners...)
+	return g, nil
 }
 
 // workingDir is the command's directory, unless a commit or a step has put a symlink on the way. One through
@@ -74,9 +80,8 @@ func workingDir(place fspath.Place, paths gate.RunPaths) (string, error) {
 	return dir, nil
 }
 
-// sandboxSpec gives all the launches what the main one may see and do.
-func (s *supervisor) sandboxSpec(allowed gate.Confinement, launches []gate.Launch) sandbox.Spec {
-	main := launches[len(launches)-1]
+// sandboxSpec gives the services what the main launch may see and do.
+func (s *supervisor) sandboxSpec(allowed gate.Confinement, main gate.Launch, services []gate.Service) sandbox.Spec {
 	stage := sandbox.Testing
 	switch {
 	case main.Step.Keep:
@@ -84,9 +89,9 @@ func (s *supervisor) sandboxSpec(allowed gate.Confinement, launches []gate.Launc
 	case main.IsStep():
 		stage = sandbox.Preparing
 	}
-	var members []sandbox.Launch
-	for _, launch := range launches {
-		members = append(members, sandbox.Launch{Program: launch.Program.Path, Env: launch.Env})
+	var programs []string
+	for _, service := range services {
+		programs = append(programs, service.Server.Program.Path, service.Ready.Program.Path)
 	}
 	return sandbox.Spec{
 		Tier:         s.Tier,
@@ -96,7 +101,8 @@ func (s *supervisor) sandboxSpec(allowed gate.Confinement, launches []gate.Launc
 		WriteTree:    allowed.WriteTree,
 		CopyTree:     allowed.CopyTree,
 		Hidden:       allowed.Hidden,
-		Group:        members,
+		Env:          main.Env,
+		Programs:     append(programs, main.Program.Path),
 		Network:      main.Network,
 		Readable:     main.Readable,
 		NoToolchains: s.Git != nil,

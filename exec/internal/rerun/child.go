@@ -24,7 +24,8 @@ const backstop = 3 * time.Second
 type child struct {
 	cmd     *exec.Cmd
 	control controlSocket
-	output  *capture
+	// captures has its own output, and then the log of each service.
+	captures []*capture
 	// orphans come to us if the supervisor is killed. It is nil in a PID namespace, which dies with it.
 	orphans *processTree
 	// token is the path of the one that was issued, if any.
@@ -36,6 +37,8 @@ type streams struct {
 	// input is nil for none, and output is nil if it goes with the errors.
 	input, output *os.File
 	errors        io.Writer
+	// logs has one for each service.
+	logs []io.Writer
 }
 
 // withHome tells a supervisor where the config is, unless the operator passes that on as they spelled it.
@@ -52,12 +55,17 @@ func spawnSupervisor(tier record.Tier, network bool, env environ.Env, std stream
 		return nil, err
 	}
 	defer theirs.Close()
-	captured, err := newCapture(std.errors)
-	if err != nil {
-		control.close()
-		return nil, err
+	c := &child{control: control}
+	var pipes []*os.File
+	for _, to := range append([]io.Writer{std.errors}, std.logs...) {
+		captured, err := newCapture(to)
+		if err != nil {
+			c.close()
+			return nil, err
+		}
+		c.captures = append(c.captures, captured)
+		pipes = append(pipes, captured.in)
 	}
-	c := &child{control: control, output: captured}
 	if !tiers.Backend(tier).Traits().PIDNamespace {
 		c.orphans = newProcessTree()
 	}
@@ -66,21 +74,30 @@ func spawnSupervisor(tier record.Tier, network bool, env environ.Env, std stream
 		Args:        []string{supervisorName},
 		Env:         env.List(),
 		Dir:         "/",
-		Stdout:      cmp.Or(std.output, captured.in),
-		Stderr:      captured.in,
-		ExtraFiles:  []*os.File{theirs},
+		Stdout:      cmp.Or(std.output, pipes[0]),
+		Stderr:      pipes[0],
+		ExtraFiles:  append([]*os.File{theirs}, pipes[1:]...),
 		SysProcAttr: tiers.Backend(tier).SupervisorAttr(network),
 	}
 	if std.input != nil {
 		c.cmd.Stdin = std.input
 	}
 	if err := c.cmd.Start(); err != nil {
-		control.close()
-		captured.finish()
+		c.close()
 		return nil, setUpFailure(tiers.Backend(tier).StartError(err))
 	}
-	captured.start()
+	for _, captured := range c.captures {
+		captured.start()
+	}
 	return c, nil
+}
+
+// close takes what is left in the pipes.
+func (c *child) close() {
+	c.control.close()
+	for _, captured := range c.captures {
+		captured.finish()
+	}
 }
 
 // instruct sends the request, with a token that shows where it comes from.
@@ -146,6 +163,6 @@ func (c *child) end() {
 	if c.orphans != nil {
 		c.orphans.kill()
 	}
-	c.output.finish()
+	c.close()
 	os.Remove(c.token) // unless the supervisor has redeemed it
 }

@@ -1,30 +1,25 @@
 package rerun
 
 import (
+	"cmp"
+	"errors"
 	"os"
-	"runtime"
-	"slices"
-	"strconv"
-	"syscall"
 	"time"
 
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox"
-	"fornax-acquire-exec/exec/internal/sandbox/limits"
-	"fornax-acquire-exec/exec/internal/sandbox/privileges"
 	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/toolchain"
 )
 
-// A group is a sandbox that stands, with exactly what will be started in it. Its members share the
-// loopback and the limits. The last is the main one: the run has its output and its exit status, and
-// all end when it does.
+// A group is a sandbox that stands, with exactly what will be started in it. Its members share the loopback and the
+// limits. The run has the output and the exit status of the main one, and all end when it does.
 type group struct {
 	confinement *sandbox.Confinement
 	// acceptsWeaker is as in gate.Confinement.
 	acceptsWeaker bool
-	members       []member
+	services      []*service
+	main          member
 	// files go to the executor: the checkout, and then the listeners.
 	files []*os.File
 }
@@ -35,9 +30,14 @@ type member struct {
 	program record.Program
 	dir     string
 	filled  gate.Filled
+	// asNobody is set for a service that root must start as another user.
+	asNobody bool
 }
 
-func (g *group) main() member { return g.members[len(g.members)-1] }
+func newMember(launch gate.Launch, dir string, paths gate.RunPaths) (member, error) {
+	program, err := launch.Find(paths)
+	return member{launch: launch, program: program, dir: dir, filled: launch.Fill(paths)}, err
+}
 
 // asUserKnows is a path as the user knows it, though it may lie in a private copy.
 func (g *group) asUserKnows(path string) string {
@@ -46,7 +46,7 @@ func (g *group) asUserKnows(path string) string {
 
 // outcome is what the record says of what was started.
 func (g *group) outcome() Outcome {
-	main := g.main()
+	main := g.main
 	outcome := Outcome{
 		Program:   record.Program{Path: g.asUserKnows(main.program.Path), SHA256: main.program.SHA256},
 		Relocated: main.filled.Relocated,
@@ -64,27 +64,43 @@ func (s *supervisor) runGroup(g *group) (Outcome, error) {
 	tree := newProcessTree()
 	tree.isNamespace = traits.PIDNamespace && sandbox.IsInit(s.Executor)
 	s.meter.Begin(traits.OwnSharedMemory)
-	began := time.Now()
-	var err error
-	onOwnThread(func() { tree.started, err = g.start(s.meter) })
-	if err != nil {
-		if len(tree.started) > 0 {
-			_, empty := tree.reap()
-			tree.killUntil(empty)
-		}
-		return Outcome{}, err
+	w := &watcher{
+		group:       g,
+		tree:        tree,
+		spawner:     newSpawner(g, s.meter, tree),
+		serviceDied: make(chan struct{}, len(g.services)),
 	}
-	run, emptied := s.watch(tree, g, began)
+	w.stopped, w.orphaned = s.listen()
+
+	outcome := g.outcome()
+	command, err := w.start()
+	began := time.Now()
+	var serviceFailure *record.Result
+	if err == nil {
+		outcome.Run, serviceFailure = w.follow(command)
+	} else {
+		serviceFailure = w.firstDeath("before the command started")
+		w.stopServices()
+	}
+	emptied := tree.killAll()
+	if result := record.ResultOf(err); err != nil && serviceFailure == nil && !errors.Is(err, errEndedEarly) {
+		if result.Reason != record.ServiceFailed {
+			return Outcome{}, err
+		}
+		serviceFailure = &result
+	}
+
+	run := &outcome.Run
 	run.DurationMS = time.Since(began).Milliseconds()
 	run.Sandbox = g.confinement.Sandbox
-
-	failed := run.ExitCode == nil || *run.ExitCode != 0
-	report := s.meter.End(failed)
+	// What would not die could still change the results, so then the run has no status.
+	if emptied && command != nil {
+		run.ExitCode, run.Signal = command.ending()
+	}
+	report := s.meter.End(run.ExitCode == nil || *run.ExitCode != 0)
 	run.Limits = report.Limits
 	run.Usage = report.Usage
-	outcome := g.outcome()
-	outcome.Run = run
-	outcome.Stopped = report.Stopped
+	outcome.Stopped = cmp.Or(report.Stopped, serviceFailure)
 	if !emptied {
 		outcome.Stopped = new(record.Because(record.StatusLost,
 			"some of the command's processes could not be killed, so the result is unknown"))
@@ -92,91 +108,10 @@ func (s *supervisor) runGroup(g *group) (Outcome, error) {
 	return outcome, nil
 }
 
-// onOwnThread calls work on a thread that ends afterwards.
-func onOwnThread(work func()) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		runtime.LockOSThread()
-		work()
-	}()
-	<-done
-}
-
-// start confines the calling thread for good, and starts each member from it. Beside an error too, it
-// returns those that it started.
-func (g *group) start(meter *limits.Meter) (pids []int, err error) {
-	// What the other members print must not be taken for the results of tests.
-	discard, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err != nil {
-		return nil, setUpFailure(err)
+// ending has one of the two.
+func (p *process) ending() (exitCode *int, signal *record.Signal) {
+	if p.status.Signaled() {
+		return nil, new(signalName(p.status.Signal()))
 	}
-	defer discard.Close()
-	standard, err := onlyStandardFiles()
-	if err != nil {
-		return nil, setUpFailure(err)
-	}
-	silent := slices.Concat([]uintptr{discard.Fd(), discard.Fd(), discard.Fd()}, standard[3:])
-	if err := privileges.Drop(g.confinement, rawCalls); err != nil {
-		return nil, setUpFailure(err)
-	}
-	if !g.acceptsWeaker {
-		if err := tiers.Demand(g.confinement.Sandbox, g.main().launch.Network); err != nil {
-			return nil, err
-		}
-	}
-	homeIsPrivate := g.confinement.Protections.HostWrites
-	for i, m := range g.members {
-		if m.launch.GradleHome && homeIsPrivate {
-			toolchain.HookGradleHome(m.filled.Env)
-		}
-		files := silent
-		if i == len(g.members)-1 {
-			files = standard
-		}
-		pid, err := m.forkExec(files, meter)
-		if err != nil && i == 0 && meter.DropCgroup() {
-			pid, err = m.forkExec(files, meter)
-		}
-		if err != nil {
-			path := g.asUserKnows(m.program.Path)
-			return pids, record.Because(record.StartFailed, "%s could not be started: %v", path, err).
-				Try("a script needs a #! line; if its interpreter, or what it links to, lies outside the sandbox's " +
-					"view, list that under readable in the rule")
-		}
-		pids = append(pids, pid)
-	}
-	return pids, nil
-}
-
-func (m member) forkExec(files []uintptr, meter *limits.Meter) (int, error) {
-	attr := &syscall.ProcAttr{Dir: m.dir, Env: m.filled.Env.List(), Files: files, Sys: meter.Attr()}
-	return syscall.ForkExec(m.program.Path, m.filled.Argv, attr)
-}
-
-// onlyStandardFiles has ForkExec close all our other descriptors, inherited ones too. Close-on-exec would be
-// too late: a #! line or a symlink can name one in /proc/self/fd, and so a program outside the view.
-func onlyStandardFiles() ([]uintptr, error) {
-	const closed = ^uintptr(0)
-	open, err := openDescriptors()
-	if err != nil {
-		return nil, err
-	}
-	files := []uintptr{0, 1, 2}
-	for _, fd := range open {
-		for len(files) <= fd {
-			files = append(files, closed)
-		}
-	}
-	return files, nil
-}
-
-func openDescriptors() ([]int, error) {
-	entries, err := os.ReadDir("/dev/fd")
-	var open []int
-	for _, entry := range entries {
-		fd, _ := strconv.Atoi(entry.Name()) // each is a number
-		open = append(open, fd)
-	}
-	return open, err
+	return new(p.status.ExitStatus()), nil
 }

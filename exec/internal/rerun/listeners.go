@@ -31,8 +31,8 @@ func openListeners(launch gate.Launch, tier record.Tier) (files []*os.File, prox
 		files = append(files, file)
 		proxy = port
 	}
-	if !tiers.Backend(tier).Traits().OwnLoopback || launch.Network {
-		return files, proxy, nil // the loopback is the host's own
+	if !hasOwnLoopback(launch, tier) {
+		return files, proxy, nil
 	}
 	for _, port := range launch.HostPorts {
 		file, _, err := listen(ipv4, port)
@@ -46,6 +46,11 @@ func openListeners(launch gate.Launch, tier record.Tier) (files []*os.File, prox
 		}
 	}
 	return files, proxy, nil
+}
+
+// hasOwnLoopback is false where the launch's loopback is the host's.
+func hasOwnLoopback(launch gate.Launch, tier record.Tier) bool {
+	return tiers.Backend(tier).Traits().OwnLoopback && !launch.Network
 }
 
 // reachablePorts are those of the host's loopback that a launch may connect to, where it shares that loopback.

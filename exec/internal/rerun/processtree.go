@@ -5,6 +5,7 @@ import (
 	"iter"
 	"os"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -20,14 +21,66 @@ const unkillable = 10 * time.Second
 // We are a subreaper, so a process cannot leave it.
 type processTree struct {
 	earlier []int
-	// started are the members of a group, in order. status is the last one's, once that has exited.
-	started []int
-	status  unix.WaitStatus
 	// isNamespace is set only with proof that we are PID 1 of a namespace made for this run.
 	isNamespace bool
+	// empty closes once all have ended.
+	empty chan struct{}
+
+	mu sync.Mutex
+	// running has those that we started and have not reaped. It is nil before the first.
+	running map[int]*process
+	// groups has the process group of each that we started.
+	groups []int
 }
 
-func newProcessTree() *processTree { return &processTree{earlier: children(os.Getpid())} }
+// A process is one that we started.
+type process struct {
+	pid int
+	// exited closes once status is set.
+	exited chan struct{}
+	status unix.WaitStatus
+}
+
+func (p *process) hasExited() bool { return isClosed(p.exited) }
+
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}
+
+func newProcessTree() *processTree {
+	return &processTree{earlier: children(os.Getpid()), empty: make(chan struct{})}
+}
+
+func (t *processTree) hasStarted() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.running != nil
+}
+
+// add calls start, unless the tree has emptied: nothing would then reap or kill what it starts.
+func (t *processTree) add(start func() (pid int, err error)) (*process, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if isClosed(t.empty) {
+		return nil, errors.New("all of the run's processes have ended")
+	}
+	pid, err := start()
+	if err != nil {
+		return nil, err
+	}
+	if t.running == nil {
+		t.running = map[int]*process{}
+		go t.reap()
+	}
+	t.groups = append(t.groups, pid)
+	t.running[pid] = &process{pid: pid, exited: make(chan struct{})}
+	return t.running[pid], nil
+}
 
 // descendants yields each of ours once, but for those excluded and their own. It has found a process's
 // children by then, so the caller may kill it.
@@ -54,10 +107,18 @@ func descendants(excluded []int) iter.Seq[int] {
 
 func (t *processTree) all() iter.Seq[int] { return descendants(t.earlier) }
 
-// leftovers counts what the main member has left running. The other members are meant to be there.
-func (t *processTree) leftovers() int {
-	others := t.started[:len(t.started)-1]
-	return len(slices.Collect(descendants(slices.Concat(t.earlier, others))))
+// leftovers counts what the command has left running. The services are meant to be there.
+func (t *processTree) leftovers(services []int) int {
+	return len(slices.Collect(descendants(slices.Concat(t.earlier, services))))
+}
+
+// signalOne does nothing once the process has been reaped.
+func (t *processTree) signalOne(p *process, signal syscall.Signal) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !p.hasExited() {
+		_ = unix.Kill(p.pid, signal) // it may have just ended
+	}
 }
 
 // signal ignores errors, since a process may have just ended.
@@ -66,7 +127,9 @@ func (t *processTree) signal(signal syscall.Signal) {
 	case t.isNamespace:
 		_ = unix.Kill(-1, signal)
 	case !sandbox.SeesChildren():
-		for _, pid := range t.started {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		for _, pid := range t.groups {
 			_ = unix.Kill(-pid, signal) // their process groups are all that we can find
 		}
 	default:
@@ -76,37 +139,36 @@ func (t *processTree) signal(signal syscall.Signal) {
 	}
 }
 
-// reap collects every child. It closes exited when the main member has ended, and empty when all have.
-func (t *processTree) reap() (exited, empty <-chan struct{}) {
-	mainGone := make(chan struct{})
-	allGone := make(chan struct{})
-	go func() {
-		defer close(allGone)
-		found := false
-		for {
-			var status unix.WaitStatus
-			pid, err := unix.Wait4(-1, &status, 0, nil)
-			if err != nil && !errors.Is(err, unix.EINTR) {
-				return
-			}
-			if pid == t.started[len(t.started)-1] && !found {
-				t.status = status
-				found = true
-				close(mainGone)
-			}
+// reap collects every child, until there is none.
+func (t *processTree) reap() {
+	for !isClosed(t.empty) {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, 0, nil)
+		t.mu.Lock()
+		if p := t.running[pid]; p != nil {
+			p.status = status
+			close(p.exited)
+			delete(t.running, pid)
 		}
-	}()
-	return mainGone, allGone
+		// One may have been started since the kernel said that there was none.
+		if errors.Is(err, unix.ECHILD) && len(t.running) == 0 {
+			close(t.empty)
+		}
+		t.mu.Unlock()
+	}
 }
 
-// killUntil kills again and again, since a process can be born during any one pass. It reports whether
+// killAll kills again and again, since a process can be born during any one pass. It reports whether
 // all are gone. Only the kernel's word that no child is left counts for that, since a walk of /proc can fail.
-func (t *processTree) killUntil(empty <-chan struct{}) bool {
+func (t *processTree) killAll() bool {
+	if !t.hasStarted() {
+		return true
+	}
 	deadline := time.Now().Add(unkillable)
 	for time.Now().Before(deadline) {
 		t.signal(unix.SIGKILL)
 		select {
-		case <-empty:
+		case <-t.empty:
 			return true
 		case <-time.After(2 * time.Millisecond):
 		}
@@ -114,7 +176,7 @@ func (t *processTree) killUntil(empty <-chan struct{}) bool {
 	return false
 }
 
-// kill is killUntil for the executor, which reaps only what it kills.
+// kill is killAll for the executor, which reaps only what it kills.
 func (t *processTree) kill() {
 	deadline := time.Now().Add(unkillable)
 	for time.Now().Before(deadline) {

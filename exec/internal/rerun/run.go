@@ -38,6 +38,8 @@ func NewRunner(plan gate.Plan, pending clearance.Pending) *Runner {
 // Handlers take what comes out of a run while it lasts.
 type Handlers struct {
 	Output io.Writer
+	// Log returns the place for what a service prints.
+	Log func(service string) io.Writer
 	// Listeners gets those that the launch has on the sandbox's loopback, and closes them. It must not block.
 	Listeners func(Listeners)
 }
@@ -66,7 +68,13 @@ func (r *Runner) runIn(
 ) (Outcome, error) {
 	dir := r.plan.Terms().Home
 	limits.MakeRoom()
-	child, err := spawnSupervisor(tier, launch.Network, withHome(r.plan.Host().Env, dir), streams{errors: out.Output})
+	std := streams{errors: out.Output}
+	longest := launch.Timeout
+	for _, service := range r.plan.Services(spec.Launch) {
+		std.logs = append(std.logs, out.Log(service.Name))
+		longest = launch.Timeout + longestStart
+	}
+	child, err := spawnSupervisor(tier, launch.Network, withHome(r.plan.Host().Env, dir), std)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -89,7 +97,7 @@ func (r *Runner) runIn(
 		return Outcome{}, context.Cause(ctx)
 	}
 	child.control.send(startByte)
-	return child.awaitOutcome(tier, launch.Timeout, tree)
+	return child.awaitOutcome(tier, longest, tree)
 }
 
 // TryTier does a tier's whole set-up on an empty directory, and runs nothing in it.

@@ -29,9 +29,6 @@ func TestMain(m *testing.M) {
 	if IsSupervisor() {
 		os.Exit(Supervise())
 	}
-	if os.Args[0] == groupSupervisorName {
-		os.Exit(superviseGroup(os.Args[1]))
-	}
 	os.Exit(m.Run())
 }
 

@@ -68,7 +68,7 @@ func Supervise() int {
 	if s.Plan == nil && s.Git == nil {
 		return s.try()
 	}
-	confinement, launch, err := s.decide()
+	allowed, err := s.decide()
 	if err != nil {
 		return s.fail(err)
 	}
@@ -76,12 +76,12 @@ func Supervise() int {
 	if err != nil {
 		return s.fail(err)
 	}
-	s.meter, err = limits.Open(confinement.Limits, policy.Count(s.MostTasks), s.placesWritten(confinement, launch))
+	s.meter, err = limits.Open(allowed.confinement.Limits, policy.Count(s.MostTasks), s.placesWritten(allowed))
 	if err != nil {
 		return s.fail(setUpFailure(err))
 	}
 	defer s.meter.Close()
-	g, err := s.build(confinement, launch)
+	g, err := s.build(allowed)
 	if err != nil {
 		return s.fail(err)
 	}
@@ -116,11 +116,18 @@ func (s *supervisor) protect() error {
 	return privileges.Guard()
 }
 
+// A decision is what the gates allow one supervisor to start.
+type decision struct {
+	confinement gate.Confinement
+	launch      gate.Launch
+	services    []gate.Service
+}
+
 // decide takes the request through both gates again, from the config on disk.
-func (s *supervisor) decide() (gate.Confinement, gate.Launch, error) {
+func (s *supervisor) decide() (decision, error) {
 	c, err := s.loadConfig()
 	if err != nil {
-		return gate.Confinement{}, gate.Launch{}, err
+		return decision{}, err
 	}
 	env := environ.Parse(os.Environ())
 	if s.Git != nil {
@@ -148,36 +155,40 @@ func (s *supervisor) loadConfig() (*config.Config, error) {
 }
 
 // decidePlan must reach the executor's Plan. Otherwise the record would describe other permissions than the run had.
-func (s *supervisor) decidePlan(c *config.Config, env environ.Env) (gate.Confinement, gate.Launch, error) {
-	decision, err := gate.Admit(c, gate.Host{Env: env, Hashed: s.Plan.Hashed, Salt: s.Plan.Salt}, s.Plan.Request)
+func (s *supervisor) decidePlan(c *config.Config, env environ.Env) (decision, error) {
+	said, err := gate.Admit(c, gate.Host{Env: env, Hashed: s.Plan.Hashed, Salt: s.Plan.Salt}, s.Plan.Request)
 	if err != nil {
-		return gate.Confinement{}, gate.Launch{}, err
+		return decision{}, err
 	}
-	plan, err := decision.Admitted.Plan(s.Plan.Facts)
+	plan, err := said.Admitted.Plan(s.Plan.Facts)
 	if err != nil {
-		return gate.Confinement{}, gate.Launch{}, err
+		return decision{}, err
 	}
 	if err := s.checkTier(plan.Terms().Confinement); err != nil {
-		return gate.Confinement{}, gate.Launch{}, err
+		return decision{}, err
 	}
 	if plan.Digest() != s.Plan.Digest {
-		return gate.Confinement{}, gate.Launch{}, record.Because(record.PolicyRefused,
+		return decision{}, record.Because(record.PolicyRefused,
 			"the config or the program changed after the gates had decided, so this run was not started").
 			Try("run it again")
 	}
 	launch, err := plan.Launch(s.Launch)
-	return plan.Terms().Confinement, launch, err
+	if err != nil {
+		return decision{}, err
+	}
+	return decision{confinement: plan.Terms().Confinement, launch: launch, services: plan.Services(s.Launch)}, nil
 }
 
-func (s *supervisor) decideGit(c *config.Config, env environ.Env) (gate.Confinement, gate.Launch, error) {
+func (s *supervisor) decideGit(c *config.Config, env environ.Env) (decision, error) {
 	allowed, err := gate.AllowGit(c, env, s.Git.Checkout)
 	if err != nil {
-		return gate.Confinement{}, gate.Launch{}, err
+		return decision{}, err
 	}
 	if err := s.checkTier(allowed.Confinement()); err != nil {
-		return gate.Confinement{}, gate.Launch{}, err
+		return decision{}, err
 	}
-	return allowed.Launch(s.Git.Call)
+	confinement, launch, err := allowed.Launch(s.Git.Call)
+	return decision{confinement: confinement, launch: launch}, err
 }
 
 // run hands the executor its files, waits for the word that the Plan is cleared, and runs the group.
@@ -204,7 +215,7 @@ func (s *supervisor) try() int {
 		Tier:  s.Tier,
 		Dirs:  s.Dirs,
 		Place: fspath.Place{Dir: empty, Checkout: empty},
-		Group: []sandbox.Launch{{Env: environ.Parse(os.Environ())}},
+		Env:   environ.Parse(os.Environ()),
 	})
 	if err != nil {
 		return s.fail(setUpFailure(err))

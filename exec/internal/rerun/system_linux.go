@@ -53,6 +53,30 @@ var rawCalls = seccomp.Kernel{
 		}
 		return nil
 	},
+	SetRealIDs: func(uid, gid int) error {
+		const unchanged = ^uintptr(0)
+		if _, _, errno := unix.RawSyscall(unix.SYS_SETRESGID, uintptr(gid), unchanged, unchanged); errno != 0 {
+			return errno
+		}
+		if _, _, errno := unix.RawSyscall(unix.SYS_SETRESUID, uintptr(uid), unchanged, unchanged); errno != 0 {
+			return errno
+		}
+		return nil
+	},
+}
+
+// useOneCPU ties the calling thread, and all that it starts, to the first of its CPUs.
+func useOneCPU() error {
+	var allowed, one unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
+		return err
+	}
+	cpu := 0
+	for !allowed.IsSet(cpu) {
+		cpu++
+	}
+	one.Set(cpu)
+	return unix.SchedSetaffinity(0, &one)
 }
 
 // self names this very binary, even if its file has been replaced.

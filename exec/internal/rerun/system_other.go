@@ -18,3 +18,5 @@ func self() string {
 func widen(*os.File) {}
 
 func children(int) []int { return nil }
+
+func useOneCPU() error { return nil }

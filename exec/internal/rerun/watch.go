@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
 	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/record"
@@ -22,70 +21,95 @@ const (
 )
 
 // placesWritten are where a run's files count towards max_disk.
-func (s *supervisor) placesWritten(confinement gate.Confinement, launch gate.Launch) []limits.Place {
-	places := []limits.Place{{Root: s.Dirs.Scratch, Names: s.Dirs.Writable(launch.IsStep())}}
+func (s *supervisor) placesWritten(allowed decision) []limits.Place {
+	confinement := allowed.confinement
+	places := []limits.Place{{Root: s.Dirs.Scratch, Names: s.Dirs.Writable(allowed.launch.IsStep())}}
 	if confinement.WriteTree || tiers.Backend(s.Tier).Traits().Unconfined {
 		places = append(places, limits.Place{Root: confinement.Place.Checkout, Names: []string{"."}})
 	}
 	return places
 }
 
-// watch waits until the group and all its descendants are gone. If some would not die, emptied is false, and the
-// run has no status: they could still change its results.
-func (s *supervisor) watch(tree *processTree, g *group, began time.Time) (run record.Run, emptied bool) {
-	deadline := began.Add(g.main().launch.Timeout)
-	exceeded := s.meter.Watch(tree.started, tree.all())
-	exited, empty := tree.reap()
-	stopped, orphaned := s.listen()
-	allow := func(patience time.Duration) {
-		select {
-		case <-empty:
-		case <-orphaned:
-		case <-exceeded:
-		case <-time.After(patience):
-		}
-	}
-	askToEnd := func() {
-		tree.signal(unix.SIGTERM)
-		tree.signal(unix.SIGCONT)
-		allow(grace)
-	}
-
-	select {
-	case <-exited:
-		run.TimedOut = time.Now().After(deadline) // the command may have stopped us meanwhile
-		allow(min(g.main().launch.Linger, grace))
-		run.Leftovers = tree.leftovers()
-	case <-time.After(time.Until(deadline)):
-		run.TimedOut = true
-		if dump := g.main().launch.DumpSignal; dump != 0 {
-			tree.signal(dump)
-			allow(dumpTime)
-		}
-		askToEnd()
-	case <-stopped:
-		askToEnd()
-	case <-orphaned:
-	case <-exceeded:
-	}
-	if !tree.killUntil(empty) {
-		return run, false
-	}
-
-	select {
-	case <-exited:
-	default:
-		return run, true // its status was never reaped
-	}
-	if tree.status.Signaled() {
-		run.Signal = new(signalName(tree.status.Signal()))
-	} else {
-		run.ExitCode = new(tree.status.ExitStatus())
-	}
-	return run, true
+// A watcher follows one run, from its first start until nothing of it is left.
+type watcher struct {
+	group   *group
+	tree    *processTree
+	spawner *spawner
+	// stopped closes if the executor says stop, and orphaned when it is gone.
+	stopped, orphaned <-chan struct{}
+	// serviceDied has room for each service.
+	serviceDied chan struct{}
 }
 
-// listen closes stopped if the executor says stop, and orphaned when it is gone.
+// start returns the command's process, once its services are ready. Nothing can be started afterwards.
+func (w *watcher) start() (*process, error) {
+	defer w.spawner.close()
+	if err := w.spawner.confine(); err != nil {
+		return nil, err
+	}
+	if err := w.startServices(); err != nil {
+		return nil, err
+	}
+	return w.spawner.start(w.group.main, 0, 1, 2)
+}
+
+// follow waits until the command ends or must be ended. Some of the run's processes may be alive when it returns.
+// It also returns the death of a service, if there was one while the command still needed it.
+func (w *watcher) follow(command *process) (record.Run, *record.Result) {
+	launch := w.group.main.launch
+	deadline := time.Now().Add(launch.Timeout)
+	endStarving := func() {}
+	if launch.Conditions.Starved {
+		endStarving = w.tree.starve()
+	}
+	select {
+	case <-command.exited:
+	case <-time.After(launch.Timeout):
+	case <-w.serviceDied:
+	case <-w.stopped:
+	case <-w.orphaned:
+	case <-w.spawner.exceeded:
+	}
+	run := record.Run{TimedOut: !time.Now().Before(deadline)} // the command may have stopped us meanwhile
+	death := w.firstDeath("while the command ran")
+	endStarving()
+
+	switch {
+	case command.hasExited():
+		w.stopServices()
+		w.allow(min(launch.Linger, grace))
+		run.Leftovers = w.tree.leftovers(w.group.servicePIDs())
+	case run.TimedOut:
+		if launch.DumpSignal != 0 {
+			w.tree.signal(launch.DumpSignal)
+			w.allow(dumpTime)
+		}
+		w.askToEnd()
+	case isClosed(w.stopped):
+		w.askToEnd()
+	default:
+		w.stopServices()
+	}
+	return run, death
+}
+
+// allow waits for the run's processes to end by themselves.
+func (w *watcher) allow(patience time.Duration) {
+	select {
+	case <-w.tree.empty:
+	case <-w.orphaned:
+	case <-w.spawner.exceeded:
+	case <-time.After(patience):
+	}
+}
+
+func (w *watcher) askToEnd() {
+	w.tree.signal(unix.SIGTERM)
+	w.tree.signal(unix.SIGCONT)
+	w.allow(grace)
+}
+
+// listen returns the two channels of a watcher.
 func (s *supervisor) listen() (stopped, orphaned <-chan struct{}) {
 	saidStop := make(chan struct{})
 	gone := make(chan struct{})

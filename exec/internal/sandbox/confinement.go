@@ -27,6 +27,8 @@ type Confinement struct {
 type Restrictions struct {
 	// Capabilities are the bits of those that root's child keeps, besides the ones over files.
 	Capabilities uint32
+	// StartsNobody lets root start processes as another user, until it calls privileges.KeepUser.
+	StartsNobody bool
 	// Ruleset is the Landlock ruleset, or nil.
 	Ruleset *os.File
 	// Seccomp is set to filter system calls. Sockets is then what the filter lets the command make.

@@ -16,9 +16,10 @@ type Spec struct {
 	Tier  record.Tier
 	Place fspath.Place
 	Dirs  scratch.Dirs
-	// Group is all that will be started. Its members share the view, the loopback and the limits. The last
-	// is the main one: its environment says where the toolchains are, and all end when it does.
-	Group     []Launch
+	// Env is the main launch's. It says where the toolchains are.
+	Env environ.Env
+	// Programs are all that will be started. An empty one is none.
+	Programs  []string
 	Network   bool
 	WriteTree bool
 	CopyTree  bool
@@ -28,12 +29,6 @@ type Spec struct {
 	Hidden []string
 	// NoToolchains leaves the toolchains, their caches and PATH out of the view, which is then quick to set up.
 	NoToolchains bool
-}
-
-// A Launch is what the view must know of one member of a group.
-type Launch struct {
-	Program string
-	Env     environ.Env
 }
 
 // A Stage says what becomes of a run's writes.

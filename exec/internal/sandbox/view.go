@@ -47,7 +47,7 @@ var (
 type View struct {
 	// Spec is what was asked for.
 	Spec
-	// Env is the main launch's, with Moved in it.
+	// Env is the Spec's, with Moved in it.
 	Env environ.Env
 	// Moved are the variables that must name another place than they did.
 	Moved environ.Env
@@ -74,14 +74,14 @@ type planner struct {
 	host host
 }
 
-// NewView decides what a run sees of this host. The Spec's group must not be empty.
+// NewView decides what a run sees of this host.
 func NewView(spec Spec) View { return plan(spec, thisHost()) }
 
 func plan(spec Spec, h host) View {
 	p := &planner{host: h}
 	p.View = View{
 		Spec:  spec,
-		Env:   maps.Clone(spec.Group[len(spec.Group)-1].Env),
+		Env:   maps.Clone(spec.Env),
 		Moved: environ.Env{},
 		Paths: map[string]Kind{},
 		Links: map[string]string{},
@@ -100,8 +100,8 @@ func plan(spec Spec, h host) View {
 		p.showPath()
 		p.showInterfaces()
 	}
-	for _, launch := range spec.Group {
-		p.showProgram(launch.Program)
+	for _, program := range spec.Programs {
+		p.showProgram(program)
 	}
 	if spec.Network {
 		p.show(p.follow("/etc/resolv.conf"), ReadOnly)

@@ -42,9 +42,9 @@ func madeUpHost(files map[string]string) host {
 }
 
 func madeUpSpec(env environ.Env) Spec {
-	launch := Launch{Env: environ.Env{"HOME": "/home/u"}}
-	maps.Copy(launch.Env, env)
-	return Spec{Place: fspath.Place{Dir: "/src/app", Checkout: "/src/app"}, Group: []Launch{launch}}
+	all := environ.Env{"HOME": "/home/u"}
+	maps.Copy(all, env)
+	return Spec{Place: fspath.Place{Dir: "/src/app", Checkout: "/src/app"}, Env: all}
 }
 
 // sight says how a path appears in a view.
@@ -195,12 +195,12 @@ func TestView(t *testing.T) {
 			spec := madeUpSpec(test.env)
 			spec.Readable = test.readable
 			spec.Hidden = test.hidden
-			before := maps.Clone(spec.Group[0].Env)
+			before := maps.Clone(spec.Env)
 			v := plan(spec, madeUpHost(onHost))
 			for path, want := range test.want {
 				assert.Equal(t, want, sight(v, path), path)
 			}
-			assert.Equal(t, before, spec.Group[0].Env, "planning changes nothing")
+			assert.Equal(t, before, spec.Env, "planning changes nothing")
 		})
 	}
 }
@@ -262,7 +262,7 @@ func TestAViewWithoutToolchainsHasOnlyWhatIsNamed(t *testing.T) {
 		"/opt/other/bin/tool": "", "/opt/git/bin/git": "",
 	})
 	spec := madeUpSpec(environ.Env{"PATH": "/opt/other/bin"})
-	spec.Group[0].Program = "/opt/git/bin/git"
+	spec.Programs = []string{"/opt/git/bin/git"}
 	spec.NoToolchains = true
 	want := map[string]Kind{
 		"/etc": ReadOnly, "/usr": ReadOnly, "/home/u": Private, "/tmp": Private, "/var/tmp": Private,
@@ -273,7 +273,7 @@ func TestAViewWithoutToolchainsHasOnlyWhatIsNamed(t *testing.T) {
 
 func TestEachProgramOfAGroupIsShown(t *testing.T) {
 	spec := madeUpSpec(nil)
-	spec.Group = append([]Launch{{Program: "/opt/db/bin/server"}}, spec.Group...)
+	spec.Programs = []string{"/opt/db/bin/server", ""}
 	v := plan(spec, madeUpHost(map[string]string{"/opt/db/bin/server": ""}))
 	assert.Equal(t, "read", sight(v, "/opt/db/bin/server"))
 	assert.Equal(t, "/home/u", v.Home)

@@ -6,7 +6,7 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// mostLogLines is how much of the end of a job's log is shown.
+// mostLogLines is how much of the end of a job's or a service's log is shown.
 const mostLogLines = 20
 
 func ciFacts(ci *record.CI) []fact {

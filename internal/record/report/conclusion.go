@@ -12,7 +12,9 @@ const mostNamed = 5
 // blame, and then the end of Text.
 func Conclusion(r *record.Record, options Options) string {
 	s := &summary{options: options}
-	s.failedNames(r)
+	if len(r.Diagnosis) == 0 {
+		s.failedNames(r)
+	}
 	for _, list := range doubtfulChanges(r) {
 		s.list(list)
 	}

@@ -81,6 +81,9 @@ func previewFacts(r *record.Record) []fact {
 			facts = append(facts, fact{"prepare", describePlanned(step)})
 		}
 	}
+	for _, service := range command.Services {
+		facts = append(facts, fact{"service", strings.TrimSpace(service.Name + " " + termtext.Command(service.Argv))})
+	}
 	facts = append(facts, fact{"would run", termtext.Command(command.ExecutedArgv)})
 	if command.Program != nil {
 		facts = append(facts, fact{"program", command.Program.Path})

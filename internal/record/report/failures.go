@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/termtext"
 )
 
 // failing returns the failed and flaky tests that the record names, and how many there were in all.
@@ -20,11 +21,14 @@ func failing(tests *record.Tests) (named []record.Case, total int) {
 	return named, tests.Failed + tests.Flaky
 }
 
-// remarks is what follows a failing test's name: how its repeats went, and how it fared before.
+// remarks is what follows a failing test's name: how its repeats went, its seed, and how it fared before.
 func remarks(test record.Case, options Options) string {
 	var said []string
 	if test.Status == record.CaseFlaky {
 		said = append(said, repeats(test))
+	}
+	if test.Seed != "" {
+		said = append(said, "seed "+termtext.Shorten(string(test.Seed), 20))
 	}
 	if past := options.past(test); past != "" {
 		said = append(said, past)
@@ -63,6 +67,19 @@ func runningFacts(tests *record.Tests) []fact {
 		return nil
 	}
 	return []fact{{"running", some(tests.Running)}}
+}
+
+// failedServices has the logs that may explain why a service failed.
+func failedServices(r *record.Record) []record.Service {
+	var services []record.Service
+	for _, part := range r.Parts() {
+		for _, service := range part.Services {
+			if part.Reason == record.ServiceFailed && service.Output != "" {
+				services = append(services, service)
+			}
+		}
+	}
+	return services
 }
 
 // lastWords is the end of the output that explains a verdict for which no test is to blame, such as a

@@ -20,7 +20,7 @@ const (
 	changeBudget   = 5000
 	namesBudget    = 6000 // shared by a comparison's lists
 	oldTestsBudget = 2000
-	bisectBudget   = 3000
+	searchBudget   = 3000 // a bisect or a diagnosis
 	outputBudget   = 4000
 	sandboxBudget  = 2500
 	verifyBudget   = 2500
@@ -35,13 +35,22 @@ func Markdown(r *record.Record, options Options) string {
 		section("The change", changeList(r)),
 		attemptSection(r),
 		section("Steps", stepList(r.Steps)),
-		section("Bisect", factList(bisectBudget, bisectFacts(r.Bisect))),
+		section("Bisect", factList(searchBudget, bisectFacts(r.Bisect))),
+		section("Diagnosis", factList(searchBudget, diagnosisFacts(r.Diagnosis))),
 		section("Failures", failureList(r, options)),
 		section("Checks", checkList(r)),
-		section("End of the output", lastWithin(outputBudget, lastWords(r))),
+		section("End of the output", lastWithin(outputBudget, append(lastWords(r), serviceLines(r)...))),
 		section("Sandbox", factList(sandboxBudget, confinement(r))),
 		section("How to verify", howToVerify(r)),
 	}, "")
+}
+
+func serviceLines(r *record.Record) []string {
+	var all []string
+	for _, service := range failedServices(r) {
+		all = append(all, lastLines(string(service.Output), mostLogLines)...)
+	}
+	return all
 }
 
 func section(title, body string) string {
@@ -89,7 +98,8 @@ func attemptFacts(r *record.Record) []fact {
 		fact{"record", string(r.ID)},
 		factf("by", "%s on %s at %s", who.User, who.Host, r.StartedAt.UTC().Format(time.RFC3339)),
 	)
-	facts = slices.Concat(facts, caveats(r), runningFacts(r.Tests), skipFacts(r.Tests), circumstances(r))
+	facts = slices.Concat(facts, caveats(r), runningFacts(r.Tests), skipFacts(r.Tests), circumstances(r),
+		artifactFacts(r))
 	if r.Hint != "" {
 		facts = append(facts, fact{"hint", strings.Join(strings.Fields(r.Hint), " ")})
 	}

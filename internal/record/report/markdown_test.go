@@ -118,6 +118,6 @@ func TestMarkdownFitsAComment(t *testing.T) {
 func TestTheBudgetsAddUp(t *testing.T) {
 	const heading, fixedText = 4 * mostInline, 3000
 	sections := factsBudget + stepsBudget + failuresBudget + checksBudget + changeBudget + namesBudget +
-		oldTestsBudget + bisectBudget + outputBudget + sandboxBudget + verifyBudget
+		oldTestsBudget + searchBudget + outputBudget + sandboxBudget + verifyBudget
 	assert.Less(t, heading+fixedText+sections, gitHubCommentLimit)
 }

@@ -118,7 +118,9 @@ func (s *summary) findings(r *record.Record) {
 	}
 	s.change(r)
 	s.facts(skipFacts(r.Tests))
-	s.failures(r.Tests)
+	if len(r.Diagnosis) == 0 {
+		s.failures(r.Tests)
+	}
 	s.facts(runningFacts(r.Tests))
 	s.facts(bisectFacts(r.Bisect))
 }
@@ -179,8 +181,18 @@ func (s *summary) checks(checks []record.Check) {
 	}
 }
 
+func (s *summary) serviceLogs(r *record.Record) {
+	for _, service := range failedServices(r) {
+		s.field("service", service.Name+" printed:")
+		s.quote(lastLines(string(service.Output), mostLogLines))
+	}
+}
+
 func (s *summary) conclusion(r *record.Record) {
+	s.facts(diagnosisFacts(r.Diagnosis))
+	s.serviceLogs(r)
 	fmt.Fprintf(s, "%s: %s\n", s.headline(r), termtext.Line(r.Message))
+	s.facts(artifactFacts(r))
 	s.facts(sandboxFacts(r))
 	s.facts(caveats(r))
 	for _, suggestion := range r.Suggestions {

@@ -58,7 +58,7 @@ func furtherDemands(r *record.Record, ignoredAdmitted bool) []string {
 		return []string{"--probe", string(r.Probe)}
 	}
 	var flags []string
-	if r.Probe == record.Review {
+	if r.Probe == record.Review || r.Probe == record.Diagnose {
 		flags = append(flags, "--probe", string(r.Probe))
 	}
 	if r.Subject != nil && r.Subject.Source == record.FromCommit {

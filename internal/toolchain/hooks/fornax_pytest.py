@@ -4,6 +4,7 @@ It keeps to the syntax of Python 2, so its types are comments.
 """
 import os
 import sys
+from hashlib import sha256
 from json import dumps, load
 from os import write
 from time import time
@@ -35,7 +36,7 @@ def mark(word):
 
 
 def is_chosen(nodeid, chosen):
-    # type: (str, list[str]) -> bool
+    # type: (str, set[str]) -> bool
     """A function that is chosen stands for all its rows."""
     return nodeid in chosen or nodeid.split("[")[0] in chosen
 
@@ -50,14 +51,22 @@ def why_skipped(report):
     return "" if said == "Skipped" else clip(said.replace("Skipped: ", "", 1))
 
 
-def chosen_tests():
-    # type: () -> list[str] | None
+def read_settings():
+    # type: () -> tuple[set[str], str]
+    """The tests to run, if not all, and the seed of their order, if any."""
     try:
-        with open(os.path.join(HERE, "settings.json")) as settings:
-            only = load(settings)["only"]  # type: dict[str, list[str]]
-            return only.get("pytest")
+        with open(os.path.join(HERE, "settings.json")) as file:
+            settings = load(file)
+            return set(settings["only"].get("pytest", [])), settings.get("seed", "")
     except IOError:
-        return None
+        return set(), ""
+
+
+def place_in_order(nodeid, seed):
+    # type: (str, str) -> list[bytes]
+    """It depends on no other test. Those of a file or a class stay together, so their fixtures are made once."""
+    parts = nodeid.split("::")
+    return [sha256(dumps([seed, parts[: end + 1]]).encode()).digest() for end in range(len(parts))]
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -130,7 +139,9 @@ class Session(object):
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items):
         # type: (list[pytest.Item]) -> None
-        chosen = chosen_tests()
+        chosen, seed = read_settings()
+        if seed:
+            items.sort(key=lambda item: place_in_order(item.nodeid, seed))
         if chosen:
             items[:] = [item for item in items if is_chosen(self.config.cwd_relative_nodeid(item.nodeid), chosen)]
 

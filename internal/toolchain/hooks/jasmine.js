@@ -40,7 +40,9 @@ function adaptJasmine(Runner) {
     if (startedByATest()) return execute.call(this, files, filter);
     const session = new Session('jasmine');
     this.addReporter(jasmineReporter(session, this));
+    const { seed } = settings();
     try {
+      if (seed && this.env) this.env.configure({ random: true, seed }); // the parallel runner has no order
       return await execute.call(this, files, chosenPattern('jasmine') || filter);
     } catch (error) {
       session.note('broken', Object.assign({ name: 'loading the tests' }, failure(traceOf(error))));

@@ -78,6 +78,8 @@ function withJestReporter(configs, argv) {
     reporters: (global.reporters || [['default', {}]]).concat([[__filename, {}]]),
     testNamePattern: chosenPattern('jest') || global.testNamePattern,
   });
+  const { seed } = settings();
+  if (seed) Object.assign(globalConfig, { randomize: true, seed: Number(seed) });
   return Object.assign({}, configs, { globalConfig: Object.freeze(globalConfig) });
 }
 

@@ -1,4 +1,5 @@
 require 'json'
+require 'set'
 
 # Loaded by RSpec before the specs. It copies each result to the journal, which results/journal.go describes.
 module FornaxAcquireExec
@@ -150,6 +151,7 @@ module FornaxAcquireExec
     chosen = File.exist?(settings) && JSON.parse(File.read(settings))['only']['rspec']
     return unless chosen
 
+    chosen = chosen.to_set
     is_chosen = ->(id, metadata) { chosen.include?("#{metadata[:rerun_file_path]}[#{id}]") }
     RSpec.configuration.filter_manager.include_only(scoped_id: is_chosen)
   end

@@ -100,11 +100,15 @@ function addVitestReporter() {
   const words = process.argv.slice(2);
   const runsNoTests =
     ['list', 'bench', 'init'].includes(words[0]) || words.some((word) => /^(-[hv]|--help|--version)$/.test(word));
-  const { only, ownReports } = settings();
+  const { only, ownReports, seed } = settings();
   const named = words.some((word) => word.startsWith('--reporter'));
   if (runsNoTests) return;
   process.argv = process.argv.filter((word) => !/^--(no-)?allow-?only(=|$)/i.test(word));
   addFlags(['--allowOnly=false']);
+  if (seed) {
+    process.argv = process.argv.filter((word) => !/^--sequence\.(seed=|shuffle)/.test(word));
+    addFlags(['--sequence.shuffle.tests', '--sequence.seed=' + seed]);
+  }
   // A reporter on the command line replaces those of the configuration, which may write the user's report.
   if (ownReports && !named) return;
   vitestSession = new Session('vitest');

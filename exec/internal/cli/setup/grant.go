@@ -31,6 +31,8 @@ type Wanted struct {
 	PrivateHosts []string
 	RuleNames    []string
 	Around       []string
+	// Services are presets. They go to the same rules as hosts do.
+	Services []string
 
 	CIRepos []string
 	// Forge, if it has repositories, is a forge other than GitHub.
@@ -63,6 +65,7 @@ const (
 	AddsRoot    ChangeKind = "root"
 	AddsCommand ChangeKind = "command"
 	AddsStep    ChangeKind = "steps"
+	AddsService ChangeKind = "service"
 	AddsHost    ChangeKind = "host"
 	AddsNetwork ChangeKind = "network"
 	AddsRepo    ChangeKind = "ci"
@@ -85,7 +88,8 @@ func Grant(c *config.Config, want Wanted) (Granted, error) {
 	}
 	g := &granter{want: want, doc: doc, now: c}
 	// The first reread gives the template's values when c has no file.
-	for _, stage := range []func() error{g.reread, g.addEffects, g.addRoots, g.addRepos, g.addRules, g.addHosts} {
+	stages := []func() error{g.reread, g.addEffects, g.addRoots, g.addRepos, g.addRules, g.addHosts, g.addServices}
+	for _, stage := range stages {
 		if err := stage(); err != nil {
 			return Granted{}, err
 		}
@@ -237,7 +241,7 @@ func (g *granter) addHosts() error {
 		var hosts, privateHosts []string
 		for _, rule := range g.rulesOf(i) {
 			for _, step := range rule.Prepare {
-				if !g.getsHosts(rule) || !step.Fetches() {
+				if !g.isMeant(rule) || !step.Fetches() {
 					continue
 				}
 				fetching = true
@@ -262,7 +266,7 @@ func (g *granter) addHosts() error {
 	return nil
 }
 
-func (g *granter) getsHosts(rule grants.Rule) bool {
+func (g *granter) isMeant(rule grants.Rule) bool {
 	if len(g.served) > 0 {
 		return slices.Contains(g.served, rule.Entry)
 	}

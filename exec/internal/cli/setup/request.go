@@ -32,7 +32,8 @@ func (r Request) Grant(c *config.Config) (Granted, error) {
 // IsBare reports whether the request names nothing to grant.
 func (r Request) IsBare() bool {
 	namesCommands := len(r.Presets) > 0 || r.Argv != nil
-	return !namesCommands && len(r.Roots) == 0 && len(r.CIRepos) == 0 && !r.HasHosts() && !r.Network
+	addsToRules := r.HasHosts() || r.Network || len(r.Services) > 0
+	return !namesCommands && len(r.Roots) == 0 && len(r.CIRepos) == 0 && !addsToRules
 }
 
 // Propose returns the presets that suit the first root, or else the checkout around us. It leaves out
@@ -40,7 +41,7 @@ func (r Request) IsBare() bool {
 func (r Request) Propose(c *config.Config) []prepare.Proposal {
 	proposals := []prepare.Proposal{}
 	want, err := r.wanted(c)
-	if err != nil || len(r.Presets) > 0 || r.Argv != nil || r.HasHosts() {
+	if err != nil || len(r.Presets) > 0 || r.Argv != nil || r.HasHosts() || len(r.Services) > 0 {
 		return proposals
 	}
 	dir := want.Around[0]
@@ -61,8 +62,8 @@ func (r Request) Propose(c *config.Config) []prepare.Proposal {
 // wanted checks the flags against each other, and fills in what they leave to the place where we are.
 func (r Request) wanted(c *config.Config) (Wanted, error) {
 	want := r.Wanted
-	if len(want.RuleNames) > 0 && !r.HasHosts() {
-		return want, errors.New("--rule says which rule gets a --fetch-host, and none was given")
+	if len(want.RuleNames) > 0 && !r.HasHosts() && len(r.Services) == 0 {
+		return want, errors.New("--rule says which rule gets a --fetch-host or a --service, and none was given")
 	}
 	if want.Forge.Kind != "" || want.Forge.APIURL != "" {
 		if want.Forge.Kind == "" || want.Forge.APIURL == "" || len(want.CIRepos) == 0 {

@@ -17,8 +17,9 @@ type Permissions struct {
 	// HostPorts are ports of the host's loopback that appear on the sandbox's own.
 	HostPorts []uint16 `toml:"host_ports"`
 	// CopyTree gives the command a private copy of the checkout instead of an overlay.
-	CopyTree bool   `toml:"copy_tree"`
-	Prepare  []Step `toml:"prepare"`
+	CopyTree bool      `toml:"copy_tree"`
+	Prepare  []Step    `toml:"prepare"`
+	Services []Service `toml:"service"`
 }
 
 // NeedsNetwork reports whether gate 1 must also allow network_call.

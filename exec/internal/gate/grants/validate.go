@@ -1,6 +1,7 @@
 package grants
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -87,8 +88,8 @@ func (p Permissions) validatePermissions() error {
 	switch {
 	case p.WriteTree && p.CopyTree:
 		return errors.New("write_tree gives the real checkout and copy_tree a copy; keep one")
-	case p.Observe != "" && len(p.Prepare) > 0:
-		return errors.New("an observe cannot have prepare steps")
+	case p.Observe != "" && len(p.Prepare)+len(p.Services) > 0:
+		return errors.New("an observe cannot have prepare steps or services")
 	case slices.Contains(ports, 0) || len(ports) != len(p.HostPorts) || len(ports) > maxHostPorts:
 		return fmt.Errorf("host_ports: give at most %d different ports, from 1 to 65535", maxHostPorts)
 	}
@@ -102,7 +103,7 @@ func (p Permissions) validatePermissions() error {
 			return fmt.Errorf("path: %q is not a directory in the checkout or under ~/", entry)
 		}
 	}
-	return ValidateSteps(p.Prepare)
+	return cmp.Or(ValidateSteps(p.Prepare), validateServices(p.Services))
 }
 
 // Validate checks the step.

@@ -46,6 +46,8 @@ type statuses struct {
 	needsHarness bool
 	// incomplete is set if this side's run is, as when it wrote its own snapshot. No other tree has then confirmed it.
 	incomplete bool
+	// sharedService is set if all the runs used one service of the host.
+	sharedService bool
 }
 
 // classify judges a test that ran here.
@@ -69,7 +71,7 @@ func (s statuses) whyItPasses() change {
 	// The base's version of the test does not build on this side's code, or is not run there.
 	oldTestIsGone := question.HasRun(s.base) && !question.HasRun(s.baseTests)
 	oldTestFails := s.baseTests == record.CaseFailed || oldTestIsGone && s.base == record.CaseFailed
-	unproven := s.onlyInPlace || s.needsHarness || s.incomplete
+	unproven := s.onlyInPlace || s.needsHarness || s.incomplete || s.sharedService
 	switch {
 	case oldTestFails && s.sideTests == record.CasePassed:
 		return weakened
@@ -126,13 +128,14 @@ func (s *sides) compare(options Options, mask func(string) string) record.Compar
 		}
 		old := withBaseTests[test.ID]
 		found := statuses{
-			here:         test.Status,
-			base:         atBase[test.ID],
-			baseTests:    old.Status,
-			sideTests:    withSideTests[test.ID],
-			onlyInPlace:  s.onlyInPlace[test.ID],
-			needsHarness: s.needsHarness[test.ID],
-			incomplete:   s.here.Result.Reason == record.Incomplete,
+			here:          test.Status,
+			base:          atBase[test.ID],
+			baseTests:     old.Status,
+			sideTests:     withSideTests[test.ID],
+			onlyInPlace:   s.onlyInPlace[test.ID],
+			needsHarness:  s.needsHarness[test.ID],
+			incomplete:    s.here.Result.Reason == record.Incomplete,
+			sharedService: len(s.sharedPorts) > 0,
 		}
 		found.unreached = baseTests != s.here && !s.base.passed() && found.base == "" && question.HasRun(old.Status)
 		list := all.add(found.classify(), names.Of(test), test.PlainName, names.PlainOf(test))

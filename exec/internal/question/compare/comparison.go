@@ -82,6 +82,7 @@ func (c *Comparison) Answer(ctx context.Context, s *question.Session) question.F
 	if !c.change.InPlace {
 		workspace = c.commits.Workspace(s, c.change.Here, c.needs.here)
 	}
+	workspace.KeepArtifacts("here")
 	own := workspace.Test(ctx)
 	findings := own.Findings()
 	if len(own.Runs) == 0 && own.Result.Verdict() == record.NotRun {
@@ -126,6 +127,7 @@ func (c *Comparison) runOthers(ctx context.Context) {
 	}
 	runs.harnessChanged = len(c.change.Harness) > 0
 	runs.ignored = c.change.Ignored
+	runs.sharedPorts = c.terms.Command.HostPorts
 	runs.align()
 	if runs.mayHideLoss() {
 		runs.removed = c.change.removedTests()
@@ -158,6 +160,9 @@ func (c *Comparison) run(ctx context.Context, listing *committree.Listing, needs
 	}
 	workspace := c.commits.Workspace(c.session, listing, needs)
 	workspace.Quiet(name)
+	if listing == c.change.Base {
+		workspace.KeepArtifacts("base")
+	}
 	t := &tree{listing: listing, runner: workspace, Summary: workspace.Test(ctx).Summary()}
 	c.trees = append(c.trees, t)
 	return t

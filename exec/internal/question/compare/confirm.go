@@ -25,17 +25,11 @@ type Runner interface {
 	Sample(ctx context.Context, times int, only ...record.Case) question.Summary
 }
 
-// Selectors is what narrows a command to these tests. A runner tells how to select only a test that has failed. For the
-// others the name has to do, which may select nothing.
-func Selectors(tests []results.Outcome, runner record.Runner) []record.Case {
+// Selectors is what narrows a command to these tests.
+func Selectors(tests []results.Outcome) []record.Case {
 	var cases []record.Case
 	for _, test := range tests {
-		selector := record.Case{Name: test.Name, Suite: test.Suite, Runner: runner}
-		if test.Failure != nil {
-			selector.Runner = test.Failure.Runner
-			selector.Selector = test.Failure.Selector
-		}
-		cases = append(cases, selector)
+		cases = append(cases, test.Selection())
 	}
 	return cases
 }
@@ -48,7 +42,7 @@ func MostRunsToConfirm(times int) int { return 2*times + 1 }
 // tests before it, so for that one the whole command decides.
 func Contradicted(ctx context.Context, runner Runner, tests []results.Outcome, times int) map[results.Identity]bool {
 	contradicted := map[results.Identity]bool{}
-	if only := Selectors(tests, ""); runner.CanNarrow(only) {
+	if only := Selectors(tests); runner.CanNarrow(only) {
 		alone := runner.Sample(ctx, times, only...).Statuses()
 		tests = slices.DeleteFunc(slices.Clone(tests), func(test results.Outcome) bool {
 			if alone[test.ID] == record.CaseFlaky {
@@ -142,7 +136,7 @@ func (t *tree) resume(ctx context.Context, tests []results.Outcome, matters func
 		missing := slices.DeleteFunc(slices.Clone(tests), func(test results.Outcome) bool {
 			return test.Status != record.CasePassed || known[test.ID] != "" || !matters(test.ID)
 		})
-		only := Selectors(missing, t.Runner)
+		only := Selectors(missing)
 		if latest.Result.Reason != record.TestsFailed || !t.runner.CanNarrow(only) {
 			return
 		}

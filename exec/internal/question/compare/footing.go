@@ -44,7 +44,7 @@ func (c *Comparison) unlikeIn(
 	workspace.Quiet(name)
 	runner := c.Aligned(workspace)
 	_, err := workspace.Prepare(ctx)
-	if only := Selectors(tests, ""); err == nil && runner.CanNarrow(only) {
+	if only := Selectors(tests); err == nil && runner.CanNarrow(only) {
 		tests = unlike(tests, runner.Sample(ctx, 1, only...))
 	}
 	if err == nil && len(tests) > 0 {

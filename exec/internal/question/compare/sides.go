@@ -48,6 +48,8 @@ type sides struct {
 	rerunBase string
 
 	harnessChanged bool
+	// sharedPorts lead to services of the host, in which one side's run can leave what makes the other's fail or pass.
+	sharedPorts []uint16
 	// ignored are files of the working tree that only here has.
 	ignored []string
 	// onlyInPlace has the tests that fare otherwise in the working tree than in its files written out.

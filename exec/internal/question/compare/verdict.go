@@ -176,6 +176,9 @@ func (s *sides) caveats() string {
 	if count := len(s.needsHarness); count > 0 {
 		caveats += fmt.Sprintf("; %s would be fixed, but not under the base's harness", record.Plural(count, "test"))
 	}
+	if len(s.sharedPorts) > 0 {
+		caveats += "; no test can be called fixed, since both sides used one service through host_ports"
+	}
 	if s.base.Partial {
 		caveats += "; some tests were never reached at the base"
 	}

@@ -62,7 +62,7 @@ func (t *trials) try(ctx context.Context, edits map[string][]byte) hunks.Trial {
 		return hunks.Trial{Result: hunks.DidNotBuild, Output: string(prepared[len(prepared)-1].Output)}
 	}
 	runner := impatient{Runner: t.comparison.Aligned(workspace), patience: leastPatience + slowdown*t.duration}
-	likely := compare.Selectors(t.steady[:min(len(t.steady), maxLikely)], "")
+	likely := compare.Selectors(t.steady[:min(len(t.steady), maxLikely)])
 	if t.duration > shortSuite && runner.CanNarrow(likely) {
 		trial := t.judge(ctx, runner, runner.Sample(ctx, 1, likely...))
 		if trial.Result == hunks.Failed || trial.Result == hunks.DidNotBuild {

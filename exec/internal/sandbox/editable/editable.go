@@ -56,8 +56,8 @@ func Refuse(v sandbox.View, carriedFrom []string) error {
 func packageDirsOf(v sandbox.View, carriedFrom []string) []string {
 	tops := slices.Concat(carriedFrom, []string{"/usr/local", v.Home + "/.local", v.Home + "/Library/Python"})
 	bins := filepath.SplitList(v.Env["PATH"])
-	for _, launch := range v.Group {
-		bins = append(bins, filepath.Dir(launch.Program))
+	for _, program := range v.Programs {
+		bins = append(bins, filepath.Dir(program))
 	}
 	for _, dir := range bins {
 		if filepath.IsAbs(dir) {

@@ -116,26 +116,23 @@ func (m *Meter) DropCgroup() bool {
 	return true
 }
 
-// Watch returns a channel that closes when the run must be killed. started are the processes that
-// the supervisor started, none of which has been reaped.
-func (m *Meter) Watch(started []int, members iter.Seq[int]) <-chan struct{} {
+// Watch returns a channel that closes when the run must be killed.
+func (m *Meter) Watch(members iter.Seq[int]) <-chan struct{} {
 	if m.blind {
 		return nil
 	}
 	m.members = members
-	for _, pid := range started {
-		m.backstop(pid)
-	}
 	m.watchers.Go(m.watchProcesses)
 	m.watchers.Go(m.watchDisk)
 	return m.exceeded
 }
 
-// backstop has the kernel refuse forks well past the limit, in case a fork bomb starves the watcher. It
-// counts all the user's processes, and root is exempt, so it cannot be the limit itself.
-func (m *Meter) backstop(pid int) {
+// Backstop has the kernel refuse forks well past the limit, in case a fork bomb starves the watcher. It
+// counts all the user's processes, and root is exempt, so it cannot be the limit itself. It is for each process that
+// the supervisor starts, before that can be reaped.
+func (m *Meter) Backstop(pid int) {
 	var inherited unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_NPROC, &inherited) != nil {
+	if m.blind || unix.Getrlimit(unix.RLIMIT_NPROC, &inherited) != nil {
 		return
 	}
 	most := uint64(m.host.tasks + m.limits.Processes + spareTasks)

@@ -37,7 +37,10 @@ func (*Meter) Attr() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: 
 func (*Meter) DropCgroup() bool { return false }
 
 // Watch returns a channel that never closes.
-func (*Meter) Watch([]int, iter.Seq[int]) <-chan struct{} { return nil }
+func (*Meter) Watch(iter.Seq[int]) <-chan struct{} { return nil }
+
+// Backstop has no limit to back on this system.
+func (*Meter) Backstop(int) {}
 
 // End reports what the reaped processes used.
 func (*Meter) End(bool) Report { return Report{Usage: new(reapedUsage())} }

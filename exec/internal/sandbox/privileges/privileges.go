@@ -19,6 +19,7 @@ func Drop(c *sandbox.Confinement, kernel seccomp.Kernel) error {
 		return nil
 	}
 	filter := seccomp.Filter{Network: c.Sockets, Reach: c.Reach, SharesProcesses: c.SharesProcesses}
+	filter.ServesNobody = c.StartsNobody
 	for _, guard := range c.Guards {
 		filter.Handlers = append(filter.Handlers, guard.Handlers...)
 	}

@@ -3,8 +3,10 @@ package privileges
 import (
 	"fmt"
 	"os"
+	"syscall"
 
 	"fornax-acquire-exec/exec/internal/sandbox"
+	"fornax-acquire-exec/exec/internal/sandbox/seccomp"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
@@ -12,6 +14,23 @@ import (
 
 // fileCapabilities let root's child work on other users' files, as tests that root runs expect.
 const fileCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER
+
+const userCapabilities = 1<<unix.CAP_SETUID | 1<<unix.CAP_SETGID
+
+// AsNobody starts a process as another user than root, with no more power over files than root's other children have.
+// It needs that to reach its directory, which lies in ours.
+func AsNobody(attr *syscall.SysProcAttr) {
+	attr.Credential = &syscall.Credential{Uid: seccomp.Nobody, Gid: seccomp.Nobody}
+	attr.AmbientCaps = []uintptr{unix.CAP_DAC_OVERRIDE}
+}
+
+// KeepUser takes from the calling thread what it kept for AsNobody.
+func KeepUser(c *sandbox.Confinement) error {
+	if !c.StartsNobody {
+		return nil
+	}
+	return dropCapabilities(fileCapabilities | c.Capabilities)
+}
 
 // Guard keeps other processes of this user out of our memory and environment, and makes orphaned
 // descendants ours to reap.
@@ -28,6 +47,9 @@ func restrict(r sandbox.Restrictions) error {
 	var keep uint32
 	if os.Geteuid() == 0 {
 		keep = fileCapabilities | r.Capabilities
+	}
+	if r.StartsNobody {
+		keep |= userCapabilities
 	}
 	if err := dropCapabilities(keep); err != nil {
 		return fmt.Errorf("dropping privileges: %w", err)

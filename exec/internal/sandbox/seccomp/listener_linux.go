@@ -40,7 +40,8 @@ type addFD struct {
 
 // A listener receives the calls that the filter passes to us. Without it they fail with ENOSYS.
 type listener struct {
-	kernel Kernel
+	kernel       Kernel
+	servesNobody bool
 	// closing keeps a late reply from using fd once its number may name another file.
 	closing sync.RWMutex
 	fd      int
@@ -61,8 +62,12 @@ func (l *listener) serve(handlers []Handler) {
 		if l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)) != nil {
 			continue // the caller was interrupted
 		}
-		answer := answers[n.call]
-		answer(Notification{Thread: int(n.thread), Call: n.call, Arguments: n.arguments, id: n.id, listener: l})
+		call := Notification{Thread: int(n.thread), Call: n.call, Arguments: n.arguments, id: n.id, listener: l}
+		if l.servesNobody {
+			l.asCaller(call, answers[n.call])
+		} else {
+			answers[n.call](call)
+		}
 	}
 }
 

@@ -45,7 +45,7 @@ func Load(kernel Kernel, filter Filter) (answering bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	go (&listener{kernel: kernel, fd: fd}).serve(handlers)
+	go (&listener{kernel: kernel, fd: fd, servesNobody: filter.ServesNobody}).serve(handlers)
 	return true, nil
 }
 

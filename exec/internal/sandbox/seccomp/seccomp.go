@@ -7,6 +7,9 @@ import (
 	"unsafe"
 )
 
+// Nobody is the user and the group of a service that refuses to run as root.
+const Nobody = 65534
+
 // A Network says which internet sockets a filter lets the command make.
 type Network int
 
@@ -27,6 +30,8 @@ type Filter struct {
 	Reach Reach
 	// SharesProcesses is set where no PID namespace keeps the command from naming the host's processes.
 	SharesProcesses bool
+	// ServesNobody is set if root will start a process as the user Nobody.
+	ServesNobody bool
 	// Handlers answer calls in the kernel's place.
 	Handlers []Handler
 }
@@ -53,4 +58,6 @@ type Kernel struct {
 	Connect     func(fd int, address []byte) error
 	Getsockname func(fd int) ([]byte, error)
 	Getsockopt  func(fd, level, option int, value unsafe.Pointer, size uintptr) error
+	// SetRealIDs changes those of the calling thread alone.
+	SetRealIDs func(uid, gid int) error
 }

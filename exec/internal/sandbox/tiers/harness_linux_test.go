@@ -63,7 +63,7 @@ func confine(order, script string) error {
 	if err := privileges.Drop(confinement, seccomp.Kernel{}); err != nil {
 		return err
 	}
-	filled := gate.Launch{Env: spec.Group[0].Env}.Fill(gate.RunPaths{
+	filled := gate.Launch{Env: spec.Env}.Fill(gate.RunPaths{
 		Checkout:       spec.Place.Checkout,
 		CheckoutInView: confinement.Checkout,
 		Moved:          confinement.Moved,
@@ -106,7 +106,7 @@ func newBench(t *testing.T, tier record.Tier, uid int) *bench {
 		Tier:   tier,
 		Place:  fspath.Place{Dir: b.checkout, Checkout: b.checkout},
 		Dirs:   scratch.Dirs{Scratch: top + "/scratch"},
-		Group:  []sandbox.Launch{{Env: environ.Env{"HOME": b.home, "PATH": "/usr/bin:/bin"}}},
+		Env:    environ.Env{"HOME": b.home, "PATH": "/usr/bin:/bin"},
 		Hidden: []string{b.home + "/.fornax"},
 	}
 	for _, dir := range []string{b.checkout, b.spec.Dirs.Scratch} {

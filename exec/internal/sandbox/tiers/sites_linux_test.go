@@ -178,7 +178,7 @@ func TestAnEditableInstallCannotStandInForSource(t *testing.T) {
 	}
 	inTiers(t, []record.Tier{record.Landlock, record.Process}, func(b *bench) {
 		b.spec.Dirs.Source = filepath.Dir(b.write(b.spec.Dirs.Scratch+"/source/code", ""))
-		b.spec.Group[0].Env["VIRTUAL_ENV"] = filepath.Dir(b.write(b.top+"/venv/pyvenv.cfg", ""))
+		b.spec.Env["VIRTUAL_ENV"] = filepath.Dir(b.write(b.top+"/venv/pyvenv.cfg", ""))
 		const packages = "/lib/python3.12/site-packages/"
 		b.write(b.top+"/venv"+packages+"other.pth", b.checkout+"-other/src\n")
 		b.run(sandbox.Testing, "true")
@@ -205,7 +205,7 @@ func TestACopyIsLikeTheCheckout(t *testing.T) {
 		b.spec.CopyTree = true
 		b.spec.Hidden = []string{b.write("key.pem", "secret")}
 		b.spec.Readable = []string{filepath.Dir(b.write("../library/file", "library"))}
-		b.spec.Group[0].Env["DATA"] = b.checkout + "/dir"
+		b.spec.Env["DATA"] = b.checkout + "/dir"
 		old := b.write("dir/old", "old")
 		require.NoError(b, os.Chmod(old, 0o640))
 		require.NoError(b, os.Chtimes(old, longAgo, longAgo))

@@ -1,0 +1,53 @@
+package report
+
+import (
+	"fmt"
+
+	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/termtext"
+)
+
+// Cause says when a test fails, in words that follow its name.
+func Cause(d record.Diagnosis) string {
+	switch {
+	case d.Cause == record.Always:
+		return "always fails"
+	case d.Cause == record.ByOrder && d.PassesAfter:
+		return "fails unless it runs after " + some(d.Polluters)
+	case d.Cause == record.ByOrder && len(d.Polluters) > 0:
+		return "fails after " + some(d.Polluters)
+	case d.Cause == record.ByOrder:
+		return "fails in some orders of the tests"
+	case d.Cause == record.ByLoad:
+		return "fails when the CPU is starved"
+	case d.Cause == record.ByTimeZone && d.TimeZone == "":
+		return "fails in this host's time zone"
+	case d.Cause == record.ByTimeZone:
+		return "fails in the time zone " + string(d.TimeZone)
+	}
+	return "fails by chance: neither order, load nor time zone was seen to matter"
+}
+
+func diagnosisFacts(diagnoses []record.Diagnosis) []fact {
+	var facts []fact
+	for _, d := range diagnoses {
+		facts = append(facts, fact{"test", string(d.Test)})
+		if why := placeAndMessage(record.Case{Place: d.Place, Message: d.Message}); why != "" {
+			facts = append(facts, fact{"failure", why})
+		}
+		rates := failedOf(d.Rate)
+		if d.Without != nil {
+			rates += " then, and " + failedOf(*d.Without) + " otherwise"
+		}
+		facts = append(facts,
+			factf("cause", "%s: it %s", d.Cause, Cause(d)),
+			fact{"rates", rates},
+			fact{"reproduce", termtext.Command(asStrings(d.Reproduce))},
+		)
+	}
+	return facts
+}
+
+func failedOf(rate record.Rate) string {
+	return fmt.Sprintf("%d of %s failed", rate.Failures, record.Plural(rate.Runs, "run"))
+}

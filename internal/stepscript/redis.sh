@@ -1,0 +1,23 @@
+# Starts a new Redis in the directory $1, or with "ready" asks whether it answers.
+# With no password, anyone may use it.
+set -eu
+
+if [ "$1" = ready ]; then
+	[ -z "$REDIS_PASSWORD" ] || export REDISCLI_AUTH="$REDIS_PASSWORD"
+	[ "$(redis-cli -h 127.0.0.1 -p "$REDIS_PORT" ping)" = PONG ]
+	exit
+fi
+if ! command -v redis-server >/dev/null; then
+	echo "Redis is not installed: there is no redis-server on PATH" >&2
+	exit 127
+fi
+
+mkdir "$1"
+cd "$1"
+# Other users can read a command line, so the settings come on standard input.
+exec redis-server - <<END
+bind 127.0.0.1
+port $REDIS_PORT
+requirepass "$(printf %s "$REDIS_PASSWORD" | sed 's/["\\]/\\&/g')"
+save ""
+END
