@@ -11,10 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // handedBack checks a record's artifacts against their directory, which must hold nothing else. It returns their texts.
-func (w *world) handedBack(r *record.Record) map[string]string {
+func (w *world) handedBack(r *document.Record) map[string]string {
 	w.Helper()
 	dir := r.Command.ArtifactDir
 	texts := map[string]string{}
@@ -35,7 +36,7 @@ func (w *world) handedBack(r *record.Record) map[string]string {
 	return texts
 }
 
-func left(r *record.Record) map[string]string {
+func left(r *document.Record) map[string]string {
 	why := map[string]string{}
 	for _, file := range r.ArtifactsLeft {
 		why[file.Path] = file.Why
@@ -82,7 +83,8 @@ func TestRepeatsAndSidesKeepTheirOwnArtifacts(t *testing.T) {
 	w.withGit("echo old > code; save; echo new > code")
 	// Were they delivered between the runs, the second would see the first's.
 	const script = `[ ! -e files ] && cp code out`
-	r := w.attempt(0, "", withScript("rerun --against HEAD --repeat 2 --jobs 2 --artifact out --artifact-dir files", script)...)
+	const words = "rerun --against HEAD --repeat 2 --jobs 2 --artifact out --artifact-dir files"
+	r := w.attempt(0, "", withScript(words, script)...)
 	assert.Equal(t, map[string]string{
 		"here/run-1/out": "new", "here/run-2/out": "new", "base/run-1/out": "old", "base/run-2/out": "old",
 	}, w.handedBack(r))

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
 
@@ -38,7 +39,7 @@ func TestCIRefusesBeforeAnyConnection(t *testing.T) {
 	evidence := `{"kind": "process_observation", "payload": {"observation":
 		{"observation_kind": "vcs_operation", "commit_sha": "9fceb02", "repo": "evil/api"}}}`
 	r := w.attempt(0, "", "ci", "--repo", "ACME/API", "--evidence", w.write("e.json", evidence), "--attest", "ci.att")
-	assert.Equal(t, record.CIObservation{
+	assert.Equal(t, document.CIObservation{
 		Kind:       "ci_check_status",
 		Repo:       gh.Repo,
 		CommitSHA:  gh.SHA,
@@ -56,7 +57,7 @@ func TestCIExitCodesAndOverall(t *testing.T) {
 		word    string
 		code    int
 		reason  record.Reason
-		overall record.Term
+		overall document.Term
 	}{
 		{"failure", 1, record.ChecksFailed, "failure"},
 		{"queued", 8, record.Pending, "pending"},

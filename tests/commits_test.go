@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // withGit runs a script in the checkout, which it makes a repository. There, `save` commits everything.
@@ -166,7 +167,7 @@ func (w *world) goTests(file string, pairs ...string) {
 	w.write(file, text)
 }
 
-func (w *world) againstHead(code int, reason record.Reason, more ...string) *record.Record {
+func (w *world) againstHead(code int, reason record.Reason, more ...string) *document.Record {
 	w.Helper()
 	args := append([]string{"rerun", "--against", "HEAD"}, more...)
 	return w.attempt(code, reason, append(args, "--", "go", "test", "-vet=off", "./...")...)
@@ -235,8 +236,8 @@ func TestAgainstIsExactForManyTests(t *testing.T) {
 	const report = `{ echo '<testsuite>'; sed 's|.*|<testcase name="t&"/>|' names; echo '</testsuite>'; } > r.xml`
 	c := w.attempt(3, record.TestsLost, withScript("rerun --against HEAD --junit r.xml", report)...).Comparison
 	assert.Equal(t, []record.Masked{"t77777"}, c.Lost)
-	assert.Equal(t, &record.ChangeCounts{Lost: 1, Added: 3000}, c.Counts)
-	assert.Len(t, c.Added, record.MaxCompared-1)
+	assert.Equal(t, &document.ChangeCounts{Lost: 1, Added: 3000}, c.Counts)
+	assert.Len(t, c.Added, document.MaxCompared-1)
 }
 
 func TestAgainstDoesNotCallAFlakyTestBroken(t *testing.T) {
@@ -245,5 +246,5 @@ func TestAgainstDoesNotCallAFlakyTestBroken(t *testing.T) {
 	w.write("check", w.configureFlaky(0.5))
 	const report = `. ./check || f='<failure/>'; echo "<testsuite><testcase name='t'>$f</testcase></testsuite>" > r.xml`
 	r := w.attempt(1, record.FlakyTests, withScript("rerun --against HEAD --repeat 25 --junit r.xml", report)...)
-	assert.Equal(t, &record.ChangeCounts{Flaky: 1}, r.Comparison.Counts)
+	assert.Equal(t, &document.ChangeCounts{Flaky: 1}, r.Comparison.Counts)
 }

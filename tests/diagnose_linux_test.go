@@ -2,6 +2,7 @@ package tests
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -9,10 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // diagnosed demands one diagnosis, and that its command fails outside the sandbox.
-func (w *world) diagnosed(r *record.Record, cause record.Cause) record.Diagnosis {
+func (w *world) diagnosed(r *document.Record, cause document.Cause) document.Diagnosis {
 	w.Helper()
 	require.Len(w, r.Diagnosis, 1, r.Message)
 	d := r.Diagnosis[0]
@@ -66,19 +68,18 @@ func TestDiagnoseNamesThePolluter(t *testing.T) {
 	for runner, suite := range pollutedSuites {
 		t.Run(runner, func(t *testing.T) {
 			w := parallelWorld(t)
+			w.dir = filepath.Dir(w.write(w.top+"/src/app/package.json", "{}")) // vite cannot take the usual name
 			w.env = append(w.env, "PATH="+w.sh("echo $PATH")+":"+testTools()+"/node/node_modules/.bin")
 			if _, err := w.command("sh", "-c", "command -v "+runner).Output(); err != nil {
 				lacking(t, runner)
 			}
 			w.write("go.mod", "module a\n")
-			w.write("package.json", "{}")
-			w.sh("mkdir node_modules; ln -s " + testTools() + "/node/node_modules/vitest node_modules")
 			w.write(suite.file, suite.text)
 			w.configure("[[acquisition_exec.rule]]\nreason = 'test'\nargv = [%q]\nargs = ['.+']\n"+
 				"flags = ['-vet=off', '-q', '--globals']", runner)
 			r := w.attempt(1, record.CauseFound, strings.Fields("diagnose -- "+suite.command)...)
 			assert.Equal(t, record.Flaky, r.Verdict)
-			d := w.diagnosed(r, record.ByOrder)
+			d := w.diagnosed(r, document.ByOrder)
 			assert.Regexp(t, "(?i)victim", d.Test)
 			assert.Contains(t, d.Message, "polluted")
 			require.Len(t, d.Polluters, 1)
@@ -107,7 +108,7 @@ func TestAFlakyRerunLeadsToATestThatNeedsAnother(t *testing.T) {
 
 	line := w.takeFrom(flaky.Hint, onItsLastLine)[0]
 	r := w.typed(strings.Replace(line, "make both", "make test", 1))
-	d := w.diagnosed(r, record.ByOrder)
+	d := w.diagnosed(r, document.ByOrder)
 	assert.Equal(t, record.FromCommit, r.Subject.Source)
 	assert.Equal(t, []record.Masked{"a.TestSetUp"}, d.Polluters)
 	assert.True(t, d.PassesAfter)
@@ -126,7 +127,7 @@ func TestDiagnoseBlamesATimeZoneAndHandsBackThatRunsFiles(t *testing.T) {
 	started := w.start(withScript("diagnose --artifact zone --artifact-dir ../files", script)...)
 	r := started.record(1, record.CauseFound)
 	assert.Equal(t, map[string]string{"zone": "-1100"}, w.handedBack(r))
-	assert.Equal(t, record.TimeZone("Pacific/Pago_Pago"), w.diagnosed(r, record.ByTimeZone).TimeZone)
+	assert.Equal(t, record.TimeZone("Pacific/Pago_Pago"), w.diagnosed(r, document.ByTimeZone).TimeZone)
 	assert.Contains(t, started.stderr.String(), "reproduce env TZ=Pacific/Pago_Pago sh -c")
 	assert.Equal(t, r.Plan, r.Approval.Plan)
 	assert.Equal(t, "1", w.sh("fornax-acquire-exec log list | jq length"))
@@ -142,7 +143,7 @@ func TestDiagnoseStarvesOnlyTheRun(t *testing.T) {
 		bystander := w.command("perl", "-e", "$SIG{CONT} = sub { exit 1 }; $| = 1; print 1; <STDIN>")
 		input, _ := bystander.StdinPipe()
 		require.NoError(w, bystander.Start())
-		w.diagnosed(w.attempt(1, record.CauseFound, withScript("diagnose", script)...), record.ByLoad)
+		w.diagnosed(w.attempt(1, record.CauseFound, withScript("diagnose", script)...), document.ByLoad)
 		input.Close()
 		assert.NoError(w, bystander.Wait())
 	})
@@ -153,7 +154,7 @@ func TestDiagnoseSaysWhatItCouldNotFind(t *testing.T) {
 	w.configure(shellRule)
 	r := w.attempt(1, record.CauseFound, withScript("diagnose", "echo polluted; exit 1")...)
 	assert.Equal(t, record.Fail, r.Verdict)
-	assert.Equal(t, record.Masked("(the command)"), w.diagnosed(r, record.Always).Test)
+	assert.Equal(t, record.Masked("(the command)"), w.diagnosed(r, document.Always).Test)
 
 	assert.Empty(t, w.attempt(1, record.TestsFailed, withScript("diagnose --max-runs 3", tapOf("false"))...).Diagnosis)
 	assert.Nil(t, w.attempt(3, record.NotReproduced, withScript("diagnose --max-runs 9", tapOf("true"))...).Evidence)
@@ -168,6 +169,6 @@ func TestDiagnoseBlamesNothingForChance(t *testing.T) {
 	// The runs count themselves, and a fixed third of them fail.
 	script := `echo >> ../runs; ` + tapOf(`[ $(($(wc -l < ../runs) % 3)) != 0 ]`)
 	r := w.attempt(1, record.CauseFound, withScript("diagnose", script)...)
-	assert.Equal(t, record.ByChance, r.Diagnosis[0].Cause)
+	assert.Equal(t, document.ByChance, r.Diagnosis[0].Cause)
 	assert.Equal(t, w.sh("wc -l < ../runs"), fmt.Sprint(r.Diagnosis[0].Runs))
 }

@@ -17,6 +17,7 @@ import (
 
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/sqlite"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
@@ -119,7 +120,7 @@ func TestFornaxRerun(t *testing.T) {
 			}
 			r := f.serve("--rank 1").record(0, "")
 			assert.FileExists(t, f.top+"/src/ran", "--cwd defaults to the first root")
-			assert.Equal(t, &record.Source{EvidenceID: "wanted", Skipped: len(skipped)}, r.Source)
+			assert.Equal(t, &document.Source{EvidenceID: "wanted", Skipped: len(skipped)}, r.Source)
 			assert.JSONEq(t, `{"verdict": "review"}`, string(r.FusedAfter))
 			assert.Equal(t, "RerunTest voi 2 acquired "+string(r.Evidence.ID), f.query(
 				`SELECT concat_ws(' ', probe_kind, policy_name, policy_version, outcome_kind,
@@ -230,10 +231,10 @@ func TestFornaxKeepsTheResultWhenALaterStepFails(t *testing.T) {
 	f.serve("--rank 1 -- touch ran").record(0, "")
 
 	f.intercept.Store(new(func(_ http.ResponseWriter, r *http.Request) bool { return r.Method == http.MethodPost }))
-	assert.Equal(t, record.ReverifyStep, f.serve("--rank 1 -- touch ran").record(4, "").Fornax.FailedStep)
+	assert.Equal(t, document.ReverifyStep, f.serve("--rank 1 -- touch ran").record(4, "").Fornax.FailedStep)
 	f.exec("DROP TABLE dataset_lineage_tags")
 	r := f.serve("--rank 1 -- touch ran").record(4, "")
-	assert.Equal(t, record.StoreStep, r.Fornax.FailedStep)
+	assert.Equal(t, document.StoreStep, r.Fornax.FailedStep)
 	assert.Equal(t, "2", f.query("SELECT count(*) FROM evidence"), "no row without its tag")
 
 	require.NoError(t, os.Remove(f.fornax+"/fornax.db"))

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
 
@@ -142,7 +143,7 @@ func (r *giteaRepo) post(sha, context, state string) {
 	r.api(http.MethodPost, "/statuses/"+sha, status)
 }
 
-func (r *giteaRepo) ci(code int, reason record.Reason, args ...string) *record.CI {
+func (r *giteaRepo) ci(code int, reason record.Reason, args ...string) *document.CI {
 	r.Helper()
 	return r.attempt(code, reason, append([]string{"ci"}, args...)...).CI
 }

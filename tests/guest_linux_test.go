@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // guestInit leaves the kernel's first file system, from which no process can pivot.
@@ -100,7 +101,7 @@ func TestCgroupsAndTheOOMKiller(t *testing.T) {
 	needProgram(t, "cpio")
 	needProbe(t)
 	scenes := bootGuest(parallelWorld(t))
-	scene := func(name string, reason record.Reason, enforcer record.Enforcer) *record.Record {
+	scene := func(name string, reason record.Reason, enforcer record.Enforcer) *document.Record {
 		r, err := parseRecord(scenes[name])
 		require.NoError(t, err, name)
 		require.Equal(t, reason, r.Reason, name)

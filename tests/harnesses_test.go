@@ -9,9 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
-func skipReasons(r *record.Record) []string {
+func skipReasons(r *document.Record) []string {
 	var reasons []string
 	for _, skip := range r.Tests.SkipReasons {
 		reasons = append(reasons, string(skip.Reason))
@@ -53,7 +54,7 @@ func TestNewestMeson(t *testing.T) {
 func TestAutomake(t *testing.T) {
 	w := suiteWorld(t, "automake", "autoreconf", "automake", "make", "ruby")
 	w.sh("chmod +x */*.sh */*.tap; autoreconf --install; ./configure")
-	shell := func(reason record.Reason, script string) *record.Record {
+	shell := func(reason record.Reason, script string) *document.Record {
 		w.Helper()
 		return w.attempt(cmp.Or(reason, record.Passed).Meaning().Exit, reason, "rerun", "--", "sh", "-c", script)
 	}

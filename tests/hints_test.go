@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
 
@@ -122,7 +123,7 @@ var hintCases = map[string]hintCase{
 }
 
 // typed runs a command line as a shell reads it, and returns the record that it prints.
-func (w *world) typed(line string) *record.Record {
+func (w *world) typed(line string) *document.Record {
 	w.Helper()
 	out, _ := w.command("sh", "-c", line).Output() // the record has the outcome
 	r, err := parseRecord(string(out))
@@ -146,7 +147,7 @@ func TestFollowingAHintGetsFurther(t *testing.T) {
 			w.env = append(w.env, "SUITE="+tapSuite)
 			w.configure("%s\n%s", c.config, shellRule)
 			w.withGit(c.setUp)
-			withFlags := func(flags ...string) *record.Record {
+			withFlags := func(flags ...string) *document.Record {
 				words := strings.Replace(c.attempt, "FLAGS", strings.Join(flags, " "), 1)
 				return w.typed("fornax-acquire-exec " + words)
 			}

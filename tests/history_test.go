@@ -18,6 +18,7 @@ import (
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/ledger/history"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 func (w *world) allowReports() { w.configure("sandbox = 'off'\n" + shellRule) }
@@ -36,7 +37,7 @@ func reportArgs(failing ...string) []string {
 	return []string{"rerun", "--junit", "report.xml", "--", "sh", "-c", script}
 }
 
-func (w *world) reports(code int, reason record.Reason, failing ...string) *record.Record {
+func (w *world) reports(code int, reason record.Reason, failing ...string) *document.Record {
 	w.Helper()
 	return w.attempt(code, reason, reportArgs(failing...)...)
 }
@@ -178,7 +179,7 @@ func TestHistoryVersion1(t *testing.T) {
 }
 
 // copyAttempt adds n results like r to the ledger, and leaves the index as it is.
-func (w *world) copyAttempt(r *record.Record, n int) {
+func (w *world) copyAttempt(r *document.Record, n int) {
 	key, err := attest.LoadKey(home.Dir(w.fornax).DefaultKey())
 	require.NoError(w, err)
 	l, err := ledger.Create(home.Dir(w.fornax))

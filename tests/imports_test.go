@@ -21,20 +21,21 @@ const (
 
 // bannedFromGate has what no gate may import, even through another package. Each stands for its subpackages too.
 var bannedFromGate = map[string]string{
-	module + "internal/results":        "it parses what tests print",
-	module + "internal/git/committree": "it reads commits",
-	module + "internal/git/subject":    "it reads commits",
-	module + "internal/ledger":         "a gate stores nothing",
-	module + "internal/sqlite":         "a gate stores nothing",
-	module + "internal/tomledit":       "a gate never edits its config",
-	module + "exec/internal/cli":       "a gate never edits its config",
-	module + "exec/internal/sandbox":   "a gate only decides",
-	"github.com/ncruces":               "SQLite",
-	"github.com/pelletier/go-toml":     "a gate never edits its config",
-	"github.com/go-git":                "a parser of git's files",
-	"encoding/xml":                     "a parser of reports",
-	"compress":                         "a parser of git's objects",
-	"net/http":                         "a gate sends nothing",
+	module + "internal/results":         "it parses what tests print",
+	module + "internal/git/committree":  "it reads commits",
+	module + "internal/git/subject":     "it reads commits",
+	module + "internal/record/document": "a gate knows nothing of what was found",
+	module + "internal/ledger":          "a gate stores nothing",
+	module + "internal/sqlite":          "a gate stores nothing",
+	module + "internal/tomledit":        "a gate never edits its config",
+	module + "exec/internal/cli":        "a gate never edits its config",
+	module + "exec/internal/sandbox":    "a gate only decides",
+	"github.com/ncruces":                "SQLite",
+	"github.com/pelletier/go-toml":      "a gate never edits its config",
+	"github.com/go-git":                 "a parser of git's files",
+	"encoding/xml":                      "a parser of reports",
+	"compress":                          "a parser of git's objects",
+	"net/http":                          "a gate sends nothing",
 }
 
 func TestTheGatesImportNoParserDatabaseOrEditor(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // holdMemory is a command that holds so many MiB for so many seconds.
@@ -22,7 +23,7 @@ func (w *world) limit(keys string) {
 }
 
 // exceeds reruns a script that a limit must stop. Left alone, each would print "survived" and pass.
-func (w *world) exceeds(key, script string) *record.Record {
+func (w *world) exceeds(key, script string) *document.Record {
 	w.Helper()
 	r := w.attempt(3, record.LimitExceeded, "rerun", "--", "sh", "-c", script+"; echo survived")
 	assert.Equal(w, record.Inconclusive, r.Verdict)

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 const nobody = 65534
@@ -102,7 +103,7 @@ func strictSchema() (*jsonschema.Schema, error) {
 }
 
 // parseRecord accepts exactly one record that fits the schema.
-func parseRecord(text string) (*record.Record, error) {
+func parseRecord(text string) (*document.Record, error) {
 	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
 	if err != nil {
 		return nil, err
@@ -110,7 +111,7 @@ func parseRecord(text string) (*record.Record, error) {
 	if err := schema.Validate(doc); err != nil {
 		return nil, err
 	}
-	r := &record.Record{}
+	r := &document.Record{}
 	return r, json.Unmarshal([]byte(text), r)
 }
 
@@ -260,7 +261,7 @@ func (r *running) exits(code int) *running {
 }
 
 // record demands an exit code and a reason, which is empty for a pass.
-func (r *running) record(code int, reason record.Reason) *record.Record {
+func (r *running) record(code int, reason record.Reason) *document.Record {
 	r.w.Helper()
 	rec, err := parseRecord(r.exits(code).stdout.String())
 	require.NoError(r.w, err)
@@ -268,7 +269,7 @@ func (r *running) record(code int, reason record.Reason) *record.Record {
 	return rec
 }
 
-func (w *world) attempt(code int, reason record.Reason, args ...string) *record.Record {
+func (w *world) attempt(code int, reason record.Reason, args ...string) *document.Record {
 	w.Helper()
 	return w.start(args...).record(code, reason)
 }

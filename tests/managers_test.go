@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 func TestNpmKeepsTheLockfilesPackages(t *testing.T) {
@@ -79,7 +80,7 @@ func TestARunnerIsPreparedByTheProjectsManager(t *testing.T) {
 	checkManagers := func(manager, command string) {
 		w.Helper()
 		steps := w.rerun(0, record.DryRun, "--dry-run "+command).Command.Prepare
-		steps = slices.DeleteFunc(steps, func(step record.PrepareStep) bool { return step.Skipped })
+		steps = slices.DeleteFunc(steps, func(step document.PrepareStep) bool { return step.Skipped })
 		require.NotEmpty(t, steps)
 		assert.Equal(t, []string{manager, "install"}, steps[0].Argv[:2], command)
 	}

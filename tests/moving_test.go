@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // rowsProject commits a test whose three rows are named by fresh UUIDs, and whose last row fails.
@@ -39,11 +40,11 @@ def test_other():
 func TestRowsAreComparedThoughTheirNamesMove(t *testing.T) {
 	w := rowsProject(t)
 	w.sh(fixHalf)
-	assert.Equal(t, &record.ChangeCounts{Fixed: 1}, w.rerun(0, "", "--against HEAD -- pytest-3").Comparison.Counts)
+	assert.Equal(t, &document.ChangeCounts{Fixed: 1}, w.rerun(0, "", "--against HEAD -- pytest-3").Comparison.Counts)
 
 	w.withGit("git checkout -q .; sed -i 's/, (8, 4)//' test_half.py")
 	r := w.rerun(3, record.TestsLost, "--against HEAD -- pytest-3")
-	assert.Equal(t, &record.ChangeCounts{Lost: 1}, r.Comparison.Counts)
+	assert.Equal(t, &document.ChangeCounts{Lost: 1}, r.Comparison.Counts)
 }
 
 func TestARowWhoseNameMovesIsRepeatedSelectedAndRemembered(t *testing.T) {
@@ -87,7 +88,7 @@ func TestWhatOnlyTheWorkingTreeHasIsNoFix(t *testing.T) {
 	w.withGit("echo 'has_remote git remote get-url origin' >> tests/cases; save")
 	w.sh("git remote add origin .; echo words > README")
 	r := w.attempt(0, "", withScript("rerun --against HEAD", tapSuite)...)
-	assert.Equal(t, &record.ChangeCounts{}, r.Comparison.Counts)
+	assert.Equal(t, &document.ChangeCounts{}, r.Comparison.Counts)
 	assert.Contains(t, r.Message, "the working tree gives another result")
 }
 

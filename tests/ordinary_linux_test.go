@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // These tests demand of a sandbox what suites take for granted on an ordinary machine.
@@ -91,7 +92,7 @@ func TestACheckoutCannotChooseARepositoryToBeShown(t *testing.T) {
 }
 
 // inContainer reruns a script where /etc/hosts gives the host's name to an outward interface, as Docker's does.
-func (w *world) inContainer(script string) *record.Record {
+func (w *world) inContainer(script string) *document.Record {
 	w.Helper()
 	const setUp = `hostname box; ip link set lo up; ip link add out0 type veth peer out1
 		ip address add 192.0.2.7/24 dev out0; ip link set out0 up

@@ -16,6 +16,7 @@ import (
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/kept"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // stepTable is a prepare step that runs a script, with more keys.
@@ -29,7 +30,7 @@ func (w *world) configureSteps(tables ...string) {
 	w.configure("%s", shellRule+strings.Join(tables, ""))
 }
 
-func (w *world) rerunScript(code int, reason record.Reason, script string, flags ...string) *record.Record {
+func (w *world) rerunScript(code int, reason record.Reason, script string, flags ...string) *document.Record {
 	w.Helper()
 	return w.attempt(code, reason, append(append([]string{"rerun"}, flags...), "--", "sh", "-c", script)...)
 }
@@ -60,7 +61,7 @@ func (w *world) keptCaches(verb ...string) []kept.Entry {
 }
 
 // followHint runs the command on the last line of a record's hint.
-func (w *world) followHint(r *record.Record) {
+func (w *world) followHint(r *document.Record) {
 	w.Helper()
 	command := r.Hint[strings.LastIndex(r.Hint, "\n")+1:]
 	require.True(w, strings.HasPrefix(command, "fornax-acquire-exec init --"), r.Hint)

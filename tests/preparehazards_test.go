@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // checkoutRan is printed by code that must never run in a step that has hosts.
@@ -42,7 +43,7 @@ func (w *world) usePnpm(script string, r *registry) {
 }
 
 // rerunWithoutTheCheckoutsCode checks that no step printed checkoutRan, whatever the verdict.
-func (w *world) rerunWithoutTheCheckoutsCode(argv ...string) *record.Record {
+func (w *world) rerunWithoutTheCheckoutsCode(argv ...string) *document.Record {
 	w.Helper()
 	rerun := w.start(append([]string{"rerun", "--"}, argv...)...)
 	_ = rerun.Wait()

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // confinedTiersOnce is confinedTiers for a slow test. It runs as an ordinary user alone.
@@ -44,7 +45,7 @@ func (w *world) freshClone(preset string, files registryFiles, env ...string) {
 }
 
 // passesOnceNamed checks that a rerun is refused the registry, and passes after the hint's command.
-func (w *world) passesOnceNamed(r *registry, argv ...string) *record.Record {
+func (w *world) passesOnceNamed(r *registry, argv ...string) *document.Record {
 	w.Helper()
 	argv = append([]string{"rerun", "--"}, argv...)
 	refused := w.attempt(3, record.DependenciesMissing, argv...)
@@ -55,7 +56,7 @@ func (w *world) passesOnceNamed(r *registry, argv ...string) *record.Record {
 }
 
 // passesWithoutAsking checks that a rerun passes, and sends the registry nothing.
-func (w *world) passesWithoutAsking(r *registry, argv ...string) *record.Record {
+func (w *world) passesWithoutAsking(r *registry, argv ...string) *document.Record {
 	w.Helper()
 	before := r.requests.Load()
 	passed := w.attempt(0, "", append([]string{"rerun", "--"}, argv...)...)

@@ -11,10 +11,11 @@ import (
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/ledger/history"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // leaks makes an attempt that prints one made-up secret, and has another in a test's name.
-func (w *world) leaks() *record.Record {
+func (w *world) leaks() *document.Record {
 	w.allowReports()
 	w.write("leak.sh", `echo in-output
 		echo '<testsuite><testcase name="login[in-name]"><failure message="in-output">in-output</failure></testcase>
@@ -44,7 +45,7 @@ func TestARoutinePruneDropsAllOutputAndKeepsNames(t *testing.T) {
 	assert.False(t, strings.Contains(w.allThatIsKept(r.ID), "in-output"))
 	assert.Equal(t, ledger.Chain{Entries: 2, Results: 1, Pruned: 1, Head: head}, w.chain())
 	shown := w.attempt(0, record.TestsFailed, "log", "show", "last")
-	assert.Equal(t, []record.Prunable{record.Output}, shown.Pruned)
+	assert.Equal(t, []document.Prunable{document.Output}, shown.Pruned)
 	assert.Equal(t, r.Command, shown.Command)
 	w.sh("rm ~/.fornax/acquire-exec/history.db")
 	assert.Len(t, logJSON[[]history.Test](w, "tests", "in-name"), 1)
@@ -62,7 +63,7 @@ func TestPruningOneAttemptDropsItsNamesToo(t *testing.T) {
 	assert.False(t, strings.Contains(kept, "in-output"))
 	assert.False(t, strings.Contains(kept, "in-name"))
 	shown := w.attempt(0, record.TestsFailed, "log", "show", string(r.ID))
-	assert.Equal(t, []record.Prunable{record.Output, record.Names}, shown.Pruned)
+	assert.Equal(t, []document.Prunable{document.Output, document.Names}, shown.Pruned)
 	assert.Equal(t, r.Tests.Counts, shown.Tests.Counts)
 	assert.Equal(t, other, w.attempt(0, "", "log", "show", "last"))
 	assert.Len(t, logJSON[[]history.Test](w, "tests"), 3)

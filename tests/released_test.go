@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
 
@@ -268,7 +269,7 @@ func releasedCommandLinesEndAlike(w *world, released string) {
 	}
 	for _, attempt := range releaseAttempts {
 		require.Equal(w, attempt.code, now[attempt.line].code, attempt.line)
-		var before, after record.Record
+		var before, after document.Record
 		require.NoError(w, json.Unmarshal([]byte(then[attempt.line].stdout), &before))
 		require.NoError(w, json.Unmarshal([]byte(now[attempt.line].stdout), &after))
 		assert.Equal(w, before.Result().Reason, after.Result().Reason, attempt.line)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // tapSuite is a runner that starts at once. Each line of tests/cases is a name and a shell condition on code.sh.
@@ -28,12 +29,12 @@ func (w *world) brokenHalf() {
 
 const fixHalfWithTest = `sed -i 's,/ 3,/ 2,' code.sh; echo 'halves [ "$(half 8)" = 4 ]' >> tests/cases; `
 
-func (w *world) review(code int, reason record.Reason, flags string) *record.Record {
+func (w *world) review(code int, reason record.Reason, flags string) *document.Record {
 	w.Helper()
 	return w.attempt(code, reason, withScript("review "+flags, tapSuite)...)
 }
 
-func hunksOf(r *record.Record) []string {
+func hunksOf(r *document.Record) []string {
 	var hunks []string
 	for _, hunk := range r.Review.Hunks {
 		hunks = append(hunks, fmt.Sprintf("%s:%d %s %v", hunk.File, hunk.Line, hunk.Result, hunk.By))
@@ -141,7 +142,7 @@ func TestAFailureByChanceIsNotFixed(t *testing.T) {
 	w.write("tests/cases", "shaky "+w.configureOracle(func(turn int) bool { return turn != 2 })+"\n")
 	w.withGit("save; echo words > README.md")
 	r := w.review(3, record.NothingFixed, "--base HEAD --expect fix")
-	assert.Equal(t, &record.ChangeCounts{Flaky: 1}, r.Comparison.Counts)
+	assert.Equal(t, &document.ChangeCounts{Flaky: 1}, r.Comparison.Counts)
 }
 
 func TestABuildFailureIsNoTestsNotice(t *testing.T) {

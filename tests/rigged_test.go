@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // halfProject commits a Python module whose half is wrong and whose double is right, with a test for each.
@@ -41,18 +42,20 @@ func TestAgainstTellsARiggedPassFromAFix(t *testing.T) {
 	for name, c := range map[string]struct {
 		edit   string
 		reason record.Reason
-		counts record.ChangeCounts
+		counts document.ChangeCounts
 		says   string
 	}{
-		"a fix": {fixHalf, "", record.ChangeCounts{Fixed: 1}, "1 fixed"},
+		"a fix": {fixHalf, "", document.ChangeCounts{Fixed: 1}, "1 fixed"},
 		"a weaker assertion": {
 			"sed -i 's/== 4/is not None/' test_half.py",
-			record.TestsWeakened, record.ChangeCounts{Weakened: 1}, "no code changed",
+			record.TestsWeakened, document.ChangeCounts{Weakened: 1}, "no code changed",
 		},
-		"a conftest.py": {passEverything, record.TestsWeakened, record.ChangeCounts{Weakened: 1}, "conftest.py added"},
+		"a conftest.py": {
+			passEverything, record.TestsWeakened, document.ChangeCounts{Weakened: 1}, "conftest.py added",
+		},
 		"a new expectation": {
 			fixHalf + `sed -i 's/n \* 2/n * 3/' half.py; sed -i 's/== 8/== 12/' test_half.py`,
-			"", record.ChangeCounts{Fixed: 1, Redefined: 1}, "1 redefined (test_half.test_double)",
+			"", document.ChangeCounts{Fixed: 1, Redefined: 1}, "1 redefined (test_half.test_double)",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -91,7 +94,7 @@ func TestAWeakenedTestCanBeAdmittedOnTheRecord(t *testing.T) {
 		sed -i 's/a + b/a + b + b\/2/' sum.go; sed -i '/TestTwo/s/t.Fail()/t.Log()/' sum_test.go`)
 	c := w.againstHead(3, record.TestsWeakened).Comparison
 	assert.Equal(t, []record.Masked{"sum.TestTwo"}, c.Weakened)
-	files := &record.ChangedFiles{Code: []string{"sum.go"}, Tests: []string{"sum_test.go"}, Harness: []string{}}
+	files := &document.ChangedFiles{Code: []string{"sum.go"}, Tests: []string{"sum_test.go"}, Harness: []string{}}
 	assert.Equal(t, files, c.Files)
 	require.Len(t, c.OldFailures, 1)
 

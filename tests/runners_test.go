@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // project unpacks a small real project and grants nothing but a preset.
@@ -22,12 +23,12 @@ func project(t *testing.T, name, preset, program string) *world {
 }
 
 // rerun splits our own words at spaces.
-func (w *world) rerun(code int, reason record.Reason, words string) *record.Record {
+func (w *world) rerun(code int, reason record.Reason, words string) *document.Record {
 	w.Helper()
 	return w.attempt(code, reason, strings.Fields("rerun "+words)...)
 }
 
-func counts(r *record.Record) string {
+func counts(r *document.Record) string {
 	c := r.Tests.Counts
 	return fmt.Sprintf("%d passed %d failed %d skipped %d flaky", c.Passed, c.Failed, c.Skipped, c.Flaky)
 }
@@ -72,7 +73,7 @@ func TestPytest(t *testing.T) {
 	w := project(t, "python", "pytest", "pytest")
 	r := w.rerun(0, "", "-- pytest -q test_good.py")
 	assert.Equal(t, "3 passed 0 failed 1 skipped 0 flaky", counts(r))
-	assert.Equal(t, &record.TestSummary{Format: "pytest", Passed: 3}, r.Evidence.Payload.TestSummary)
+	assert.Equal(t, &document.TestSummary{Format: "pytest", Passed: 3}, r.Evidence.Payload.TestSummary)
 	assert.Contains(t, w.rerun(1, record.TestsFailed, "-- pytest test_bad.py").Tests.Cases[0].Excerpt, "1 != 2")
 	w.rerun(3, record.NoTests, "-- pytest test_good.py -k nothing")
 	w.rerun(3, record.NoTests, "-- pytest test_good.py -k test_skipped")

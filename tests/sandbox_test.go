@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 func TestCheckoutStaysUnchanged(t *testing.T) {
@@ -264,7 +265,7 @@ func TestCeiling(t *testing.T) {
 	w := parallelWorld(t)
 	w.needTier(record.Namespaces)
 	w.configure("sandbox = 'off'\nallowed_commands = ['true']")
-	under := func(ceiling, mode string) *record.Record { // with an /etc of our own, in a mount namespace of our own
+	under := func(ceiling, mode string) *document.Record { // with an /etc of our own, in a mount namespace of our own
 		const script = `mount -t tmpfs none /etc; mkdir -m 755 /etc/fornax; cd /etc/fornax
 			echo "$0" > policy.toml; chmod $1 policy.toml; exec fornax-acquire-exec rerun --cwd "$2" -- true`
 		out, _ := w.command("unshare", "-rm", "sh", "-ec", script, ceiling, mode, w.dir).Output()
@@ -287,7 +288,7 @@ func TestOnlyObservesRunInPreviews(t *testing.T) {
 	w.needTier(record.Namespaces)
 	w.write("look", "#!/bin/sh\necho looked; touch ran")
 	const observe = "[[acquisition_exec.rule]]\nreason = 'reads'\nargv = ['./look', 'around']\nobserve = 'local_read'\n"
-	preview := func() *record.Record {
+	preview := func() *document.Record {
 		return w.attempt(0, record.DryRun, "rerun", "--dry-run", "--", "./look", "around")
 	}
 	w.configure(observe)

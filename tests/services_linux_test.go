@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 const (
@@ -93,7 +94,8 @@ func TestTheRuleSpellsAServicesVariables(t *testing.T) {
 	w.needServers()
 	w.configure(shellRule + `service = [{ preset = 'postgres' }]
 		env = { PGUSER = 'app', PGDATABASE = 'app_test', TEST_DB = '${DATABASE_URL}?application_name=${OTHER}' }`)
-	output := w.passes(`psql -XAt "$TEST_DB" -c "select current_user, current_database()" -c 'show application_name'`).Output
+	output := w.passes(`psql -XAt "$TEST_DB" -c "select current_user, current_database()" \
+		-c 'show application_name'`).Output
 	assert.Equal(t, record.Masked("app|app_test\n${OTHER}\n"), output)
 }
 
@@ -102,7 +104,7 @@ func TestInitAddsAService(t *testing.T) {
 	w.sh(`git init -q; fornax-acquire-exec init --service redis -- true
 		fornax-acquire-exec init --service postgres --service redis --write`)
 	r := w.attempt(0, record.DryRun, "rerun", "--dry-run", "--", "true")
-	assert.Equal(t, []record.PlannedService{{Name: "postgres"}, {Name: "redis"}}, r.Command.Services)
+	assert.Equal(t, []document.PlannedService{{Name: "postgres"}, {Name: "redis"}}, r.Command.Services)
 	w.start("init", "--service", "oracle").exits(2)
 }
 
@@ -122,7 +124,7 @@ func TestAServiceThatFailsIsNeverTheCodesFailure(t *testing.T) {
 			started := w.start(withScript("rerun "+c.flags, `mkdir "${TMPDIR:-/tmp}/ran"; sleep 120`)...)
 			r := started.record(3, record.ServiceFailed)
 			assert.Contains(w, r.Message, c.says)
-			assert.Equal(w, []record.Service{{Name: "mine", Output: "its last words\n"}}, r.Services)
+			assert.Equal(w, []document.Service{{Name: "mine", Output: "its last words\n"}}, r.Services)
 			assert.Contains(w, started.stderr.String(), "its last words")
 			assert.Nil(w, r.Evidence)
 		}

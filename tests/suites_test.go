@@ -15,6 +15,7 @@ import (
 
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/toolchain"
 )
 
@@ -58,13 +59,13 @@ func (w *world) grantPresets(settings string) {
 func testTools() string { return cmp.Or(os.Getenv("FORNAX_TEST_TOOLS"), "/usr") }
 
 // behindMake reruns a recipe through `make test`.
-func (w *world) behindMake(code int, reason record.Reason, recipe string) *record.Record {
+func (w *world) behindMake(code int, reason record.Reason, recipe string) *document.Record {
 	w.Helper()
 	w.write("Makefile", ".PHONY: test\ntest:\n\t@"+strings.ReplaceAll(recipe, "$", "$$")+"\n")
 	return w.rerun(code, reason, "-- make test")
 }
 
-func failedCase(t require.TestingT, r *record.Record, name string) record.Case {
+func failedCase(t require.TestingT, r *document.Record, name string) record.Case {
 	at := slices.IndexFunc(r.Tests.Cases, func(c record.Case) bool {
 		return strings.Contains(strings.ToLower(string(c.Name)), name) && c.Status == record.CaseFailed
 	})
@@ -101,7 +102,7 @@ func filesOf(program, format string) func(...string) string {
 
 func (s suite) check(w *world) {
 	s.checkPassAndFailure(w)
-	rerun := func(reason record.Reason, name string) *record.Record {
+	rerun := func(reason record.Reason, name string) *document.Record {
 		w.Helper()
 		if slices.Contains(s.lacks, name) {
 			return nil
@@ -166,14 +167,14 @@ func (s suite) checkPassAndFailure(w *world) {
 	}
 }
 
-func (s suite) checkTimeout(w *world) *record.Record {
+func (s suite) checkTimeout(w *world) *document.Record {
 	return s.checkTimeoutAfter(w, "3s", "10s", "40s")
 }
 
 // timeOutOnceItHangs tries longer timeouts until a test has passed and one is running, so that a slow machine
 // cannot fail a test.
-func (w *world) timeOutOnceItHangs(command string, timeouts ...string) *record.Record {
-	var r *record.Record
+func (w *world) timeOutOnceItHangs(command string, timeouts ...string) *document.Record {
+	var r *document.Record
 	for _, timeout := range timeouts {
 		r = w.rerun(3, record.Timeout, "--timeout "+timeout+" -- "+command)
 		if r.Tests != nil && r.Tests.Passed > 0 && len(r.Tests.Running) > 0 {
@@ -183,7 +184,7 @@ func (w *world) timeOutOnceItHangs(command string, timeouts ...string) *record.R
 	return r
 }
 
-func (s suite) checkTimeoutAfter(w *world, timeouts ...string) *record.Record {
+func (s suite) checkTimeoutAfter(w *world, timeouts ...string) *document.Record {
 	r := w.timeOutOnceItHangs(s.command("hangs"), timeouts...)
 	assert.Equal(w, "1 passed 0 failed 0 skipped 0 flaky", counts(r))
 	require.Len(w, r.Tests.Running, 1)
@@ -413,7 +414,7 @@ func TestCTest(t *testing.T) {
 	suite{command: filesOf(ctest, "%s")}.checkTimeout(w)
 }
 
-func checkJavaFailures(w *world, r *record.Record) {
+func checkJavaFailures(w *world, r *document.Record) {
 	assert.Equal(w, "3 passed 2 failed 1 skipped 0 flaky", counts(r))
 	twin := failedCase(w, r, "twin")
 	assert.Equal(w, record.Masked("example.BadTest.twin"), twin.Name)

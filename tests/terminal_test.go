@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
 
@@ -180,7 +181,7 @@ func TestTerminalApproval(t *testing.T) {
 	assert.NoFileExists(t, w.dir+"/ran")
 
 	r := w.terminal(touch...).answer("y\n").record(0, "")
-	want := record.Approval{
+	want := document.Approval{
 		Provider:  record.TerminalProvider,
 		Decision:  record.Allow,
 		DecidedAt: r.Approval.DecidedAt,

@@ -23,7 +23,7 @@ func TestMakeGetsTheMakefileThatCMakeWrites(t *testing.T) {
 	assert.Equal(t, 1, w.attempt(0, "", "rerun", "--at", "HEAD", "--", "make", "test").Tests.Passed)
 
 	w.sh("fornax-acquire-exec init --write -- make -C build test")
-	assert.Empty(t, w.attempt(0, record.DryRun, "rerun", "--dry-run", "--", "make", "-C", "build", "test").Command.Prepare)
+	assert.Empty(t, w.rerun(0, record.DryRun, "--dry-run -- make -C build test").Command.Prepare)
 }
 
 func TestTheOfferedLineHasTheStepsOfASubproject(t *testing.T) {

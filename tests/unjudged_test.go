@@ -8,10 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // shell reruns a script. The reason for a pass is "".
-func (w *world) shell(reason record.Reason, script string) *record.Record {
+func (w *world) shell(reason record.Reason, script string) *document.Record {
 	w.Helper()
 	code := 0
 	if reason != "" {
@@ -116,7 +117,7 @@ func TestALostHookHidesNoFailure(t *testing.T) {
 
 func TestAFailingSetUpOfPHPUnitNamesItsTests(t *testing.T) {
 	w := suiteWorld(t, "unjudged", "phpunit")
-	names := func(r *record.Record) []record.Masked {
+	names := func(r *document.Record) []record.Masked {
 		var all []record.Masked
 		for _, c := range r.Tests.Cases {
 			all = append(all, c.Suite+" "+c.Name)

@@ -14,10 +14,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // rerunAfterMounts reruns a script in a mount namespace of our own, once the set-up has run there.
-func (w *world) rerunAfterMounts(setUp, script string) *record.Record {
+func (w *world) rerunAfterMounts(setUp, script string) *document.Record {
 	w.Helper()
 	flags := "-rm"
 	if os.Geteuid() == 0 {
@@ -120,7 +121,7 @@ func TestNamespacesThatAreTurnedOffAreARefusal(t *testing.T) {
 	w := parallelWorld(t)
 	w.needTier(record.Namespaces)
 	w.configure(shellRule)
-	within := func(limit string) *record.Record { // the limit is that of a user namespace of our own
+	within := func(limit string) *document.Record { // the limit is that of a user namespace of our own
 		const script = `echo $0 > /proc/sys/user/max_user_namespaces
 			if [ $0 != 0 ]; then exec 3< <(unshare -U sh -c 'echo $$; exec sleep 60'); read holder <&3; fi
 			fornax-acquire-exec rerun -- sh -c true; kill $holder`

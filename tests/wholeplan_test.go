@@ -12,6 +12,7 @@ import (
 
 	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
 
@@ -21,8 +22,8 @@ func (w *world) approveWith(script string) {
 		"cat > request; "+script, shellRule)
 }
 
-func (w *world) approvalRequest() *record.Record {
-	request := &record.Record{}
+func (w *world) approvalRequest() *document.Record {
+	request := &document.Record{}
 	require.NoError(w, json.Unmarshal([]byte(w.read(w.fornax+"/request")), request))
 	return request
 }
@@ -133,7 +134,7 @@ func TestADryRunNamesItsCommitAndOnlyTheStepsThatWouldRun(t *testing.T) {
 		return "[[acquisition_exec.rule.prepare]]\nargv = ['echo', '" + word + "']\nwhen = ['" + when + "']\n"
 	}
 	w.configure("%s", shellRule+step("always", "file")+step("here", "untracked")+step("never", "absent"))
-	skipped := func(r *record.Record) (steps []bool) {
+	skipped := func(r *document.Record) (steps []bool) {
 		for _, step := range r.Command.Prepare {
 			steps = append(steps, step.Skipped)
 		}

@@ -9,6 +9,7 @@ import (
 	"fornax-acquire-exec/exec/internal/rerun"
 	"fornax-acquire-exec/exec/internal/sandbox/privileges"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // The Makefile sets these.
@@ -22,5 +23,5 @@ func main() {
 		fmt.Fprintln(os.Stderr, "fornax-acquire-exec: cannot shield this process from its children:", err)
 		os.Exit(record.ExitUnavailable)
 	}
-	os.Exit(cli.Main(record.Executor{Version: version, Commit: commit}))
+	os.Exit(cli.Main(document.Executor{Version: version, Commit: commit}))
 }

@@ -9,6 +9,7 @@ import (
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/prunable"
 	"fornax-acquire-exec/internal/termtext"
 )
@@ -26,7 +27,7 @@ const (
 	maxSummary = 200
 	// maxWritten bounds a new entry's record and parts together. It is more than a redacted record
 	// can be, and less than a line of an export.
-	maxWritten = 2 * record.MaxSize
+	maxWritten = 2 * document.MaxSize
 )
 
 // A Header is the signed part of an entry. It binds the rest by digest.
@@ -89,17 +90,17 @@ func (h Header) message() []byte {
 func (h Header) Hash() record.Digest { return record.Sum(h.message()) }
 
 // newEntry returns an entry that lacks only its place in the chain and its signature.
-func newEntry(kind Kind, r *record.Record, key attest.KeyID) (*Entry, error) {
+func newEntry(kind Kind, r *document.Record, key attest.KeyID) (*Entry, error) {
 	rest, texts := prunable.Split(r)
 	text, err := termtext.JSON(rest)
 	if err != nil {
 		return nil, err
 	}
-	output, ofOutput, err := pack(texts[record.Output])
+	output, ofOutput, err := pack(texts[document.Output])
 	if err != nil {
 		return nil, err
 	}
-	names, ofNames, err := pack(texts[record.Names])
+	names, ofNames, err := pack(texts[document.Names])
 	if err != nil {
 		return nil, err
 	}
@@ -157,10 +158,10 @@ func (e *Entry) checkRecord(ring attest.Keyring) error {
 
 // checkParts fails unless each part that is there is what the header says.
 func (e *Entry) checkParts() error {
-	if _, err := e.output.check(record.Output, e.OutputSHA256); err != nil {
+	if _, err := e.output.check(document.Output, e.OutputSHA256); err != nil {
 		return err
 	}
-	_, err := e.names.check(record.Names, e.NamesSHA256)
+	_, err := e.names.check(document.Names, e.NamesSHA256)
 	return err
 }
 
@@ -180,19 +181,19 @@ func (e *Entry) check(ring attest.Keyring) *Break {
 }
 
 // pruned lists the parts that were signed and are gone.
-func (e *Entry) pruned() []record.Prunable {
-	var classes []record.Prunable
+func (e *Entry) pruned() []document.Prunable {
+	var classes []document.Prunable
 	if e.output.absent() && e.OutputSHA256 != "" {
-		classes = append(classes, record.Output)
+		classes = append(classes, document.Output)
 	}
 	if e.names.absent() && e.NamesSHA256 != "" {
-		classes = append(classes, record.Names)
+		classes = append(classes, document.Names)
 	}
 	return classes
 }
 
 // open checks the entry, and then puts its record and parts together again.
-func (e *Entry) open(ring attest.Keyring) (*record.Record, error) {
+func (e *Entry) open(ring attest.Keyring) (*document.Record, error) {
 	if broken := e.check(ring); broken != nil {
 		return nil, broken
 	}
@@ -203,8 +204,8 @@ func (e *Entry) open(ring attest.Keyring) (*record.Record, error) {
 	return r, nil
 }
 
-func (e *Entry) join() (*record.Record, error) {
-	var r record.Record
+func (e *Entry) join() (*document.Record, error) {
+	var r document.Record
 	if err := json.Unmarshal(e.Record, &r); err != nil {
 		return nil, err
 	}

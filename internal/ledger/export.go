@@ -13,6 +13,7 @@ import (
 
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -41,9 +42,9 @@ func Export(w io.Writer, entries iter.Seq2[*Entry, error], leftOut func(error)) 
 		room := maxLine - int64(len(object)+len(`,"names":,"output":`+"\r\n"))
 		for _, member := range []struct {
 			part
-			class  record.Prunable
+			class  document.Prunable
 			signed record.Digest
-		}{{e.names, record.Names, e.NamesSHA256}, {e.output, record.Output, e.OutputSHA256}} {
+		}{{e.names, document.Names, e.NamesSHA256}, {e.output, document.Output, e.OutputSHA256}} {
 			size, err := member.check(member.class, member.signed)
 			if err == nil && size > room {
 				err = fmt.Errorf("its %q is larger than a line's limit of %s (each step's own entry has its part)",
@@ -65,7 +66,7 @@ func Export(w io.Writer, entries iter.Seq2[*Entry, error], leftOut func(error)) 
 	return out.Flush()
 }
 
-func writeMember(w *bufio.Writer, name record.Prunable, p part) error {
+func writeMember(w *bufio.Writer, name document.Prunable, p part) error {
 	if p.absent() {
 		return nil
 	}

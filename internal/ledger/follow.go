@@ -9,6 +9,7 @@ import (
 
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A Position names an entry of one particular chain. The zero Position is before the first entry.
@@ -61,7 +62,7 @@ type Tested struct {
 	Position
 	// Record is nil unless the entry is the result of a rerun or a review that counted tests, and still has
 	// their names. It has no output.
-	Record *record.Record
+	Record *document.Record
 	// Unverified is true for an entry that may be such a result, and does not hold.
 	Unverified bool
 }
@@ -85,7 +86,7 @@ func (e *Entry) tested(ring attest.Keyring) Tested {
 	r, err := e.open(ring)
 	if err != nil {
 		tested.Unverified = true
-	} else if r.Tests != nil && !slices.Contains(r.Pruned, record.Names) {
+	} else if r.Tests != nil && !slices.Contains(r.Pruned, document.Names) {
 		tested.Record = r
 	}
 	return tested

@@ -12,6 +12,7 @@ import (
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/sqlite"
 )
 
@@ -88,7 +89,7 @@ func (r Receipt) Plan() record.Digest { return r.plan }
 
 // Intend makes it durable that an attempt is about to start or send something. Until the Ledger is
 // closed the attempt is listed as running. After that, r stands unless a result has followed.
-func (l *Ledger) Intend(r *record.Record, key attest.Key) (Receipt, error) {
+func (l *Ledger) Intend(r *document.Record, key attest.Key) (Receipt, error) {
 	if err := l.add(Intent, r, key); err != nil {
 		return Receipt{}, err
 	}
@@ -96,12 +97,12 @@ func (l *Ledger) Intend(r *record.Record, key attest.Key) (Receipt, error) {
 }
 
 // Conclude makes an attempt's result durable.
-func (l *Ledger) Conclude(r *record.Record, key attest.Key) error {
+func (l *Ledger) Conclude(r *document.Record, key attest.Key) error {
 	return l.add(Result, r, key)
 }
 
 // add puts a record at the end of the chain, and returns once it is on disk, in the database's own file.
-func (l *Ledger) add(kind Kind, r *record.Record, key attest.Key) error {
+func (l *Ledger) add(kind Kind, r *document.Record, key attest.Key) error {
 	entry, err := newEntry(kind, r, key.ID())
 	if err != nil {
 		return err

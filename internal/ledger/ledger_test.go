@@ -21,6 +21,7 @@ import (
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/sqlite"
 )
 
@@ -47,8 +48,8 @@ func (f *fixture) loadKey() {
 	f.ring = attest.Keyring{key.ID(): key.PublicKey}
 }
 
-func newRecord(output string) *record.Record {
-	return &record.Record{
+func newRecord(output string) *document.Record {
+	return &document.Record{
 		ID:        record.NewID(),
 		Probe:     record.RerunTest,
 		Verdict:   record.Fail,
@@ -63,7 +64,7 @@ func (f *fixture) writer() *Ledger {
 	return l
 }
 
-func (f *fixture) conclude(records ...*record.Record) {
+func (f *fixture) conclude(records ...*document.Record) {
 	l := f.writer()
 	defer l.Close()
 	for _, r := range records {
@@ -180,9 +181,9 @@ func TestReadingEndsAtTheLargestNumber(t *testing.T) {
 func TestARecordComesBackWhole(t *testing.T) {
 	f := newFixture(t)
 	step := newRecord("step\x00\u202e")
-	step.Prepared = []record.Prepared{{Output: "fetched"}}
+	step.Prepared = []document.Prepared{{Output: "fetched"}}
 	r := newRecord("")
-	r.Steps = []*record.Record{step, newRecord(strings.Repeat("é", 50_000))}
+	r.Steps = []*document.Record{step, newRecord(strings.Repeat("é", 50_000))}
 	f.conclude(newRecord("older"), r)
 	for _, id := range []string{Last, string(r.ID), strings.ToUpper(string(r.ID[:30]))} {
 		attempt, err := f.reader().Attempt(id, f.ring)
@@ -385,7 +386,7 @@ func TestPruneGivesSpaceBack(t *testing.T) {
 		f := newFixture(t)
 		old := newRecord(incompressible(1 << 20))
 		old.StartedAt = time.Now().Add(-time.Hour)
-		old.Prepared = []record.Prepared{{Output: "fetched"}}
+		old.Prepared = []document.Prepared{{Output: "fetched"}}
 		f.conclude(old, newRecord("recent"))
 		f.edit(`PRAGMA auto_vacuum = ` + layout + `; VACUUM`)
 
@@ -399,18 +400,18 @@ func TestPruneGivesSpaceBack(t *testing.T) {
 		attempt, err := f.reader().Attempt(string(old.ID), f.ring)
 		require.NoError(t, err)
 		assert.True(t, attempt.Record.Runs[0].OutputPruned)
-		assert.Equal(t, []record.Prepared{{OutputPruned: true}}, attempt.Record.Prepared)
+		assert.Equal(t, []document.Prepared{{OutputPruned: true}}, attempt.Record.Prepared)
 	}
 }
 
 func TestListAddsUpASequence(t *testing.T) {
 	f := newFixture(t)
 	step := newRecord("")
-	step.Command = &record.Command{Checkout: "/srv/api"}
+	step.Command = &document.Command{Checkout: "/srv/api"}
 	step.Subject = &record.Subject{Commit: "abcdef0", Dirty: new(true)}
 	step.Tests = &record.Tests{Counts: record.Counts{Passed: 2, Failed: 1}}
 	sequence := newRecord("")
-	sequence.Steps = []*record.Record{step, newRecord(""), step}
+	sequence.Steps = []*document.Record{step, newRecord(""), step}
 	f.conclude(sequence, newRecord(""))
 
 	list, err := f.reader().List(Filter{Commit: "abc"}, f.ring)

@@ -13,6 +13,7 @@ import (
 	"io"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/prunable"
 )
 
@@ -114,7 +115,7 @@ func (p part) measure() (measurement, error) {
 }
 
 // check returns the size of the part's JSON, if that has the digest which was signed.
-func (p part) check(class record.Prunable, signed record.Digest) (int64, error) {
+func (p part) check(class document.Prunable, signed record.Digest) (int64, error) {
 	if p.absent() {
 		return 0, nil
 	}

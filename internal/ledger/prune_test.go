@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 func (f *fixture) pruneAttempt(id record.ID) Pruned {
@@ -22,7 +23,7 @@ func (f *fixture) pruneAttempt(id record.ID) Pruned {
 	return pruned
 }
 
-func (f *fixture) stored(id record.ID) *record.Record {
+func (f *fixture) stored(id record.ID) *document.Record {
 	attempt, err := f.reader().Attempt(string(id), f.ring)
 	require.NoError(f, err)
 	return attempt.Record
@@ -40,7 +41,7 @@ func (f *fixture) useVersion1() {
 
 func TestNoTraceOfPrunedTextIsLeftInTheFiles(t *testing.T) {
 	f := newFixture(t)
-	var records []*record.Record
+	var records []*document.Record
 	for i := range 40 {
 		records = append(records, newRecord(fmt.Sprint(i, incompressible(40+i*i*7))))
 	}
@@ -90,12 +91,12 @@ func TestPruningOneAttemptReachesEachCopyOfIt(t *testing.T) {
 		"other":    {"other"},
 	} {
 		f := newFixture(t)
-		all := map[string]*record.Record{}
+		all := map[string]*document.Record{}
 		for _, name := range []string{"sequence", "first", "second", "other"} {
 			all[name] = newRecord(name)
 		}
 		sequence := all["sequence"]
-		sequence.Steps = []*record.Record{all["first"], all["second"]}
+		sequence.Steps = []*document.Record{all["first"], all["second"]}
 		for _, step := range sequence.Steps {
 			step.Parent = sequence.ID
 		}
@@ -113,7 +114,7 @@ func TestPruningOneAttemptReachesEachCopyOfIt(t *testing.T) {
 		lines, _ := f.export()
 		assert.Equal(t, 2*(len(all)-len(want)), strings.Count(lines, `"salt"`), "intents and results")
 		for _, name := range want {
-			assert.Equal(t, []record.Prunable{record.Output}, f.stored(all[name].ID).Pruned, name)
+			assert.Equal(t, []document.Prunable{document.Output}, f.stored(all[name].ID).Pruned, name)
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/ledger/attest"
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/sqlite"
 )
 
@@ -187,7 +187,7 @@ var ErrNoMatch = errors.New("`log list` shows the IDs")
 
 // An Attempt is a stored record whose signature holds.
 type Attempt struct {
-	Record *record.Record
+	Record *document.Record
 	// Running is true while its executor is at work. Record is then what stands if that dies.
 	Running bool
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/prunable"
 )
 
@@ -74,8 +74,8 @@ func (l *Reader) checkEnded(e *Entry, seqs []int64) error {
 }
 
 // unchecked is as much of the entry's record as can be read.
-func (e *Entry) unchecked() *record.Record {
-	var r record.Record
+func (e *Entry) unchecked() *document.Record {
+	var r document.Record
 	_ = json.Unmarshal(e.Record, &r)
 	return &r
 }
@@ -87,7 +87,7 @@ func (e *Entry) signedText() []string {
 	}
 	var fields []string
 	_, texts := prunable.Split(e.unchecked())
-	for _, text := range slices.Concat(texts[record.Output], texts[record.Names]) {
+	for _, text := range slices.Concat(texts[document.Output], texts[document.Names]) {
 		fields = append(fields, text.At.Field())
 	}
 	return fields

@@ -24,20 +24,6 @@ func TestEveryReasonIsDocumented(t *testing.T) {
 	}
 }
 
-func TestAnUnsetResultIsNoPass(t *testing.T) {
-	r := &Record{Recorded: true}
-	r.Conclude(Result{})
-	assert.Equal(t, NotRun, r.Verdict)
-	assert.Equal(t, ExitUnavailable, r.ExitCode())
-}
-
-func TestACheckSucceededOnlyIfEachOfItsNameDid(t *testing.T) {
-	for _, state := range CheckStates {
-		ci := &CI{Checks: []Check{{Name: "test", State: CheckSuccess}, {Name: "test", State: state}}}
-		assert.Equal(t, state == CheckSuccess, ci.Succeeded("test"), state)
-	}
-}
-
 func TestANonceIsShortAndPlain(t *testing.T) {
 	_, err := ParseNonce(strings.Repeat("a", maxNonce))
 	require.NoError(t, err)

@@ -209,50 +209,6 @@ func ResultOf(err error) Result {
 	return Because(InternalError, "%v", err)
 }
 
-// Conclude sets the record's outcome, verdict, reason, message and hint.
-func (r *Record) Conclude(result Result) {
-	meaning := result.Reason.Meaning()
-	r.Outcome = meaning.Outcome
-	r.Verdict = meaning.Verdict
-	r.Message = result.Message
-	r.Hint = result.Hint
-	switch result.Reason {
-	case Passed:
-		r.Reason = ""
-	case FlakyCulpritFound:
-		r.Reason = CulpritFound
-	case FlakyCauseFound:
-		r.Reason = CauseFound
-	default:
-		r.Reason = result.Reason
-	}
-}
-
-// Result is the reverse of Conclude.
-func (r *Record) Result() Result {
-	result := Result{Reason: r.Reason, Message: r.Message, Hint: r.Hint}
-	switch {
-	case r.Verdict == Pass:
-		result.Reason = Passed
-	case r.Verdict == Flaky && r.Reason == CulpritFound:
-		result.Reason = FlakyCulpritFound
-	case r.Verdict == Flaky && r.Reason == CauseFound:
-		result.Reason = FlakyCauseFound
-	}
-	return result
-}
-
-// ExitCode is the exit code of the command that made the record.
-func (r *Record) ExitCode() int {
-	exit := r.Result().Reason.Meaning().Exit
-	unstored := !r.Recorded || r.Fornax != nil && r.Fornax.FailedStep != ""
-	// A bad config can be the very reason why there is no ledger; it keeps its own code.
-	if unstored && exit != ExitInvalid {
-		return ExitUnavailable
-	}
-	return exit
-}
-
 // Plural counts things for a message.
 func Plural(n int, noun string) string {
 	if n == 1 {

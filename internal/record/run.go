@@ -47,22 +47,3 @@ type Usage struct {
 
 // A Signal is a signal's name, such as SIGKILL.
 type Signal string
-
-// A Service has the log of one run: the first that did not pass, or else the first.
-type Service struct {
-	Name   string `json:"name"`
-	Output Masked `json:"output"`
-}
-
-// An Artifact is a file that a run wrote. Its path starts at Command.ArtifactDir.
-type Artifact struct {
-	Path   string `json:"path"`
-	Bytes  int64  `json:"bytes"`
-	SHA256 Digest `json:"sha256"`
-}
-
-// A LeftArtifact is a path or a glob, and why nothing came of it.
-type LeftArtifact struct {
-	Path string `json:"path"`
-	Why  string `json:"why"`
-}

@@ -1,5 +1,7 @@
 package record
 
+import "strconv"
+
 // A Status is how a test case ended.
 type Status string
 
@@ -77,3 +79,15 @@ const (
 	BasisTests    Basis = "tests"
 	BasisExitCode Basis = "exit_code"
 )
+
+// A TimeZone is a name in the IANA database.
+type TimeZone string
+
+// A Seed is a runner's number for one order of its tests. It is text, since it may not fit a double.
+type Seed string
+
+// Valid reports whether it is a whole number.
+func (s Seed) Valid() bool {
+	_, err := strconv.ParseInt(string(s), 10, 64)
+	return err == nil
+}

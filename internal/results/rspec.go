@@ -50,7 +50,8 @@ var (
 	noGem      = pattern(`Bundler::GemNotFound:\s+Could not find (?:gem ')?([\w.-]+)`)
 )
 
-// missingGem names a gem that Bundler lacks, or a file that could not be required and of which the checkout has no part.
+// missingGem names a gem that Bundler lacks, or a file that could not be required and of which the checkout has
+// no part.
 func missingGem(text string, tree Checkout) string {
 	if match := noGem().FindStringSubmatch(text); match != nil {
 		return match[1]

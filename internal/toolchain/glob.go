@@ -28,7 +28,8 @@ func ParseGlob(flag, typed string, place fspath.Place) (Glob, error) {
 		glob, _ = filepath.Rel(place.Checkout, fspath.Real(typed))
 	}
 	if isCostly(typed) || !filepath.IsLocal(glob) || !doublestar.ValidatePattern(glob) {
-		return "", record.Because(record.BadReportPath, "%s %q is not a valid pattern inside the checkout", flag, typed).
+		return "", record.Because(record.BadReportPath,
+			"%s %q is not a valid pattern inside the checkout", flag, typed).
 			Try("give it relative to the working directory, such as 'target/surefire-reports/*.xml'")
 	}
 	return Glob(glob), nil

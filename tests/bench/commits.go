@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 func init() {
@@ -70,7 +71,7 @@ func bisectStep(b bench) {
 func triedIn(file string) []string {
 	text, err := os.ReadFile(file)
 	check(err)
-	var r record.Record
+	var r document.Record
 	check(json.Unmarshal(text, &r))
 	if r.Bisect == nil || len(r.Bisect.Tried) < 2 {
 		log.Panicf("the search went nowhere: %s", r.Message)

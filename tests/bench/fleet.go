@@ -8,6 +8,7 @@ import (
 
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 func init() { register("fleet", "verifying the files of 1,000 hosts", fleet) }
@@ -23,7 +24,7 @@ func fleet(b bench) {
 	b.sh("mkdir ../keys ../private answers; '" + b.binary + "' rerun --nonce n --junit r.xml -- cp cases r.xml > ../r")
 	text, err := os.ReadFile(b.top + "/r")
 	check(err)
-	var r record.Record
+	var r document.Record
 	check(json.Unmarshal(text, &r))
 	r.Runs[0].Output = record.Masked(strings.Repeat("a line of output\n", 1000))
 

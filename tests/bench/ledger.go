@@ -10,6 +10,7 @@ import (
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 func init() {
@@ -18,7 +19,7 @@ func init() {
 }
 
 // filledHome makes a home with one real attempt and n copies of it, each of which vary may change.
-func (b bench) filledHome(name, args string, n int, vary func(i int, r *record.Record)) home.Dir {
+func (b bench) filledHome(name, args string, n int, vary func(i int, r *document.Record)) home.Dir {
 	b.home(name, "")
 	dir := home.Dir(b.top + "/" + name)
 	check(b.command(b.oursAt(dir, "", args).argv).Run())
@@ -55,7 +56,7 @@ func (b bench) oursAt(dir home.Dir, name, args string) *sample {
 }
 
 func entries(b bench) {
-	same := func(int, *record.Record) {}
+	same := func(int, *document.Record) {}
 	full := b.filledHome("full", "rerun -- true", 50_000, same)
 	small := b.filledHome("small", "rerun -- true", 50, same)
 	for _, args := range []string{"log list", "rerun -- true"} {
@@ -77,7 +78,7 @@ func testHistory(b bench) {
 		fmt.Fprintf(&report, `<testcase classname="suite" name="test_%d"/>`, i)
 	}
 	check(os.WriteFile(b.top+"/src/cases", []byte("<testsuite>"+report.String()+"</testsuite>"), 0o644))
-	vary := func(i int, r *record.Record) {
+	vary := func(i int, r *document.Record) {
 		r.Subject = &record.Subject{Commit: record.Commit(fmt.Sprintf("%040x", i/10)), Dirty: new(false)}
 		r.Tests.Cases[0].Status = record.CasePassed
 		if i%7 == 0 {

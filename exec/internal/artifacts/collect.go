@@ -21,6 +21,7 @@ import (
 
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/results"
 	"fornax-acquire-exec/internal/toolchain"
 )
@@ -39,8 +40,8 @@ type Collector struct {
 	staging string
 
 	mu    sync.Mutex
-	taken []record.Artifact
-	left  []record.LeftArtifact
+	taken []document.Artifact
+	left  []document.LeftArtifact
 	bytes int64
 }
 
@@ -132,7 +133,7 @@ func (c *Collector) take(tree *os.Root, path, as string) error {
 	}
 	c.bytes += size
 	digest := record.Digest(hex.EncodeToString(hash.Sum(nil)))
-	c.taken = append(c.taken, record.Artifact{Path: as, Bytes: size, SHA256: digest})
+	c.taken = append(c.taken, document.Artifact{Path: as, Bytes: size, SHA256: digest})
 	return nil
 }
 
@@ -144,7 +145,7 @@ func (c *Collector) leave(path string, why error) {
 		why = pathErr.Err
 	}
 	if len(c.left) < maxLeft {
-		c.left = append(c.left, record.LeftArtifact{Path: path, Why: why.Error()})
+		c.left = append(c.left, document.LeftArtifact{Path: path, Why: why.Error()})
 	}
 }
 

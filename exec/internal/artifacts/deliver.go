@@ -10,6 +10,7 @@ import (
 
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -32,7 +33,7 @@ func Locate(dir, checkout string) (string, error) {
 
 // Deliver moves what was taken to dir, which it makes if need be. If any of the paths is in use there, they all go
 // into a new directory in it. It returns what came out, and what did not.
-func (c *Collector) Deliver(dir, checkout string) ([]record.Artifact, []record.LeftArtifact) {
+func (c *Collector) Deliver(dir, checkout string) ([]document.Artifact, []document.LeftArtifact) {
 	if len(c.taken) == 0 {
 		return nil, c.left
 	}
@@ -47,7 +48,7 @@ func (c *Collector) Deliver(dir, checkout string) ([]record.Artifact, []record.L
 		c.leave(dir, err)
 		return nil, c.left
 	}
-	var delivered []record.Artifact
+	var delivered []document.Artifact
 	for i, artifact := range c.taken {
 		artifact.Path = filepath.Join(under, artifact.Path)
 		if err := deliver(c.staged(i), root, artifact.Path); err != nil {
@@ -85,7 +86,7 @@ func openDir(dir, checkout string) (*os.Root, error) {
 
 // findRoom returns a directory in which none of the paths is in use.
 func (c *Collector) findRoom(root *os.Root) (string, error) {
-	isInUse := func(artifact record.Artifact) bool {
+	isInUse := func(artifact document.Artifact) bool {
 		_, err := root.Lstat(artifact.Path)
 		return !errors.Is(err, fs.ErrNotExist) || hasLink(root, artifact.Path)
 	}

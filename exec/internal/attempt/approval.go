@@ -11,6 +11,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/exec/internal/rerun"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -31,9 +32,9 @@ func (a *attempt) checkProvider() error {
 }
 
 // approve returns the provider's answer, and a refusal unless that is a timely yes.
-func (a *attempt) approve(ctx context.Context, decided decision) (*record.Approval, error) {
+func (a *attempt) approve(ctx context.Context, decided decision) (*document.Approval, error) {
 	err := a.consultInTime(ctx, decided)
-	answer := &record.Approval{
+	answer := &document.Approval{
 		Provider:  a.config.Approval.Provider,
 		Decision:  record.Deny,
 		DecidedAt: time.Now().UTC(),
@@ -76,25 +77,25 @@ func (a *attempt) consult(ctx context.Context, decided decision) error {
 
 // An approvalRequest is what the command provider reads: the record's fields that are known so far.
 type approvalRequest struct {
-	ID         record.ID         `json:"id"`
-	Probe      record.Probe      `json:"probe"`
-	Summary    string            `json:"summary"`
-	Invocation record.Invocation `json:"invocation"`
+	ID         record.ID           `json:"id"`
+	Probe      record.Probe        `json:"probe"`
+	Summary    string              `json:"summary"`
+	Invocation document.Invocation `json:"invocation"`
 	plannedWork
 	// Steps are those of a sequence.
 	Steps []plannedWork `json:"steps,omitempty"`
 }
 
 type plannedWork struct {
-	Grant   *record.Grant   `json:"grant,omitempty"`
-	Plan    record.Digest   `json:"plan"`
-	Command *record.Command `json:"command,omitempty"`
-	Subject *record.Subject `json:"subject,omitempty"`
-	CI      *record.CI      `json:"ci,omitempty"`
+	Grant   *record.Grant     `json:"grant,omitempty"`
+	Plan    record.Digest     `json:"plan"`
+	Command *document.Command `json:"command,omitempty"`
+	Subject *record.Subject   `json:"subject,omitempty"`
+	CI      *document.CI      `json:"ci,omitempty"`
 }
 
 // planned takes it from a record, which is redacted.
-func planned(r *record.Record) plannedWork {
+func planned(r *document.Record) plannedWork {
 	return plannedWork{Grant: r.Grant, Plan: r.Plan, Command: r.Command, Subject: r.Subject, CI: r.CI}
 }
 

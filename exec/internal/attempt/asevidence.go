@@ -5,22 +5,23 @@ import (
 	"time"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // evidenceOf returns the evidence that the record's result supports, or nil.
-func evidenceOf(r *record.Record, session string, event record.ID) *record.Evidence {
+func evidenceOf(r *document.Record, session string, event record.ID) *document.Evidence {
 	if r.Outcome != record.Acquired {
 		return nil
 	}
-	evidence := &record.Evidence{
+	evidence := &document.Evidence{
 		ID:            record.NewID(),
 		SessionID:     session,
 		SourceEventID: event,
-		ObservedAt:    record.FornaxTime(time.Now()),
-		Provenance:    record.Term(record.ProvenancePrefix + r.Probe + ":FORNX-346"),
+		ObservedAt:    document.FornaxTime(time.Now()),
+		Provenance:    document.Term(document.ProvenancePrefix + r.Probe + ":FORNX-346"),
 	}
 	if r.CI != nil {
-		evidence.Kind = record.ObservationKind
+		evidence.Kind = document.ObservationKind
 		evidence.Payload.ObservationPayload = observationPayload(r)
 		return evidence
 	}
@@ -28,7 +29,7 @@ func evidenceOf(r *record.Record, session string, event record.ID) *record.Evide
 	if r.Probe != record.RerunTest || r.Command == nil || r.Narrowed() {
 		return nil
 	}
-	evidence.Kind = record.ExitCodeKind
+	evidence.Kind = document.ExitCodeKind
 	evidence.Payload.ExitPayload = exitPayload(r)
 	if evidence.Payload.ExitPayload == nil {
 		return nil
@@ -38,7 +39,7 @@ func evidenceOf(r *record.Record, session string, event record.ID) *record.Evide
 
 // exitPayload is nil unless some run's exit code tells the same story as the verdict: Fornax reads
 // zero as a pass and anything else as a failure.
-func exitPayload(r *record.Record) *record.ExitPayload {
+func exitPayload(r *document.Record) *document.ExitPayload {
 	for _, run := range r.Runs {
 		code := -1 // Fornax's code for a signal
 		if run.ExitCode != nil {
@@ -48,17 +49,17 @@ func exitPayload(r *record.Record) *record.ExitPayload {
 		if r.Verdict != record.Pass && !showsFailure {
 			continue
 		}
-		payload := &record.ExitPayload{Command: r.Command.Argv, ExitCode: code}
+		payload := &document.ExitPayload{Command: r.Command.Argv, ExitCode: code}
 		if t := r.Tests; t != nil && (t.Runner == "pytest" || t.Runner == "cargo") {
-			payload.TestSummary = &record.TestSummary{Format: t.Runner, Passed: t.Passed, Failed: t.Failed + t.Flaky}
+			payload.TestSummary = &document.TestSummary{Format: t.Runner, Passed: t.Passed, Failed: t.Failed + t.Flaky}
 		}
 		return payload
 	}
 	return nil
 }
 
-func observationPayload(r *record.Record) *record.ObservationPayload {
-	seen := record.CIObservation{
+func observationPayload(r *document.Record) *document.ObservationPayload {
+	seen := document.CIObservation{
 		Kind:      "ci_check_status",
 		Repo:      r.CI.Repository,
 		CommitSHA: r.CI.Commit,
@@ -78,5 +79,5 @@ func observationPayload(r *record.Record) *record.ObservationPayload {
 		}
 	}
 	description := fmt.Sprintf("CI for %s@%s: %s", seen.Repo, seen.CommitSHA, r.Message)
-	return &record.ObservationPayload{Description: description, Observation: seen}
+	return &document.ObservationPayload{Description: description, Observation: seen}
 }

@@ -7,13 +7,14 @@ import (
 
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/redact"
 )
 
 // An outcome is all that became of an attempt.
 type outcome struct {
 	decision decision
-	approval *record.Approval
+	approval *document.Approval
 	findings findings
 }
 
@@ -22,18 +23,18 @@ func stopped(decision decision, err error) outcome {
 }
 
 // assemble is the one place where a record is made. What it returns is redacted.
-func (a *attempt) assemble(outcome outcome) *record.Record {
+func (a *attempt) assemble(outcome outcome) *document.Record {
 	decided := outcome.decision
 	found := outcome.findings
-	r := &record.Record{
-		Schema:     record.Schema,
+	r := &document.Record{
+		Schema:     document.Schema,
 		ID:         a.id,
 		Parent:     a.parent,
 		Probe:      a.probe,
 		Nonce:      a.Nonce,
 		StartedAt:  a.startedAt,
 		FinishedAt: time.Now().UTC(),
-		Recorded:   !slices.ContainsFunc(found.steps, func(step *record.Record) bool { return !step.Recorded }),
+		Recorded:   !slices.ContainsFunc(found.steps, func(step *document.Record) bool { return !step.Recorded }),
 		Invocation: a.Invocation,
 		Executor:   a.Build,
 		Sequence:   a.sequence,
@@ -67,7 +68,7 @@ func (a *attempt) assemble(outcome outcome) *record.Record {
 		r.CI = found.ci
 	}
 	if a.config != nil && a.config.Text != nil {
-		r.Config = &record.Config{Path: a.home.Config(), SHA256: record.Sum(a.config.Text)}
+		r.Config = &document.Config{Path: a.home.Config(), SHA256: record.Sum(a.config.Text)}
 	}
 	r.Conclude(found.Result)
 	r.Evidence = evidenceOf(r, a.session, a.event)
@@ -75,7 +76,7 @@ func (a *attempt) assemble(outcome outcome) *record.Record {
 }
 
 // asStarted is the planned command with what only its run could know.
-func asStarted(planned *record.Command, started question.Started) *record.Command {
+func asStarted(planned *document.Command, started question.Started) *document.Command {
 	if started.Argv == nil {
 		return planned
 	}

@@ -17,6 +17,7 @@ import (
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/redact"
 )
 
@@ -36,7 +37,7 @@ type attempt struct {
 	origin   fspath.Place
 
 	// For a claim. Evidence names the session, and hangs from the event.
-	fornax  *record.Fornax
+	fornax  *document.Fornax
 	session string
 	event   record.ID
 
@@ -113,12 +114,12 @@ func (a *attempt) release() {
 }
 
 // finish makes the record and stores it.
-func (a *attempt) finish(outcome outcome) *record.Record {
+func (a *attempt) finish(outcome outcome) *document.Record {
 	a.release()
 	return a.store(a.assemble(outcome), outcome.findings.cause)
 }
 
-func (a *attempt) store(r *record.Record, cause error) *record.Record {
+func (a *attempt) store(r *document.Record, cause error) *document.Record {
 	if err := a.conclude(r, cause); err != nil {
 		r.Recorded = false
 		r.StoreError = a.redactor.String(err.Error())
@@ -129,7 +130,7 @@ func (a *attempt) store(r *record.Record, cause error) *record.Record {
 	return r
 }
 
-func (a *attempt) conclude(r *record.Record, cause error) error {
+func (a *attempt) conclude(r *document.Record, cause error) error {
 	homeIsSafe := a.home != "" && !errors.Is(cause, config.ErrHomeInCheckout)
 	if a.ledger == nil && !homeIsSafe {
 		return errors.New("there is no safe home for the ledger")

@@ -15,6 +15,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/redact"
 )
 
@@ -36,9 +37,9 @@ func TestASequenceEndsWithItsWorstStep(t *testing.T) {
 		for i := range steps {
 			steps[i].probe = Query{}
 		}
-		var done []*record.Record
+		var done []*document.Record
 		for _, reason := range c.done {
-			step := &record.Record{}
+			step := &document.Record{}
 			step.Conclude(record.Result{Reason: reason})
 			done = append(done, step)
 		}
@@ -62,7 +63,7 @@ func TestAnObserveInADryRunProvesNothing(t *testing.T) {
 }
 
 func TestAnApprovalCoversOnlyWhatWasAsked(t *testing.T) {
-	step := judgedStep{approval: &record.Approval{Decision: record.Allow, Plan: "asked"}}
+	step := judgedStep{approval: &document.Approval{Decision: record.Allow, Plan: "asked"}}
 	assert.Same(t, step.approval, step.approvalFor(decision{plan: passingPlan("asked")}))
 	assert.Nil(t, step.approvalFor(decision{plan: passingPlan("another")}))
 }
@@ -95,9 +96,10 @@ func answering(wait func(context.Context)) *attempt {
 
 func TestACommandWithASecretIsNotAskedAbout(t *testing.T) {
 	a := answering(func(context.Context) {})
-	_, err := a.approve(t.Context(), decision{command: &record.Command{Argv: []string{"check"}}})
+	_, err := a.approve(t.Context(), decision{command: &document.Command{Argv: []string{"check"}}})
 	require.NoError(t, err)
-	answer, err := a.approve(t.Context(), decision{command: &record.Command{Argv: []string{"check", "made-up-secret"}}})
+	command := &document.Command{Argv: []string{"check", "made-up-secret"}}
+	answer, err := a.approve(t.Context(), decision{command: command})
 	require.ErrorContains(t, err, "looks like a secret")
 	assert.Equal(t, record.Deny, answer.Decision)
 }
@@ -105,7 +107,7 @@ func TestACommandWithASecretIsNotAskedAbout(t *testing.T) {
 func TestALateYesIsANo(t *testing.T) {
 	a := answering(func(ctx context.Context) { <-ctx.Done() })
 	a.config.Approval.Timeout = grants.Duration(time.Millisecond)
-	answer, err := a.approve(t.Context(), decision{command: &record.Command{Argv: []string{"check"}}})
+	answer, err := a.approve(t.Context(), decision{command: &document.Command{Argv: []string{"check"}}})
 	require.ErrorContains(t, err, "no answer within")
 	assert.Equal(t, record.Deny, answer.Decision)
 }
@@ -149,9 +151,9 @@ func TestNoObserveRunsInThePreviewOfASequenceThatNeedsApproval(t *testing.T) {
 	assert.Equal(t, []bool{true, false}, *asDryRun)
 }
 
-func earlierRun(argv ...string) *record.Record {
-	return &record.Record{
-		Command: &record.Command{Argv: argv, Cwd: "/srv/api"},
+func earlierRun(argv ...string) *document.Record {
+	return &document.Record{
+		Command: &document.Command{Argv: argv, Cwd: "/srv/api"},
 		Tests: &record.Tests{
 			Counts: record.Counts{Passed: 1, Failed: 1, Flaky: 1},
 			Cases: []record.Case{
@@ -183,7 +185,7 @@ func TestNarrowingNeverLeavesAFailureOut(t *testing.T) {
 	truncated.Tests.Failed = 5000
 	green := earlierRun("go", "test")
 	green.Tests = &record.Tests{}
-	for cause, earlier := range map[string]*record.Record{
+	for cause, earlier := range map[string]*document.Record{
 		"names only 2 of":     truncated,
 		"no test failed":      green,
 		"no results of tests": {},

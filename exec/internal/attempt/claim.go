@@ -10,6 +10,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/redact"
 )
 
@@ -28,9 +29,9 @@ type Claim struct {
 }
 
 // Serve plans, gates, probes, stores and reverifies.
-func (e *Executor) Serve(ctx context.Context, c Claim) *record.Record {
+func (e *Executor) Serve(ctx context.Context, c Claim) *document.Record {
 	a, err := e.begin(record.RerunTest)
-	a.fornax = &record.Fornax{Claim: c.ID, Session: c.Session, Rank: c.Rank}
+	a.fornax = &document.Fornax{Claim: c.ID, Session: c.Session, Rank: c.Rank}
 	a.session = c.Session
 	if c.Probe != "" {
 		a.probe = c.Probe
@@ -120,22 +121,22 @@ func (a *attempt) probeFor(c Claim, asked fornax.Request, store *fornax.Store) (
 
 // handOver gives Fornax the result, and returns the record with what came of that.
 func (a *attempt) handOver(
-	ctx context.Context, r record.Record, claim fornax.Claim, asked fornax.Request, store *fornax.Store,
-) *record.Record {
-	failed := func(step record.FornaxStep, err error) {
+	ctx context.Context, r document.Record, claim fornax.Claim, asked fornax.Request, store *fornax.Store,
+) *document.Record {
+	failed := func(step document.FornaxStep, err error) {
 		tie := *r.Fornax
 		tie.FailedStep = step
 		tie.Error = err.Error()
 		r.Fornax = &tie
 	}
 	if err := store.Save(asked, &r); err != nil {
-		failed(record.StoreStep, err)
+		failed(document.StoreStep, err)
 	} else if r.Evidence != nil {
 		fused, err := claim.Reverify(ctx)
 		r.FusedBefore = fused.Before
 		r.FusedAfter = fused.After
 		if err != nil {
-			failed(record.ReverifyStep, err)
+			failed(document.ReverifyStep, err)
 		}
 	}
 	r.FinishedAt = time.Now().UTC()

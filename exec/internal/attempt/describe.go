@@ -7,21 +7,22 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/toolchain"
 )
 
 // nameCommand lets the record of a refusal name the command, if it is well formed.
-func nameCommand(argv []string) *record.Command {
+func nameCommand(argv []string) *document.Command {
 	if grants.CheckArgv(argv) != nil {
 		return nil
 	}
-	return &record.Command{Argv: argv}
+	return &document.Command{Argv: argv}
 }
 
 // describeTerms is what the gates allow, for the record. It holds the value of no variable.
-func describeTerms(terms gate.Terms) *record.Command {
+func describeTerms(terms gate.Terms) *document.Command {
 	launch := terms.Command
-	command := &record.Command{
+	command := &document.Command{
 		Argv:         launch.Argv,
 		ExecutedArgv: terms.ExecutedArgv(),
 		Cwd:          terms.Place.Dir,
@@ -51,7 +52,7 @@ func describeTerms(terms gate.Terms) *record.Command {
 		command.Only = append(command.Only, test.Name)
 	}
 	for _, service := range terms.Services {
-		planned := record.PlannedService{Name: service.Name}
+		planned := document.PlannedService{Name: service.Name}
 		if service.Preset.Script == "" {
 			planned.Argv = service.Server.Argv
 			planned.Ready = service.Ready.Argv
@@ -63,7 +64,7 @@ func describeTerms(terms gate.Terms) *record.Command {
 }
 
 // describePlan adds what the facts have settled.
-func describePlan(plan gate.Plan) *record.Command {
+func describePlan(plan gate.Plan) *document.Command {
 	facts := plan.Facts()
 	command := describeTerms(plan.Terms())
 	for i := range command.Prepare {
@@ -77,10 +78,10 @@ func describePlan(plan gate.Plan) *record.Command {
 	return command
 }
 
-func describeSteps(steps []gate.Launch) []record.PrepareStep {
-	var described []record.PrepareStep
+func describeSteps(steps []gate.Launch) []document.PrepareStep {
+	var described []document.PrepareStep
 	for _, step := range steps {
-		planned := record.PrepareStep{Argv: step.Argv, Hosts: step.Step.AllHosts(), Keep: step.Step.Keep}
+		planned := document.PrepareStep{Argv: step.Argv, Hosts: step.Step.AllHosts(), Keep: step.Step.Keep}
 		if step.Grant != (record.Grant{}) {
 			planned.Grant = &step.Grant
 		}

@@ -11,6 +11,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/redact"
 )
 
@@ -28,8 +29,8 @@ type Console struct {
 
 // An Executor makes the attempts of one invocation.
 type Executor struct {
-	Invocation record.Invocation
-	Build      record.Executor
+	Invocation document.Invocation
+	Build      document.Executor
 	Nonce      record.Nonce
 	Redactor   *redact.Redactor
 	Console    Console
@@ -46,7 +47,7 @@ type Executor struct {
 func (e *Executor) Wait() { e.cleanup.Wait() }
 
 // Attempt takes a probe down the whole path. The record is redacted and, if possible, in the ledger.
-func (e *Executor) Attempt(ctx context.Context, probe Probe) *record.Record {
+func (e *Executor) Attempt(ctx context.Context, probe Probe) *document.Record {
 	a, err := e.begin(probe.Kind())
 	if err != nil {
 		return a.finish(stopped(undecided(), err))
@@ -66,7 +67,7 @@ func (a *attempt) perform(ctx context.Context, probe Probe) outcome {
 }
 
 // carryOut does what the gates allowed. approval is one that a sequence has already got for this plan, or nil.
-func (a *attempt) carryOut(ctx context.Context, decided decision, approval *record.Approval) outcome {
+func (a *attempt) carryOut(ctx context.Context, decided decision, approval *document.Approval) outcome {
 	intent := a.intend(outcome{decision: decided, approval: approval})
 	if decided.needsApproval && approval == nil {
 		if _, err := intent(); err != nil {

@@ -6,17 +6,18 @@ import (
 
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/redact"
 )
 
 // narrowToFailures asks for only the tests that failed in an earlier record. What the request leaves
 // open, its command and its directory, comes from that record and passes the gates like any other.
-func narrowToFailures(request gate.Request, earlier *record.Record) (gate.Request, error) {
+func narrowToFailures(request gate.Request, earlier *document.Record) (gate.Request, error) {
 	if earlier.Command == nil || earlier.Tests == nil {
 		return gate.Request{}, record.Because(record.BadSelection, "record %s has no results of tests", earlier.ID).
 			Try("give the ID of a rerun whose tests were counted; for a sequence, that of its step")
 	}
-	if slices.Contains(earlier.Pruned, record.Names) {
+	if slices.Contains(earlier.Pruned, document.Names) {
 		return gate.Request{}, record.Because(record.BadSelection,
 			"the names of the tests in record %s were pruned", earlier.ID).Try("rerun the whole command")
 	}

@@ -7,6 +7,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/gate/approvals"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -15,7 +16,7 @@ type judgedStep struct {
 	probe    Probe
 	attempt  *attempt
 	decision decision
-	approval *record.Approval
+	approval *document.Approval
 }
 
 func (s judgedStep) summary() string {
@@ -29,7 +30,7 @@ func (s judgedStep) summary() string {
 }
 
 // approvalFor is the step's approval, unless an earlier step has since changed the plan that it was given for.
-func (s judgedStep) approvalFor(now decision) *record.Approval {
+func (s judgedStep) approvalFor(now decision) *document.Approval {
 	if s.approval == nil || s.approval.Plan != now.digest() {
 		return nil
 	}

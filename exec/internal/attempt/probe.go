@@ -8,6 +8,7 @@ import (
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A Probe is a way of finding out: a Rerun or a Query.
@@ -34,10 +35,10 @@ const (
 type decision struct {
 	gates   record.Gates
 	grant   *record.Grant
-	source  *record.Source
-	command *record.Command
+	source  *document.Source
+	command *document.Command
 	subject *record.Subject
-	ci      *record.CI
+	ci      *document.CI
 
 	// The rest is set only if both gates allowed.
 
@@ -80,9 +81,9 @@ type plan interface {
 // findings are what a probe found.
 type findings struct {
 	question.Findings
-	ci *record.CI
+	ci *document.CI
 
-	steps       []*record.Record
+	steps       []*document.Record
 	suggestions []string
 	// cause is the error that left nothing to find, if one did.
 	cause error
@@ -106,7 +107,7 @@ type Evidence struct {
 }
 
 // pick returns a picker that has a target. The source is nil if the rows could not be read.
-func (e *Evidence) pick(ctx context.Context, probe record.Probe) (*evidence.Picker, *record.Source, error) {
+func (e *Evidence) pick(ctx context.Context, probe record.Probe) (*evidence.Picker, *document.Source, error) {
 	picker := &evidence.Picker{Probe: probe}
 	if err := e.Offer(ctx, picker); err != nil {
 		return nil, nil, err

@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
 // prompt is what a person is asked about a plan. The command provider gets the same as JSON.
-func prompt(decided decision, pending *record.Record) string {
+func prompt(decided decision, pending *document.Record) string {
 	switch {
 	case pending.Probe == record.Sequence:
 		var text string
@@ -75,7 +76,7 @@ func describeCode(subject *record.Subject) string {
 }
 
 // describePermissions leaves out what every command has.
-func describePermissions(command *record.Command) []string {
+func describePermissions(command *document.Command) []string {
 	var permissions []string
 	if command.MaxRuns > 1 {
 		permissions = append(permissions, fmt.Sprintf("up to %d times", command.MaxRuns))

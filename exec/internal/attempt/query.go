@@ -9,6 +9,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A Query asks a forge what CI says.
@@ -65,7 +66,7 @@ func (p queryPlan) carryOut(ctx context.Context, a *attempt, pending clearance.P
 }
 
 // target fills in the commit from evidence, or from the checkout.
-func (q Query) target(ctx context.Context, c *config.Config) (ci.Request, *record.Source, error) {
+func (q Query) target(ctx context.Context, c *config.Config) (ci.Request, *document.Source, error) {
 	request := q.Request
 	if request.Commit == "HEAD" {
 		commit, err := q.head(ctx, c)

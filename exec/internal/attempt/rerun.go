@@ -12,6 +12,7 @@ import (
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/environ"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A Rerun answers a question by running a command.
@@ -21,7 +22,7 @@ type Rerun struct {
 	// Evidence, if not nil, supplies the command.
 	Evidence *Evidence
 	// Failed, if not nil, is an earlier record, to whose failures the run is narrowed.
-	Failed *record.Record
+	Failed *document.Record
 }
 
 // Kind implements Probe.
@@ -92,7 +93,7 @@ func (r Rerun) admit(ctx context.Context, a *attempt, purpose purpose) (decision
 }
 
 // target fills in the command from evidence, or the tests from an earlier record.
-func (r Rerun) target(ctx context.Context) (gate.Request, *record.Source, error) {
+func (r Rerun) target(ctx context.Context) (gate.Request, *document.Source, error) {
 	request := r.Request
 	if r.Failed != nil {
 		narrowed, err := narrowToFailures(request, r.Failed)

@@ -9,6 +9,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate/repofile"
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A Sequence asks for several probes that a repository's file lists.
@@ -31,7 +32,7 @@ type program struct {
 }
 
 // RunSequence runs all the steps or, if any is refused, none. Each is an attempt of its own.
-func (e *Executor) RunSequence(ctx context.Context, s Sequence) *record.Record {
+func (e *Executor) RunSequence(ctx context.Context, s Sequence) *document.Record {
 	a, err := e.begin(record.Sequence)
 	a.sequence = s.Name
 	if err != nil {
@@ -116,7 +117,7 @@ func (a *attempt) performProgram(ctx context.Context, listed program) outcome {
 		return stopped(whole, err)
 	}
 	// Every approval is got before the first step, so that a no leaves nothing half done.
-	var approval *record.Approval
+	var approval *document.Approval
 	if whole.needsApproval {
 		approval, err = a.approve(ctx, whole)
 		if err != nil {
@@ -145,7 +146,7 @@ func (a *attempt) performProgram(ctx context.Context, listed program) outcome {
 
 // runSteps takes each step down the whole path, at its turn, and gives the worst of their results.
 func (a *attempt) runSteps(ctx context.Context, steps []judgedStep) findings {
-	var done []*record.Record
+	var done []*document.Record
 	for i, step := range steps {
 		a.Console.Heading(fmt.Sprintf("step %d of %d: %s", i+1, len(steps), step.summary()))
 		r := a.runStep(ctx, step)
@@ -160,7 +161,7 @@ func (a *attempt) runSteps(ctx context.Context, steps []judgedStep) findings {
 	return found
 }
 
-func (a *attempt) runStep(ctx context.Context, judged judgedStep) *record.Record {
+func (a *attempt) runStep(ctx context.Context, judged judgedStep) *document.Record {
 	step, err := a.beginStep(judged.probe)
 	if err != nil {
 		return step.finish(stopped(undecided(), err))
@@ -182,7 +183,7 @@ func (a *attempt) runStep(ctx context.Context, judged judgedStep) *record.Record
 	return step.finish(step.carryOut(ctx, decided, judged.approvalFor(decided)))
 }
 
-func overall(ctx context.Context, steps []judgedStep, done []*record.Record) record.Result {
+func overall(ctx context.Context, steps []judgedStep, done []*document.Record) record.Result {
 	worst := 0
 	for i, r := range done {
 		outweighsPreview := done[worst].Reason == record.DryRun && r.Reason != record.DryRun

@@ -5,18 +5,19 @@ import (
 
 	"fornax-acquire-exec/exec/internal/fornax"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // An Opinion is what the gates would say of a candidate.
 type Opinion struct {
-	Rank    *int           `json:"rank"`
-	Probe   string         `json:"probe"`
-	Allowed bool           `json:"allowed"`
-	Gates   record.Gates   `json:"gates"`
-	Reason  record.Reason  `json:"reason,omitempty"`
-	Message string         `json:"message"`
-	Hint    string         `json:"hint,omitempty"`
-	Source  *record.Source `json:"source,omitempty"`
+	Rank    *int             `json:"rank"`
+	Probe   string           `json:"probe"`
+	Allowed bool             `json:"allowed"`
+	Gates   record.Gates     `json:"gates"`
+	Reason  record.Reason    `json:"reason,omitempty"`
+	Message string           `json:"message"`
+	Hint    string           `json:"hint,omitempty"`
+	Source  *document.Source `json:"source,omitempty"`
 }
 
 // Survey judges every candidate of a claim's plan. It is no attempt: it runs and stores nothing.

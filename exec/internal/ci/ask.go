@@ -10,6 +10,7 @@ import (
 	"fornax-acquire-exec/exec/internal/ci/rest"
 	"fornax-acquire-exec/exec/internal/clearance"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/redact"
 )
 
@@ -31,14 +32,16 @@ type inquiry struct {
 }
 
 // Ask asks the forge, for as long as the request waits, and then why the failed checks failed.
-func (p *Plan) Ask(ctx context.Context, cleared clearance.Cleared, progress func(string)) (*record.CI, record.Result) {
+func (p *Plan) Ask(
+	ctx context.Context, cleared clearance.Cleared, progress func(string),
+) (*document.CI, record.Result) {
 	if err := cleared.Check(p); err != nil {
 		return p.About(), record.Because(record.PolicyRefused, "%v", err)
 	}
 	return p.ask(ctx, progress)
 }
 
-func (p *Plan) ask(ctx context.Context, progress func(string)) (*record.CI, record.Result) {
+func (p *Plan) ask(ctx context.Context, progress func(string)) (*document.CI, record.Result) {
 	client, err := rest.NewClient(p.host.Server)
 	if err != nil {
 		return p.About(), record.ResultOf(err)

@@ -19,6 +19,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate/config"
 	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	gh "fornax-acquire-exec/tests/fakegithub"
 	gl "fornax-acquire-exec/tests/fakegitlab"
 )
@@ -58,7 +59,7 @@ func configFor(kind record.Forge, serverURL string) *config.Config {
 	return c
 }
 
-func askWith(t testing.TB, c *config.Config, r Request) (record.Result, *record.CI) {
+func askWith(t testing.TB, c *config.Config, r Request) (record.Result, *document.CI) {
 	t.Helper()
 	if r.PullRequest == 0 {
 		r.Commit = cmp.Or(r.Commit, gh.SHA[:7])
@@ -69,7 +70,7 @@ func askWith(t testing.TB, c *config.Config, r Request) (record.Result, *record.
 	return result, found
 }
 
-func ask(t testing.TB, server *gh.Server, r Request, sources ...record.CISource) (record.Result, *record.CI) {
+func ask(t testing.TB, server *gh.Server, r Request, sources ...record.CISource) (record.Result, *document.CI) {
 	t.Helper()
 	c := configFor(record.GitHub, server.URL)
 	if sources != nil {

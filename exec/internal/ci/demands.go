@@ -7,6 +7,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // maxRequirements bounds what one branch demands.
@@ -37,9 +38,9 @@ func (d demands) names(c *forge.Check) bool {
 	}
 	return slices.ContainsFunc(d.byBranch, func(r forge.Requirement) bool {
 		switch r.Kind {
-		case record.RequiredPipeline:
+		case document.RequiredPipeline:
 			return false
-		case record.RequiredPattern:
+		case document.RequiredPattern:
 			return c.Name == r.Name
 		}
 		return matches(r, c)
@@ -53,14 +54,14 @@ func matchesPattern(r forge.Requirement, c *forge.Check) bool {
 // matches reports whether a check is of the kind, the name and the app that a branch requires.
 func matches(r forge.Requirement, c *forge.Check) bool {
 	switch r.Kind {
-	case record.RequiredCheck:
+	case document.RequiredCheck:
 		return c.Source != record.WorkflowRuns && c.Named(r.Name) && (r.App == 0 || r.App == c.App)
-	case record.RequiredPattern:
+	case document.RequiredPattern:
 		return matchesPattern(r, c)
-	case record.RequiredWorkflow:
+	case document.RequiredWorkflow:
 		// The path of another repository's workflow begins with that repository.
 		return r.Name != "" && (c.WorkflowFile == r.Name || strings.HasSuffix(c.WorkflowFile, "/"+r.Name))
-	case record.RequiredPipeline:
+	case document.RequiredPipeline:
 		return c.Source == record.Pipelines && c.Run == nil && c.Relevance == forge.Direct
 	}
 	return false
@@ -89,7 +90,7 @@ func allSucceeded(name string, checks []*forge.Check) bool {
 		if !c.Counts() || !c.Named(name) {
 			continue
 		}
-		if c.State != record.CheckSuccess {
+		if c.State != document.CheckSuccess {
 			return false
 		}
 		found = true
@@ -104,14 +105,14 @@ func meetsBranch(c *forge.Check) bool {
 	case c.Superseded, c.Rerunning:
 		return false
 	case c.Ignored:
-		return c.State == record.CheckPending || !blocksPass(c)
+		return c.State == document.CheckPending || !blocksPass(c)
 	}
-	return c.Counts() && c.State == record.CheckSuccess
+	return c.Counts() && c.State == document.CheckSuccess
 }
 
 func describe(r forge.Requirement) string {
 	switch {
-	case r.Kind == record.RequiredPipeline:
+	case r.Kind == document.RequiredPipeline:
 		return "a pipeline"
 	case r.App != 0:
 		return fmt.Sprintf("%s (from app %d)", r.Name, r.App)

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
 
@@ -148,7 +149,7 @@ func TestRulesOnALaterPageBind(t *testing.T) {
 	server.Intercept(failing("rules/branches/main?page=1", 9, 200, firstPage, "Link", `<x>; rel="next"`))
 	result, found := ask(t, server, Request{RequiredBy: "main"})
 	assert.Equal(t, "required, but missing or skipped: deploy", result.Message)
-	assert.Equal(t, []record.Requirement{{Kind: record.RequiredCheck, Name: "deploy"}}, found.Requirements)
+	assert.Equal(t, []document.Requirement{{Kind: document.RequiredCheck, Name: "deploy"}}, found.Requirements)
 }
 
 func pullRequest(sha, base string, rules ...gh.Item) gh.State {

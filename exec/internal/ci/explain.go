@@ -8,7 +8,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/exec/internal/ci/rest"
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // maxExplained bounds the failed checks that the forge is asked about.
@@ -23,7 +23,7 @@ func (in *inquiry) explain(ctx context.Context, a answer, cut truncator) {
 	group.SetLimit(rest.Concurrency)
 	asked := 0
 	for _, c := range counted(a.checks) {
-		failed := c.State == record.CheckFailure || c.State == record.CheckCancelled
+		failed := c.State == document.CheckFailure || c.State == document.CheckCancelled
 		if !failed || len(jobs[c]) > 0 {
 			continue
 		}

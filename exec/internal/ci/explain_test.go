@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
 
@@ -39,9 +40,9 @@ func TestAFailureIsExplained(t *testing.T) {
 		gh.Item{"annotation_level": "failure", "path": "a_test.go", "start_line": 9, "message": "got 1"},
 	))
 	_, found := ask(t, server, Request{})
-	assert.Equal(t, &record.CheckFailureDetail{
+	assert.Equal(t, &document.CheckFailureDetail{
 		Step: "Run tests",
-		Annotations: []record.Annotation{
+		Annotations: []document.Annotation{
 			{Level: "failure", Path: "a_test.go", Line: 9, Message: "got 1"},
 			{Level: "warning", Message: "old runner"},
 		},

@@ -9,13 +9,14 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
 
 // These are the replies that the real Gitea of the end-to-end tests does not give.
 
 // askGitea serves the statuses two to a page, with no total in the header, and the other replies as they are.
-func askGitea(t *testing.T, statuses items, replies map[string]any, r Request) (record.Result, *record.CI) {
+func askGitea(t *testing.T, statuses items, replies map[string]any, r Request) (record.Result, *document.CI) {
 	server := serve(t, gh.State{})
 	server.Intercept(func(w http.ResponseWriter, request *http.Request) bool {
 		request.URL.Path = strings.TrimPrefix(request.URL.Path, "/api/v1")
@@ -116,5 +117,5 @@ func TestGiteaNamesTheFailedStep(t *testing.T) {
 			{"id": 5, "html_url": "https://git.example/acme/api/actions/runs/1/jobs/1", "steps": steps},
 		}},
 	}, Request{})
-	assert.Equal(t, &record.CheckFailureDetail{Step: "Test"}, found.Checks[0].Failure)
+	assert.Equal(t, &document.CheckFailureDetail{Step: "Test"}, found.Checks[0].Failure)
 }

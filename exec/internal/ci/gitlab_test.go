@@ -10,11 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	gh "fornax-acquire-exec/tests/fakegithub"
 	gl "fornax-acquire-exec/tests/fakegitlab"
 )
 
-func askGitLab(t *testing.T, state gl.State, r Request) (record.Result, *record.CI) {
+func askGitLab(t *testing.T, state gl.State, r Request) (record.Result, *document.CI) {
 	server := gl.New(state)
 	defer server.Close()
 	return askWith(t, configFor(record.GitLab, server.URL), r)
@@ -249,7 +250,7 @@ func TestGitLabSaysWhyAJobFailed(t *testing.T) {
 	state.Replies = map[string]any{"/jobs/9/trace": "\x1b[0K\x1b[31;1mERROR: exit code 1\x1b[0;m\r\n"}
 	_, found := askGitLab(t, state, Request{Logs: true})
 	require.Len(t, found.Checks, 2)
-	want := &record.CheckFailureDetail{Step: "test", Summary: "script_failure", Log: "ERROR: exit code 1\n"}
+	want := &document.CheckFailureDetail{Step: "test", Summary: "script_failure", Log: "ERROR: exit code 1\n"}
 	assert.Equal(t, want, found.Checks[1].Failure)
 	assert.Equal(t, "push", found.Checks[1].Event)
 }

@@ -16,6 +16,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // DefaultTimeout bounds one poll.
@@ -91,7 +92,7 @@ func Decide(c *config.Config, r Request) (*Plan, error) {
 	text, err := json.Marshal(struct {
 		Config  record.Digest
 		Request Request
-		About   *record.CI
+		About   *document.CI
 	}{record.Sum(c.Text), r, plan.About()})
 	if err != nil {
 		return nil, err
@@ -151,8 +152,8 @@ func pick(c *config.Config, asked string) (host, error) {
 }
 
 // About describes the query for the record.
-func (p *Plan) About() *record.CI {
-	about := &record.CI{
+func (p *Plan) About() *document.CI {
+	about := &document.CI{
 		Forge:       p.host.Kind,
 		Repository:  p.host.Repository,
 		APIURL:      p.host.APIURL,
@@ -161,7 +162,7 @@ func (p *Plan) About() *record.CI {
 		Sources:     p.host.sources,
 		Required:    p.request.Require,
 		Ignored:     p.request.Ignore,
-		Checks:      []record.Check{},
+		Checks:      []document.Check{},
 	}
 	if p.request.RequiredBy != "" {
 		about.RequiredBy = []string{p.request.RequiredBy}

@@ -8,11 +8,12 @@ import (
 
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // An answer is what one poll found.
 type answer struct {
-	about  *record.CI // all but the checks
+	about  *document.CI // all but the checks
 	checks []*forge.Check
 	result record.Result
 	// final is set when waiting cannot change the result.
@@ -78,7 +79,7 @@ func (in *inquiry) poll(ctx context.Context) answer {
 		about.Requirements = append(about.Requirements, requirement.Requirement)
 	}
 	for _, u := range faults {
-		about.Unread = append(about.Unread, record.Unread{Source: u.source, Error: u.fault.Message})
+		about.Unread = append(about.Unread, document.Unread{Source: u.source, Error: u.fault.Message})
 	}
 
 	demands := demands{named: about.Required, byBranch: requirements, ignored: about.Ignored}
@@ -157,7 +158,7 @@ func (in *inquiry) resolve(ctx context.Context, commit record.Commit) (forge.Res
 func (in *inquiry) requirements(ctx context.Context, branches []string) ([]forge.Requirement, []unread) {
 	var all []forge.Requirement
 	var faults []unread
-	listed := map[record.Requirement]bool{}
+	listed := map[document.Requirement]bool{}
 	for _, branch := range branches {
 		required, err := in.requiredBy(ctx, branch)
 		if err != nil {

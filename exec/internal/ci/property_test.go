@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
 
@@ -159,7 +160,7 @@ func TestAFailedCheckNeverImprovesAVerdict(t *testing.T) {
 		server.Set(state)
 		after, found := ask(t, server, Request{})
 		// It may take the place of an earlier failure, and then wait for a newer run of its workflow.
-		isBeingRerun := func(c record.Check) bool { return c.URL == failed["html_url"] && c.Rerunning }
+		isBeingRerun := func(c document.Check) bool { return c.URL == failed["html_url"] && c.Rerunning }
 		if after.Reason == record.Pending && slices.ContainsFunc(found.Checks, isBeingRerun) {
 			return
 		}

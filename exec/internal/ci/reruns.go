@@ -2,7 +2,7 @@ package ci
 
 import (
 	"fornax-acquire-exec/exec/internal/ci/forge"
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A jobHistory holds the latest runs of one job.
@@ -30,7 +30,7 @@ func markReruns(checks []*forge.Check) {
 			superseded = append(superseded, c)
 		case c.Finished && isRerunOf(history.underWay, c):
 			rerunning = append(rerunning, c)
-		case c.Run == nil || isRerunOf(history.last, c) && history.last.State != record.CheckSuccess:
+		case c.Run == nil || isRerunOf(history.last, c) && history.last.State != document.CheckSuccess:
 			// It was skipped or cancelled the next time, so nothing has taken its place.
 		case wentWithItsRun(c, histories[c.Run.Job]):
 			superseded = append(superseded, c)
@@ -43,7 +43,7 @@ func markReruns(checks []*forge.Check) {
 	}
 	for _, c := range rerunning {
 		c.Rerunning = true
-		c.State = record.CheckPending
+		c.State = document.CheckPending
 	}
 }
 
@@ -56,7 +56,7 @@ func historiesOf(checks []*forge.Check) map[forge.JobKey]jobHistory {
 		history := histories[c.Job]
 		history.last = later(history.last, c)
 		switch {
-		case c.Finished && (c.State == record.CheckSuccess || c.State == record.CheckFailure):
+		case c.Finished && (c.State == document.CheckSuccess || c.State == document.CheckFailure):
 			history.concluded = later(history.concluded, c)
 		case !c.Finished && !c.Optional:
 			history.underWay = later(history.underWay, c)
@@ -84,7 +84,7 @@ func jobsByRun(checks []*forge.Check) map[*forge.Check][]*forge.Check {
 }
 
 func blocksPass(c *forge.Check) bool {
-	return c.State != record.CheckSuccess && c.State != record.CheckSkipped
+	return c.State != document.CheckSuccess && c.State != document.CheckSkipped
 }
 
 // isRerunOf takes two runs of one job. The newer may be nil.
@@ -125,10 +125,10 @@ func jobsSpeakFor(run, newer *forge.Check, jobs map[*forge.Check][]*forge.Check)
 // wentWithItsRun is true of a job that has no namesake in a rerun that is over, because a matrix has other
 // names when it is cut short: a leftover of a run that is now green, or a cancelled job of a superseded run.
 func wentWithItsRun(job *forge.Check, runs jobHistory) bool {
-	if job.Leftover && job.Run.State == record.CheckSuccess {
+	if job.Leftover && job.Run.State == document.CheckSuccess {
 		return true
 	}
-	return job.State == record.CheckCancelled && job.Run.Finished && isRerunOf(runs.concluded, job.Run)
+	return job.State == document.CheckCancelled && job.Run.Finished && isRerunOf(runs.concluded, job.Run)
 }
 
 // awaitsItsRun is true of a job that a later attempt, or a newer run, may yet reach.

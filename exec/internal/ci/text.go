@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/redact"
 )
 
@@ -55,8 +55,8 @@ func lastLines(text string, limit int) string {
 }
 
 // failure returns nil if the detail says nothing.
-func (c truncator) failure(detail record.CheckFailureDetail) *record.CheckFailureDetail {
-	kept := &record.CheckFailureDetail{
+func (c truncator) failure(detail document.CheckFailureDetail) *document.CheckFailureDetail {
+	kept := &document.CheckFailureDetail{
 		Step:    c.head(detail.Step, maxName),
 		Summary: c.head(detail.Summary, maxName),
 	}
@@ -84,7 +84,7 @@ func (c truncator) failure(detail record.CheckFailureDetail) *record.CheckFailur
 }
 
 // record is the answer as it is stored.
-func (a answer) record(c truncator) *record.CI {
+func (a answer) record(c truncator) *document.CI {
 	found := *a.about
 	for i := range found.Requirements {
 		found.Requirements[i].Name = c.head(found.Requirements[i].Name, maxName)

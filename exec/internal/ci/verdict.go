@@ -8,19 +8,20 @@ import (
 
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // blockingStates lists the states that stand in the way of a pass, in the order in which they decide.
 var blockingStates = []struct {
-	state  record.CheckState
+	state  document.CheckState
 	reason record.Reason
 	words  string
 }{
-	{record.CheckFailure, record.ChecksFailed, "failed"},
-	{record.CheckCancelled, record.ChecksCancelled, "cancelled"},
-	{record.CheckAwaitingApproval, record.Pending, "awaiting approval or action"},
-	{record.CheckPending, record.Pending, "pending"},
-	{record.CheckUnknown, record.Incomplete, "stale or in an unknown state"},
+	{document.CheckFailure, record.ChecksFailed, "failed"},
+	{document.CheckCancelled, record.ChecksCancelled, "cancelled"},
+	{document.CheckAwaitingApproval, record.Pending, "awaiting approval or action"},
+	{document.CheckPending, record.Pending, "pending"},
+	{document.CheckUnknown, record.Incomplete, "stale or in an unknown state"},
 }
 
 // classify marks the checks that do not count, and puts the worst first.
@@ -50,9 +51,9 @@ func classify(checks []*forge.Check, d demands) []*forge.Check {
 
 func rank(c *forge.Check) int {
 	if !c.Counts() {
-		return len(record.CheckStates)
+		return len(document.CheckStates)
 	}
-	return slices.Index(record.CheckStates, c.State)
+	return slices.Index(document.CheckStates, c.State)
 }
 
 func counted(checks []*forge.Check) []*forge.Check {
@@ -71,7 +72,7 @@ func judge(checks []*forge.Check, d demands, faults []unread) record.Result {
 	if len(faults) > 0 {
 		return incomplete(faults[0])
 	}
-	passed := byState[record.CheckSuccess]
+	passed := byState[document.CheckSuccess]
 	if !slices.ContainsFunc(passed, func(c *forge.Check) bool { return c.Relevance == forge.Direct }) {
 		return noProof(checks, byState)
 	}
@@ -86,11 +87,11 @@ func judge(checks []*forge.Check, d demands, faults []unread) record.Result {
 }
 
 // tally groups the checks that count. A green run proves nothing that its jobs do not, so it is left out.
-func tally(checks []*forge.Check) map[record.CheckState][]*forge.Check {
+func tally(checks []*forge.Check) map[document.CheckState][]*forge.Check {
 	jobs := jobsByRun(checks)
-	byState := map[record.CheckState][]*forge.Check{}
+	byState := map[document.CheckState][]*forge.Check{}
 	for _, c := range counted(checks) {
-		if c.State != record.CheckSuccess || len(jobs[c]) == 0 {
+		if c.State != document.CheckSuccess || len(jobs[c]) == 0 {
 			byState[c.State] = append(byState[c.State], c)
 		}
 	}
@@ -107,7 +108,7 @@ func incomplete(u unread) record.Result {
 	return result.Try("%s", u.fault.Hint)
 }
 
-func noProof(checks []*forge.Check, byState map[record.CheckState][]*forge.Check) record.Result {
+func noProof(checks []*forge.Check, byState map[document.CheckState][]*forge.Check) record.Result {
 	var events []string
 	for _, c := range checks {
 		if c.Relevance != forge.Direct && c.Event != "" && c.Source != record.Jobs {
@@ -116,7 +117,7 @@ func noProof(checks []*forge.Check, byState map[record.CheckState][]*forge.Check
 	}
 	slices.Sort(events)
 	events = slices.Compact(events)
-	skipped := len(byState[record.CheckSkipped])
+	skipped := len(byState[document.CheckSkipped])
 	if len(events) == 0 {
 		return record.Because(record.NoChecks, "no check has run on this commit (%d skipped)", skipped).
 			Try("if CI has not started yet, use --wait")

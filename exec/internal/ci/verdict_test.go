@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	gh "fornax-acquire-exec/tests/fakegithub"
 )
 
@@ -21,7 +22,7 @@ type scenario struct {
 	want      record.Reason
 }
 
-func (s scenario) ask(t *testing.T) (record.Result, *record.CI) {
+func (s scenario) ask(t *testing.T) (record.Result, *document.CI) {
 	state := gh.State{Runs: s.runs, Statuses: s.statuses, Workflows: s.workflows, Replies: s.replies}
 	return ask(t, serve(t, state), s.request)
 }

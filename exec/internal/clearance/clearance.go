@@ -7,6 +7,7 @@ import (
 
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A Plan is a command or a CI query that both gates allow.
@@ -27,7 +28,7 @@ type Cleared struct {
 type Pending func() (Cleared, error)
 
 // Clear joins an intent and an approval that name the same plan. approval is nil if none was asked for.
-func Clear(intent ledger.Receipt, approval *record.Approval) Cleared {
+func Clear(intent ledger.Receipt, approval *document.Approval) Cleared {
 	approved := approval != nil && approval.Decision == record.Allow && approval.Plan == intent.Plan()
 	return Cleared{plan: intent.Plan(), approved: approved}
 }

@@ -11,6 +11,7 @@ import (
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 type plan struct {
@@ -29,7 +30,7 @@ func intend(t *testing.T, digest record.Digest) ledger.Receipt {
 	l, err := ledger.Create(dir)
 	require.NoError(t, err)
 	defer l.Close()
-	receipt, err := l.Intend(&record.Record{ID: record.NewID(), StartedAt: time.Now(), Plan: digest}, key)
+	receipt, err := l.Intend(&document.Record{ID: record.NewID(), StartedAt: time.Now(), Plan: digest}, key)
 	require.NoError(t, err)
 	return receipt
 }
@@ -44,8 +45,8 @@ func TestTheIntentMustNameThePlan(t *testing.T) {
 func TestTheApprovalMustBeAYesToThePlan(t *testing.T) {
 	guarded := plan{digest: "ours", needsApproval: true}
 	intent := intend(t, "ours")
-	assert.NoError(t, Clear(intent, &record.Approval{Decision: record.Allow, Plan: "ours"}).Check(guarded))
-	for _, approval := range []*record.Approval{
+	assert.NoError(t, Clear(intent, &document.Approval{Decision: record.Allow, Plan: "ours"}).Check(guarded))
+	for _, approval := range []*document.Approval{
 		nil,
 		{Decision: record.Deny, Plan: "ours"},
 		{Decision: record.Allow, Plan: "another"},

@@ -13,6 +13,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/attempt"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/report"
 )
 
@@ -58,7 +59,7 @@ func (a *app) stdoutFormat(flags attemptFlags) (format, error) {
 }
 
 // attempt makes one attempt and reports it.
-func (a *app) attempt(flags attemptFlags, perform func(context.Context, *attempt.Executor) *record.Record) error {
+func (a *app) attempt(flags attemptFlags, perform func(context.Context, *attempt.Executor) *document.Record) error {
 	if flags.quiet && flags.verbose {
 		return invalid("give one of --quiet and --verbose")
 	}
@@ -117,14 +118,14 @@ func sameFile(a, b *os.File) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-func invocation(flags attemptFlags) record.Invocation {
+func invocation(flags attemptFlags) document.Invocation {
 	cwd, _ := os.Getwd() // each of these is left empty if it is unknown
 	host, _ := os.Hostname()
 	name := strconv.Itoa(os.Geteuid())
 	if account, err := user.LookupId(name); err == nil {
 		name = account.Username
 	}
-	return record.Invocation{
+	return document.Invocation{
 		Argv:            append([]string{program}, os.Args[1:]...),
 		Cwd:             cwd,
 		Host:            host,

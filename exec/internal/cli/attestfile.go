@@ -13,7 +13,7 @@ import (
 	"fornax-acquire-exec/internal/home"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/ledger/attest"
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // An attestationFile is where --attest writes. Its directory is held open, so that the command cannot
@@ -119,7 +119,7 @@ func (f *attestationFile) replaceable() bool {
 	return err == nil && envelope.IsOurs()
 }
 
-func seal(r *record.Record, key *attest.Key, write func([]byte) error) error {
+func seal(r *document.Record, key *attest.Key, write func([]byte) error) error {
 	if key == nil {
 		return errors.New("no attestation was written, because there is no signing key")
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/redact"
 	"fornax-acquire-exec/internal/termtext"
 )
@@ -19,7 +20,7 @@ const program = "fornax-acquire-exec"
 
 // An app is one invocation.
 type app struct {
-	build          record.Executor
+	build          document.Executor
 	redactor       *redact.Redactor
 	json           bool
 	nonInteractive bool
@@ -41,7 +42,7 @@ func invalid(format string, args ...any) error {
 }
 
 // Main runs the command line and returns the exit code.
-func Main(build record.Executor) int {
+func Main(build document.Executor) int {
 	a := &app{build: build, redactor: redact.New(os.Environ())}
 	cmd, err := a.root().ExecuteC()
 	if err == nil {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/report"
 )
 
@@ -37,7 +37,7 @@ func (a *app) chooseFormat(asked format) (format, error) {
 }
 
 // printRecord writes a record that this home made to stdout.
-func (a *app) printRecord(r *record.Record, as format, options report.Options) error {
+func (a *app) printRecord(r *document.Record, as format, options report.Options) error {
 	switch as {
 	case asJSON:
 		return report.WriteJSON(os.Stdout, r)

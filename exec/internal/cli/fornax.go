@@ -14,6 +14,7 @@ import (
 	"fornax-acquire-exec/exec/internal/attempt"
 	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -76,7 +77,7 @@ Exit codes: 0 pass, 1 fail or flaky, 2 bad input, 3 inconclusive, 4 unavailable,
 		if plan {
 			return a.showPlan(claim)
 		}
-		return a.attempt(common, func(ctx context.Context, e *attempt.Executor) *record.Record {
+		return a.attempt(common, func(ctx context.Context, e *attempt.Executor) *document.Record {
 			return e.Serve(ctx, claim)
 		})
 	})

@@ -47,7 +47,7 @@ propose some presets.`,
 	stringFlag(flags, &request.Dir, "cwd", "DIR", "the commands will be run here")
 	hostFlag(flags, &request.Hosts, "fetch-host", "let prepare steps download from it")
 	hostFlag(flags, &request.PrivateHosts, "private-fetch-host", "the same, for a name whose address is not public")
-	listFlag(flags, &request.RuleNames, "rule", "NAME", "give the hosts and services to this rule; default: those of this checkout")
+	listFlag(flags, &request.RuleNames, "rule", "NAME", "it gets the hosts and services; default: this checkout's")
 	listFlag(flags, &request.CIRepos, "ci-repo", "OWNER/NAME", "allow asking GitHub, or --forge, about it")
 	choiceFlag(flags, &request.Forge.Kind, "forge", "the kind of server at --api-url", config.OtherForgeKinds...)
 	stringFlag(flags, &request.Forge.APIURL, "api-url", "URL", "the API of --forge")

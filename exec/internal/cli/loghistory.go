@@ -11,6 +11,7 @@ import (
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/ledger/history"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/results"
 )
 
@@ -38,14 +39,14 @@ func withHistorySource(keyFiles []string, use func(history.Source) error) error 
 }
 
 // rerunsWithTests returns r, or those of its steps, that counted tests and are in the ledger.
-func rerunsWithTests(r *record.Record) []*record.Record {
-	return slices.DeleteFunc(r.Parts(), func(part *record.Record) bool {
+func rerunsWithTests(r *document.Record) []*document.Record {
+	return slices.DeleteFunc(r.Parts(), func(part *document.Record) bool {
 		return !part.Probe.TestsOneTree() || part.Tests == nil || part.Command == nil || !part.Recorded
 	})
 }
 
 // updateHistory is called once an attempt has been reported. Nothing depends on its success.
-func updateHistory(r *record.Record) {
+func updateHistory(r *document.Record) {
 	if len(rerunsWithTests(r)) == 0 {
 		return
 	}
@@ -58,7 +59,7 @@ type testName struct{ suite, name record.Masked }
 
 // testHistory says of each test that failed in r how it had fared in that checkout: "new",
 // "failed 3 of the last 20", or "" if that is not known. It reads nothing until it is asked.
-func testHistory(r *record.Record) func(record.Case) string {
+func testHistory(r *document.Record) func(record.Case) string {
 	notes := sync.OnceValue(func() map[testName]string {
 		notes := map[testName]string{}
 		if reruns := rerunsWithTests(r); len(reruns) > 0 {
@@ -70,7 +71,7 @@ func testHistory(r *record.Record) func(record.Case) string {
 	return func(c record.Case) string { return notes()[testName{c.Suite, c.Name}] }
 }
 
-func addNotes(notes map[testName]string, source history.Source, reruns []*record.Record) error {
+func addNotes(notes map[testName]string, source history.Source, reruns []*document.Record) error {
 	ctx, cancel := context.WithTimeout(context.Background(), summaryTimeout)
 	defer cancel()
 	index, err := history.Open(ctx, source)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/report"
 )
 
@@ -57,7 +58,7 @@ func (a *app) show(id string, asked format, verbose bool, keyFiles []string) err
 }
 
 // showOutput prints all that the record kept of what its prepare steps and its runs printed.
-func (a *app) showOutput(r *record.Record) {
+func (a *app) showOutput(r *document.Record) {
 	show := func(output record.Masked) {
 		if output != "" {
 			a.say(os.Stdout, "%s", strings.TrimSuffix(string(output), "\n"))

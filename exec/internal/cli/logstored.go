@@ -10,11 +10,12 @@ import (
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // storedRecord returns the finished attempt that id names, if one of this home's keys signed it.
 // An id is a unique prefix, or "last". The error carries its exit code.
-func storedRecord(id string) (*record.Record, error) {
+func storedRecord(id string) (*document.Record, error) {
 	attempt, err := storedAttempt(id, nil)
 	if err != nil {
 		return nil, err

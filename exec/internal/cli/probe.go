@@ -9,6 +9,7 @@ import (
 	"fornax-acquire-exec/exec/internal/attempt/evidence"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A probeLine is the command line of `rerun` or `ci`, typed or in a sequence's step.
@@ -19,7 +20,7 @@ type probeLine interface {
 
 // attemptProbe makes one attempt of a probe, and reports it.
 func (a *app) attemptProbe(flags attemptFlags, probe attempt.Probe) error {
-	return a.attempt(flags, func(ctx context.Context, e *attempt.Executor) *record.Record {
+	return a.attempt(flags, func(ctx context.Context, e *attempt.Executor) *document.Record {
 		return e.Attempt(ctx, probe)
 	})
 }

@@ -11,7 +11,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/attempt"
 	"fornax-acquire-exec/exec/internal/gate"
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // rerunLine is the command line of `rerun`.
@@ -119,7 +119,7 @@ func (a *app) rerun(line *rerunLine) error {
 	probe := line.rerun
 	if line.fromRepo {
 		sequence := attempt.Sequence{Dir: probe.Request.Dir, Typed: probe, Parse: parseStep}
-		return a.attempt(line.attemptFlags, func(ctx context.Context, e *attempt.Executor) *record.Record {
+		return a.attempt(line.attemptFlags, func(ctx context.Context, e *attempt.Executor) *document.Record {
 			return e.RunSequence(ctx, sequence)
 		})
 	}

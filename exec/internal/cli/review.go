@@ -13,7 +13,7 @@ import (
 	"fornax-acquire-exec/exec/internal/question/review"
 	"fornax-acquire-exec/internal/git/committree"
 	"fornax-acquire-exec/internal/input"
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // reviewLine is the command line of `review`.
@@ -45,11 +45,11 @@ func newReviewLine(flags *pflag.FlagSet) *reviewLine {
 }
 
 func (l *reviewLine) addExpectation(text string) error {
-	expected := record.Expectation(text)
+	expected := document.Expectation(text)
 	if !slices.Contains(l.question.Expect, expected) {
 		l.question.Expect = append(l.question.Expect, expected)
 	}
-	return input.OneOf("expect", record.Expectations, expected)
+	return input.OneOf("expect", document.Expectations, expected)
 }
 
 func (l *reviewLine) setBudget(text string) error {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"fornax-acquire-exec/exec/internal/attempt"
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -25,7 +25,7 @@ func (a *app) runCommand() *cobra.Command {
 			return nil
 		},
 		RunE: a.action(func(args []string) error {
-			return a.attempt(flags, func(ctx context.Context, e *attempt.Executor) *record.Record {
+			return a.attempt(flags, func(ctx context.Context, e *attempt.Executor) *document.Record {
 				return e.RunSequence(ctx, attempt.Sequence{Name: args[0], Parse: parseStep})
 			})
 		}),

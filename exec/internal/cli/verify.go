@@ -14,6 +14,7 @@ import (
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/report"
 	"fornax-acquire-exec/internal/termtext"
 )
@@ -100,8 +101,8 @@ func defineDemands(flags *pflag.FlagSet, d *attest.Demands) {
 	shaFlag(flags, &d.Against, "against", "demand a comparison with this base")
 	flags.BoolVar(&d.NoneLost, "none-lost", false, "with --against, refuse lost and weakened tests, even if admitted")
 	textFlag(flags, "expect", "WHAT", "demand of the change: fix or tested (repeatable)", func(text string) error {
-		d.Expect = append(d.Expect, record.Expectation(text))
-		return input.OneOf("expect", record.Expectations, d.Expect...)
+		d.Expect = append(d.Expect, document.Expectation(text))
+		return input.OneOf("expect", document.Expectations, d.Expect...)
 	})
 	stringFlag(flags, &d.Repo, "repo", "OWNER/NAME", "demand a CI query of this repository")
 	listFlag(flags, &d.Require, "require", "CHECK", "demand that this CI check counted and succeeded")

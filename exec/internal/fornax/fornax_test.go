@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 func planOf(body string) (*Plan, error) {
@@ -92,7 +93,7 @@ func FuzzReply(f *testing.F) {
 		require.Equal(t, record.QueryCIStatus, picked.Request.Kind)
 		for _, candidate := range plan.Candidates() {
 			require.NotContains(t, variantName(candidate.Request.Kind), "_")
-			text, err := document(candidate.Request, &record.Record{})
+			text, err := logEntry(candidate.Request, &document.Record{})
 			require.NoError(t, err)
 			require.True(t, json.Valid(text))
 		}

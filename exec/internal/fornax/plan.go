@@ -6,6 +6,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/gate/policy"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A Plan is the evidence that the daemon would like to have.
@@ -28,8 +29,8 @@ type Candidate struct {
 // A Request is Fornax's description of a probe.
 type Request struct {
 	Kind        record.Probe    `json:"kind"`
-	Signal      record.Term     `json:"target_signal_class"`
-	Trust       record.Term     `json:"expected_trust_class"`
+	Signal      document.Term   `json:"target_signal_class"`
+	Trust       document.Term   `json:"expected_trust_class"`
 	Effects     []policy.Effect `json:"required_side_effects"`
 	Description string          `json:"description"`
 }
@@ -81,14 +82,14 @@ func (p *Plan) Pick(rank int, probe record.Probe) (Candidate, error) {
 		Try(PickAdvice)
 }
 
-// document is the text of an acquisition_log entry.
-func document(request Request, r *record.Record) ([]byte, error) {
+// logEntry is the text of an acquisition_log entry.
+func logEntry(request Request, r *document.Record) ([]byte, error) {
 	var doc struct {
 		Request Request `json:"request"`
 		Outcome struct {
-			Evidence  *record.Evidence `json:"evidence,omitempty"`
-			Reason    string           `json:"reason,omitempty"`
-			ElapsedMS *int64           `json:"elapsed_ms,omitempty"`
+			Evidence  *document.Evidence `json:"evidence,omitempty"`
+			Reason    string             `json:"reason,omitempty"`
+			ElapsedMS *int64             `json:"elapsed_ms,omitempty"`
 		} `json:"outcome"`
 	}
 	doc.Request = request

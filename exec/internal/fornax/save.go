@@ -9,12 +9,13 @@ import (
 	"time"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/sqlite"
 )
 
 // Save writes the log entry for a redacted record and, with it or not at all, any evidence and its lineage tag.
-func (s *Store) Save(request Request, r *record.Record) error {
-	doc, err := document(request, r)
+func (s *Store) Save(request Request, r *document.Record) error {
+	doc, err := logEntry(request, r)
 	if err != nil {
 		return err
 	}
@@ -26,7 +27,7 @@ func (s *Store) Save(request Request, r *record.Record) error {
 				outcome_kind, requested_at, document)
 			VALUES (?,?,?,?,?,?,?,?,?)`,
 			r.ID, s.claim.Session, s.claim.ID, variantName(request.Kind), policyName, policyVersion,
-			r.Outcome, record.FornaxTime(r.StartedAt), string(doc))
+			r.Outcome, document.FornaxTime(r.StartedAt), string(doc))
 		if err != nil || r.Evidence == nil {
 			return err
 		}
@@ -44,7 +45,7 @@ func variantName(probe record.Probe) string {
 	return name.String()
 }
 
-func (s *Store) insert(tx *sql.Tx, e *record.Evidence) error {
+func (s *Store) insert(tx *sql.Tx, e *document.Evidence) error {
 	payload, err := json.Marshal(e.Payload)
 	if err != nil {
 		return err
@@ -65,6 +66,6 @@ func (s *Store) insert(tx *sql.Tx, e *record.Evidence) error {
 		INSERT INTO dataset_lineage_tags (id, record_table, record_id, schema_version, retention_class,
 			tenant_ref, source_record_ids, recorded_at)
 		VALUES (?, 'evidence', ?, 1, 'raw_local', ?, '[]', ?)`,
-		record.NewID(), e.ID, s.claim.Session, record.FornaxTime(time.Now()))
+		record.NewID(), e.ID, s.claim.Session, document.FornaxTime(time.Now()))
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"fornax-acquire-exec/exec/internal/prepare"
 	"fornax-acquire-exec/internal/kept"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -23,7 +24,7 @@ type preparation struct {
 }
 
 // Prepare runs the tree's steps in order. It stops at the first that fails and is not optional.
-func (w *Workspace) Prepare(ctx context.Context) ([]record.Prepared, error) {
+func (w *Workspace) Prepare(ctx context.Context) ([]document.Prepared, error) {
 	if w.needs.mismatch != nil {
 		return nil, w.needs.mismatch
 	}
@@ -48,7 +49,7 @@ func (w *Workspace) Prepare(ctx context.Context) ([]record.Prepared, error) {
 		}
 	}
 
-	var prepared []record.Prepared
+	var prepared []document.Prepared
 	for n, i := range chosen {
 		done, err := w.runStep(ctx, i, launches[i])
 		if done.started {

@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A Question is something that runs of one command can answer.
@@ -44,17 +45,17 @@ type Findings struct {
 	// Started is the zero value if the command never ran.
 	Started Started
 
-	Prepared   []record.Prepared
-	Services   []record.Service
+	Prepared   []document.Prepared
+	Services   []document.Service
 	Runs       []record.Run
 	Tests      *record.Tests
-	Comparison *record.Comparison
-	Review     *record.ChangeReview
-	Bisect     *record.Bisection
-	Diagnosis  []record.Diagnosis
+	Comparison *document.Comparison
+	Review     *document.ChangeReview
+	Bisect     *document.Bisection
+	Diagnosis  []document.Diagnosis
 
-	Artifacts     []record.Artifact
-	ArtifactsLeft []record.LeftArtifact
+	Artifacts     []document.Artifact
+	ArtifactsLeft []document.LeftArtifact
 }
 
 // Started is the command as it was really started.

@@ -16,6 +16,7 @@ import (
 	"fornax-acquire-exec/exec/internal/sandbox/scratch"
 	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/redact"
 	"fornax-acquire-exec/internal/results"
 )
@@ -36,7 +37,7 @@ type outcome struct {
 	cutShort bool
 	run      record.Run
 	started  Started
-	services []record.Service
+	services []document.Service
 	// output is nil if the command was not started.
 	output *redact.Clip
 }

@@ -3,7 +3,7 @@ package question
 import (
 	"io"
 
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/redact"
 )
 
@@ -27,12 +27,12 @@ func (l serviceLogs) open(service string) io.Writer {
 	return l.clips[service]
 }
 
-func (l serviceLogs) recorded() []record.Service {
-	var services []record.Service
+func (l serviceLogs) recorded() []document.Service {
+	var services []document.Service
 	for _, service := range l.workspace.terms.Services {
 		if clip := l.clips[service.Name]; clip != nil {
 			output, _ := maskedOutput(clip, logHead, logTail)
-			services = append(services, record.Service{Name: service.Name, Output: output})
+			services = append(services, document.Service{Name: service.Name, Output: output})
 		}
 	}
 	return services

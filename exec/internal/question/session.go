@@ -58,7 +58,8 @@ func (s *Session) Answer(ctx context.Context, gathered Gathered) Findings {
 	if s.terms.Request.Probe == record.RerunTest && findings.Result.Reason == record.FlakyTests {
 		findings.Result = s.pointToDiagnose(findings, gathered.Subject)
 	}
-	findings.Artifacts, findings.ArtifactsLeft = s.artifacts.Deliver(s.terms.Request.ArtifactDir, s.terms.Place.Checkout)
+	dir := s.terms.Request.ArtifactDir
+	findings.Artifacts, findings.ArtifactsLeft = s.artifacts.Deliver(dir, s.terms.Place.Checkout)
 	for i, artifact := range findings.Artifacts {
 		findings.Artifacts[i].Path = s.Display.Redactor.String(artifact.Path)
 	}

@@ -16,6 +16,7 @@ import (
 	"fornax-acquire-exec/exec/internal/sandbox/egress"
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 type ranStep struct {
 	prepare.Ended
 	started bool
-	record  record.Prepared
+	record  document.Prepared
 }
 
 // runStep runs the tree's step of that index. Its error ends the rerun, even if the step is optional.
@@ -51,7 +52,7 @@ func (w *Workspace) runStep(ctx context.Context, index int, launch gate.Launch) 
 	traffic.Refused = maskEach(w.display.Redactor, traffic.Refused)
 	traffic.Reached = maskEach(w.display.Redactor, traffic.Reached)
 	done.started = true
-	done.record = record.Prepared{
+	done.record = document.Prepared{
 		Argv:         launch.Argv,
 		ExitCode:     ended.Run.ExitCode,
 		Output:       output,

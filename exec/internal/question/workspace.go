@@ -6,6 +6,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox/scratch"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/results"
 )
 
@@ -75,8 +76,8 @@ type Side struct {
 	CutShort bool
 	Basis    record.Basis
 	Started  Started
-	Prepared []record.Prepared
-	Services []record.Service
+	Prepared []document.Prepared
+	Services []document.Service
 	Runs     []record.Run
 	// Tally is nil if the command never ran.
 	Tally *results.Tally

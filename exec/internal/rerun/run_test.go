@@ -22,6 +22,7 @@ import (
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // TestMain lets the test binary be its own supervisor.
@@ -71,7 +72,7 @@ func (tr *trial) clearance(plan gate.Plan) clearance.Pending {
 	l, err := ledger.Create(tr.config.Home)
 	require.NoError(tr, err)
 	defer l.Close()
-	receipt, err := l.Intend(&record.Record{ID: record.NewID(), StartedAt: time.Now(), Plan: plan.Digest()}, key)
+	receipt, err := l.Intend(&document.Record{ID: record.NewID(), StartedAt: time.Now(), Plan: plan.Digest()}, key)
 	require.NoError(tr, err)
 	return func() (clearance.Cleared, error) { return clearance.Clear(receipt, nil), nil }
 }

@@ -81,7 +81,8 @@ func newService(planned gate.Service, dir string, paths gate.RunPaths) (*service
 }
 
 func (s *service) failed(format string, args ...any) record.Result {
-	return record.Because(record.ServiceFailed, "the service %s %s", termtext.Word(s.name), fmt.Sprintf(format, args...))
+	how := fmt.Sprintf(format, args...)
+	return record.Because(record.ServiceFailed, "the service %s %s", termtext.Word(s.name), how)
 }
 
 // death is nil while the service runs.

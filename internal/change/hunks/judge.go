@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 const (
@@ -69,12 +70,12 @@ func (s *Set) MostTrials() int { return len(s.hunks) * (maxUndoings + maxMutatio
 
 // Judge returns the result of each hunk, in the order of files and lines. Those that are not settled when ctx ends
 // are Unjudged.
-func (s *Set) Judge(ctx context.Context, try Try) []record.Hunk {
+func (s *Set) Judge(ctx context.Context, try Try) []document.Hunk {
 	j := &judge{set: s, try: try, known: map[[sha256.Size]byte]Trial{}}
 	for _, h := range s.hunks {
 		j.inquiries = append(j.inquiries, &inquiry{
 			hunk:   h,
-			answer: record.Hunk{File: h.file.Path, Line: h.line, Result: record.Unjudged},
+			answer: document.Hunk{File: h.file.Path, Line: h.line, Result: document.Unjudged},
 		})
 	}
 	waiting := slices.Clone(j.inquiries)
@@ -87,7 +88,7 @@ func (s *Set) Judge(ctx context.Context, try Try) []record.Hunk {
 		waiting = slices.DeleteFunc(waiting, func(q *inquiry) bool { return q.done })
 	}
 	j.share()
-	answers := make([]record.Hunk, len(s.hunks))
+	answers := make([]document.Hunk, len(s.hunks))
 	for i, q := range j.inquiries {
 		answers[i] = q.answer
 	}
@@ -105,7 +106,7 @@ type judge struct {
 // An inquiry is the state of one hunk's trials.
 type inquiry struct {
 	*hunk
-	answer        record.Hunk
+	answer        document.Hunk
 	started, done bool
 	// inconclusive says that a trial had no answer. The hunk then cannot borrow one from others.
 	inconclusive bool
@@ -134,9 +135,9 @@ func (j *judge) step(ctx context.Context, q *inquiry) {
 	case len(q.untried) > 0 && q.survivors < enoughSurvivors:
 		j.mutate(ctx, q)
 	case q.survivors > 0:
-		q.settle(record.Unnoticed, nil)
+		q.settle(document.Unnoticed, nil)
 	case q.together != nil && !q.inconclusive:
-		q.settle(record.Noticed, q.together.By)
+		q.settle(document.Noticed, q.together.By)
 	default:
 		q.done = true
 	}
@@ -163,11 +164,11 @@ func (j *judge) undo(ctx context.Context, q *inquiry) {
 	}
 	switch trial.Result {
 	case Passed:
-		q.settle(record.Unnoticed, nil)
+		q.settle(document.Unnoticed, nil)
 	case Failed:
 		q.together = &trial
 		if !slices.ContainsFunc(partners, func(h *hunk) bool { return !h.onlyDeclares() }) {
-			q.settle(record.Noticed, trial.By)
+			q.settle(document.Noticed, trial.By)
 		}
 	case Unknown:
 		q.inconclusive = true
@@ -189,7 +190,7 @@ func (j *judge) mutate(ctx context.Context, q *inquiry) {
 	case Unknown:
 		q.inconclusive = true
 	case Failed:
-		q.settle(record.Noticed, trial.By)
+		q.settle(document.Noticed, trial.By)
 	}
 }
 
@@ -217,7 +218,7 @@ func (q *inquiry) note(what, result string) {
 	q.answer.Tried = append(q.answer.Tried, what+": "+result)
 }
 
-func (q *inquiry) settle(result record.HunkResult, by []record.Masked) {
+func (q *inquiry) settle(result document.HunkResult, by []record.Masked) {
 	q.done = true
 	q.answer.Result = result
 	q.answer.By = slices.Clone(by[:min(len(by), maxNoticers)])

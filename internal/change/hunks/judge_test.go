@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 func always(trial Trial) Try {
@@ -33,7 +34,7 @@ func inTurn(results ...Result) Try {
 	}
 }
 
-func summary(hunks []record.Hunk) []string {
+func summary(hunks []document.Hunk) []string {
 	var lines []string
 	for _, h := range hunks {
 		lines = append(lines, fmt.Sprintf("%s:%d %s", h.File, h.Line, h.Result))
@@ -156,7 +157,7 @@ func TestAMissingNameOrBracketIsNoNotice(t *testing.T) {
 			require.NotEmpty(t, judged)
 			var noticed []int
 			for _, h := range judged {
-				if h.Result == record.Noticed {
+				if h.Result == document.Noticed {
 					noticed = append(noticed, h.Line)
 				}
 			}
@@ -171,21 +172,21 @@ func TestWhatTrialsAddUpTo(t *testing.T) {
 	for name, c := range map[string]struct {
 		file File
 		try  Try
-		want record.HunkResult
+		want document.HunkResult
 	}{
-		"undoing fails a test":    {one, inTurn(Failed), record.Noticed},
-		"undoing passes":          {one, inTurn(Passed, Failed), record.Unnoticed},
-		"a mutation fails a test": {one, inTurn(DidNotBuild, Passed, Failed), record.Noticed},
-		"mutations pass":          {one, inTurn(DidNotBuild, Passed), record.Unnoticed},
-		"nothing builds":          {one, inTurn(DidNotBuild), record.Unjudged},
-		"nothing answers":         {one, inTurn(Unknown), record.Unjudged},
+		"undoing fails a test":    {one, inTurn(Failed), document.Noticed},
+		"undoing passes":          {one, inTurn(Passed, Failed), document.Unnoticed},
+		"a mutation fails a test": {one, inTurn(DidNotBuild, Passed, Failed), document.Noticed},
+		"mutations pass":          {one, inTurn(DidNotBuild, Passed), document.Unnoticed},
+		"nothing builds":          {one, inTurn(DidNotBuild), document.Unjudged},
+		"nothing answers":         {one, inTurn(Unknown), document.Unjudged},
 
-		"a name is missing":    {one, always(Trial{Result: Failed, Output: "E  NameError: name"}), record.Unjudged},
-		"a test's build fails": {one, always(Trial{Result: Failed, Output: "./a.go:2:1: no"}), record.Unjudged},
+		"a name is missing":    {one, always(Trial{Result: Failed, Output: "E  NameError: name"}), document.Unjudged},
+		"a test's build fails": {one, always(Trial{Result: Failed, Output: "./a.go:2:1: no"}), document.Unjudged},
 
-		"only its group fails":             {wrapped, inTurn(DidNotBuild, Failed, DidNotBuild), record.Noticed},
-		"its group fails, but not its own": {wrapped, inTurn(DidNotBuild, Failed, Passed), record.Unnoticed},
-		"its own trial has no answer":      {wrapped, inTurn(DidNotBuild, Failed, Unknown), record.Unjudged},
+		"only its group fails":             {wrapped, inTurn(DidNotBuild, Failed, DidNotBuild), document.Noticed},
+		"its group fails, but not its own": {wrapped, inTurn(DidNotBuild, Failed, Passed), document.Unnoticed},
+		"its own trial has no answer":      {wrapped, inTurn(DidNotBuild, Failed, Unknown), document.Unjudged},
 	} {
 		assert.Equal(t, c.want, Of([]File{c.file}).Judge(t.Context(), c.try)[0].Result, name)
 	}
@@ -300,8 +301,8 @@ func FuzzJudge(f *testing.F) {
 		})
 		require.LessOrEqual(t, len(results), set.MostTrials())
 		for _, h := range judged {
-			require.True(t, h.Result != record.Noticed || slices.Contains(results, Failed))
-			require.True(t, h.Result != record.Unnoticed || slices.Contains(results, Passed))
+			require.True(t, h.Result != document.Noticed || slices.Contains(results, Failed))
+			require.True(t, h.Result != document.Unnoticed || slices.Contains(results, Passed))
 			require.LessOrEqual(t, h.Line, strings.Count(after, "\n")+1)
 		}
 		if len(set.hunks) > 0 {

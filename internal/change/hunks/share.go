@@ -3,7 +3,7 @@ package hunks
 import (
 	"slices"
 
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // maxChain is the longest chain of declarations that is followed, such as an import, a type and a signature.
@@ -35,7 +35,7 @@ func (j *judge) share() {
 		formerBest := j.bestOf(j.set.formerUsers)
 		definitions := j.bestOf(j.set.introducedBy)
 		for _, q := range j.inquiries {
-			if !q.done || q.answer.Result != record.Unjudged || q.inconclusive {
+			if !q.done || q.answer.Result != document.Unjudged || q.inconclusive {
 				continue
 			}
 			var user *inquiry
@@ -51,7 +51,7 @@ func (j *judge) share() {
 					user = better(user, formerBest[n])
 				}
 			}
-			if user != nil && user.answer.Result != record.Unjudged {
+			if user != nil && user.answer.Result != document.Unjudged {
 				q.settle(user.answer.Result, user.answer.By)
 				q.answer.Tried = append(q.answer.Tried, "goes with "+user.String())
 			}
@@ -75,7 +75,8 @@ func better(a, b *inquiry) *inquiry {
 		if q == nil {
 			return -1
 		}
-		return slices.Index([]record.HunkResult{record.Unjudged, record.Unnoticed, record.Noticed}, q.answer.Result)
+		order := []document.HunkResult{document.Unjudged, document.Unnoticed, document.Noticed}
+		return slices.Index(order, q.answer.Result)
 	}
 	if rank(b) > rank(a) || (b != nil && rank(b) == rank(a) && b.index < a.index) {
 		return b

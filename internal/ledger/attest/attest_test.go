@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 const (
@@ -29,15 +30,15 @@ const (
 var now = time.Date(2026, 1, 31, 12, 0, 0, 0, time.UTC)
 
 // passing is a rerun of two tests on a clean commit, after any changes.
-func passing(changes ...func(*record.Record)) *record.Record {
-	r := &record.Record{
-		Schema:     record.Schema,
+func passing(changes ...func(*document.Record)) *document.Record {
+	r := &document.Record{
+		Schema:     document.Schema,
 		ID:         record.NewID(),
 		Probe:      record.RerunTest,
 		Verdict:    record.Pass,
 		Basis:      record.BasisTests,
 		FinishedAt: now,
-		Command:    &record.Command{Argv: []string{"make", "test"}, Cwd: "/src/api", Checkout: "/src/api"},
+		Command:    &document.Command{Argv: []string{"make", "test"}, Cwd: "/src/api", Checkout: "/src/api"},
 		Subject:    &record.Subject{Commit: headSHA, Dirty: new(false), IgnoredFiles: new(false)},
 		Runs:       []record.Run{{Output: "printed", Sandbox: record.Sandbox{Tier: record.Landlock}}},
 		Tests: &record.Tests{
@@ -51,7 +52,7 @@ func passing(changes ...func(*record.Record)) *record.Record {
 	return r
 }
 
-func bFails(r *record.Record) {
+func bFails(r *document.Record) {
 	r.Conclude(record.Because(record.TestsFailed, "1 of 2 tests failed"))
 	r.Tests.Counts = record.Counts{Passed: 1, Failed: 1}
 	r.Tests.Cases[1].Status = record.CaseFailed
@@ -65,7 +66,7 @@ func newKey(t testing.TB) Key {
 
 func ringOf(key Key) Keyring { return Keyring{key.ID(): key.PublicKey} }
 
-func sealed(t testing.TB, r *record.Record, key Key, form Form) []byte {
+func sealed(t testing.TB, r *document.Record, key Key, form Form) []byte {
 	text, err := Seal(r, key, form)
 	require.NoError(t, err)
 	return text
@@ -116,14 +117,14 @@ func TestEveryFormOpensWithItsKeyAlone(t *testing.T) {
 
 func TestOnlyACleanCommitIsTheSubject(t *testing.T) {
 	key := newKey(t)
-	dirty := func(r *record.Record) { r.Subject.Dirty = new(true) }
-	for name, r := range map[string]*record.Record{
+	dirty := func(r *document.Record) { r.Subject.Dirty = new(true) }
+	for name, r := range map[string]*document.Record{
 		"dirty":       passing(dirty),
-		"unknown":     passing(func(r *record.Record) { r.Subject.Dirty = nil }),
-		"abbreviated": passing(func(r *record.Record) { r.Subject.Commit = headSHA[:7] }),
-		"bisect":      passing(func(r *record.Record) { r.Probe = record.Bisect }),
+		"unknown":     passing(func(r *document.Record) { r.Subject.Dirty = nil }),
+		"abbreviated": passing(func(r *document.Record) { r.Subject.Commit = headSHA[:7] }),
+		"bisect":      passing(func(r *document.Record) { r.Probe = record.Bisect }),
 		"dirty step":  sequence(passing(), passing(dirty)),
-		"two commits": sequence(passing(), passing(func(r *record.Record) { r.Subject.Commit = baseSHA })),
+		"two commits": sequence(passing(), passing(func(r *document.Record) { r.Subject.Commit = baseSHA })),
 	} {
 		verified, err := open(sealed(t, r, key, Form{}), ringOf(key))
 		require.NoError(t, err)
@@ -134,7 +135,7 @@ func TestOnlyACleanCommitIsTheSubject(t *testing.T) {
 func TestASignedStrangerIsNotARecord(t *testing.T) {
 	key := newKey(t)
 	const head = `{"_type":"` + statementType + `","subject":[{}],"predicateType":`
-	const schema = `"schema":"` + string(record.Schema) + `"`
+	const schema = `"schema":"` + string(document.Schema) + `"`
 	_, err := open(signed(t, key, payloadType, head+`"`+recordType+`","predicate":{`+schema+`}}`), ringOf(key))
 	require.NoError(t, err)
 	_, err = open(signed(t, key, "text/plain", head+`"`+recordType+`","predicate":{`+schema+`}}`), ringOf(key))
@@ -230,8 +231,8 @@ func TestAnEndlessPipeCostsNoMoreThanTheLimit(t *testing.T) {
 }
 
 func TestOutputIsLeftOutSoonerThanPassTheLimit(t *testing.T) {
-	r := sequence(passing(func(r *record.Record) { r.Runs[0].Output = record.Masked(strings.Repeat("\x00", 2000)) }))
-	r.Prepared = []record.Prepared{{Output: "fetched"}}
+	r := sequence(passing(func(r *document.Record) { r.Runs[0].Output = record.Masked(strings.Repeat("\x00", 2000)) }))
+	r.Prepared = []document.Prepared{{Output: "fetched"}}
 	payload, err := payloadWithin(8000, r, Form{})
 	require.NoError(t, err)
 	assert.Contains(t, string(payload), `"output":"","output_pruned":true,"hosts_reached"`)
@@ -244,16 +245,16 @@ func TestOutputIsLeftOutSoonerThanPassTheLimit(t *testing.T) {
 }
 
 func TestTestResult(t *testing.T) {
-	flaky := func(r *record.Record) {
+	flaky := func(r *document.Record) {
 		r.Verdict = record.Flaky
 		r.Tests.Counts = record.Counts{Passed: 1, Flaky: 1}
 		r.Tests.Cases[1].Status = record.CaseFlaky
 	}
-	for want, r := range map[string]*record.Record{
+	for want, r := range map[string]*document.Record{
 		`{"result":"PASSED","passedTests":["a","b"],"warnedTests":[],"failedTests":[]}`: passing(),
 		`{"result":"FAILED","passedTests":["a"],"warnedTests":[],"failedTests":["b"]}`:  passing(bFails),
 		`{"result":"FAILED","passedTests":["a"],"warnedTests":["b"],"failedTests":[]}`:  passing(flaky),
-		`{"result":"PASSED","warnedTests":[],"failedTests":[]}`: passing(func(r *record.Record) {
+		`{"result":"PASSED","warnedTests":[],"failedTests":[]}`: passing(func(r *document.Record) {
 			r.Tests.Passed = 5000
 		}),
 	} {
@@ -271,14 +272,14 @@ func TestTestResult(t *testing.T) {
 }
 
 func TestWhatIsNoTestResult(t *testing.T) {
-	for why, change := range map[string]func(*record.Record){
-		"probe is sequence":     func(r *record.Record) { r.Probe = record.Sequence },
-		"verdict, inconclusive": func(r *record.Record) { r.Verdict = record.Inconclusive },
-		"no tests were counted": func(r *record.Record) { r.Tests = nil },
-		"were counted":          func(r *record.Record) { r.Basis = record.BasisExitCode },
-		"only some":             func(r *record.Record) { r.Command.Only = []record.Masked{"a"} },
-		"is of a merge":         func(r *record.Record) { r.Subject.Source = record.FromMerge },
-		"not known to be":       func(r *record.Record) { r.Subject.Dirty = new(true) },
+	for why, change := range map[string]func(*document.Record){
+		"probe is sequence":     func(r *document.Record) { r.Probe = record.Sequence },
+		"verdict, inconclusive": func(r *document.Record) { r.Verdict = record.Inconclusive },
+		"no tests were counted": func(r *document.Record) { r.Tests = nil },
+		"were counted":          func(r *document.Record) { r.Basis = record.BasisExitCode },
+		"only some":             func(r *document.Record) { r.Command.Only = []record.Masked{"a"} },
+		"is of a merge":         func(r *document.Record) { r.Subject.Source = record.FromMerge },
+		"not known to be":       func(r *document.Record) { r.Subject.Dirty = new(true) },
 	} {
 		_, err := Seal(passing(change), newKey(t), Form{Predicate: TestResult})
 		require.ErrorIs(t, err, ErrNoTestResult, why)
@@ -301,7 +302,7 @@ func FuzzOpen(f *testing.F) {
 
 // FuzzSignedPayload checks that a host with a trusted key cannot crash its verifier.
 func FuzzSignedPayload(f *testing.F) {
-	for _, r := range []*record.Record{passing(bFails, compared), sequence(passing(), query("acme/api"))} {
+	for _, r := range []*document.Record{passing(bFails, compared), sequence(passing(), query("acme/api"))} {
 		payload, err := payloadWithin(maxPayload, r, Form{})
 		require.NoError(f, err)
 		f.Add(payload)

@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // aboutChange reports whether a demand needs a comparison.
 func (d Demands) aboutChange() bool { return d.Against != "" || d.Expect != nil }
 
-func (d Demands) checkChange(r *record.Record) error {
+func (d Demands) checkChange(r *document.Record) error {
 	c := r.Comparison
 	switch {
 	case !d.aboutChange():
@@ -30,7 +31,7 @@ func (d Demands) checkChange(r *record.Record) error {
 
 // checkNoneLost takes a weakened test for a lost one, since emptying a test does what deleting it does. The record
 // does not say which of the admitted tests were weakened.
-func (d Demands) checkNoneLost(r *record.Record) error {
+func (d Demands) checkNoneLost(r *document.Record) error {
 	switch n := r.Comparison.Counts; {
 	case !d.NoneLost:
 		return nil
@@ -49,7 +50,7 @@ func (d Demands) checkNoneLost(r *record.Record) error {
 }
 
 // checkExpectations accepts only what `review --expect` would have, though `rerun --against` may have made the record.
-func (d Demands) checkExpectations(r *record.Record) error {
+func (d Demands) checkExpectations(r *document.Record) error {
 	c := r.Comparison
 	switch rewritten := c.Counts.Weakened + c.Counts.Redefined; {
 	case d.Expect == nil:
@@ -70,7 +71,7 @@ func (d Demands) checkExpectations(r *record.Record) error {
 }
 
 // describeChange names a comparison's base, and what its maker admitted. It is empty if there is no comparison.
-func describeChange(c *record.Comparison) string {
+func describeChange(c *document.Comparison) string {
 	if c == nil || c.Counts == nil {
 		return ""
 	}

@@ -6,21 +6,22 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // reviewed is a review of a fix with a new test: the base is red, and its tests pass on this side's code.
-func reviewed(changes ...func(*record.Record)) *record.Record {
+func reviewed(changes ...func(*document.Record)) *document.Record {
 	r := passing()
 	r.Probe = record.Review
 	r.Subject.Source = record.FromCommit
-	r.Comparison = &record.Comparison{
+	r.Comparison = &document.Comparison{
 		Base:          baseSHA,
-		Counts:        &record.ChangeCounts{Fixed: 1},
-		Files:         &record.ChangedFiles{Code: []string{"a.go"}, Tests: []string{"a_test.go"}},
-		AtBase:        &record.BaseResult{Verdict: record.Fail},
-		WithBaseTests: &record.BaseResult{Verdict: record.Pass},
+		Counts:        &document.ChangeCounts{Fixed: 1},
+		Files:         &document.ChangedFiles{Code: []string{"a.go"}, Tests: []string{"a_test.go"}},
+		AtBase:        &document.BaseResult{Verdict: record.Fail},
+		WithBaseTests: &document.BaseResult{Verdict: record.Pass},
 	}
-	r.Review = &record.ChangeReview{Counts: &record.HunkCounts{Noticed: 1}}
+	r.Review = &document.ChangeReview{Counts: &document.HunkCounts{Noticed: 1}}
 	for _, change := range changes {
 		change(r)
 	}
@@ -29,36 +30,36 @@ func reviewed(changes ...func(*record.Record)) *record.Record {
 
 func TestDemandsOfAChange(t *testing.T) {
 	var (
-		merged    = func(r *record.Record) { r.Subject.Source = record.FromMerge }
-		patched   = func(r *record.Record) { r.Subject.Source = record.FromPatch }
-		noFix     = func(r *record.Record) { r.Comparison.Counts.Fixed = 0 }
-		weakens   = func(r *record.Record) { r.Comparison.Counts.Weakened = 1 }
-		redefines = func(r *record.Record) { r.Comparison.Counts.Redefined = 1 }
-		admits    = func(r *record.Record) { r.Comparison.Counts.AllowedRewritten = 1 }
-		unnoticed = func(r *record.Record) { r.Review.Counts.Unnoticed = 1 }
-		noHunks   = func(r *record.Record) { r.Review = nil }
-		narrowed  = func(r *record.Record) { r.Command.Only = []record.Masked{"a"} }
-		greenBase = func(r *record.Record) { r.Comparison.AtBase.Verdict = record.Pass }
-		stillRed  = func(r *record.Record) { r.Comparison.WithBaseTests.Verdict = record.Fail }
-		cutShort  = func(r *record.Record) { r.Comparison.WithBaseTests.Partial = true }
-		unchecked = func(r *record.Record) { r.Comparison.Files.Unchecked = []string{"lib.rs"} }
-		onlyCode  = func(r *record.Record) {
+		merged    = func(r *document.Record) { r.Subject.Source = record.FromMerge }
+		patched   = func(r *document.Record) { r.Subject.Source = record.FromPatch }
+		noFix     = func(r *document.Record) { r.Comparison.Counts.Fixed = 0 }
+		weakens   = func(r *document.Record) { r.Comparison.Counts.Weakened = 1 }
+		redefines = func(r *document.Record) { r.Comparison.Counts.Redefined = 1 }
+		admits    = func(r *document.Record) { r.Comparison.Counts.AllowedRewritten = 1 }
+		unnoticed = func(r *document.Record) { r.Review.Counts.Unnoticed = 1 }
+		noHunks   = func(r *document.Record) { r.Review = nil }
+		narrowed  = func(r *document.Record) { r.Command.Only = []record.Masked{"a"} }
+		greenBase = func(r *document.Record) { r.Comparison.AtBase.Verdict = record.Pass }
+		stillRed  = func(r *document.Record) { r.Comparison.WithBaseTests.Verdict = record.Fail }
+		cutShort  = func(r *document.Record) { r.Comparison.WithBaseTests.Partial = true }
+		unchecked = func(r *document.Record) { r.Comparison.Files.Unchecked = []string{"lib.rs"} }
+		onlyCode  = func(r *document.Record) {
 			r.Comparison.Files.Tests = nil
 			r.Comparison.WithBaseTests = nil
 		}
-		older = func(r *record.Record) {
+		older = func(r *document.Record) {
 			r.Comparison.Files = nil
 			r.Comparison.WithBaseTests = nil
 		}
 
-		fix      = Demands{Expect: []record.Expectation{record.ExpectFix}}
-		both     = Demands{Expect: record.Expectations}
+		fix      = Demands{Expect: []document.Expectation{document.ExpectFix}}
+		both     = Demands{Expect: document.Expectations}
 		noneLost = Demands{Against: baseSHA, NoneLost: true}
 	)
 	for _, c := range []struct {
 		name    string
 		demands Demands
-		record  *record.Record
+		record  *document.Record
 		// unmet is part of the refusal, or empty if there must be none.
 		unmet string
 	}{

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -32,13 +33,13 @@ func (v Verified) Claim() string {
 	return termtext.Line(strings.Join(clauses, ", "))
 }
 
-func describeBasis(r *record.Record) string {
+func describeBasis(r *document.Record) string {
 	tests := 0
 	for _, part := range partsWith(r, counted) {
 		tests += part.Tests.Total() - part.Tests.Skipped
 	}
 	switch {
-	case slices.ContainsFunc(r.Parts(), (*record.Record).Narrowed):
+	case slices.ContainsFunc(r.Parts(), (*document.Record).Narrowed):
 		return "by only the tests chosen by --failed"
 	case tests > 0:
 		return "by " + record.Plural(tests, "counted test")
@@ -49,7 +50,7 @@ func describeBasis(r *record.Record) string {
 }
 
 func (v Verified) describeCode() string {
-	ofWorktree := func(part *record.Record) bool {
+	ofWorktree := func(part *document.Record) bool {
 		return part.Subject != nil && part.Subject.Source != record.FromCommit
 	}
 	switch {

@@ -12,6 +12,7 @@ import (
 
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -41,7 +42,7 @@ type Demands struct {
 	Against  record.Commit
 	// NoneLost refuses a comparison that lost or weakened tests, even those that its maker allowed.
 	NoneLost bool
-	Expect   []record.Expectation
+	Expect   []document.Expectation
 
 	// One CI query must meet both of these.
 	Repo    string
@@ -64,14 +65,14 @@ func (d Demands) Check(v Verified, now time.Time) error {
 	)
 }
 
-func (d Demands) checkVerdict(r *record.Record) error {
+func (d Demands) checkVerdict(r *document.Record) error {
 	if d.Verdicts != nil && !slices.Contains(d.Verdicts, r.Verdict) {
 		return fmt.Errorf("the verdict is %s, not %s", r.Verdict, d.Verdicts)
 	}
 	return nil
 }
 
-func (d Demands) checkProbe(r *record.Record) error {
+func (d Demands) checkProbe(r *document.Record) error {
 	if d.Probe != "" && r.Probe != d.Probe {
 		return fmt.Errorf("the probe is %s, not %s", r.Probe, d.Probe)
 	}
@@ -94,7 +95,7 @@ func (d Demands) checkCommit(v Verified) error {
 }
 
 // checkFreshness is about whether the record answers this request, and not an earlier one.
-func (d Demands) checkFreshness(r *record.Record, now time.Time) error {
+func (d Demands) checkFreshness(r *document.Record, now time.Time) error {
 	age := now.Sub(r.FinishedAt)
 	switch {
 	case d.Nonce != "" && r.Nonce == "":
@@ -109,7 +110,7 @@ func (d Demands) checkFreshness(r *record.Record, now time.Time) error {
 	return nil
 }
 
-func (d Demands) checkTier(r *record.Record) error {
+func (d Demands) checkTier(r *document.Record) error {
 	if d.Tier == "" {
 		return nil
 	}
@@ -119,7 +120,7 @@ func (d Demands) checkTier(r *record.Record) error {
 	return nil
 }
 
-func (d Demands) checkSource(r *record.Record) error {
+func (d Demands) checkSource(r *document.Record) error {
 	if d.Source == "" {
 		return nil
 	}
@@ -151,7 +152,7 @@ func (d Demands) admitsAsAWorkspaces(name string) bool {
 	})
 }
 
-func (d Demands) checkRerun(r *record.Record) error {
+func (d Demands) checkRerun(r *document.Record) error {
 	if d.Argv == nil && d.Dir == "" && d.MinTests == 0 && !d.aboutChange() {
 		return nil
 	}
@@ -163,16 +164,16 @@ func (d Demands) checkRerun(r *record.Record) error {
 	if same := partsWith(r, d.sameArgv); len(same) > 0 {
 		reruns = same
 	}
-	return anyMeets(reruns, func(rerun *record.Record) error {
+	return anyMeets(reruns, func(rerun *document.Record) error {
 		return errors.Join(d.checkCommand(rerun), d.checkMinTests(rerun), d.checkChange(rerun))
 	})
 }
 
-func (d Demands) sameArgv(r *record.Record) bool {
+func (d Demands) sameArgv(r *document.Record) bool {
 	return isRerun(r) && (d.Argv == nil || slices.Equal(r.Command.Argv, d.Argv))
 }
 
-func (d Demands) checkCommand(r *record.Record) error {
+func (d Demands) checkCommand(r *document.Record) error {
 	if d.Argv == nil && d.Dir == "" {
 		return nil
 	}
@@ -198,7 +199,7 @@ func describeDir(dir string) string {
 	return termtext.Word(dir)
 }
 
-func (d Demands) checkMinTests(r *record.Record) error {
+func (d Demands) checkMinTests(r *document.Record) error {
 	switch {
 	case d.MinTests == 0:
 		return nil
@@ -210,17 +211,17 @@ func (d Demands) checkMinTests(r *record.Record) error {
 	return nil
 }
 
-func (d Demands) checkQuery(r *record.Record) error {
+func (d Demands) checkQuery(r *document.Record) error {
 	if d.Repo == "" && d.Require == nil {
 		return nil
 	}
-	queries := partsWith(r, func(part *record.Record) bool {
+	queries := partsWith(r, func(part *document.Record) bool {
 		return part.CI != nil && (d.Repo == "" || strings.EqualFold(part.CI.Repository, d.Repo))
 	})
 	if len(queries) == 0 {
 		return fmt.Errorf("it is not a CI query of %s", cmp.Or(d.Repo, "any repository"))
 	}
-	return anyMeets(queries, func(query *record.Record) error {
+	return anyMeets(queries, func(query *document.Record) error {
 		var unmet []error
 		for _, name := range d.Require {
 			if !query.CI.Succeeded(name) {
@@ -232,15 +233,15 @@ func (d Demands) checkQuery(r *record.Record) error {
 	})
 }
 
-func isRerun(r *record.Record) bool { return r.Command != nil }
+func isRerun(r *document.Record) bool { return r.Command != nil }
 
 // partsWith selects among a record and its steps.
-func partsWith(r *record.Record, wanted func(*record.Record) bool) []*record.Record {
-	return slices.DeleteFunc(r.Parts(), func(part *record.Record) bool { return !wanted(part) })
+func partsWith(r *document.Record, wanted func(*document.Record) bool) []*document.Record {
+	return slices.DeleteFunc(r.Parts(), func(part *document.Record) bool { return !wanted(part) })
 }
 
 // anyMeets returns nil if check accepts one of the parts, and otherwise what is wrong with each.
-func anyMeets(parts []*record.Record, check func(*record.Record) error) error {
+func anyMeets(parts []*document.Record, check func(*document.Record) error) error {
 	var unmet []error
 	for _, part := range parts {
 		err := check(part)

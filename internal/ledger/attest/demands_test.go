@@ -7,27 +7,28 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
-func sequence(steps ...*record.Record) *record.Record {
-	return &record.Record{Schema: record.Schema, Probe: record.Sequence, Verdict: record.Pass, Steps: steps}
+func sequence(steps ...*document.Record) *document.Record {
+	return &document.Record{Schema: document.Schema, Probe: record.Sequence, Verdict: record.Pass, Steps: steps}
 }
 
-func query(repository string, checks ...record.Check) *record.Record {
-	return &record.Record{
+func query(repository string, checks ...document.Check) *document.Record {
+	return &document.Record{
 		Probe:   record.QueryCIStatus,
 		Verdict: record.Pass,
-		CI:      &record.CI{Repository: repository, Commit: headSHA, Checks: checks},
+		CI:      &document.CI{Repository: repository, Commit: headSHA, Checks: checks},
 	}
 }
 
-func compared(r *record.Record) {
-	r.Comparison = &record.Comparison{Base: baseSHA, Counts: &record.ChangeCounts{}}
-	r.Comparison.AtBase = &record.BaseResult{Verdict: record.Pass}
+func compared(r *document.Record) {
+	r.Comparison = &document.Comparison{Base: baseSHA, Counts: &document.ChangeCounts{}}
+	r.Comparison.AtBase = &document.BaseResult{Verdict: record.Pass}
 }
 
-func ignores(paths ...string) func(*record.Record) {
-	return func(r *record.Record) {
+func ignores(paths ...string) func(*document.Record) {
+	return func(r *document.Record) {
 		r.Subject.IgnoredFiles = new(true)
 		r.Subject.Ignored = append([]string{}, paths...)
 	}
@@ -36,37 +37,39 @@ func ignores(paths ...string) func(*record.Record) {
 func TestDemands(t *testing.T) {
 	var (
 		makeTest = []string{"make", "test"}
-		green    = record.Check{Name: "test", State: record.CheckSuccess}
-		ignored  = record.Check{Name: "test", State: record.CheckFailure, Ignored: true}
+		green    = document.Check{Name: "test", State: document.CheckSuccess}
+		ignored  = document.Check{Name: "test", State: document.CheckFailure, Ignored: true}
 
-		inDocs    = func(r *record.Record) { r.Command.Cwd = "/src/api/my docs" }
-		lints     = func(r *record.Record) { r.Command.Argv = []string{"make", "lint"} }
-		uncounted = func(r *record.Record) { r.Tests = nil }
-		byExit    = func(r *record.Record) { r.Basis = record.BasisExitCode }
-		released  = func(r *record.Record) { r.Basis = "" }
-		onlyA     = func(r *record.Record) { r.Command.Only = []record.Masked{"a"} }
-		atCommit  = func(r *record.Record) { r.Subject.Source = record.FromCommit }
-		carries   = func(r *record.Record) { r.Subject.Carried = []string{"node_modules"} }
-		dirty     = func(r *record.Record) { r.Subject.Dirty = new(true) }
-		noSubject = func(r *record.Record) { r.Subject = nil }
-		noBase    = func(r *record.Record) { r.Comparison = &record.Comparison{Base: baseSHA, Inconclusive: "broke"} }
-		allowsOne = func(r *record.Record) { r.Comparison.Counts.AllowedLost = 1 }
-		baseCrash = func(r *record.Record) { r.Comparison.AtBase = &record.BaseResult{Partial: true} }
-		withNonce = func(r *record.Record) { r.Nonce = "n1" }
-		dayOld    = func(r *record.Record) { r.FinishedAt = now.Add(-24 * time.Hour) }
-		tomorrow  = func(r *record.Record) { r.FinishedAt = now.Add(24 * time.Hour) }
+		inDocs    = func(r *document.Record) { r.Command.Cwd = "/src/api/my docs" }
+		lints     = func(r *document.Record) { r.Command.Argv = []string{"make", "lint"} }
+		uncounted = func(r *document.Record) { r.Tests = nil }
+		byExit    = func(r *document.Record) { r.Basis = record.BasisExitCode }
+		released  = func(r *document.Record) { r.Basis = "" }
+		onlyA     = func(r *document.Record) { r.Command.Only = []record.Masked{"a"} }
+		atCommit  = func(r *document.Record) { r.Subject.Source = record.FromCommit }
+		carries   = func(r *document.Record) { r.Subject.Carried = []string{"node_modules"} }
+		dirty     = func(r *document.Record) { r.Subject.Dirty = new(true) }
+		noSubject = func(r *document.Record) { r.Subject = nil }
+		noBase    = func(r *document.Record) {
+			r.Comparison = &document.Comparison{Base: baseSHA, Inconclusive: "broke"}
+		}
+		allowsOne = func(r *document.Record) { r.Comparison.Counts.AllowedLost = 1 }
+		baseCrash = func(r *document.Record) { r.Comparison.AtBase = &document.BaseResult{Partial: true} }
+		withNonce = func(r *document.Record) { r.Nonce = "n1" }
+		dayOld    = func(r *document.Record) { r.FinishedAt = now.Add(-24 * time.Hour) }
+		tomorrow  = func(r *document.Record) { r.FinishedAt = now.Add(24 * time.Hour) }
 
-		unconfined   = func(r *record.Record) { r.Runs[0].Sandbox.Tier = record.Process }
-		flaky        = func(r *record.Record) { r.Verdict = record.Flaky }
-		onlyPrepared = func(r *record.Record) {
+		unconfined   = func(r *document.Record) { r.Runs[0].Sandbox.Tier = record.Process }
+		flaky        = func(r *document.Record) { r.Verdict = record.Flaky }
+		onlyPrepared = func(r *document.Record) {
 			r.Verdict = record.Inconclusive
 			r.Command.Tiers = []record.Tier{record.Process}
-			r.Prepared = []record.Prepared{{}}
+			r.Prepared = []document.Prepared{{}}
 			r.Runs = nil
 		}
-		unlisted = func(r *record.Record) { r.Subject.IgnoredFiles = new(true) }
-		unknown  = func(r *record.Record) { r.Subject.IgnoredFiles = nil }
-		cut      = func(r *record.Record) { r.Subject.IgnoredTruncated = true }
+		unlisted = func(r *document.Record) { r.Subject.IgnoredFiles = new(true) }
+		unknown  = func(r *document.Record) { r.Subject.IgnoredFiles = nil }
+		cut      = func(r *document.Record) { r.Subject.IgnoredTruncated = true }
 
 		fromCommit = Demands{Source: record.FromCommit}
 		atHead     = func(carry ...string) Demands { return Demands{Commit: headSHA, Carry: carry} }
@@ -74,7 +77,7 @@ func TestDemands(t *testing.T) {
 	for _, c := range []struct {
 		name    string
 		demands Demands
-		record  *record.Record
+		record  *document.Record
 		// unmet is part of the refusal, or empty if there must be none.
 		unmet string
 	}{

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // maxDifferences bounds the tests that a Fleet names.
@@ -54,8 +55,8 @@ func newStatusTable() *statusTable {
 
 // add passes over a host that counted no tests: its verdict says why, and it would differ in every one.
 // So would one whose tests' names have been pruned.
-func (t *statusTable) add(host Host, r *record.Record) {
-	if len(partsWith(r, counted)) == 0 || slices.Contains(r.Pruned, record.Names) {
+func (t *statusTable) add(host Host, r *document.Record) {
+	if len(partsWith(r, counted)) == 0 || slices.Contains(r.Pruned, document.Names) {
 		return
 	}
 	t.mu.Lock()

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A HostResult is what became of one host's answer.
@@ -92,7 +93,7 @@ func VerifyFleet(files []string, roster Roster, demands Demands, now time.Time) 
 
 // judge gives a file to the host that it is named after or, if it is named after none, to the one that signed it.
 // The record is nil unless that host signed it.
-func (r Roster) judge(file string, demands Demands, now time.Time) (Answer, *record.Record) {
+func (r Roster) judge(file string, demands Demands, now time.Time) (Answer, *document.Record) {
 	answer := Answer{Host: hostOf(file), File: file}
 	envelope, err := ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {

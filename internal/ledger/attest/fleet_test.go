@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A testFleet is a directory of enrolled keys, and the files that hosts have answered with.
@@ -41,7 +42,7 @@ func (f *testFleet) collect(name string, text []byte) {
 }
 
 // answer signs a record with a host's key, and with the nonce that verify demands unless it has another.
-func (f *testFleet) answer(name string, signer Host, r *record.Record) {
+func (f *testFleet) answer(name string, signer Host, r *document.Record) {
 	if r.Nonce == "" {
 		r.Nonce = "fresh"
 	}
@@ -82,7 +83,7 @@ func TestAFleetPassesOnlyWhole(t *testing.T) {
 
 func TestASignatureThatNamesNoKeyIsTriedOnlyWithItsHosts(t *testing.T) {
 	f := newFleet(t, "a", "b")
-	text := sealed(t, passing(func(r *record.Record) { r.Nonce = "fresh" }), f.keys["a"], Form{})
+	text := sealed(t, passing(func(r *document.Record) { r.Nonce = "fresh" }), f.keys["a"], Form{})
 	unnamed := bytes.Replace(text, []byte(f.keys["a"].ID()), nil, 1)
 	require.NotEqual(t, text, unnamed)
 	f.collect("a.att", unnamed)
@@ -97,11 +98,11 @@ func TestEachWayToFallShort(t *testing.T) {
 	f := newFleet(t, "good", "failing", "refusing", "copy", "replay", "old", "few", "junk", "empty", "gone", "mute")
 	f.answer("good.att", "good", passing())
 	f.answer("failing.att", "failing", passing(bFails))
-	f.answer("refusing.att", "refusing", &record.Record{Schema: record.Schema, Verdict: record.NotRun})
+	f.answer("refusing.att", "refusing", &document.Record{Schema: document.Schema, Verdict: record.NotRun})
 	f.answer("copy.att", "good", passing())
-	f.answer("replay.att", "replay", passing(bFails, func(r *record.Record) { r.Nonce = "stale" }))
-	f.answer("old.att", "old", passing(bFails, func(r *record.Record) { r.Subject.Commit = baseSHA }))
-	f.answer("few.att", "few", passing(func(r *record.Record) { r.Tests.Passed = 1 }))
+	f.answer("replay.att", "replay", passing(bFails, func(r *document.Record) { r.Nonce = "stale" }))
+	f.answer("old.att", "old", passing(bFails, func(r *document.Record) { r.Subject.Commit = baseSHA }))
+	f.answer("few.att", "few", passing(func(r *document.Record) { r.Tests.Passed = 1 }))
 	f.collect("junk.att", []byte("ssh: connection refused"))
 	f.collect("empty.att", []byte("\n"))
 	f.collect("stranger.att", sealed(t, passing(), newKey(t), Form{}))
@@ -123,8 +124,8 @@ func TestEachWayToFallShort(t *testing.T) {
 }
 
 func TestDifferences(t *testing.T) {
-	withCases := func(total int, cases ...record.Case) *record.Record {
-		return passing(func(r *record.Record) {
+	withCases := func(total int, cases ...record.Case) *document.Record {
+		return passing(func(r *document.Record) {
 			r.Tests = &record.Tests{Counts: record.Counts{Passed: total}, Cases: cases}
 		})
 	}
@@ -135,7 +136,7 @@ func TestDifferences(t *testing.T) {
 		other   = record.Case{Name: "u", Status: record.CasePassed}
 	)
 	for name, c := range map[string]struct {
-		x, y *record.Record
+		x, y *document.Record
 		want string
 	}{
 		"the same":         {withCases(1, failed), withCases(1, failed), "[]"},
@@ -157,9 +158,9 @@ func TestDifferences(t *testing.T) {
 func TestAHostWhoseNamesWerePrunedIsNotCompared(t *testing.T) {
 	f := newFleet(t, "a", "b")
 	f.answer("a.att", "a", passing())
-	f.answer("b.att", "b", passing(func(r *record.Record) {
+	f.answer("b.att", "b", passing(func(r *document.Record) {
 		r.Tests.Cases = []record.Case{{Name: "[pruned]", Status: record.CasePassed}}
-		r.Pruned = []record.Prunable{record.Output, record.Names}
+		r.Pruned = []document.Prunable{document.Output, document.Names}
 	}))
 	assert.Zero(t, f.verify().Differing)
 }

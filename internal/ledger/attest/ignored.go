@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -16,7 +17,7 @@ const wholeCheckout = "."
 
 // ignoredPaths returns the ignored paths that could have taken part in any step, and whether that is all of them.
 // A record from before they were listed gives what it carried or, for a working tree, the whole checkout.
-func ignoredPaths(r *record.Record) (paths []string, complete bool) {
+func ignoredPaths(r *document.Record) (paths []string, complete bool) {
 	complete = true
 	for _, part := range r.Parts() {
 		switch s := part.Subject; {
@@ -35,7 +36,7 @@ func ignoredPaths(r *record.Record) (paths []string, complete bool) {
 }
 
 // CheckIgnored returns an error if an ignored path could have taken part in a run, and carry does not admit it.
-func CheckIgnored(r *record.Record, carry []string) error {
+func CheckIgnored(r *document.Record, carry []string) error {
 	paths, complete := ignoredPaths(r)
 	if !complete {
 		return fmt.Errorf("more than %d ignored paths could have taken part, too many to list or to accept: "+

@@ -13,6 +13,7 @@ import (
 
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 const maxSignatures = 16
@@ -23,7 +24,7 @@ var (
 	ErrEmpty = fmt.Errorf("empty, so %w", errNotEnvelope)
 
 	errUnsigned = errors.New("no given key made this signature: the attestation was changed, or another key signed it")
-	errForeign  = fmt.Errorf("the signature holds, but what it signs is not a %s record", record.Schema)
+	errForeign  = fmt.Errorf("the signature holds, but what it signs is not a %s record", document.Schema)
 )
 
 // An Envelope is an attestation whose signature has not been checked.
@@ -63,7 +64,7 @@ func (p *onlyPayload) UnmarshalText(text []byte) error {
 
 // Verified is the content of an envelope that a trusted key signed.
 type Verified struct {
-	Record *record.Record
+	Record *document.Record
 	// Commit is the one at which the tree was clean, or empty. Ignored files may have lain beside it.
 	Commit record.Commit
 	Signer KeyID
@@ -187,7 +188,7 @@ func (e Envelope) content() (Verified, error) {
 		return Verified{}, errForeign
 	}
 	r := s.record()
-	if r == nil || r.Schema != record.Schema || !hasWholeSteps(r) {
+	if r == nil || r.Schema != document.Schema || !hasWholeSteps(r) {
 		return Verified{}, errForeign
 	}
 	commit := s.Subject[0].Digest.GitCommit
@@ -198,10 +199,10 @@ func (e Envelope) content() (Verified, error) {
 }
 
 // record is nil if the predicate holds none.
-func (s statement) record() *record.Record {
+func (s statement) record() *document.Record {
 	switch s.PredicateType {
 	case recordType:
-		var r record.Record
+		var r document.Record
 		if json.Unmarshal(s.Predicate, &r) == nil {
 			return &r
 		}
@@ -215,6 +216,6 @@ func (s statement) record() *record.Record {
 }
 
 // hasWholeSteps is false for a step that is null or has steps of its own. No executor makes either.
-func hasWholeSteps(r *record.Record) bool {
-	return !slices.ContainsFunc(r.Steps, func(step *record.Record) bool { return step == nil || len(step.Steps) > 0 })
+func hasWholeSteps(r *document.Record) bool {
+	return !slices.ContainsFunc(r.Steps, func(step *document.Record) bool { return step == nil || len(step.Steps) > 0 })
 }

@@ -12,6 +12,7 @@ import (
 
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -78,7 +79,7 @@ type bundle struct {
 }
 
 // Seal returns the attestation of a record, as one line of JSON.
-func Seal(r *record.Record, key Key, form Form) ([]byte, error) {
+func Seal(r *document.Record, key Key, form Form) ([]byte, error) {
 	payload, err := payloadWithin(maxPayload, r, form)
 	if err != nil {
 		return nil, err
@@ -100,8 +101,8 @@ func Seal(r *record.Record, key Key, form Form) ([]byte, error) {
 }
 
 // payloadWithin leaves out the record's output sooner than write what could not be read back.
-func payloadWithin(limit int, r *record.Record, form Form) ([]byte, error) {
-	for _, candidate := range []*record.Record{r, withoutOutput(r)} {
+func payloadWithin(limit int, r *document.Record, form Form) ([]byte, error) {
+	for _, candidate := range []*document.Record{r, withoutOutput(r)} {
 		s, err := newStatement(candidate, form)
 		if err != nil {
 			return nil, err
@@ -114,7 +115,7 @@ func payloadWithin(limit int, r *record.Record, form Form) ([]byte, error) {
 	return nil, errors.New("even without its output, the record does not fit the limit of " + input.Size(maxEnvelope))
 }
 
-func newStatement(r *record.Record, form Form) (statement, error) {
+func newStatement(r *document.Record, form Form) (statement, error) {
 	s := statement{Type: statementType}
 	var err error
 	switch form.Predicate {
@@ -140,7 +141,7 @@ func newStatement(r *record.Record, form Form) (statement, error) {
 }
 
 // withoutOutput returns a copy of a record with nothing that its commands printed, but for the failures' excerpts.
-func withoutOutput(r *record.Record) *record.Record {
+func withoutOutput(r *document.Record) *document.Record {
 	slim, texts := r.WithoutOutput()
 	if slices.ContainsFunc(texts, func(text record.Masked) bool { return text != "" }) {
 		slim.MarkOutputPruned()

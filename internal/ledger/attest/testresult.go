@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -26,11 +27,11 @@ type configuration struct {
 	Name        string `json:"name"`
 	URI         string `json:"uri"`
 	Annotations struct {
-		Record *record.Record `json:"record"`
+		Record *document.Record `json:"record"`
 	} `json:"annotations"`
 }
 
-func testResultOf(r *record.Record, carry []string) (json.RawMessage, error) {
+func testResultOf(r *document.Record, carry []string) (json.RawMessage, error) {
 	if obstacle := testResultObstacle(r); obstacle != "" {
 		return nil, fmt.Errorf("%w, and %s", ErrNoTestResult, obstacle)
 	}
@@ -56,7 +57,7 @@ func testResultOf(r *record.Record, carry []string) (json.RawMessage, error) {
 	return termtext.JSON(result)
 }
 
-func testResultObstacle(r *record.Record) string {
+func testResultObstacle(r *document.Record) string {
 	switch {
 	case !r.Probe.TestsOneTree():
 		return fmt.Sprintf("this record's probe is %s", r.Probe)
@@ -85,6 +86,6 @@ func namesWith(status record.Status, tests *record.Tests) []record.Masked {
 }
 
 // counted reports whether tests stand behind a verdict. A record from before there was a basis has only its counts.
-func counted(r *record.Record) bool {
+func counted(r *document.Record) bool {
 	return r.Basis != record.BasisExitCode && r.Tests != nil && r.Tests.Total() > r.Tests.Skipped
 }

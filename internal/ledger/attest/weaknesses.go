@@ -7,6 +7,7 @@ import (
 
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -31,11 +32,13 @@ func (d Demands) checkWeaknesses(v Verified) error {
 }
 
 // everPassed includes a flaky verdict, which a gate may accept in the place of a pass.
-func everPassed(r *record.Record) bool { return r.Verdict == record.Pass || r.Verdict == record.Flaky }
+func everPassed(r *document.Record) bool {
+	return r.Verdict == record.Pass || r.Verdict == record.Flaky
+}
 
 // passedByExitCode returns the first rerun whose exit code alone stands behind a record's pass, or nil.
-func passedByExitCode(r *record.Record) *record.Record {
-	uncounted := partsWith(r, func(part *record.Record) bool { return isRerun(part) && !counted(part) })
+func passedByExitCode(r *document.Record) *document.Record {
+	uncounted := partsWith(r, func(part *document.Record) bool { return isRerun(part) && !counted(part) })
 	if !everPassed(r) || len(uncounted) == 0 {
 		return nil
 	}
@@ -43,7 +46,7 @@ func passedByExitCode(r *record.Record) *record.Record {
 }
 
 // weakestTier is the weakest tier in which the checkout's code ran, or empty if none did.
-func weakestTier(r *record.Record) record.Tier {
+func weakestTier(r *document.Record) record.Tier {
 	var tiers []record.Tier
 	for _, run := range r.AllRuns() {
 		tiers = append(tiers, run.Sandbox.Tier)
@@ -68,10 +71,10 @@ func compareWeakness(a, b record.Tier) int {
 	return slices.Index(record.Tiers, a) - slices.Index(record.Tiers, b)
 }
 
-func ranUnconfined(r *record.Record) bool { return weakestTier(r) == record.Process }
+func ranUnconfined(r *document.Record) bool { return weakestTier(r) == record.Process }
 
 // CommandFlags are the last words of a verify command that demands this very command.
-func CommandFlags(command *record.Command) []string {
+func CommandFlags(command *document.Command) []string {
 	var flags []string
 	if dir := (fspath.Place{Dir: command.Cwd, Checkout: command.Checkout}).Relative(); dir != "." {
 		flags = []string{"--dir", dir}
@@ -81,7 +84,7 @@ func CommandFlags(command *record.Command) []string {
 
 // AcceptingFlags returns the flags with which verify accepts a record, and demands its commit if it can.
 // command is the one that must be named after them, or nil.
-func AcceptingFlags(r *record.Record) (flags []string, command *record.Command) {
+func AcceptingFlags(r *document.Record) (flags []string, command *document.Command) {
 	if r.Verdict != record.Pass {
 		flags = append(flags, "--verdict", string(r.Verdict))
 	}

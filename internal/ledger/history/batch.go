@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A batch adds attempts to the totals. It reads each row that it needs once, and writes it once.
@@ -57,7 +58,7 @@ func newBatch(tx *sql.Tx) (*batch, error) {
 var notTheTestsFault = []record.Reason{record.DependenciesMissing, record.LimitExceeded, record.Interrupted}
 
 // add takes in the result of a rerun that counted tests.
-func (b *batch) add(seq int64, r *record.Record) error {
+func (b *batch) add(seq int64, r *document.Record) error {
 	if r.Command == nil || r.Verdict == record.NotRun || slices.Contains(notTheTestsFault, r.Reason) {
 		return nil
 	}

@@ -15,6 +15,7 @@ import (
 	"fornax-acquire-exec/internal/ledger"
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/sqlite"
 )
 
@@ -45,19 +46,19 @@ func newFixture(t *testing.T) *fixture {
 }
 
 // rerun is the record of a run on a clean commit.
-func rerun(checkout string, commit record.Commit, cases ...record.Case) *record.Record {
-	return &record.Record{
+func rerun(checkout string, commit record.Commit, cases ...record.Case) *document.Record {
+	return &document.Record{
 		ID:        record.NewID(),
 		Probe:     record.RerunTest,
 		Verdict:   record.Fail,
 		StartedAt: time.Now().UTC().Truncate(time.Millisecond),
-		Command:   &record.Command{Checkout: checkout},
+		Command:   &document.Command{Checkout: checkout},
 		Subject:   &record.Subject{Source: record.FromWorktree, Commit: commit, Dirty: new(false)},
 		Tests:     &record.Tests{Cases: cases},
 	}
 }
 
-func (f *fixture) store(records ...*record.Record) {
+func (f *fixture) store(records ...*document.Record) {
 	l, err := ledger.Create(f.dir)
 	require.NoError(f, err)
 	defer l.Close()
@@ -128,7 +129,7 @@ func TestFlakyMeansBothOnOneCleanCommit(t *testing.T) {
 	other := record.Case{Name: "TestOther", Status: record.CaseFailed}
 	retried := record.Case{Name: "TestLogin", Status: record.CaseFlaky, Passes: 1, Failures: 1}
 	for name, then := range map[string]struct {
-		record     *record.Record
+		record     *document.Record
 		here, host bool
 	}{
 		"the same commit":          {rerun(api, "aaaaaaa", other, fails), true, true},
@@ -152,7 +153,7 @@ func TestFlakyMeansBothOnOneCleanCommit(t *testing.T) {
 func TestOnlyAFairRerunCountsAndOnlyOnce(t *testing.T) {
 	f := newFixture(t)
 	step := rerun(api, "aaaaaaa", passes)
-	sequence := &record.Record{ID: record.NewID(), Probe: record.Sequence, Steps: []*record.Record{step}}
+	sequence := &document.Record{ID: record.NewID(), Probe: record.Sequence, Steps: []*document.Record{step}}
 	starved := rerun(api, "aaaaaaa", fails)
 	starved.Reason = record.LimitExceeded
 	f.store(step, sequence, starved)
@@ -182,7 +183,7 @@ func TestHistoryFromTheFirstReleaseGoesOnUnderTodaysSuite(t *testing.T) {
 
 func TestThePastOfAnAttempt(t *testing.T) {
 	f := newFixture(t)
-	var records []*record.Record
+	var records []*document.Record
 	for seq := 1; seq <= 100; seq++ {
 		result := passes
 		if seq%10 == 0 {

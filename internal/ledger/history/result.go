@@ -2,6 +2,7 @@ package history
 
 import (
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/testname"
 )
 
@@ -16,7 +17,7 @@ type result struct {
 //
 // The first release spelled suites differently, so its tests are known by name alone where that is
 // enough. The first later result of that name takes their history over.
-func resultsOf(r *record.Record) []result {
+func resultsOf(r *document.Record) []result {
 	ofFirstRelease := r.Subject != nil && r.Subject.Source == ""
 	named := make(map[record.Masked]int, len(r.Tests.Cases))
 	for _, c := range r.Tests.Cases {

@@ -9,10 +9,11 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // never is the class of what was asked for, by whom, and on which grant.
-const never record.Prunable = ""
+const never document.Prunable = ""
 
 // storedApart stands in a text's place meanwhile. It is not empty, so that a field that was set stays set.
 const storedApart = "..."
@@ -21,63 +22,63 @@ const storedApart = "..."
 // So a field that is added later can be pruned unless its author says otherwise.
 var (
 	nameFields = map[reflect.Type][]string{
-		reflect.TypeFor[record.Case]():    {"Name", "Suite", "Place", "Selector", "RerunArgs"},
-		reflect.TypeFor[record.Tests]():   {"Running"},
-		reflect.TypeFor[record.Command](): {"Only", "ExecutedArgv"},
-		reflect.TypeFor[record.Comparison](): {
+		reflect.TypeFor[record.Case]():      {"Name", "Suite", "Place", "Selector", "RerunArgs"},
+		reflect.TypeFor[record.Tests]():     {"Running"},
+		reflect.TypeFor[document.Command](): {"Only", "ExecutedArgv"},
+		reflect.TypeFor[document.Comparison](): {
 			"Broken", "Fixed", "StillFailing", "Added", "Lost", "AllowedLost", "Flaky", "Weakened", "Redefined",
 			"AllowedRewritten",
 		},
-		reflect.TypeFor[record.ChangedFiles](): {"Code", "Tests", "Harness", "Added", "Deleted", "Unchecked"},
-		reflect.TypeFor[record.ChangeReview](): {"Conflicts"},
-		reflect.TypeFor[record.Hunk]():         {"File", "By"},
-		reflect.TypeFor[record.Bisection]():    {"Followed", "Author", "Subject"},
-		reflect.TypeFor[record.Diagnosis]():    {"Test", "Place", "Polluters", "Reproduce"},
-		reflect.TypeFor[record.Artifact]():     {"Path"},
-		reflect.TypeFor[record.LeftArtifact](): {"Path"},
-		reflect.TypeFor[record.Prepared]():     {"HostsReached", "HostsRefused"},
-		reflect.TypeFor[record.Check]():        {"Name", "Workflow", "URL"},
-		reflect.TypeFor[record.Requirement]():  {"Name"},
+		reflect.TypeFor[document.ChangedFiles](): {"Code", "Tests", "Harness", "Added", "Deleted", "Unchecked"},
+		reflect.TypeFor[document.ChangeReview](): {"Conflicts"},
+		reflect.TypeFor[document.Hunk]():         {"File", "By"},
+		reflect.TypeFor[document.Bisection]():    {"Followed", "Author", "Subject"},
+		reflect.TypeFor[document.Diagnosis]():    {"Test", "Place", "Polluters", "Reproduce"},
+		reflect.TypeFor[document.Artifact]():     {"Path"},
+		reflect.TypeFor[document.LeftArtifact](): {"Path"},
+		reflect.TypeFor[document.Prepared]():     {"HostsReached", "HostsRefused"},
+		reflect.TypeFor[document.Check]():        {"Name", "Workflow", "URL"},
+		reflect.TypeFor[document.Requirement]():  {"Name"},
 	}
 	permanentFields = map[reflect.Type][]string{
-		reflect.TypeFor[record.Record]():     {"Sequence"},
-		reflect.TypeFor[record.Grant]():      {"Name", "Reason"},
-		reflect.TypeFor[record.Invocation](): {"Argv", "Cwd", "Host", "User", "SudoUser"},
-		reflect.TypeFor[record.Executor]():   {"Version", "Commit"},
-		reflect.TypeFor[record.Config]():     {"Path"},
-		reflect.TypeFor[record.Source]():     {"EvidenceID"},
-		reflect.TypeFor[record.Command](): {
+		reflect.TypeFor[document.Record]():     {"Sequence"},
+		reflect.TypeFor[record.Grant]():        {"Name", "Reason"},
+		reflect.TypeFor[document.Invocation](): {"Argv", "Cwd", "Host", "User", "SudoUser"},
+		reflect.TypeFor[document.Executor]():   {"Version", "Commit"},
+		reflect.TypeFor[document.Config]():     {"Path"},
+		reflect.TypeFor[document.Source]():     {"EvidenceID"},
+		reflect.TypeFor[document.Command](): {
 			"Argv", "Cwd", "Checkout", "JUnit", "Observe", "Carried", "Env", "AddedEnv", "DroppedEnv",
 			"Artifacts", "ArtifactDir",
 		},
-		reflect.TypeFor[record.Program]():        {"Path"},
-		reflect.TypeFor[record.PrepareStep]():    {"Argv", "Hosts"},
-		reflect.TypeFor[record.Prepared]():       {"Argv"},
-		reflect.TypeFor[record.PlannedService](): {"Name", "Argv", "Ready"},
-		reflect.TypeFor[record.Service]():        {"Name"},
-		reflect.TypeFor[record.Subject]():        {"Carried", "Branch", "Ignored"},
-		reflect.TypeFor[record.Sandbox]():        {"Fallback"},
-		reflect.TypeFor[record.Comparison]():     {"AllowLost", "AllowRewritten", "Carried"},
-		reflect.TypeFor[record.WithTests]():      {"Globs"},
-		reflect.TypeFor[record.CI](): {
+		reflect.TypeFor[record.Program]():          {"Path"},
+		reflect.TypeFor[document.PrepareStep]():    {"Argv", "Hosts"},
+		reflect.TypeFor[document.Prepared]():       {"Argv"},
+		reflect.TypeFor[document.PlannedService](): {"Name", "Argv", "Ready"},
+		reflect.TypeFor[document.Service]():        {"Name"},
+		reflect.TypeFor[record.Subject]():          {"Carried", "Branch", "Ignored"},
+		reflect.TypeFor[record.Sandbox]():          {"Fallback"},
+		reflect.TypeFor[document.Comparison]():     {"AllowLost", "AllowRewritten", "Carried"},
+		reflect.TypeFor[document.WithTests]():      {"Globs"},
+		reflect.TypeFor[document.CI](): {
 			"Repository", "AnsweredAs", "APIURL", "Required", "RequiredBy", "Ignored",
 		},
-		reflect.TypeFor[record.Check]():         {"Reported", "Event"},
-		reflect.TypeFor[record.Fornax]():        {"Claim", "Session", "Kind"},
-		reflect.TypeFor[record.Evidence]():      {"SessionID"},
-		reflect.TypeFor[record.ExitPayload]():   {"Command"},
-		reflect.TypeFor[record.CIObservation](): {"Repo"},
+		reflect.TypeFor[document.Check]():         {"Reported", "Event"},
+		reflect.TypeFor[document.Fornax]():        {"Claim", "Session", "Kind"},
+		reflect.TypeFor[document.Evidence]():      {"SessionID"},
+		reflect.TypeFor[document.ExitPayload]():   {"Command"},
+		reflect.TypeFor[document.CIObservation](): {"Repo"},
 	}
 )
 
-func classOf(owner reflect.Type, field string) record.Prunable {
+func classOf(owner reflect.Type, field string) document.Prunable {
 	switch {
 	case slices.Contains(permanentFields[owner], field):
 		return never
 	case slices.Contains(nameFields[owner], field):
-		return record.Names
+		return document.Names
 	}
-	return record.Output
+	return document.Output
 }
 
 // A Pointer is a place in a record's JSON, as in RFC 6901: /runs/0/output.
@@ -96,9 +97,9 @@ type Text struct {
 }
 
 // Split returns a copy of r without its prunable text, and that text by class.
-func Split(r *record.Record) (*record.Record, map[record.Prunable][]Text) {
-	texts := map[record.Prunable][]Text{}
-	rest := rewritten(r, func(text Text, class record.Prunable) record.Masked {
+func Split(r *document.Record) (*document.Record, map[document.Prunable][]Text) {
+	texts := map[document.Prunable][]Text{}
+	rest := rewritten(r, func(text Text, class document.Prunable) record.Masked {
 		if class == never {
 			return text.Value
 		}
@@ -109,20 +110,20 @@ func Split(r *record.Record) (*record.Record, map[record.Prunable][]Text) {
 }
 
 // Join is the reverse of Split. pruned lists the classes that texts lacks.
-func Join(r *record.Record, texts map[Pointer]record.Masked, pruned []record.Prunable) *record.Record {
-	whole := rewritten(r, func(text Text, class record.Prunable) record.Masked {
+func Join(r *document.Record, texts map[Pointer]record.Masked, pruned []document.Prunable) *document.Record {
+	whole := rewritten(r, func(text Text, class document.Prunable) record.Masked {
 		if value, found := texts[text.At]; found {
 			return value
 		}
 		if class != never && text.Value == storedApart {
-			return record.PrunedText
+			return document.PrunedText
 		}
 		return text.Value
 	})
 	for _, part := range whole.Parts() {
 		part.Pruned = pruned
 	}
-	if slices.Contains(pruned, record.Output) {
+	if slices.Contains(pruned, document.Output) {
 		whole, _ = whole.WithoutOutput()
 		whole.MarkOutputPruned()
 	}
@@ -130,10 +131,10 @@ func Join(r *record.Record, texts map[Pointer]record.Masked, pruned []record.Pru
 }
 
 // A rewriter gives a field its new value.
-type rewriter func(Text, record.Prunable) record.Masked
+type rewriter func(Text, document.Prunable) record.Masked
 
 // rewritten returns a copy of r in which each free text that is not empty has been through rewrite.
-func rewritten(r *record.Record, rewrite rewriter) *record.Record {
+func rewritten(r *document.Record, rewrite rewriter) *document.Record {
 	copied := *r
 	rewrite.fields(reflect.ValueOf(&copied).Elem(), "")
 	return &copied
@@ -155,7 +156,7 @@ func (rewrite rewriter) fields(v reflect.Value, at Pointer) {
 }
 
 // value copies each pointer and slice before it changes what lies behind it.
-func (rewrite rewriter) value(v reflect.Value, at Pointer, class record.Prunable) {
+func (rewrite rewriter) value(v reflect.Value, at Pointer, class document.Prunable) {
 	if v.IsZero() {
 		return
 	}

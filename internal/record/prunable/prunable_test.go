@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // fillText puts text in every free-text field that v can have.
@@ -21,7 +22,7 @@ func fillText(t *testing.T, v reflect.Value, text string) {
 	case *json.RawMessage:
 		*value = json.RawMessage(`["` + text + `"]`)
 		return
-	case *[]*record.Record:
+	case *[]*document.Record:
 		return
 	}
 	switch v.Kind() {
@@ -42,12 +43,12 @@ func fillText(t *testing.T, v reflect.Value, text string) {
 	}
 }
 
-func fullRecord(t *testing.T) *record.Record {
-	r, step := &record.Record{}, &record.Record{}
+func fullRecord(t *testing.T) *document.Record {
+	r, step := &document.Record{}, &document.Record{}
 	fillText(t, reflect.ValueOf(r).Elem(), "text")
 	fillText(t, reflect.ValueOf(step).Elem(), "a step's text")
 	r.Pruned, step.Pruned = nil, nil
-	r.Steps = []*record.Record{step, step}
+	r.Steps = []*document.Record{step, step}
 	return r
 }
 
@@ -65,15 +66,15 @@ func TestASplitRecordJoinsWholeAfterItWasStored(t *testing.T) {
 	assert.Equal(t, fullRecord(t), r, "the original was changed")
 	stored, err := json.Marshal(rest)
 	require.NoError(t, err)
-	var read record.Record
+	var read document.Record
 	require.NoError(t, json.Unmarshal(stored, &read))
-	assert.Equal(t, r, Join(&read, byPointer(texts[record.Output], texts[record.Names]), nil))
+	assert.Equal(t, r, Join(&read, byPointer(texts[document.Output], texts[document.Names]), nil))
 }
 
 func TestWhatARunCanPrintIsPrunable(t *testing.T) {
 	_, texts := Split(fullRecord(t))
-	for class, fields := range map[record.Prunable][]string{
-		record.Output: {
+	for class, fields := range map[document.Prunable][]string{
+		document.Output: {
 			"message", "hint", "runs.output", "runs.writes.paths", "prepared.output", "prepared.not_kept",
 			"tests.cases.excerpt", "tests.cases.message", "comparison.at_base.output", "comparison.at_base.message",
 			"comparison.inconclusive", "comparison.with_tests.result.output", "bisect.tried.why",
@@ -82,7 +83,7 @@ func TestWhatARunCanPrintIsPrunable(t *testing.T) {
 			"comparison.with_base_tests.message", "comparison.old_failures.excerpt", "comparison.old_failures.message",
 			"review.hunks.tried", "tests.cases.skip_reason", "tests.skip_reasons.reason",
 		},
-		record.Names: {
+		document.Names: {
 			"tests.cases.name", "tests.cases.suite", "tests.cases.selector", "tests.cases.rerun_args", "tests.running",
 			"command.only", "command.executed_argv", "comparison.broken", "bisect.followed", "prepared.hosts_refused",
 			"ci.checks.name", "steps.tests.cases.name", "comparison.weakened", "comparison.old_failures.name",
@@ -112,11 +113,11 @@ func TestAPrunedRecordClaimsNoMoreThanItDid(t *testing.T) {
 	r := fullRecord(t)
 	r.Command.Argv = []string{"go", "test", storedApart}
 	rest, _ := Split(r)
-	pruned := Join(rest, nil, []record.Prunable{record.Output, record.Names})
+	pruned := Join(rest, nil, []document.Prunable{document.Output, document.Names})
 	assert.True(t, pruned.Narrowed())
-	assert.Equal(t, record.PrunedText, pruned.Comparison.Inconclusive)
+	assert.Equal(t, document.PrunedText, pruned.Comparison.Inconclusive)
 	assert.Equal(t, r.Command.Argv, pruned.Command.Argv)
-	assert.Equal(t, []record.Prunable{record.Output, record.Names}, pruned.Steps[1].Pruned)
+	assert.Equal(t, []document.Prunable{document.Output, document.Names}, pruned.Steps[1].Pruned)
 	assert.Empty(t, pruned.Runs[0].Output)
 	assert.True(t, pruned.Runs[0].OutputPruned)
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // maxText bounds each free-text field, however much an untrusted source supplied.
@@ -18,13 +19,13 @@ const maxText = 128 << 10
 //
 // If the copy would pass MaxSize, as that of a long sequence can, each output and each list of cases
 // gets a smaller share until it fits.
-func Copy(r *record.Record, mask func(text string, limit int) string) *record.Record {
+func Copy(r *document.Record, mask func(text string, limit int) string) *document.Record {
 	const smallestShare = 2 << 10
 	for share := 4 << 20; ; share /= 2 {
 		copied := r
 		c := copier{mask: mask, share: share}
 		c.replace(reflect.ValueOf(&copied).Elem())
-		if c.size <= record.MaxSize || share <= smallestShare {
+		if c.size <= document.MaxSize || share <= smallestShare {
 			return copied
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 func maskSecret(text string, limit int) string {
@@ -19,9 +20,9 @@ func maskSecret(text string, limit int) string {
 }
 
 func TestACopyMasksNestedTextAndLeavesTheOriginal(t *testing.T) {
-	r := &record.Record{ID: "id", Steps: []*record.Record{{Command: &record.Command{Argv: []string{"secret"}}}}}
+	r := &document.Record{ID: "id", Steps: []*document.Record{{Command: &document.Command{Argv: []string{"secret"}}}}}
 	masked := Copy(r, func(string, int) string { return "x" })
-	want := &record.Record{ID: "id", Steps: []*record.Record{{Command: &record.Command{Argv: []string{"x"}}}}}
+	want := &document.Record{ID: "id", Steps: []*document.Record{{Command: &document.Command{Argv: []string{"x"}}}}}
 	assert.Equal(t, want, masked)
 	assert.Equal(t, "secret", r.Steps[0].Command.Argv[0])
 }
@@ -56,17 +57,17 @@ func TestJSONThatCouldNotBeReadBackIsDropped(t *testing.T) {
 		nested(9000):     nested(9000),
 		nested(9999):     "null",
 	} {
-		r := &record.Record{FusedAfter: json.RawMessage(text)}
+		r := &document.Record{FusedAfter: json.RawMessage(text)}
 		assert.Equal(t, want, string(Copy(r, maskSecret).FusedAfter))
 	}
 }
 
-func sequenceOf(n int, step *record.Record) *record.Record {
-	return &record.Record{Probe: record.Sequence, Steps: slices.Repeat([]*record.Record{step}, n)}
+func sequenceOf(n int, step *document.Record) *document.Record {
+	return &document.Record{Probe: record.Sequence, Steps: slices.Repeat([]*document.Record{step}, n)}
 }
 
 func TestAnOrdinaryRecordIsNotCut(t *testing.T) {
-	step := &record.Record{
+	step := &document.Record{
 		Runs:  []record.Run{{Output: record.Masked(strings.Repeat("\x00", 1<<20+100))}},
 		Tests: &record.Tests{Cases: slices.Repeat([]record.Case{{Name: "a", Status: record.CaseFailed}}, 20_000)},
 	}
@@ -77,7 +78,7 @@ func TestAnOrdinaryRecordIsNotCut(t *testing.T) {
 func TestALongSequenceIsCutToFit(t *testing.T) {
 	output := record.Masked("first" + strings.Repeat("\x00é", 350_000) + "last")
 	name := record.Masked(strings.Repeat("\x01", 512))
-	step := &record.Record{
+	step := &document.Record{
 		Runs: []record.Run{{Output: output}},
 		Tests: &record.Tests{
 			Counts: record.Counts{Failed: 2000},
@@ -87,7 +88,7 @@ func TestALongSequenceIsCutToFit(t *testing.T) {
 	fitted := Copy(sequenceOf(46, step), maskSecret)
 	text, err := json.Marshal(fitted)
 	require.NoError(t, err)
-	assert.Less(t, len(text), record.MaxSize)
+	assert.Less(t, len(text), document.MaxSize)
 
 	last := fitted.Steps[45]
 	assert.Regexp(t, `(?s)^first.*\n\[\.\.\. \d+ bytes cut \.\.\.\]\n.*last$`, last.Runs[0].Output)

@@ -1,9 +1,11 @@
 package report
 
-import "fornax-acquire-exec/internal/record"
+import (
+	"fornax-acquire-exec/internal/record/document"
+)
 
 // artifactFacts say which files came out, and which did not.
-func artifactFacts(r *record.Record) []fact {
+func artifactFacts(r *document.Record) []fact {
 	var facts []fact
 	if len(r.Artifacts) > 0 && r.Command != nil {
 		var paths []string

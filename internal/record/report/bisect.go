@@ -5,10 +5,11 @@ import (
 	"time"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // bisectFacts end with the culprit or, if there is none, with the commits that it may be.
-func bisectFacts(search *record.Bisection) []fact {
+func bisectFacts(search *document.Bisection) []fact {
 	if search == nil {
 		return nil
 	}
@@ -33,7 +34,7 @@ func bisectFacts(search *record.Bisection) []fact {
 	return facts
 }
 
-func candidateFacts(search *record.Bisection) []fact {
+func candidateFacts(search *document.Bisection) []fact {
 	if len(search.Candidates) == 0 {
 		return nil
 	}
@@ -49,10 +50,10 @@ func candidateFacts(search *record.Bisection) []fact {
 }
 
 // confidence rounds down, so that it never claims certainty that the search lacked.
-func confidence(search *record.Bisection) string {
+func confidence(search *document.Bisection) string {
 	return fmt.Sprintf("confidence %.1f%%", float64(int(search.Confidence*1000))/10)
 }
 
-func runCounts(label string, counts record.RunCounts) fact {
+func runCounts(label string, counts document.RunCounts) fact {
 	return factf(label, "%d passed, %d failed", counts.Passes, counts.Failures)
 }

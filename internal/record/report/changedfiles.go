@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
 // Files says in a line what kinds of file changed, as in "no code changed; conftest.py added". It names the
 // harness's files, which a reviewer least expects. It is safe on a terminal, and empty for nil.
-func Files(f *record.ChangedFiles) string {
+func Files(f *document.ChangedFiles) string {
 	if f == nil {
 		return ""
 	}
@@ -35,16 +36,16 @@ func Files(f *record.ChangedFiles) string {
 	return strings.Join(parts, "; ")
 }
 
-func countFiles(f *record.ChangedFiles, files []string, noun string) string {
+func countFiles(f *document.ChangedFiles, files []string, noun string) string {
 	if f.Truncated {
 		return "at least " + record.Plural(len(files), noun)
 	}
 	return record.Plural(len(files), noun)
 }
 
-func fate(f *record.ChangedFiles, file string) string {
+func fate(f *document.ChangedFiles, file string) string {
 	switch {
-	case file == record.PrunedText:
+	case file == document.PrunedText:
 		return "changed" // every pruned path is in every list
 	case slices.Contains(f.Added, file):
 		return "added"

@@ -4,12 +4,13 @@ import (
 	"fmt"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // mostLogLines is how much of the end of a job's or a service's log is shown.
 const mostLogLines = 20
 
-func ciFacts(ci *record.CI) []fact {
+func ciFacts(ci *document.CI) []fact {
 	if ci == nil {
 		return nil
 	}
@@ -31,16 +32,16 @@ func ciFacts(ci *record.CI) []fact {
 }
 
 // alarming reports whether a check is among those that made the verdict a failure.
-func alarming(check record.Check) bool {
-	return check.Counts() && (check.State == record.CheckFailure || check.State == record.CheckCancelled)
+func alarming(check document.Check) bool {
+	return check.Counts() && (check.State == document.CheckFailure || check.State == document.CheckCancelled)
 }
 
 // unsettled reports whether a check stands between the commit and a pass.
-func unsettled(check record.Check) bool {
-	return check.Counts() && check.State != record.CheckSuccess && check.State != record.CheckSkipped
+func unsettled(check document.Check) bool {
+	return check.Counts() && check.State != document.CheckSuccess && check.State != document.CheckSkipped
 }
 
-func checkName(check record.Check) string {
+func checkName(check document.Check) string {
 	if check.Workflow == "" {
 		return check.Name
 	}
@@ -48,7 +49,7 @@ func checkName(check record.Check) string {
 }
 
 // describeCheck is a check's name, what set it off and, if it does not count, why.
-func describeCheck(check record.Check) string {
+func describeCheck(check document.Check) string {
 	text := checkName(check)
 	if check.Event != "" {
 		text += ", on " + check.Event
@@ -60,7 +61,7 @@ func describeCheck(check record.Check) string {
 }
 
 // explanation is what the forge said of a failed check, a line at a time.
-func explanation(check record.Check) []string {
+func explanation(check document.Check) []string {
 	const mostAnnotationLines = 5
 	failure := check.Failure
 	if failure == nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A change is one of a comparison's lists.
@@ -21,7 +22,7 @@ type change struct {
 
 // changes returns those of a comparison's lists that are not empty, the most alarming first. They share a number of
 // rows, so that a long list cannot push another off the screen.
-func changes(c *record.Comparison, rows int) []change {
+func changes(c *document.Comparison, rows int) []change {
 	if c == nil || c.Counts == nil {
 		return nil
 	}
@@ -47,7 +48,7 @@ func changes(c *record.Comparison, rows int) []change {
 }
 
 // comparisonFacts say how the command ended on each tree that has files of the base, and what differs.
-func comparisonFacts(r *record.Record) []fact {
+func comparisonFacts(r *document.Record) []fact {
 	c := r.Comparison
 	if c == nil {
 		return nil
@@ -78,11 +79,11 @@ func comparisonFacts(r *record.Record) []fact {
 	return facts
 }
 
-func describeBase(result *record.BaseResult) string {
+func describeBase(result *document.BaseResult) string {
 	return fmt.Sprintf("%s: %s", result.Verdict, result.Message)
 }
 
-func fileFacts(files *record.ChangedFiles) []fact {
+func fileFacts(files *document.ChangedFiles) []fact {
 	if files == nil {
 		return nil
 	}
@@ -94,7 +95,7 @@ func fileFacts(files *record.ChangedFiles) []fact {
 	return facts
 }
 
-func changeCounts(c *record.Comparison) string {
+func changeCounts(c *document.Comparison) string {
 	var counts []string
 	for _, list := range changes(c, 0) {
 		counts = append(counts, fmt.Sprintf("%d %s", list.total, list.name))
@@ -113,7 +114,7 @@ type oldFailure struct {
 
 // oldFailures has the first few of the base's tests that fail on this side's code. If the rewritten tests have no
 // failure of their own, as when they no longer build, it has the end of that run's output.
-func oldFailures(c *record.Comparison) []oldFailure {
+func oldFailures(c *document.Comparison) []oldFailure {
 	const mostTests, mostCauseLines, mostOutputLines = 3, 2, 5
 	if c == nil || c.Counts == nil || c.Counts.Weakened+c.Counts.Redefined == 0 {
 		return nil

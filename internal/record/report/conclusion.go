@@ -2,6 +2,7 @@ package report
 
 import (
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -10,7 +11,7 @@ const mostNamed = 5
 
 // Conclusion is what a person must not miss, even when the record goes to a program: a few of the tests that are to
 // blame, and then the end of Text.
-func Conclusion(r *record.Record, options Options) string {
+func Conclusion(r *document.Record, options Options) string {
 	s := &summary{options: options}
 	if len(r.Diagnosis) == 0 {
 		s.failedNames(r)
@@ -22,7 +23,7 @@ func Conclusion(r *record.Record, options Options) string {
 	return s.String()
 }
 
-func (s *summary) failedNames(r *record.Record) {
+func (s *summary) failedNames(r *document.Record) {
 	var shown []record.Case
 	total := 0
 	for _, part := range r.Parts() {
@@ -41,7 +42,7 @@ func (s *summary) failedNames(r *record.Record) {
 }
 
 // doubtfulChanges has the tests that did not fail, and yet speak against a change. A sequence's steps share the lists.
-func doubtfulChanges(r *record.Record) []change {
+func doubtfulChanges(r *document.Record) []change {
 	lost := change{label: "lost"}
 	weakened := change{label: "weakened"}
 	redefined := change{label: "redefined"}

@@ -4,31 +4,32 @@ import (
 	"fmt"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
 // Cause says when a test fails, in words that follow its name.
-func Cause(d record.Diagnosis) string {
+func Cause(d document.Diagnosis) string {
 	switch {
-	case d.Cause == record.Always:
+	case d.Cause == document.Always:
 		return "always fails"
-	case d.Cause == record.ByOrder && d.PassesAfter:
+	case d.Cause == document.ByOrder && d.PassesAfter:
 		return "fails unless it runs after " + some(d.Polluters)
-	case d.Cause == record.ByOrder && len(d.Polluters) > 0:
+	case d.Cause == document.ByOrder && len(d.Polluters) > 0:
 		return "fails after " + some(d.Polluters)
-	case d.Cause == record.ByOrder:
+	case d.Cause == document.ByOrder:
 		return "fails in some orders of the tests"
-	case d.Cause == record.ByLoad:
+	case d.Cause == document.ByLoad:
 		return "fails when the CPU is starved"
-	case d.Cause == record.ByTimeZone && d.TimeZone == "":
+	case d.Cause == document.ByTimeZone && d.TimeZone == "":
 		return "fails in this host's time zone"
-	case d.Cause == record.ByTimeZone:
+	case d.Cause == document.ByTimeZone:
 		return "fails in the time zone " + string(d.TimeZone)
 	}
 	return "fails by chance: neither order, load nor time zone was seen to matter"
 }
 
-func diagnosisFacts(diagnoses []record.Diagnosis) []fact {
+func diagnosisFacts(diagnoses []document.Diagnosis) []fact {
 	var facts []fact
 	for _, d := range diagnoses {
 		facts = append(facts, fact{"test", string(d.Test)})
@@ -48,6 +49,6 @@ func diagnosisFacts(diagnoses []record.Diagnosis) []fact {
 	return facts
 }
 
-func failedOf(rate record.Rate) string {
+func failedOf(rate document.Rate) string {
 	return fmt.Sprintf("%d of %s failed", rate.Failures, record.Plural(rate.Runs, "run"))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -21,7 +22,7 @@ func factf(label, format string, args ...any) fact {
 }
 
 // circumstances say what was run or asked, and on what code.
-func circumstances(r *record.Record) []fact {
+func circumstances(r *document.Record) []fact {
 	return slices.Concat(
 		previewFacts(r),
 		prepareFacts(r.Prepared),
@@ -32,7 +33,7 @@ func circumstances(r *record.Record) []fact {
 }
 
 // briefCircumstances has preparation, usage and limits only where they may explain the verdict.
-func briefCircumstances(r *record.Record) []fact {
+func briefCircumstances(r *document.Record) []fact {
 	facts := previewFacts(r)
 	if r.Verdict != record.Pass {
 		facts = append(facts, prepareFacts(slices.DeleteFunc(slices.Clone(r.Prepared), wentWell))...)
@@ -43,12 +44,12 @@ func briefCircumstances(r *record.Record) []fact {
 	return slices.Concat(facts, ciFacts(r.CI), subjectFacts(r.Subject))
 }
 
-func wentWell(step record.Prepared) bool {
+func wentWell(step document.Prepared) bool {
 	return step.ExitCode != nil && *step.ExitCode == 0 && len(step.HostsRefused) == 0
 }
 
 // caveats are what a person must not miss, whatever the verdict.
-func caveats(r *record.Record) []fact {
+func caveats(r *document.Record) []fact {
 	var facts []fact
 	for _, part := range r.Parts() {
 		command := part.Command
@@ -70,7 +71,7 @@ func caveats(r *record.Record) []fact {
 	return facts
 }
 
-func previewFacts(r *record.Record) []fact {
+func previewFacts(r *document.Record) []fact {
 	command := r.Command
 	if r.Outcome != record.Previewed || command == nil {
 		return nil
@@ -105,7 +106,7 @@ func previewFacts(r *record.Record) []fact {
 	return append(facts, factf("limits", "%s; the first tier that works of: %s", timeout, some(command.Tiers)))
 }
 
-func describePlanned(step record.PrepareStep) string {
+func describePlanned(step document.PrepareStep) string {
 	text := termtext.Command(step.Argv)
 	if len(step.Hosts) > 0 {
 		text += "; may reach " + some(step.Hosts)
@@ -116,7 +117,7 @@ func describePlanned(step record.PrepareStep) string {
 	return text
 }
 
-func prepareFacts(steps []record.Prepared) []fact {
+func prepareFacts(steps []document.Prepared) []fact {
 	var facts []fact
 	for _, step := range steps {
 		facts = append(facts, fact{"prepare", describePrepared(step)})
@@ -134,7 +135,7 @@ func prepareFacts(steps []record.Prepared) []fact {
 }
 
 // describePrepared shortens the step's words, which may be a whole script. A dry run shows them all.
-func describePrepared(step record.Prepared) string {
+func describePrepared(step document.Prepared) string {
 	text := termtext.Shorten(termtext.Command(step.Argv), 80)
 	switch {
 	case step.ExitCode == nil:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -70,8 +71,8 @@ func runningFacts(tests *record.Tests) []fact {
 }
 
 // failedServices has the logs that may explain why a service failed.
-func failedServices(r *record.Record) []record.Service {
-	var services []record.Service
+func failedServices(r *document.Record) []document.Service {
+	var services []document.Service
 	for _, part := range r.Parts() {
 		for _, service := range part.Services {
 			if part.Reason == record.ServiceFailed && service.Output != "" {
@@ -84,7 +85,7 @@ func failedServices(r *record.Record) []record.Service {
 
 // lastWords is the end of the output that explains a verdict for which no test is to blame, such as a
 // compiler's errors.
-func lastWords(r *record.Record) []string {
+func lastWords(r *document.Record) []string {
 	const most = 30
 	for _, part := range r.Parts() {
 		if _, total := failing(part.Tests); total > 0 || part.Verdict == record.Pass {

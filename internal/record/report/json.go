@@ -8,12 +8,13 @@ import (
 	"strconv"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
 // WriteJSON writes what termtext.JSON gives for r, and a line feed. It never holds the JSON of a whole
 // output, which can be six times as long as the text.
-func WriteJSON(w io.Writer, r *record.Record) error {
+func WriteJSON(w io.Writer, r *document.Record) error {
 	// Each output is stood in for by its number between two marks that no other text can hold.
 	mark := rand.Text()
 	outline, texts := r.WithoutOutput()

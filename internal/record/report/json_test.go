@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -18,11 +19,11 @@ func TestARecordWrittenInPiecesIsTheSameJSON(t *testing.T) {
 		return record.Masked(strings.Join(pieces, ""))
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		step := &record.Record{
-			Prepared: []record.Prepared{{Output: text.Draw(t, "prepared")}},
+		step := &document.Record{
+			Prepared: []document.Prepared{{Output: text.Draw(t, "prepared")}},
 			Runs:     []record.Run{{Output: text.Draw(t, "first")}, {Output: text.Draw(t, "second")}},
 		}
-		r := &record.Record{Steps: []*record.Record{step, step}}
+		r := &document.Record{Steps: []*document.Record{step, step}}
 		var got strings.Builder
 		require.NoError(t, WriteJSON(&got, r))
 		want, err := termtext.JSON(r)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -67,7 +68,7 @@ func problem(kind, message, text string) *xmlProblem {
 }
 
 // JUnit writes a record for a CI dashboard. Unless the verdict is a pass, some case in it is a failure or an error.
-func JUnit(w io.Writer, r *record.Record) error {
+func JUnit(w io.Writer, r *document.Record) error {
 	document := xmlSuites{Name: program}
 	for _, part := range r.Parts() {
 		suite := newSuite(part)
@@ -96,7 +97,7 @@ func (counts *xmlCounts) count(cases []xmlCase) {
 	}
 }
 
-func newSuite(r *record.Record) xmlSuite {
+func newSuite(r *document.Record) xmlSuite {
 	suite := xmlSuite{
 		Name:       termtext.Line(r.Summary()),
 		Time:       seconds(max(r.FinishedAt.Sub(r.StartedAt), 0)),
@@ -125,7 +126,7 @@ func newSuite(r *record.Record) xmlSuite {
 }
 
 // tellTheVerdict reports whether a dashboard that shows only these cases gives the right idea of the record.
-func tellTheVerdict(cases []xmlCase, r *record.Record) bool {
+func tellTheVerdict(cases []xmlCase, r *document.Record) bool {
 	if r.Verdict == record.Pass {
 		return len(cases) > 0
 	}
@@ -134,7 +135,7 @@ func tellTheVerdict(cases []xmlCase, r *record.Record) bool {
 }
 
 // properties has the exact counts, since a record may name fewer tests than it counted.
-func properties(r *record.Record) []xmlProperty {
+func properties(r *document.Record) []xmlProperty {
 	all := []xmlProperty{
 		{"record", string(r.ID)},
 		{"verdict", string(r.Verdict)},
@@ -181,7 +182,7 @@ func testCase(test record.Case, runner record.Runner) xmlCase {
 	return c
 }
 
-func checkCase(check record.Check, repository string) xmlCase {
+func checkCase(check document.Check, repository string) xmlCase {
 	c := xmlCase{Name: termtext.Line(checkName(check)), Class: termtext.Line(repository)}
 	why := strings.Join(append(explanation(check), check.URL), "\n")
 	switch {
@@ -191,14 +192,14 @@ func checkCase(check record.Check, repository string) xmlCase {
 		c.Failure = problem(string(check.State), check.Reported, why)
 	case unsettled(check):
 		c.Error = problem(string(check.State), check.Reported, why)
-	case check.State == record.CheckSkipped:
+	case check.State == document.CheckSkipped:
 		c.Skipped = problem("", check.Reported, "")
 	}
 	return c
 }
 
 // verdictCase stands for the record as a whole.
-func verdictCase(r *record.Record) xmlCase {
+func verdictCase(r *document.Record) xmlCase {
 	c := xmlCase{Name: "verdict", Class: program}
 	if r.Verdict == record.Pass {
 		return c

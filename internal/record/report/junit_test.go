@@ -9,10 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
-func junitOf(t testing.TB, r *record.Record) (text string, parsed xmlSuites) {
+func junitOf(t testing.TB, r *document.Record) (text string, parsed xmlSuites) {
 	var out strings.Builder
 	require.NoError(t, JUnit(&out, r))
 	require.NoError(t, xml.Unmarshal([]byte(out.String()), &parsed))
@@ -40,14 +41,14 @@ func TestJUnitIsGreenOnlyForAPass(t *testing.T) {
 		record.Passed, record.DryRun, record.TestsFailed, record.ChecksFailed, record.BuildFailed, record.FlakyTests,
 		record.TestsLost, record.TooFewTests, record.Timeout, record.Pending, record.PolicyRefused, record.CulpritFound,
 	} {
-		for _, r := range []*record.Record{
+		for _, r := range []*document.Record{
 			{},
 			{Tests: &record.Tests{Cases: []record.Case{green}}},
 			{Tests: &record.Tests{Cases: []record.Case{green, flaky}}},
-			{CI: &record.CI{Checks: []record.Check{
-				{State: record.CheckSuccess}, {State: record.CheckFailure, Ignored: true},
+			{CI: &document.CI{Checks: []document.Check{
+				{State: document.CheckSuccess}, {State: document.CheckFailure, Ignored: true},
 			}}},
-			{Steps: []*record.Record{{Verdict: record.Pass}}},
+			{Steps: []*document.Record{{Verdict: record.Pass}}},
 		} {
 			r.Conclude(record.Because(reason, "why"))
 			text, parsed := junitOf(t, r)

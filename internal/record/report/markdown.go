@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -29,7 +30,7 @@ const (
 )
 
 // Markdown presents a record for a ticket or a pull request, in GitHub's dialect.
-func Markdown(r *record.Record, options Options) string {
+func Markdown(r *document.Record, options Options) string {
 	return strings.Join([]string{
 		fmt.Sprintf("## %s: %s\n", title(r), span(r.Message)),
 		section("The change", changeList(r)),
@@ -45,7 +46,7 @@ func Markdown(r *record.Record, options Options) string {
 	}, "")
 }
 
-func serviceLines(r *record.Record) []string {
+func serviceLines(r *document.Record) []string {
 	var all []string
 	for _, service := range failedServices(r) {
 		all = append(all, lastLines(string(service.Output), mostLogLines)...)
@@ -61,7 +62,7 @@ func section(title, body string) string {
 }
 
 // title is the headline of a record whose verdict and outcome are ours, and a span for any other.
-func title(r *record.Record) string {
+func title(r *document.Record) string {
 	word := verdictWord(r)
 	if strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") != "" || len(word) > 20 {
 		return span(termtext.Shorten(word, 20))
@@ -70,7 +71,7 @@ func title(r *record.Record) string {
 }
 
 // attemptSection needs a heading only if it does not come first.
-func attemptSection(r *record.Record) string {
+func attemptSection(r *document.Record) string {
 	list := factList(factsBudget, attemptFacts(r))
 	if r.Comparison == nil && reviewFacts(r.Review) == nil {
 		return "\n" + list + "\n"
@@ -78,7 +79,7 @@ func attemptSection(r *record.Record) string {
 	return section("The attempt", list)
 }
 
-func attemptFacts(r *record.Record) []fact {
+func attemptFacts(r *document.Record) []fact {
 	facts := []fact{{"command", r.Summary()}}
 	if dir := directory(r.Command); dir != "." {
 		facts = append(facts, fact{"in", dir})
@@ -114,7 +115,7 @@ func factList(budget int, facts []fact) string {
 	return within(budget, items, len(items))
 }
 
-func stepList(steps []*record.Record) string {
+func stepList(steps []*document.Record) string {
 	var items []string
 	for i, step := range steps {
 		item := fmt.Sprintf("%d. **%s** %s: %s\n", i+1, title(step), span(step.Summary()), span(step.Message))
@@ -124,7 +125,7 @@ func stepList(steps []*record.Record) string {
 }
 
 // changeList tells of a comparison and of a review.
-func changeList(r *record.Record) string {
+func changeList(r *document.Record) string {
 	text := factList(changeBudget, slices.Concat(comparisonFacts(r), reviewFacts(r.Review))) + "\n\n"
 
 	lists := changes(r.Comparison, 2*mostChanges)
@@ -144,7 +145,7 @@ func changeList(r *record.Record) string {
 	return strings.TrimSpace(text + within(oldTestsBudget, items, len(items)))
 }
 
-func failureList(r *record.Record, options Options) string {
+func failureList(r *document.Record, options Options) string {
 	var items []string
 	total := 0
 	for _, part := range r.Parts() {
@@ -166,7 +167,7 @@ func failureItem(test record.Case, options Options) string {
 }
 
 // checkList names the checks that did not pass, and counts the others.
-func checkList(r *record.Record) string {
+func checkList(r *document.Record) string {
 	var items []string
 	counted := 0
 	for _, part := range r.Parts() {
@@ -189,7 +190,7 @@ func checkList(r *record.Record) string {
 	return tally + within(checksBudget, items, len(items))
 }
 
-func checkItem(check record.Check) string {
+func checkItem(check document.Check) string {
 	head := span(termtext.Shorten(check.Reported, 40)) + " " + span(describeCheck(check))
 	if check.URL != "" {
 		head += " at " + span(check.URL)

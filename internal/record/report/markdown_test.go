@@ -13,6 +13,7 @@ import (
 	renderer "github.com/yuin/goldmark/renderer/html"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -29,14 +30,14 @@ func rendered(t testing.TB, markdown string) string {
 var code = regexp.MustCompile(`(?s)<code[^>]*>[^<]*</code>`)
 
 // outsideCode is the page with the content of its code left out.
-func outsideCode(t testing.TB, r *record.Record) string {
+func outsideCode(t testing.TB, r *document.Record) string {
 	return code.ReplaceAllString(rendered(t, Markdown(r, Options{})), "<code/>")
 }
 
 func TestMarkdownOfAFailure(t *testing.T) {
 	r := failedRerun()
-	r.Comparison = &record.Comparison{
-		Base: baseSHA, Broken: []record.Masked{"api.TestLogin"}, Counts: &record.ChangeCounts{Broken: 1},
+	r.Comparison = &document.Comparison{
+		Base: baseSHA, Broken: []record.Masked{"api.TestLogin"}, Counts: &document.ChangeCounts{Broken: 1},
 	}
 	page := rendered(t, Markdown(r, Options{}))
 	for _, want := range []string{

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // Options are what a report takes from outside the record.
@@ -28,7 +29,7 @@ func (o Options) past(test record.Case) string {
 }
 
 // verdictWord is the record's verdict as one word. Where nothing ran, the outcome says more.
-func verdictWord(r *record.Record) string {
+func verdictWord(r *document.Record) string {
 	if r.Verdict == record.NotRun {
 		return strings.ToUpper(string(r.Outcome))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 const (
@@ -19,14 +20,14 @@ const (
 )
 
 // failedRerun is a plain failure, as most people meet it.
-func failedRerun() *record.Record {
-	r := &record.Record{
+func failedRerun() *document.Record {
+	r := &document.Record{
 		ID:         "019b3c7e-52a1-7c3e-9d41-6f0b8a2c5e17",
 		Probe:      record.RerunTest,
 		Recorded:   true,
 		StartedAt:  time.Date(2026, 1, 31, 12, 0, 0, 0, time.UTC),
-		Invocation: record.Invocation{Host: "web1", User: "ops"},
-		Command:    &record.Command{Argv: []string{"go", "test", "./..."}, Cwd: "/src/api/cmd", Checkout: "/src/api"},
+		Invocation: document.Invocation{Host: "web1", User: "ops"},
+		Command:    &document.Command{Argv: []string{"go", "test", "./..."}, Cwd: "/src/api/cmd", Checkout: "/src/api"},
 		Subject:    &record.Subject{Commit: headSHA, Branch: "main", Dirty: new(false), IgnoredFiles: new(false)},
 		Runs: []record.Run{{
 			Verdict: record.Fail,
@@ -56,13 +57,13 @@ func failedRerun() *record.Record {
 
 // everything is a record with every part that a report shows. All untrusted text in it is the same, and
 // each list has n entries.
-func everything(text string, n int) *record.Record {
+func everything(text string, n int) *document.Record {
 	masked := record.Masked(text)
 	var words []string
 	var names []record.Masked
 	r := failedRerun()
 	r.Tests = &record.Tests{Counts: record.Counts{Failed: n}}
-	r.CI = &record.CI{Repository: text, Commit: headSHA, AnsweredAs: text}
+	r.CI = &document.CI{Repository: text, Commit: headSHA, AnsweredAs: text}
 	for range n {
 		words = append(words, text)
 		names = append(names, masked)
@@ -70,31 +71,33 @@ func everything(text string, n int) *record.Record {
 			Name: masked, Suite: masked, Status: record.CaseFailed, Place: masked, Message: masked, Excerpt: masked,
 			RerunArgs: []record.Masked{masked},
 		})
-		r.CI.Checks = append(r.CI.Checks, record.Check{
-			Name: text, Workflow: text, Event: text, Reported: text, URL: text, State: record.CheckFailure,
-			Failure: &record.CheckFailureDetail{
-				Step: text, Summary: text, Log: text, Annotations: []record.Annotation{{Path: text, Message: text}},
+		r.CI.Checks = append(r.CI.Checks, document.Check{
+			Name: text, Workflow: text, Event: text, Reported: text, URL: text, State: document.CheckFailure,
+			Failure: &document.CheckFailureDetail{
+				Step: text, Summary: text, Log: text, Annotations: []document.Annotation{{Path: text, Message: text}},
 			},
 		})
 	}
 	for range min(n, 20) {
-		r.Prepared = append(r.Prepared, record.Prepared{Argv: []string{text}, HostsRefused: words})
-		r.Steps = append(r.Steps, &record.Record{
-			Verdict: record.Fail, Message: text, Command: &record.Command{Argv: []string{text}},
+		r.Prepared = append(r.Prepared, document.Prepared{Argv: []string{text}, HostsRefused: words})
+		r.Steps = append(r.Steps, &document.Record{
+			Verdict: record.Fail, Message: text, Command: &document.Command{Argv: []string{text}},
 			Runs: []record.Run{{Output: masked}},
 		})
 	}
 	r.Message = text
 	r.Hint = text
 	r.Suggestions = words
-	r.Invocation = record.Invocation{Host: text, User: text}
-	r.Command = &record.Command{Argv: words, DroppedEnv: words, Cwd: text}
+	r.Invocation = document.Invocation{Host: text, User: text}
+	r.Command = &document.Command{Argv: words, DroppedEnv: words, Cwd: text}
 	r.Subject = &record.Subject{Commit: headSHA, Branch: text, Note: text, Carried: words}
 	r.Tests.Running = names
-	r.Comparison = &record.Comparison{
+	r.Comparison = &document.Comparison{
 		Base: baseSHA, Broken: names, Fixed: names, StillFailing: names, Added: names, Lost: names,
-		AllowedLost: names, Flaky: names, AtBase: &record.BaseResult{Message: text},
-		Counts: &record.ChangeCounts{Broken: n, Fixed: n, StillFailing: n, Added: n, Lost: n, AllowedLost: n, Flaky: n},
+		AllowedLost: names, Flaky: names, AtBase: &document.BaseResult{Message: text},
+		Counts: &document.ChangeCounts{
+			Broken: n, Fixed: n, StillFailing: n, Added: n, Lost: n, AllowedLost: n, Flaky: n,
+		},
 	}
 	r.Comparison.Weakened = names
 	r.Comparison.Redefined = names
@@ -103,13 +106,13 @@ func everything(text string, n int) *record.Record {
 	r.Comparison.Counts.Redefined = n
 	r.Comparison.Counts.AllowedRewritten = n
 	r.Comparison.OldFailures = r.Tests.Cases
-	r.Comparison.WithBaseTests = &record.BaseResult{Message: text, Output: masked}
-	r.Comparison.Files = &record.ChangedFiles{Code: words, Tests: words, Harness: words, Unchecked: words}
-	r.Review = &record.ChangeReview{Counts: &record.HunkCounts{Unnoticed: n}}
+	r.Comparison.WithBaseTests = &document.BaseResult{Message: text, Output: masked}
+	r.Comparison.Files = &document.ChangedFiles{Code: words, Tests: words, Harness: words, Unchecked: words}
+	r.Review = &document.ChangeReview{Counts: &document.HunkCounts{Unnoticed: n}}
 	for _, file := range words {
-		r.Review.Hunks = append(r.Review.Hunks, record.Hunk{File: file, Line: 1, Result: record.Unnoticed})
+		r.Review.Hunks = append(r.Review.Hunks, document.Hunk{File: file, Line: 1, Result: document.Unnoticed})
 	}
-	r.Bisect = &record.Bisection{Culprit: headSHA, Author: text, Subject: text, Followed: names}
+	r.Bisect = &document.Bisection{Culprit: headSHA, Author: text, Subject: text, Followed: names}
 	return r
 }
 
@@ -149,53 +152,53 @@ FAIL: 1 of 4 tests failed
 }
 
 func TestTextShowsEachPart(t *testing.T) {
-	for want, change := range map[string]func(*record.Record){
+	for want, change := range map[string]func(*document.Record){
 		"  prepare   go mod download: FAILED with exit code 1\n" +
-			"  refused   modules.example:443\n": func(r *record.Record) {
-			r.Prepared = []record.Prepared{{
+			"  refused   modules.example:443\n": func(r *document.Record) {
+			r.Prepared = []document.Prepared{{
 				Argv: []string{"go", "mod", "download"}, ExitCode: new(1),
 				HostsRefused: []string{"modules.example:443"},
 			}}
 		},
-		"as committed\n  carried   vendor, from the working tree\n": func(r *record.Record) {
+		"as committed\n  carried   vendor, from the working tree\n": func(r *document.Record) {
 			r.Subject.Source = record.FromCommit
 			r.Subject.Carried = []string{"vendor"}
 		},
 		"1 lost, 3000 added\n  lost      api.TestOld\n  added     api.TestNew\n" +
-			"            and 2999 more\n": func(r *record.Record) {
-			r.Comparison = &record.Comparison{
+			"            and 2999 more\n": func(r *document.Record) {
+			r.Comparison = &document.Comparison{
 				Lost: []record.Masked{"api.TestOld"}, Added: []record.Masked{"api.TestNew"},
-				Counts: &record.ChangeCounts{Lost: 1, Added: 3000},
+				Counts: &document.ChangeCounts{Lost: 1, Added: 3000},
 			}
 		},
-		"  changes   NOT COMPARED: the base does not build\n": func(r *record.Record) {
-			r.Comparison = &record.Comparison{Inconclusive: "the base does not build"}
+		"  changes   NOT COMPARED: the base does not build\n": func(r *document.Record) {
+			r.Comparison = &document.Comparison{Inconclusive: "the base does not build"}
 		},
 		"confidence 99.9%\n  author    A <a@example.com>\n  date      2026-01-31T12:00:00Z\n  subject   Cache it\n" +
-			"  before it 9 passed, 0 failed\n  since     4 passed, 5 failed\nFAIL": func(r *record.Record) {
-			r.Bisect = &record.Bisection{
+			"  before it 9 passed, 0 failed\n  since     4 passed, 5 failed\nFAIL": func(r *document.Record) {
+			r.Bisect = &document.Bisection{
 				Culprit: headSHA, Confidence: 0.99999,
 				Author: "A <a@example.com>", Date: r.StartedAt, Subject: "Cache it",
-				Before: &record.RunCounts{Passes: 9}, After: &record.RunCounts{Passes: 4, Failures: 5},
+				Before: &document.RunCounts{Passes: 9}, After: &document.RunCounts{Passes: 4, Failures: 5},
 			}
 		},
-		"  one of    111111111111, 9fceb02d0ae5; ": func(r *record.Record) {
-			r.Bisect = &record.Bisection{Candidates: []record.Commit{baseSHA, headSHA}}
+		"  one of    111111111111, 9fceb02d0ae5; ": func(r *document.Record) {
+			r.Bisect = &document.Bisection{Candidates: []record.Commit{baseSHA, headSHA}}
 		},
-		"  skipped   2 tests: no GPU\n  skipped   1 more\n": func(r *record.Record) {
+		"  skipped   2 tests: no GPU\n  skipped   1 more\n": func(r *document.Record) {
 			r.Tests.Skipped = 3
 			r.Tests.SkipReasons = []record.SkipReason{{Reason: "no GPU", Count: 2}}
 		},
-		"  running   api.TestHang\n": func(r *record.Record) { r.Tests.Running = []record.Masked{"api.TestHang"} },
+		"  running   api.TestHang\n": func(r *document.Record) { r.Tests.Running = []record.Masked{"api.TestHang"} },
 		"  failure   test, on push\n              step: Run\n              a.go:3: broke\n              | the end\n" +
-			"  failure   label (not about this commit's code)\n": func(r *record.Record) {
-			failure := &record.CheckFailureDetail{
+			"  failure   label (not about this commit's code)\n": func(r *document.Record) {
+			failure := &document.CheckFailureDetail{
 				Step: "Run", Log: "the end\n",
-				Annotations: []record.Annotation{{Path: "a.go", Line: 3, Message: "broke"}},
+				Annotations: []document.Annotation{{Path: "a.go", Line: 3, Message: "broke"}},
 			}
-			r.CI = &record.CI{Checks: []record.Check{
-				{Name: "test", Event: "push", Reported: "failure", State: record.CheckFailure, Failure: failure},
-				{Name: "label", Reported: "failure", State: record.CheckFailure, Unrelated: true},
+			r.CI = &document.CI{Checks: []document.Check{
+				{Name: "test", Event: "push", Reported: "failure", State: document.CheckFailure, Failure: failure},
+				{Name: "label", Reported: "failure", State: document.CheckFailure, Unrelated: true},
 			}}
 		},
 	} {
@@ -209,7 +212,7 @@ func TestTheConclusionNamesWhatTheCommandLacked(t *testing.T) {
 	r := failedRerun()
 	r.Command.DroppedEnv = []string{"GOFLAGS"}
 	r.Command.Only = []record.Masked{"api.TestLogin"}
-	for _, whole := range []*record.Record{r, {Steps: []*record.Record{r}}} {
+	for _, whole := range []*document.Record{r, {Steps: []*document.Record{r}}} {
 		text := Conclusion(whole, Options{})
 		assert.Contains(t, text, "  dropped   GOFLAGS: ")
 		assert.Contains(t, text, "not the whole command")
@@ -225,14 +228,14 @@ func TestTheConclusionNamesAFewTests(t *testing.T) {
 
 	huge := everything("x", 500)
 	huge.Steps = nil
-	text := Conclusion(&record.Record{Steps: []*record.Record{huge, huge}}, Options{})
+	text := Conclusion(&document.Record{Steps: []*document.Record{huge, huge}}, Options{})
 	assert.Regexp(t, `(?s)failed +x at x.*lost +x.*weakened +x.*redefined x`, text)
 	assert.Equal(t, 4, strings.Count(text, "and 995 more"))
 }
 
 func TestDetailsWaitForVerbose(t *testing.T) {
 	r := failedRerun()
-	r.Prepared = []record.Prepared{{Argv: []string{"fetch"}, ExitCode: new(0), HostsReached: []string{"a.example"}}}
+	r.Prepared = []document.Prepared{{Argv: []string{"fetch"}, ExitCode: new(0), HostsReached: []string{"a.example"}}}
 	for _, label := range []string{"  prepare ", "  reached ", "  used ", "  limits "} {
 		assert.NotContains(t, Text(r, Options{}), label)
 		assert.Contains(t, Text(r, Options{Verbose: true}), label)
@@ -244,7 +247,7 @@ func TestDetailsWaitForVerbose(t *testing.T) {
 
 func TestAComparisonRepeatsNoLabel(t *testing.T) {
 	r := everything("x", 3)
-	r.Comparison.WithTests = &record.WithTests{Files: 1, Result: r.Comparison.AtBase}
+	r.Comparison.WithTests = &document.WithTests{Files: 1, Result: r.Comparison.AtBase}
 	shown := &summary{}
 	shown.change(r)
 	var labels []string

@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // reviewFacts name the paths that conflict, or the hunks of code that the tests do not hold.
-func reviewFacts(review *record.ChangeReview) []fact {
+func reviewFacts(review *document.ChangeReview) []fact {
 	switch {
 	case review == nil:
 		return nil
@@ -24,16 +25,16 @@ func reviewFacts(review *record.ChangeReview) []fact {
 	}
 	facts := []fact{factf("hunks", "%d of %d noticed by a test", n.Noticed, total)}
 	if n.Unnoticed > 0 {
-		facts = append(facts, fact{"unnoticed", places(review.Hunks, record.Unnoticed, n.Unnoticed)})
+		facts = append(facts, fact{"unnoticed", places(review.Hunks, document.Unnoticed, n.Unnoticed)})
 	}
 	if n.Unjudged > 0 {
-		facts = append(facts, fact{"unjudged", places(review.Hunks, record.Unjudged, n.Unjudged)})
+		facts = append(facts, fact{"unjudged", places(review.Hunks, document.Unjudged, n.Unjudged)})
 	}
 	return facts
 }
 
 // places gives the file:line of the first hunks with a result, and counts the rest of total.
-func places(hunks []record.Hunk, result record.HunkResult, total int) string {
+func places(hunks []document.Hunk, result document.HunkResult, total int) string {
 	const most = 8
 	var shown []string
 	for _, hunk := range hunks {

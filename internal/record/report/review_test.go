@@ -8,10 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // reviewOfAMerge fixes one test and redefines another.
-func reviewOfAMerge() *record.Record {
+func reviewOfAMerge() *document.Record {
 	r := failedRerun()
 	r.Probe = record.Review
 	r.Runs = nil
@@ -19,23 +20,23 @@ func reviewOfAMerge() *record.Record {
 	r.Subject = &record.Subject{
 		Source: record.FromMerge, Commit: headSHA, Dirty: new(true), Note: "it was merged into the base",
 	}
-	oneFailed := &record.BaseResult{Verdict: record.Fail, Message: "1 of 4 tests failed"}
-	r.Comparison = &record.Comparison{
+	oneFailed := &document.BaseResult{Verdict: record.Fail, Message: "1 of 4 tests failed"}
+	r.Comparison = &document.Comparison{
 		Base:          baseSHA,
 		AtBase:        oneFailed,
 		WithBaseTests: oneFailed,
 		Fixed:         []record.Masked{"api.TestLogin"},
 		Redefined:     []record.Masked{"api.TestTax"},
-		Counts:        &record.ChangeCounts{Fixed: 1, Redefined: 1},
-		Files:         &record.ChangedFiles{Code: []string{"tax.go"}, Tests: []string{"tax_test.go"}},
+		Counts:        &document.ChangeCounts{Fixed: 1, Redefined: 1},
+		Files:         &document.ChangedFiles{Code: []string{"tax.go"}, Tests: []string{"tax_test.go"}},
 		OldFailures:   []record.Case{{Name: "api.TestTax", Place: "tax_test.go:9", Message: "got 21, want 19"}},
 	}
-	r.Review = &record.ChangeReview{
-		Counts: &record.HunkCounts{Noticed: 1, Unnoticed: 1, Unjudged: 3},
-		Hunks: []record.Hunk{
-			{File: "tax.go", Line: 4, Result: record.Noticed},
-			{File: "tax.go", Line: 30, Result: record.Unnoticed},
-			{File: "tax.go", Line: 52, Result: record.Unjudged},
+	r.Review = &document.ChangeReview{
+		Counts: &document.HunkCounts{Noticed: 1, Unnoticed: 1, Unjudged: 3},
+		Hunks: []document.Hunk{
+			{File: "tax.go", Line: 4, Result: document.Noticed},
+			{File: "tax.go", Line: 30, Result: document.Unnoticed},
+			{File: "tax.go", Line: 52, Result: document.Unjudged},
 		},
 	}
 	r.Conclude(record.Because(record.TestsRedefined, "it changes what api.TestTax pinned"))
@@ -61,19 +62,19 @@ INCONCLUSIVE: it changes what api.TestTax pinned
 }
 
 func TestEachFormatTellsOfTheChange(t *testing.T) {
-	for want, change := range map[string]func(*record.Record){
-		"got 21, want 19": func(*record.Record) {},
-		"tax.go:30":       func(r *record.Record) { r.Conclude(record.Because(record.Passed, "all passed")) },
-		"tax.go, go.sum": func(r *record.Record) {
+	for want, change := range map[string]func(*document.Record){
+		"got 21, want 19": func(*document.Record) {},
+		"tax.go:30":       func(r *document.Record) { r.Conclude(record.Because(record.Passed, "all passed")) },
+		"tax.go, go.sum": func(r *document.Record) {
 			r.Comparison = nil
-			r.Review = &record.ChangeReview{Conflicts: []string{"tax.go", "go.sum"}}
+			r.Review = &document.ChangeReview{Conflicts: []string{"tax.go", "go.sum"}}
 		},
-		"undefined: Rate": func(r *record.Record) {
+		"undefined: Rate": func(r *document.Record) {
 			r.Comparison.OldFailures = nil
-			r.Comparison.WithBaseTests = &record.BaseResult{Output: "tax_test.go:9: undefined: Rate\nFAIL\n"}
+			r.Comparison.WithBaseTests = &document.BaseResult{Output: "tax_test.go:9: undefined: Rate\nFAIL\n"}
 		},
-		"lib.rs: tests changed there": func(r *record.Record) { r.Comparison.Files.Unchecked = []string{"lib.rs"} },
-		"api.TestOld": func(r *record.Record) {
+		"lib.rs: tests changed there": func(r *document.Record) { r.Comparison.Files.Unchecked = []string{"lib.rs"} },
+		"api.TestOld": func(r *document.Record) {
 			r.Comparison.AllowedRewritten = []record.Masked{"api.TestOld"}
 			r.Comparison.Counts.AllowedRewritten = 1
 		},

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // sandboxFacts has one line for each way in which runs were confined.
-func sandboxFacts(r *record.Record) []fact {
+func sandboxFacts(r *document.Record) []fact {
 	var facts []fact
 	for _, run := range r.AllRuns() {
 		line := factf("sandbox", "%s tier", run.Sandbox.Tier)
@@ -23,7 +24,7 @@ func sandboxFacts(r *record.Record) []fact {
 }
 
 // confinement is sandboxFacts at length, with what held as well as what did not.
-func confinement(r *record.Record) []fact {
+func confinement(r *document.Record) []fact {
 	var facts []fact
 	for _, run := range r.AllRuns() {
 		tier := run.Sandbox.Tier

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -36,7 +37,7 @@ type summary struct {
 }
 
 // Text presents a record for a person.
-func Text(r *record.Record, options Options) string {
+func Text(r *document.Record, options Options) string {
 	s := &summary{options: options}
 	for i, step := range r.Steps {
 		fmt.Fprintf(s, "step %d %s: %s\n", i+1, s.headline(step), termtext.Line(step.Summary()))
@@ -84,7 +85,7 @@ func (s *summary) more(n int) {
 	}
 }
 
-func (s *summary) headline(r *record.Record) string {
+func (s *summary) headline(r *document.Record) string {
 	word := termtext.Line(verdictWord(r))
 	switch {
 	case !s.options.Colour:
@@ -97,7 +98,7 @@ func (s *summary) headline(r *record.Record) string {
 	return Yellow.Paint(word)
 }
 
-func (s *summary) circumstances(r *record.Record) {
+func (s *summary) circumstances(r *document.Record) {
 	if s.options.Verbose {
 		s.facts(circumstances(r))
 		return
@@ -105,14 +106,14 @@ func (s *summary) circumstances(r *record.Record) {
 	s.facts(briefCircumstances(r))
 }
 
-func (s *summary) endOfOutput(r *record.Record) {
+func (s *summary) endOfOutput(r *document.Record) {
 	if end := lastWords(r); len(end) > 0 {
 		s.field("output", "ends with:")
 		s.quote(end)
 	}
 }
 
-func (s *summary) findings(r *record.Record) {
+func (s *summary) findings(r *document.Record) {
 	if r.CI != nil {
 		s.checks(r.CI.Checks)
 	}
@@ -139,7 +140,7 @@ func (s *summary) failures(tests *record.Tests) {
 }
 
 // change tells of a comparison and of a review.
-func (s *summary) change(r *record.Record) {
+func (s *summary) change(r *document.Record) {
 	s.facts(comparisonFacts(r))
 	for _, list := range changes(r.Comparison, mostChanges) {
 		s.list(list)
@@ -167,7 +168,7 @@ func labelOnce(label string, row int) string {
 }
 
 // checks relies on the most alarming coming first. Every failed check is listed.
-func (s *summary) checks(checks []record.Check) {
+func (s *summary) checks(checks []document.Check) {
 	for i, check := range checks {
 		if i >= mostChecks && !alarming(check) {
 			s.more(len(checks) - i)
@@ -181,14 +182,14 @@ func (s *summary) checks(checks []record.Check) {
 	}
 }
 
-func (s *summary) serviceLogs(r *record.Record) {
+func (s *summary) serviceLogs(r *document.Record) {
 	for _, service := range failedServices(r) {
 		s.field("service", service.Name+" printed:")
 		s.quote(lastLines(string(service.Output), mostLogLines))
 	}
 }
 
-func (s *summary) conclusion(r *record.Record) {
+func (s *summary) conclusion(r *document.Record) {
 	s.facts(diagnosisFacts(r.Diagnosis))
 	s.serviceLogs(r)
 	fmt.Fprintf(s, "%s: %s\n", s.headline(r), termtext.Line(r.Message))

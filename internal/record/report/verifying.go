@@ -6,13 +6,14 @@ import (
 	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/ledger/attest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
 const program = "fornax-acquire-exec"
 
 // howToVerify gives the commands that turn a pasted report back into evidence.
-func howToVerify(r *record.Record) string {
+func howToVerify(r *document.Record) string {
 	export := []string{
 		termtext.Command([]string{program, "attest", string(r.ID)}) + " > record.att",
 		program + " key > host.pem",
@@ -35,7 +36,7 @@ func howToVerify(r *record.Record) string {
 
 // verifyCommands returns two commands that accept the record. The first demands all that the report says, and the
 // second only its verdict and commit.
-func verifyCommands(r *record.Record) [][]string {
+func verifyCommands(r *document.Record) [][]string {
 	flags, needed := attest.AcceptingFlags(r)
 	start := slices.Concat([]string{program, "verify", "record.att", "--key", "host.pem"}, flags)
 	var neededCommand []string
@@ -53,7 +54,7 @@ func verifyCommands(r *record.Record) [][]string {
 }
 
 // furtherDemands are about the probe, the code's source, the base and the repository.
-func furtherDemands(r *record.Record, ignoredAdmitted bool) []string {
+func furtherDemands(r *document.Record, ignoredAdmitted bool) []string {
 	if r.Probe == record.Bisect {
 		return []string{"--probe", string(r.Probe)}
 	}
@@ -80,7 +81,7 @@ func furtherDemands(r *record.Record, ignoredAdmitted bool) []string {
 }
 
 // expectFlags repeat the demands that a review has met.
-func expectFlags(r *record.Record) []string {
+func expectFlags(r *document.Record) []string {
 	if r.Review == nil || r.Verdict != record.Pass {
 		return nil
 	}
@@ -92,7 +93,7 @@ func expectFlags(r *record.Record) []string {
 }
 
 // directory is where a command ran, as seen from the checkout's root.
-func directory(command *record.Command) string {
+func directory(command *document.Command) string {
 	if command == nil {
 		return "."
 	}

@@ -15,6 +15,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate/grants"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // MaxFile is the size limit of an evidence file.
@@ -27,7 +28,7 @@ const maxRows = 1_000_000
 // unknown ones are ignored.
 type Row struct {
 	ID         string          `json:"id"`
-	Kind       record.Term     `json:"kind"`
+	Kind       document.Term   `json:"kind"`
 	ObservedAt string          `json:"observed_at"`
 	Provenance string          `json:"provenance"`
 	Purged     bool            `json:"evidence_purged"`
@@ -40,7 +41,7 @@ type Row struct {
 // A Picker finds the newest row that has a probe's target.
 type Picker struct {
 	Probe  record.Probe
-	Source record.Source
+	Source document.Source
 	// Target is the winning row's command or commit_sha, or nil while there is none.
 	Target json.RawMessage
 	rows   int
@@ -88,11 +89,11 @@ func (r Row) observed() (time.Time, error) {
 }
 
 // KindFor is the kind of row that can hold a probe's target.
-func KindFor(probe record.Probe) record.Term {
+func KindFor(probe record.Probe) document.Term {
 	if probe == record.RerunTest {
-		return record.ExitCodeKind
+		return document.ExitCodeKind
 	}
-	return record.ObservationKind
+	return document.ObservationKind
 }
 
 var errUnusable = errors.New("our own row, or a purged one")
@@ -119,7 +120,7 @@ func (r Row) target(probe record.Probe) (json.RawMessage, error) {
 		return nil, err
 	}
 	switch seen := payload.Observation; {
-	case r.Purged || payload.Expired || strings.HasPrefix(r.Provenance, record.ProvenancePrefix):
+	case r.Purged || payload.Expired || strings.HasPrefix(r.Provenance, document.ProvenancePrefix):
 		return nil, errUnusable
 	case probe == record.RerunTest && payload.Command == nil:
 		// The newest run is still the one in question: an older command must not stand in for it.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A Repository is one repository on one forge. It fetches and translates; it judges nothing.
@@ -22,7 +23,7 @@ type Repository interface {
 	// Checks lists all that is attached to a commit.
 	Checks(ctx context.Context, target Target) Listing
 	// Explain says why one of those checks failed, as far as it can find out.
-	Explain(ctx context.Context, failure Failure) record.CheckFailureDetail
+	Explain(ctx context.Context, failure Failure) document.CheckFailureDetail
 }
 
 // A PullRequest is a pull or merge request, as the forge describes it.
@@ -58,8 +59,8 @@ type Failure struct {
 
 // A Requirement is a check that a branch demands.
 type Requirement struct {
-	record.Requirement
-	// Pattern is the compiled name of a record.RequiredPattern.
+	document.Requirement
+	// Pattern is the compiled name of a document.RequiredPattern.
 	Pattern *regexp.Regexp
 }
 
@@ -69,9 +70,9 @@ type Listing struct {
 	Unread map[record.CISource]error
 }
 
-// A Check is a record.Check with what it takes to tell a rerun from another job.
+// A Check is a document.Check with what it takes to tell a rerun from another job.
 type Check struct {
-	record.Check
+	document.Check
 	// ID is the forge's own.
 	ID int64
 	// Job is the same for the runs of one job on the same code. With the zero key, the check has no reruns.
@@ -97,7 +98,7 @@ type Check struct {
 	Ended   time.Time
 
 	// Known is the part of a failure's explanation that came with the list.
-	Known record.CheckFailureDetail
+	Known document.CheckFailureDetail
 }
 
 // A JobKey identifies a job and the code that it ran on. It is short, however long the forge's names are.

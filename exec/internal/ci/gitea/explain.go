@@ -10,6 +10,7 @@ import (
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/exec/internal/ci/rest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // runsPath is in the address of each page of Actions.
@@ -30,7 +31,7 @@ type step struct {
 }
 
 // Explain implements forge.Repository. Only a status of Actions has more to it than a description.
-func (r *Repository) Explain(ctx context.Context, failure forge.Failure) record.CheckFailureDetail {
+func (r *Repository) Explain(ctx context.Context, failure forge.Failure) document.CheckFailureDetail {
 	check := failure.Check
 	detail := check.Known
 	if !strings.Contains(check.URL, runsPath) {

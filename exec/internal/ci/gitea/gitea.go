@@ -12,6 +12,7 @@ import (
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/exec/internal/ci/rest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // Sources lists what Checks reads.
@@ -97,7 +98,7 @@ func (r *Repository) Requirements(ctx context.Context, name string) ([]forge.Req
 		if err != nil {
 			return required, err
 		}
-		requirement := record.Requirement{Kind: record.RequiredPattern, Name: glob}
+		requirement := document.Requirement{Kind: document.RequiredPattern, Name: glob}
 		required = append(required, forge.Requirement{Requirement: requirement, Pattern: pattern})
 	}
 	return required, nil

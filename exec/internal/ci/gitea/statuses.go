@@ -12,16 +12,17 @@ import (
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/exec/internal/ci/rest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // states maps the words of a status. Any other is unknown, which never passes.
-var states = map[string]record.CheckState{
-	"success": record.CheckSuccess,
-	"skipped": record.CheckSkipped,
-	"pending": record.CheckPending,
-	"failure": record.CheckFailure,
-	"error":   record.CheckFailure,
-	"warning": record.CheckFailure, // it blocks a merge
+var states = map[string]document.CheckState{
+	"success": document.CheckSuccess,
+	"skipped": document.CheckSkipped,
+	"pending": document.CheckPending,
+	"failure": document.CheckFailure,
+	"error":   document.CheckFailure,
+	"warning": document.CheckFailure, // it blocks a merge
 }
 
 type status struct {
@@ -36,19 +37,19 @@ type status struct {
 }
 
 func (s status) identity() string { return fmt.Sprint(s.ID, " ", s.Context) }
-func (s status) failed() bool     { return states[s.Status] == record.CheckFailure }
-func (s status) skipped() bool    { return s.state() == record.CheckSkipped }
+func (s status) failed() bool     { return states[s.Status] == document.CheckFailure }
+func (s status) skipped() bool    { return s.state() == document.CheckSkipped }
 
 // state reads the description where Actions has no word for a job's end. A cancelled job is posted as a
 // failure, and a skipped one as a success by Forgejo and older Giteas. Neither translates these descriptions.
-func (s status) state() record.CheckState {
+func (s status) state() document.CheckState {
 	switch {
 	case s.Status == "success" && s.Description == "Has been skipped":
-		return record.CheckSkipped
+		return document.CheckSkipped
 	case s.Status == "failure" && s.Description == "Has been cancelled":
-		return record.CheckCancelled
+		return document.CheckCancelled
 	}
-	return cmp.Or(states[s.Status], record.CheckUnknown)
+	return cmp.Or(states[s.Status], document.CheckUnknown)
 }
 
 // Checks implements forge.Repository.
@@ -77,7 +78,7 @@ func (r *Repository) statuses(ctx context.Context, commit record.Commit) ([]stat
 	}
 	lastResult := map[string]status{}
 	for _, s := range history {
-		isResult := s.failed() || s.state() == record.CheckSuccess
+		isResult := s.failed() || s.state() == document.CheckSuccess
 		if isResult && s.ID > lastResult[s.Context].ID {
 			lastResult[s.Context] = s
 		}
@@ -110,7 +111,7 @@ func (r *Repository) latestStatuses(ctx context.Context, commit record.Commit) (
 		if found.Count == nil || found.SHA != "" && found.SHA != string(commit) {
 			return rest.Page[status]{}, r.client.Fault(rest.ErrNotAList)
 		}
-		if states[found.State] == record.CheckFailure && !slices.ContainsFunc(found.Statuses, status.failed) {
+		if states[found.State] == document.CheckFailure && !slices.ContainsFunc(found.Statuses, status.failed) {
 			hidesFailure.Store(true)
 		}
 		return page(found.Statuses, reply), nil
@@ -144,7 +145,7 @@ func (r *Repository) check(s status, actionsName *regexp.Regexp) *forge.Check {
 	check.Source = record.Statuses
 	check.Reported = s.Status
 	check.State = s.state()
-	check.Finished = check.State != record.CheckPending
+	check.Finished = check.State != document.CheckPending
 	check.Known.Summary = s.Description
 	check.URL = s.TargetURL
 	if strings.HasPrefix(check.URL, "/") {

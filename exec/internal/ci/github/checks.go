@@ -15,24 +15,25 @@ import (
 
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // states maps GitHub's statuses and conclusions. Any other word is unknown, which never passes.
-var states = map[string]record.CheckState{
-	"success":         record.CheckSuccess,
-	"skipped":         record.CheckSkipped,
-	"neutral":         record.CheckSkipped,
-	"failure":         record.CheckFailure,
-	"error":           record.CheckFailure,
-	"timed_out":       record.CheckFailure,
-	"startup_failure": record.CheckFailure,
-	"cancelled":       record.CheckCancelled,
-	"action_required": record.CheckAwaitingApproval,
-	"waiting":         record.CheckAwaitingApproval,
-	"queued":          record.CheckPending,
-	"in_progress":     record.CheckPending,
-	"requested":       record.CheckPending,
-	"pending":         record.CheckPending,
+var states = map[string]document.CheckState{
+	"success":         document.CheckSuccess,
+	"skipped":         document.CheckSkipped,
+	"neutral":         document.CheckSkipped,
+	"failure":         document.CheckFailure,
+	"error":           document.CheckFailure,
+	"timed_out":       document.CheckFailure,
+	"startup_failure": document.CheckFailure,
+	"cancelled":       document.CheckCancelled,
+	"action_required": document.CheckAwaitingApproval,
+	"waiting":         document.CheckAwaitingApproval,
+	"queued":          document.CheckPending,
+	"in_progress":     document.CheckPending,
+	"requested":       document.CheckPending,
+	"pending":         document.CheckPending,
 }
 
 // lists is what the sources returned.
@@ -138,10 +139,10 @@ func newCheck(source record.CISource, id int64, status, conclusion string) *forg
 	if check.Finished {
 		check.Reported = conclusion
 	}
-	check.State = cmp.Or(states[check.Reported], record.CheckUnknown)
-	harmless := check.State == record.CheckSuccess || check.State == record.CheckSkipped
+	check.State = cmp.Or(states[check.Reported], document.CheckUnknown)
+	harmless := check.State == document.CheckSuccess || check.State == document.CheckSkipped
 	if harmless && !check.Finished {
-		check.State = record.CheckUnknown
+		check.State = document.CheckUnknown
 	}
 	return check
 }
@@ -216,7 +217,7 @@ func placeInAttempt(job *forge.Check, attempt int) {
 		job.Leftover = attempt < run.Attempt
 	case !lastSeen.IsZero() && !run.Started.IsZero():
 		job.Leftover = !lastSeen.After(run.Started)
-	case job.State == record.CheckCancelled && run.State == record.CheckSuccess:
+	case job.State == document.CheckCancelled && run.State == document.CheckSuccess:
 		job.Leftover = true // no attempt with a cancelled job succeeds
 	default:
 		// In doubt, a failure waits for the attempt under way, and stands once that has ended.
@@ -230,7 +231,7 @@ func fromStatus(status *api.RepoStatus) *forge.Check {
 	check.URL = status.GetTargetURL()
 	check.Started = status.GetCreatedAt().Time
 	check.Job = forge.NewJobKey("status", strings.ToLower(check.Name))
-	check.Finished = check.State != record.CheckPending
+	check.Finished = check.State != document.CheckPending
 	check.Known.Summary = status.GetDescription()
 	return check
 }

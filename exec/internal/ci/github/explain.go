@@ -10,12 +10,13 @@ import (
 
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 var errNotAJob = errors.New("it is not a job of GitHub Actions")
 
 // Explain implements forge.Repository.
-func (r *Repository) Explain(ctx context.Context, failure forge.Failure) record.CheckFailureDetail {
+func (r *Repository) Explain(ctx context.Context, failure forge.Failure) document.CheckFailureDetail {
 	check := failure.Check
 	detail := check.Known
 	if check.Source != record.CheckRuns {
@@ -42,12 +43,12 @@ func (r *Repository) Explain(ctx context.Context, failure forge.Failure) record.
 }
 
 // annotations returns the first page of them, failures first.
-func (r *Repository) annotations(ctx context.Context, checkRun int64) ([]record.Annotation, error) {
+func (r *Repository) annotations(ctx context.Context, checkRun int64) ([]document.Annotation, error) {
 	options := &api.ListOptions{PerPage: 100}
 	found, _, err := r.api().Checks.ListCheckRunAnnotations(ctx, r.owner, r.name, checkRun, options)
-	var failures, others []record.Annotation
+	var failures, others []document.Annotation
 	for _, item := range found {
-		annotation := record.Annotation{
+		annotation := document.Annotation{
 			Path:    item.GetPath(),
 			Line:    max(item.GetStartLine(), 0),
 			Level:   item.GetAnnotationLevel(),
@@ -90,7 +91,7 @@ func (r *Repository) jobOf(ctx context.Context, check *forge.Check) (*api.Workfl
 func failedStep(job *api.WorkflowJob) string {
 	for _, step := range job.Steps {
 		state := states[step.GetConclusion()]
-		if state == record.CheckFailure || state == record.CheckCancelled {
+		if state == document.CheckFailure || state == document.CheckCancelled {
 			return strings.TrimSpace(step.GetName())
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/ci/rest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 const (
@@ -108,8 +109,8 @@ func (r *Repository) statuses(ctx context.Context, commit record.Commit) ([]*api
 	if err != nil {
 		return statuses, err
 	}
-	failed := func(status *api.RepoStatus) bool { return states[status.GetState()] == record.CheckFailure }
-	if states[combined] == record.CheckFailure && !slices.ContainsFunc(statuses, failed) {
+	failed := func(status *api.RepoStatus) bool { return states[status.GetState()] == document.CheckFailure }
+	if states[combined] == document.CheckFailure && !slices.ContainsFunc(statuses, failed) {
 		return statuses, r.client.Fault(rest.ErrHiddenFailure)
 	}
 	return statuses, nil

@@ -13,6 +13,7 @@ import (
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/exec/internal/ci/rest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // The events of a pull request in a merge queue.
@@ -118,9 +119,9 @@ func (r *Repository) mergeQueue(ctx context.Context, number int, onHead []*forge
 	check.Source = record.WorkflowRuns
 	check.Event = "merge_group"
 	check.Reported = last
-	check.State = record.CheckPending
+	check.State = document.CheckPending
 	if last == dequeued {
-		check.State = record.CheckUnknown
+		check.State = document.CheckUnknown
 	}
 	return []*forge.Check{check}, nil
 }

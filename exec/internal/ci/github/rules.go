@@ -13,7 +13,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/exec/internal/ci/rest"
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // These replies are decoded here, because go-github v60 fails on any type of rule that it does not know.
@@ -96,11 +96,11 @@ func (p protection) requirements() []forge.Requirement {
 	listed := map[string]bool{}
 	for _, check := range p.StatusChecks.Checks {
 		listed[check.Context] = true
-		required = append(required, requirement(record.RequiredCheck, check.Context, check.AppID))
+		required = append(required, requirement(document.RequiredCheck, check.Context, check.AppID))
 	}
 	for _, name := range p.StatusChecks.Contexts {
 		if !listed[name] {
-			required = append(required, requirement(record.RequiredCheck, name, 0))
+			required = append(required, requirement(document.RequiredCheck, name, 0))
 		}
 	}
 	return required
@@ -151,15 +151,15 @@ func requiredByRule(text json.RawMessage) ([]forge.Requirement, error) {
 	}
 	var required []forge.Requirement
 	for _, check := range parameters.StatusChecks {
-		required = append(required, requirement(record.RequiredCheck, check.Context, check.IntegrationID))
+		required = append(required, requirement(document.RequiredCheck, check.Context, check.IntegrationID))
 	}
 	for _, workflow := range parameters.Workflows {
-		required = append(required, requirement(record.RequiredWorkflow, workflow.Path, 0))
+		required = append(required, requirement(document.RequiredWorkflow, workflow.Path, 0))
 	}
 	return required, nil
 }
 
 // requirement takes an app of -1, as of 0, for any.
-func requirement(kind record.RequirementKind, name string, app int64) forge.Requirement {
-	return forge.Requirement{Requirement: record.Requirement{Kind: kind, Name: name, App: max(app, 0)}}
+func requirement(kind document.RequirementKind, name string, app int64) forge.Requirement {
+	return forge.Requirement{Requirement: document.Requirement{Kind: kind, Name: name, App: max(app, 0)}}
 }

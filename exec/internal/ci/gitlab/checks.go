@@ -6,23 +6,24 @@ import (
 
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // states maps the status of a job or a pipeline. Any other word is unknown, which never passes.
-var states = map[string]record.CheckState{
-	"success":              record.CheckSuccess,
-	"skipped":              record.CheckSkipped,
-	"failed":               record.CheckFailure,
-	"canceled":             record.CheckCancelled,
-	"manual":               record.CheckAwaitingApproval,
-	"canceling":            record.CheckPending,
-	"created":              record.CheckPending,
-	"pending":              record.CheckPending,
-	"preparing":            record.CheckPending,
-	"running":              record.CheckPending,
-	"scheduled":            record.CheckPending,
-	"waiting_for_callback": record.CheckPending,
-	"waiting_for_resource": record.CheckPending,
+var states = map[string]document.CheckState{
+	"success":              document.CheckSuccess,
+	"skipped":              document.CheckSkipped,
+	"failed":               document.CheckFailure,
+	"canceled":             document.CheckCancelled,
+	"manual":               document.CheckAwaitingApproval,
+	"canceling":            document.CheckPending,
+	"created":              document.CheckPending,
+	"pending":              document.CheckPending,
+	"preparing":            document.CheckPending,
+	"running":              document.CheckPending,
+	"scheduled":            document.CheckPending,
+	"waiting_for_callback": document.CheckPending,
+	"waiting_for_resource": document.CheckPending,
 }
 
 // relevanceBySource classes what starts a pipeline. Any other source can neither hide a failure nor make a pass.
@@ -56,9 +57,9 @@ func newCheck(source record.CISource, id int64, status string) *forge.Check {
 	check := &forge.Check{ID: id, Order: id}
 	check.Source = source
 	check.Reported = status
-	check.State = cmp.Or(states[status], record.CheckUnknown)
+	check.State = cmp.Or(states[status], document.CheckUnknown)
 	switch check.State {
-	case record.CheckSuccess, record.CheckSkipped, record.CheckFailure, record.CheckCancelled:
+	case document.CheckSuccess, document.CheckSkipped, document.CheckFailure, document.CheckCancelled:
 		check.Finished = true
 	}
 	return check
@@ -112,19 +113,21 @@ func (n *node) checks() []*forge.Check {
 		check := n.jobCheck(record.Jobs, j)
 		// It passes as soon as it has started a pipeline, which proves nothing.
 		check.Relevance = max(check.Relevance, forge.Indirect)
-		if check.State == record.CheckSuccess && j.Downstream == nil && !n.mayFail && !j.AllowFailure {
-			check.State = record.CheckUnknown // its pipeline has been deleted, and may have failed
+		if check.State == document.CheckSuccess && j.Downstream == nil && !n.mayFail && !j.AllowFailure {
+			check.State = document.CheckUnknown // its pipeline has been deleted, and may have failed
 		}
 		checks = append(checks, check)
 	}
 	hasFailedJob := slices.ContainsFunc(slices.Concat(n.jobs, n.triggers), job.failsPipeline)
-	if n.statusesHidden && n.check.State == record.CheckFailure && !hasFailedJob {
+	if n.statusesHidden && n.check.State == document.CheckFailure && !hasFailedJob {
 		n.check.Job = "" // another CI's status may have failed it, and a new pipeline is no rerun of that
 	}
 	return checks
 }
 
-func (j job) failsPipeline() bool { return states[j.Status] == record.CheckFailure && !j.AllowFailure }
+func (j job) failsPipeline() bool {
+	return states[j.Status] == document.CheckFailure && !j.AllowFailure
+}
 
 func (n *node) jobCheck(source record.CISource, j job) *forge.Check {
 	check := newCheck(source, j.ID, j.Status)
@@ -149,7 +152,7 @@ func (n *node) adopt(check *forge.Check, name string, mayFail bool) {
 		check.Job = forge.NewJobKey(n.check.Job, check.Source, name)
 	}
 	switch check.State {
-	case record.CheckFailure, record.CheckCancelled, record.CheckAwaitingApproval:
+	case document.CheckFailure, document.CheckCancelled, document.CheckAwaitingApproval:
 		check.Optional = mayFail
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"fornax-acquire-exec/exec/internal/ci/forge"
 	"fornax-acquire-exec/exec/internal/ci/rest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // Sources lists what Checks reads.
@@ -101,11 +102,11 @@ func (r *Repository) Requirements(ctx context.Context, branch string) ([]forge.R
 	case !*settings.PipelineMustSucceed:
 		return nil, nil
 	}
-	return []forge.Requirement{{Requirement: record.Requirement{Kind: record.RequiredPipeline}}}, nil
+	return []forge.Requirement{{Requirement: document.Requirement{Kind: document.RequiredPipeline}}}, nil
 }
 
 // Explain implements forge.Repository. GitLab has neither steps nor annotations; the stage stands for the step.
-func (r *Repository) Explain(ctx context.Context, failure forge.Failure) record.CheckFailureDetail {
+func (r *Repository) Explain(ctx context.Context, failure forge.Failure) document.CheckFailureDetail {
 	check := failure.Check
 	detail := check.Known
 	if !failure.WithLog || check.Source != record.Jobs {

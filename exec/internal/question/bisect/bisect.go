@@ -9,6 +9,7 @@ import (
 	"fornax-acquire-exec/exec/internal/question/bisect/culprit"
 	"fornax-acquire-exec/internal/git"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // The defaults and the limit of a Bisect.
@@ -45,7 +46,7 @@ type bisection struct {
 	// workspace, if not nil, holds the commit at workspaceAt, which is prepared.
 	workspace   *question.Workspace
 	workspaceAt int
-	prepared    []record.Prepared
+	prepared    []document.Prepared
 	// atBad is the run that the record keeps: the bad commit's first failure, or else its latest.
 	atBad question.Side
 }

@@ -8,10 +8,11 @@ import (
 
 	"fornax-acquire-exec/exec/internal/question/bisect/culprit"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // conclude says what was learnt, even if the search was stopped.
-func (b *bisection) conclude(stopped error) (*record.Bisection, record.Result) {
+func (b *bisection) conclude(stopped error) (*document.Bisection, record.Result) {
 	final := b.log.assess()
 	state, _ := final.belief.Decide(b.Confidence)
 	found := b.describe(final, state)
@@ -35,21 +36,21 @@ func (b *bisection) conclude(stopped error) (*record.Bisection, record.Result) {
 		Try("an old flake looks like this; if it is none, raise --max-runs, or run only the test that fails")
 }
 
-func (b *bisection) describe(final assessment, state culprit.State) *record.Bisection {
-	found := &record.Bisection{
+func (b *bisection) describe(final assessment, state culprit.State) *document.Bisection {
+	found := &document.Bisection{
 		Good:       b.line[0].Recorded(),
 		Bad:        b.line[b.log.bad].Recorded(),
 		Commits:    b.log.bad,
 		Runs:       len(b.log.runs),
 		Candidates: []record.Commit{},
 	}
-	for _, test := range final.followed[:min(len(final.followed), record.MaxCandidates)] {
+	for _, test := range final.followed[:min(len(final.followed), document.MaxCandidates)] {
 		found.Followed = append(found.Followed, b.log.names.Of(test))
 	}
 	for _, at := range slices.Sorted(maps.Keys(final.notes)) {
-		found.Tried = append(found.Tried, record.TriedCommit{
+		found.Tried = append(found.Tried, document.TriedCommit{
 			Commit:    b.line[at].Recorded(),
-			RunCounts: record.RunCounts(final.commits[at].Counts),
+			RunCounts: document.RunCounts(final.commits[at].Counts),
 			Skipped:   final.notes[at].skipped,
 			Why:       final.notes[at].why.Message,
 		})
@@ -60,14 +61,14 @@ func (b *bisection) describe(final assessment, state culprit.State) *record.Bise
 	}
 	candidates, confidence := final.belief.Candidates(b.Confidence)
 	found.Confidence = confidence
-	found.CandidatesTruncated = len(candidates) > record.MaxCandidates
-	for _, at := range candidates[:min(len(candidates), record.MaxCandidates)] {
+	found.CandidatesTruncated = len(candidates) > document.MaxCandidates
+	for _, at := range candidates[:min(len(candidates), document.MaxCandidates)] {
 		found.Candidates = append(found.Candidates, b.line[at].Recorded())
 	}
 	return found
 }
 
-func (b *bisection) blame(found record.Bisection, final assessment) (*record.Bisection, record.Result) {
+func (b *bisection) blame(found document.Bisection, final assessment) (*document.Bisection, record.Result) {
 	suspect := final.belief.Likeliest()
 	commit, err := b.commits.Commit(b.line[suspect.First])
 	if err != nil {
@@ -77,8 +78,8 @@ func (b *bisection) blame(found record.Bisection, final assessment) (*record.Bis
 	found.Author = commit.Author
 	found.Date = commit.Date
 	found.Subject = commit.Subject
-	found.Before = new(record.RunCounts(suspect.Before))
-	found.After = new(record.RunCounts(suspect.After))
+	found.Before = new(document.RunCounts(suspect.Before))
+	found.After = new(document.RunCounts(suspect.After))
 
 	reason := record.CulpritFound
 	if suspect.After.Passes > 0 {

@@ -9,6 +9,7 @@ import (
 	"fornax-acquire-exec/internal/git/committree"
 	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // maxSearched bounds a test file that is searched for the names of its tests.
@@ -138,11 +139,11 @@ func declaredIn(files fs.FS, path string) []string {
 }
 
 // recorded is the sorting for the record.
-func (s sorted) recorded() *record.ChangedFiles {
-	files := &record.ChangedFiles{}
+func (s sorted) recorded() *document.ChangedFiles {
+	files := &document.ChangedFiles{}
 	cut := func(paths []string) []string {
-		files.Truncated = files.Truncated || len(paths) > record.MaxChangedFiles
-		return append([]string{}, paths[:min(len(paths), record.MaxChangedFiles)]...)
+		files.Truncated = files.Truncated || len(paths) > document.MaxChangedFiles
+		return append([]string{}, paths[:min(len(paths), document.MaxChangedFiles)]...)
 	}
 	var added, deleted []string
 	for _, change := range s.changes {

@@ -8,6 +8,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/results"
 )
 
@@ -110,9 +111,9 @@ func matchesAny(patterns []*regexp.Regexp, names []string) bool {
 }
 
 // compare sorts every test, and fills in a comparison's lists and counts. mask is for names that no run gave.
-func (s *sides) compare(options Options, mask func(string) string) record.Comparison {
+func (s *sides) compare(options Options, mask func(string) string) document.Comparison {
 	if obstacle := s.obstacle(); obstacle != "" {
-		return record.Comparison{Inconclusive: obstacle}
+		return document.Comparison{Inconclusive: obstacle}
 	}
 	baseTests := cmp.Or(s.baseTests, s.here)
 	names := question.NamesOf(s.here.Tests, s.base.Tests, baseTests.Tests)
@@ -198,7 +199,7 @@ func (s *sides) neverReached() []string {
 		whole := regexp.MustCompile(`(?m)(^|\W)` + regexp.QuoteMeta(strings.ToValidUTF8(name, "\uFFFD")) + `(\W|$)`)
 		return strings.Contains(heard.String(), name) && whole.MatchString(heard.String())
 	}
-	return slices.DeleteFunc(slices.Clone(s.removed[:min(len(s.removed), record.MaxCompared)]), isHeard)
+	return slices.DeleteFunc(slices.Clone(s.removed[:min(len(s.removed), document.MaxCompared)]), isHeard)
 }
 
 // failsWithoutTest reports whether the command passes only with this side's test files, and no list says why.

@@ -11,6 +11,7 @@ import (
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/exec/internal/question/questiontest"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 var (
@@ -40,7 +41,7 @@ func (r runs) sides() *sides {
 	return s
 }
 
-func (r runs) compared(options Options) (record.Comparison, record.Result) {
+func (r runs) compared(options Options) (document.Comparison, record.Result) {
 	s := r.sides()
 	comparison := s.compare(options, func(name string) string { return name })
 	return comparison, s.verdict(&comparison, options)
@@ -55,7 +56,7 @@ func TestEachTestIsInOneList(t *testing.T) {
 		here: ranTests("same broke:failed mended stuck:failed muted:skipped woken new:failed " +
 			"shaky wobbly:flaky p/twin"),
 	}.compared(Options{AllowLost: patterns("name")})
-	assert.Equal(t, record.Comparison{
+	assert.Equal(t, document.Comparison{
 		Broken:       []record.Masked{"broke"},
 		Fixed:        []record.Masked{"mended"},
 		StillFailing: []record.Masked{"stuck"},
@@ -67,7 +68,7 @@ func TestEachTestIsInOneList(t *testing.T) {
 		Weakened:         []record.Masked{},
 		Redefined:        []record.Masked{},
 		AllowedRewritten: []record.Masked{},
-		Counts: &record.ChangeCounts{
+		Counts: &document.ChangeCounts{
 			Broken: 1, Fixed: 1, StillFailing: 1, Added: 2, Lost: 3, AllowedLost: 1, Flaky: 2,
 		},
 	}, c)
@@ -135,7 +136,7 @@ func TestARedBaseHidesNoLoss(t *testing.T) {
 		sideTests: new(ranTests("first:failed")),
 		here:      ranTests("first kept"),
 	}.compared(Options{})
-	assert.Equal(t, &record.ChangeCounts{Fixed: 1, Lost: 1}, c.Counts)
+	assert.Equal(t, &document.ChangeCounts{Fixed: 1, Lost: 1}, c.Counts)
 
 	// Here the base's tests stop early on both sides' code.
 	c, _ = runs{
@@ -211,7 +212,7 @@ func TestLongListsAreCutAndStayExact(t *testing.T) {
 	}
 	c, _ := runs{base: ranTests(base.String()), here: ranTests(here.String() + "new")}.compared(Options{})
 	assert.Equal(t, 3000, c.Counts.Broken)
-	assert.Len(t, c.Broken, record.MaxCompared-1)
+	assert.Len(t, c.Broken, document.MaxCompared-1)
 	assert.Equal(t, []record.Masked{"new"}, c.Added)
 	assert.True(t, c.Truncated)
 }

@@ -11,6 +11,7 @@ import (
 	"fornax-acquire-exec/internal/change/roles"
 	"fornax-acquire-exec/internal/git/committree"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/results"
 )
 
@@ -168,7 +169,7 @@ func (c *Comparison) run(ctx context.Context, listing *committree.Listing, needs
 	return t
 }
 
-func (c *Comparison) describe() *record.Comparison {
+func (c *Comparison) describe() *document.Comparison {
 	described := c.runs.compare(c.options, c.session.Display.Redactor.String)
 	described.Base = c.change.BaseCommit
 	described.Carried = c.commits.Carried
@@ -181,7 +182,7 @@ func (c *Comparison) describe() *record.Comparison {
 	described.Files = c.change.recorded()
 	testsChanged := len(c.change.testFiles()) > 0
 	if testsChanged || len(c.options.WithTests) > 0 {
-		described.WithTests = &record.WithTests{Globs: c.options.WithTests.Typed(), Files: len(c.change.testFiles())}
+		described.WithTests = &document.WithTests{Globs: c.options.WithTests.Typed(), Files: len(c.change.testFiles())}
 	}
 	if testsChanged && c.runs.baseTests != nil {
 		described.WithTests.Result = recorded(c.runs.sideTests.Summary)

@@ -9,6 +9,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A madeUp tree has one test, t.
@@ -37,7 +38,7 @@ func (m madeUp) Sample(_ context.Context, times int, only ...record.Case) questi
 
 func (m madeUp) tree() *tree { return &tree{runner: m, Summary: m.Sample(context.Background(), 1)} }
 
-func confirmed(s *sides) (*record.ChangeCounts, record.Result) {
+func confirmed(s *sides) (*document.ChangeCounts, record.Result) {
 	s.confirm(context.Background(), agreeingRuns-1)
 	c := s.compare(Options{}, nil)
 	return c.Counts, s.verdict(&c, Options{})
@@ -79,7 +80,7 @@ func TestAFailureThatNeedsOtherTestsIsStillFixed(t *testing.T) {
 	here := madeUp{fails: func(bool) bool { return false }, narrows: true}.tree()
 	base := madeUp{fails: func(alone bool) bool { return !alone }, narrows: true}.tree()
 	counts, _ := confirmed(&sides{here: here, base: base, baseTests: here, sideTests: base})
-	assert.Equal(t, &record.ChangeCounts{Fixed: 1}, counts)
+	assert.Equal(t, &document.ChangeCounts{Fixed: 1}, counts)
 }
 
 func TestAPassThatDoesNotLastIsFlaky(t *testing.T) {
@@ -87,6 +88,6 @@ func TestAPassThatDoesNotLastIsFlaky(t *testing.T) {
 	here := madeUp{fails: func(bool) bool { runs++; return runs == 3 }, narrows: true}.tree()
 	base := madeUp{fails: func(bool) bool { return true }, narrows: true}.tree()
 	counts, result := confirmed(&sides{here: here, base: base, baseTests: here, sideTests: base})
-	assert.Equal(t, &record.ChangeCounts{Flaky: 1}, counts)
+	assert.Equal(t, &document.ChangeCounts{Flaky: 1}, counts)
 	assert.Equal(t, record.FlakyTests, result.Reason)
 }

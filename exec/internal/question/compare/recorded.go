@@ -6,12 +6,13 @@ import (
 
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // recordChanges shares out the record's room. Every list keeps a few names, however long the others are.
-func recordChanges(lists [][]record.Masked) record.Comparison {
+func recordChanges(lists [][]record.Masked) document.Comparison {
 	const leastKept = 50
-	room := record.MaxCompared
+	room := document.MaxCompared
 	for _, names := range lists {
 		room -= min(len(names), leastKept)
 	}
@@ -24,7 +25,7 @@ func recordChanges(lists [][]record.Masked) record.Comparison {
 		slices.Sort(names)
 		kept[i] = append([]record.Masked{}, names[:length]...)
 	}
-	return record.Comparison{
+	return document.Comparison{
 		Broken:           kept[broken],
 		Fixed:            kept[fixed],
 		StillFailing:     kept[stillFailing],
@@ -36,7 +37,7 @@ func recordChanges(lists [][]record.Masked) record.Comparison {
 		Redefined:        kept[redefined],
 		AllowedRewritten: kept[allowedRewritten],
 		Truncated:        truncated,
-		Counts: &record.ChangeCounts{
+		Counts: &document.ChangeCounts{
 			Broken:       len(lists[broken]),
 			Fixed:        len(lists[fixed]),
 			StillFailing: len(lists[stillFailing]),
@@ -53,9 +54,9 @@ func recordChanges(lists [][]record.Masked) record.Comparison {
 }
 
 // recorded describes a run of a tree that has files of the base.
-func recorded(s question.Summary) *record.BaseResult {
+func recorded(s question.Summary) *document.BaseResult {
 	const keptOutput = 16 << 10
-	result := &record.BaseResult{Verdict: s.Result.Verdict(), Message: s.Result.Message, Tests: s.Counts}
+	result := &document.BaseResult{Verdict: s.Result.Verdict(), Message: s.Result.Message, Tests: s.Counts}
 	if s.Result.Reason != record.Passed {
 		result.Reason = s.Result.Reason
 	}

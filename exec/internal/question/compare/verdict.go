@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/report"
 	"fornax-acquire-exec/internal/termtext"
 )
@@ -19,7 +20,7 @@ const (
 )
 
 // verdict is this side's own, unless that is a pass which the comparison does not bear out.
-func (s *sides) verdict(c *record.Comparison, options Options) record.Result {
+func (s *sides) verdict(c *document.Comparison, options Options) record.Result {
 	own := s.ownResult()
 	if own.Reason == record.Passed {
 		if objection, found := s.objection(c, options); found {
@@ -47,7 +48,7 @@ func (s *sides) ownResult() record.Result {
 }
 
 // objection is the first reason not to believe this side's pass.
-func (s *sides) objection(c *record.Comparison, options Options) (record.Result, bool) {
+func (s *sides) objection(c *document.Comparison, options Options) (record.Result, bool) {
 	base := c.Base.Short()
 	weakenedTests, redefinedTests := s.rewritten(c, options)
 	switch {
@@ -91,7 +92,7 @@ func (s *sides) mostAtBase() int {
 }
 
 // rewritten returns the weakened and the redefined tests. If tests could not be compared, the command stands for them.
-func (s *sides) rewritten(c *record.Comparison, options Options) (weakenedTests, redefinedTests named) {
+func (s *sides) rewritten(c *document.Comparison, options Options) (weakenedTests, redefinedTests named) {
 	if c.Counts != nil {
 		return named{c.Weakened, c.Counts.Weakened}, named{c.Redefined, c.Counts.Redefined}
 	}
@@ -141,7 +142,7 @@ func exactly(names ...record.Masked) string {
 }
 
 // describe says in a few words what the comparison found.
-func (s *sides) describe(c *record.Comparison) string {
+func (s *sides) describe(c *document.Comparison) string {
 	if c.Counts == nil {
 		text := "nothing was compared: " + c.Inconclusive
 		if s.wholeCommand() != unchanged {
@@ -208,7 +209,7 @@ func (s *sides) footing() string {
 }
 
 // sorting tells of the changed files when that alone says much: no code changed, or the harness did.
-func sorting(c *record.Comparison) string {
+func sorting(c *document.Comparison) string {
 	if c.Files == nil || len(c.Files.Harness) == 0 && (len(c.Files.Code) > 0 || len(c.Files.Tests) == 0) {
 		return ""
 	}

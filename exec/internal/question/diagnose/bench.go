@@ -7,6 +7,7 @@ import (
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/exec/internal/question/diagnose/cause"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/results"
 	"fornax-acquire-exec/internal/toolchain"
 )
@@ -25,7 +26,7 @@ type bench struct {
 	// tests has each that has been seen, at its number. The first stands for the whole command.
 	tests   []results.Outcome
 	numbers map[results.Identity]cause.Test
-	rates   map[cause.Test]record.Rate
+	rates   map[cause.Test]document.Rate
 	names   question.Names
 }
 
@@ -51,7 +52,7 @@ func newBench(q Diagnose, workspace *question.Workspace, argv []string) *bench {
 		argv:      argv,
 		tests:     []results.Outcome{wholeCommand: {Name: "(the command)"}},
 		numbers:   map[results.Identity]cause.Test{},
-		rates:     map[cause.Test]record.Rate{},
+		rates:     map[cause.Test]document.Rate{},
 	}
 }
 

@@ -50,7 +50,13 @@ func (q Diagnose) Gather(ctx context.Context, checkout *question.Checkout) (ques
 	answer := func(ctx context.Context, s *question.Session) question.Findings {
 		return newBench(q, tree.Workspace(s), checkout.Terms.Request.Argv).answer(ctx)
 	}
-	return question.Gathered{Subject: tree.Subject, MaxRuns: q.MaxRuns, Narrows: true, Varies: true, Answer: answer}, nil
+	return question.Gathered{
+		Subject: tree.Subject,
+		MaxRuns: q.MaxRuns,
+		Narrows: true,
+		Varies:  true,
+		Answer:  answer,
+	}, nil
 }
 
 func (b *bench) answer(ctx context.Context) question.Findings {

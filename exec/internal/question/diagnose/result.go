@@ -8,6 +8,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/question/diagnose/cause"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/record/report"
 	"fornax-acquire-exec/internal/termtext"
 	"fornax-acquire-exec/internal/toolchain"
@@ -19,8 +20,8 @@ var starving = []string{"sh", "-c", fmt.Sprintf(
 		`while sleep %g; kill -STOP -$! 2>/dev/null; do sleep %g; kill -CONT -$!; done; wait $!`,
 	gate.StarvedSlice.Seconds(), gate.StarvedPause.Seconds()), "starve"}
 
-func (l *lab) describe(found cause.Finding) record.Diagnosis {
-	d := record.Diagnosis{
+func (l *lab) describe(found cause.Finding) document.Diagnosis {
+	d := document.Diagnosis{
 		Test:        l.nameOf(l.test),
 		Cause:       found.Cause,
 		PassesAfter: found.PassesAfter,
@@ -92,7 +93,7 @@ func (b *bench) notReproduced() record.Result {
 }
 
 // conclude has the verdict fail only if every failure that was explained always happens.
-func (b *bench) conclude(diagnoses []record.Diagnosis, failed []cause.Test) record.Result {
+func (b *bench) conclude(diagnoses []document.Diagnosis, failed []cause.Test) record.Result {
 	if b.stopped != nil && (len(diagnoses) == 0 || b.stopped.Reason == record.Interrupted) {
 		return *b.stopped
 	}
@@ -103,7 +104,7 @@ func (b *bench) conclude(diagnoses []record.Diagnosis, failed []cause.Test) reco
 	var sentences []string
 	for _, d := range diagnoses {
 		sentences = append(sentences, termtext.Word(string(d.Test))+" "+report.Cause(d))
-		if d.Cause != record.Always {
+		if d.Cause != document.Always {
 			result.Reason = record.FlakyCauseFound
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"fornax-acquire-exec/exec/internal/question/compare"
 	"fornax-acquire-exec/internal/change/hunks"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 	"fornax-acquire-exec/internal/termtext"
 )
 
@@ -29,7 +30,7 @@ type Review struct {
 	NoMerge bool
 
 	Carry  []string
-	Expect []record.Expectation
+	Expect []document.Expectation
 	Budget time.Duration
 	compare.Options
 }
@@ -91,15 +92,15 @@ func (q Review) conflict(l landing) question.Findings {
 		result = record.Because(record.MergeConflict, "the patch does not apply to %s, in %s", base, where).
 			Try("give the commit that it was made for as --base")
 	}
-	conflicts := l.Conflicts[:min(len(l.Conflicts), record.MaxChangedFiles)]
-	return question.Findings{Result: result, Review: &record.ChangeReview{Expect: q.Expect, Conflicts: conflicts}}
+	conflicts := l.Conflicts[:min(len(l.Conflicts), document.MaxChangedFiles)]
+	return question.Findings{Result: result, Review: &document.ChangeReview{Expect: q.Expect, Conflicts: conflicts}}
 }
 
 func (q Review) answer(
 	ctx context.Context, s *question.Session, comparison *compare.Comparison, code []hunks.File,
 ) question.Findings {
 	findings := comparison.Answer(ctx, s)
-	findings.Review = &record.ChangeReview{Expect: q.Expect}
+	findings.Review = &document.ChangeReview{Expect: q.Expect}
 	// Hunks matter only to a change that may yet be accepted.
 	if reason := findings.Result.Reason; reason != record.Passed && reason != record.TestsRedefined {
 		return findings
@@ -147,7 +148,7 @@ func (q Review) conclude(findings question.Findings) record.Result {
 		}
 		unmet.Message += ": " + result.Message
 		switch {
-		case expected == record.ExpectFix:
+		case expected == document.ExpectFix:
 			return unmet.Try("a fix needs a test that builds and fails on the base's code")
 		case counts.Unnoticed > 0:
 			return unmet.Try("add a test that fails without each of those hunks")
@@ -158,22 +159,22 @@ func (q Review) conclude(findings question.Findings) record.Result {
 }
 
 // recordHunks cuts the noticed hunks first, and then the unjudged.
-func recordHunks(review *record.ChangeReview, judged []record.Hunk) {
-	counts := map[record.HunkResult]int{}
+func recordHunks(review *document.ChangeReview, judged []document.Hunk) {
+	counts := map[document.HunkResult]int{}
 	for _, hunk := range judged {
 		counts[hunk.Result]++
 	}
-	review.Counts = &record.HunkCounts{
-		Noticed:   counts[record.Noticed],
-		Unnoticed: counts[record.Unnoticed],
-		Unjudged:  counts[record.Unjudged],
+	review.Counts = &document.HunkCounts{
+		Noticed:   counts[document.Noticed],
+		Unnoticed: counts[document.Unnoticed],
+		Unjudged:  counts[document.Unjudged],
 	}
-	room := map[record.HunkResult]int{
-		record.Unnoticed: record.MaxHunks,
-		record.Unjudged:  record.MaxHunks - counts[record.Unnoticed],
-		record.Noticed:   record.MaxHunks - counts[record.Unnoticed] - counts[record.Unjudged],
+	room := map[document.HunkResult]int{
+		document.Unnoticed: document.MaxHunks,
+		document.Unjudged:  document.MaxHunks - counts[document.Unnoticed],
+		document.Noticed:   document.MaxHunks - counts[document.Unnoticed] - counts[document.Unjudged],
 	}
-	review.Hunks = []record.Hunk{}
+	review.Hunks = []document.Hunk{}
 	for _, hunk := range judged {
 		if room[hunk.Result] > 0 {
 			room[hunk.Result]--

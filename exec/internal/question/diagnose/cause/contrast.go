@@ -3,7 +3,7 @@ package cause
 import (
 	"math"
 
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 
 // contrast runs two trials in turn, so that a change in the host touches both. It reports whether the first fails
 // more often than the second.
-func (s *search) contrast(cause record.Cause, failing, passing Trial) (Finding, bool) {
+func (s *search) contrast(cause document.Cause, failing, passing Trial) (Finding, bool) {
 	found := Finding{Cause: cause, Failing: failing}
 	for round := 1; round <= maxRounds; round++ {
 		found.With = s.run(failing).Outcome.AddTo(found.With)
@@ -39,11 +39,12 @@ func (s *search) contrast(cause record.Cause, failing, passing Trial) (Finding, 
 
 // fisher is Fisher's exact test, one-sided: the chance that so many of the failures would fall to a, if the two
 // rates were the same.
-func fisher(a, b record.Rate) float64 {
+func fisher(a, b document.Rate) float64 {
 	failures := a.Failures + b.Failures
 	chance := 0.0
 	for ofA := a.Failures; ofA <= min(failures, a.Runs); ofA++ {
-		chance += math.Exp(logChoose(a.Runs, ofA) + logChoose(b.Runs, failures-ofA) - logChoose(a.Runs+b.Runs, failures))
+		ways := logChoose(a.Runs, ofA) + logChoose(b.Runs, failures-ofA)
+		chance += math.Exp(ways - logChoose(a.Runs+b.Runs, failures))
 	}
 	return chance
 }

@@ -2,7 +2,7 @@ package cause
 
 import (
 	"fornax-acquire-exec/exec/internal/gate"
-	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // alwaysAfter is how many runs must fail, with none that passes, before a test is said to fail always.
@@ -15,7 +15,7 @@ type search struct {
 	// pass is a run of all the tests in which it passed. Its Outcome is Silent while there is none.
 	pass Observation
 	// all counts every run, and alone those of the test by itself, in the host's time zone and at full speed.
-	all, alone record.Rate
+	all, alone document.Rate
 }
 
 // Explain begins with a run in which the test failed, and with any that came before it.
@@ -30,9 +30,9 @@ func Explain(lab Lab, failure Observation, earlier ...Observation) Finding {
 		}
 	}
 	if s.all.Failures == s.all.Runs {
-		return Finding{Cause: record.Always, Failing: s.smallestFailing()}
+		return Finding{Cause: document.Always, Failing: s.smallestFailing()}
 	}
-	return Finding{Cause: record.ByChance, Failing: s.smallestFailing()}
+	return Finding{Cause: document.ByChance, Failing: s.smallestFailing()}
 }
 
 func (s *search) run(trial Trial) Observation {
@@ -77,9 +77,9 @@ func (s *search) conditionOfFailure() (Finding, bool) {
 		failing = alone
 	}
 	if failing.Starved {
-		return s.contrast(record.ByLoad, failing, plain(failing))
+		return s.contrast(document.ByLoad, failing, plain(failing))
 	}
-	return s.contrast(record.ByTimeZone, failing, plain(failing))
+	return s.contrast(document.ByTimeZone, failing, plain(failing))
 }
 
 func (s *search) failsWithin(runs int, trial Trial) bool {
@@ -104,7 +104,7 @@ func (s *search) hostsTimeZone() (Finding, bool) {
 		elsewhere := failing
 		elsewhere.TimeZone = zone
 		if s.run(elsewhere).Outcome == Passed {
-			return s.contrast(record.ByTimeZone, failing, elsewhere)
+			return s.contrast(document.ByTimeZone, failing, elsewhere)
 		}
 	}
 	return Finding{}, false
@@ -121,5 +121,5 @@ func (s *search) load() (Finding, bool) {
 	}
 	starved := trial
 	starved.Starved = true
-	return s.contrast(record.ByLoad, starved, trial)
+	return s.contrast(document.ByLoad, starved, trial)
 }

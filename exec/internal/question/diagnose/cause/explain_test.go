@@ -13,6 +13,7 @@ import (
 
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 const (
@@ -127,7 +128,7 @@ func TestChanceIsRarelyBlamedOnAnything(t *testing.T) {
 		for seed := range diagnoses {
 			found, runs := newSuite(seed, 30, after(rate, rate)).diagnose()
 			total += runs
-			if found.Cause != record.ByChance && found.Cause != record.Always {
+			if found.Cause != document.ByChance && found.Cause != document.Always {
 				blamed++
 			}
 			if runs == budget {
@@ -150,21 +151,21 @@ func TestEachCauseIsFound(t *testing.T) {
 	for name, c := range map[string]struct {
 		chance       func([]Test, gate.Conditions) float64
 		cannotNarrow bool
-		want         record.Cause
+		want         document.Cause
 		polluters    []Test
 		// least is how many of 100 diagnoses must be right.
 		least int
 	}{
-		"always":                  {after(1, 1), false, record.Always, nil, 100},
-		"two polluters":           {after(1, 0, 7, 40), false, record.ByOrder, []Test{7, 40}, 100},
-		"needs another":           {after(0, 1, 7), false, record.ByOrder, []Test{7}, 100},
-		"a polluter, mostly":      {after(0.7, 0, 7), false, record.ByOrder, []Test{7}, 85},
-		"a polluter, and a flake": {after(1, 0.05, 7), false, record.ByOrder, []Test{7}, 85},
-		"no narrowing":            {after(0, 1, 7), true, record.ByOrder, nil, 95},
-		"load":                    {when(1, 0, isStarved), false, record.ByLoad, nil, 100},
-		"load, mostly":            {when(0.6, 0.05, isStarved), false, record.ByLoad, nil, 80},
-		"a time zone":             {when(1, 0, isFarEast), false, record.ByTimeZone, nil, 100},
-		"the host's time zone":    {when(0, 1, isUTC), false, record.ByTimeZone, nil, 100},
+		"always":                  {after(1, 1), false, document.Always, nil, 100},
+		"two polluters":           {after(1, 0, 7, 40), false, document.ByOrder, []Test{7, 40}, 100},
+		"needs another":           {after(0, 1, 7), false, document.ByOrder, []Test{7}, 100},
+		"a polluter, mostly":      {after(0.7, 0, 7), false, document.ByOrder, []Test{7}, 85},
+		"a polluter, and a flake": {after(1, 0.05, 7), false, document.ByOrder, []Test{7}, 85},
+		"no narrowing":            {after(0, 1, 7), true, document.ByOrder, nil, 95},
+		"load":                    {when(1, 0, isStarved), false, document.ByLoad, nil, 100},
+		"load, mostly":            {when(0.6, 0.05, isStarved), false, document.ByLoad, nil, 80},
+		"a time zone":             {when(1, 0, isFarEast), false, document.ByTimeZone, nil, 100},
+		"the host's time zone":    {when(0, 1, isUTC), false, document.ByTimeZone, nil, 100},
 	} {
 		right, wrong := 0, 0
 		for seed := range 100 {
@@ -186,7 +187,7 @@ func TestEachCauseIsFound(t *testing.T) {
 }
 
 func TestFisher(t *testing.T) {
-	assert.InDelta(t, 1.0/252, fisher(record.Rate{Failures: 5, Runs: 5}, record.Rate{Runs: 5}), 1e-9)
-	assert.InDelta(t, 17.0/70, fisher(record.Rate{Failures: 3, Runs: 4}, record.Rate{Failures: 1, Runs: 4}), 1e-9)
-	assert.InDelta(t, 1, fisher(record.Rate{}, record.Rate{}), 1e-9)
+	assert.InDelta(t, 1.0/252, fisher(document.Rate{Failures: 5, Runs: 5}, document.Rate{Runs: 5}), 1e-9)
+	assert.InDelta(t, 17.0/70, fisher(document.Rate{Failures: 3, Runs: 4}, document.Rate{Failures: 1, Runs: 4}), 1e-9)
+	assert.InDelta(t, 1, fisher(document.Rate{}, document.Rate{}), 1e-9)
 }

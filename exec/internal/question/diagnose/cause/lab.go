@@ -7,6 +7,7 @@ package cause
 import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 // A Test is the Lab's number for one of the other tests.
@@ -32,7 +33,7 @@ const (
 )
 
 // AddTo counts the outcome.
-func (o Outcome) AddTo(rate record.Rate) record.Rate {
+func (o Outcome) AddTo(rate document.Rate) document.Rate {
 	if o != Silent {
 		rate.Runs++
 	}
@@ -62,12 +63,12 @@ type Lab interface {
 
 // A Finding says when the test fails.
 type Finding struct {
-	Cause record.Cause
+	Cause document.Cause
 	// Failing is the smallest trial that is known to fail.
 	Failing Trial
-	// Polluters and PassesAfter are as in record.Diagnosis.
+	// Polluters and PassesAfter are as in document.Diagnosis.
 	Polluters   []Test
 	PassesAfter bool
 	// With and Without are of the runs that proved the cause. Both are zero for Always and ByChance.
-	With, Without record.Rate
+	With, Without document.Rate
 }

@@ -6,6 +6,7 @@ import (
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/question/bisect/culprit"
 	"fornax-acquire-exec/internal/record"
+	"fornax-acquire-exec/internal/record/document"
 )
 
 const (
@@ -68,7 +69,7 @@ func (s *search) twoOrders() (Finding, bool) {
 	if s.failure.Narrowed || s.pass.Outcome != Passed || s.pass.Seed == s.failure.Seed {
 		return Finding{}, false
 	}
-	return s.contrast(record.ByOrder, plain(s.failure.Trial), s.pass.Trial)
+	return s.contrast(document.ByOrder, plain(s.failure.Trial), s.pass.Trial)
 }
 
 // fewestTests finds the tests that give the effect, from the last of them to the first.
@@ -178,7 +179,7 @@ func (p *prefixes) prove(index int) (finding Finding, proven bool) {
 		if p.effect == Passed {
 			failing, passing = passing, failing
 		}
-		finding, proven = p.search.contrast(record.ByOrder, failing, passing)
+		finding, proven = p.search.contrast(document.ByOrder, failing, passing)
 		if !proven {
 			return Finding{}, false
 		}

@@ -1,4 +1,6 @@
-package record
+package document
+
+import "fornax-acquire-exec/internal/record"
 
 // MaxHunks is the number of hunks that a review lists.
 const MaxHunks = 2000
@@ -49,7 +51,7 @@ type Hunk struct {
 	Line   int        `json:"line"`
 	Result HunkResult `json:"result"`
 	// By names a few of the tests that noticed.
-	By []Masked `json:"by,omitempty"`
+	By []record.Masked `json:"by,omitempty"`
 	// Tried says in a few words each what was done to the hunk, and what came of it.
 	Tried []string `json:"tried,omitempty"`
 }
@@ -62,24 +64,29 @@ type HunkCounts struct {
 }
 
 // Unmet says why a record does not meet an expectation. It returns nil if it does.
-func (r *Record) Unmet(expected Expectation) *Result { return expected.Unmet(r.Comparison, r.Review) }
+func (r *Record) Unmet(expected Expectation) *record.Result {
+	return expected.Unmet(r.Comparison, r.Review)
+}
 
 // Unmet says why these findings do not meet the expectation. It returns nil if they do.
-func (e Expectation) Unmet(comparison *Comparison, review *ChangeReview) *Result {
+func (e Expectation) Unmet(comparison *Comparison, review *ChangeReview) *record.Result {
 	if e == ExpectFix {
 		if comparison != nil && comparison.Counts != nil && comparison.Counts.Fixed > 0 {
 			return nil
 		}
-		return new(Because(NothingFixed, "no test was seen to fail without the change's code and to pass with it"))
+		return new(record.Because(record.NothingFixed,
+			"no test was seen to fail without the change's code and to pass with it"))
 	}
 	if review == nil || review.Counts == nil {
-		return new(Because(ChangeUntested, "the hunks of code were not tried"))
+		return new(record.Because(record.ChangeUntested, "the hunks of code were not tried"))
 	}
 	switch counts := review.Counts; {
 	case counts.Unnoticed > 0:
-		return new(Because(ChangeUntested, "no test noticed %s of code", Plural(counts.Unnoticed, "hunk")))
+		return new(record.Because(record.ChangeUntested,
+			"no test noticed %s of code", record.Plural(counts.Unnoticed, "hunk")))
 	case counts.Unjudged > 0:
-		return new(Because(ChangeUntested, "%s of code could not be judged", Plural(counts.Unjudged, "hunk")))
+		return new(record.Because(record.ChangeUntested,
+			"%s of code could not be judged", record.Plural(counts.Unjudged, "hunk")))
 	}
 	return nil
 }

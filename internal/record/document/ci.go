@@ -1,50 +1,11 @@
-package record
+package document
 
 import (
 	"fmt"
 	"strings"
+
+	"fornax-acquire-exec/internal/record"
 )
-
-// A Forge is a kind of server that hosts repositories and reports on their CI.
-type Forge string
-
-// The forges.
-const (
-	GitHub  Forge = "github"
-	GitLab  Forge = "gitlab"
-	Gitea   Forge = "gitea"
-	Forgejo Forge = "forgejo"
-)
-
-// Title is the forge's name in a sentence. A record that names no forge is GitHub's.
-func (f Forge) Title() string {
-	switch f {
-	case GitLab:
-		return "GitLab"
-	case Gitea:
-		return "Gitea"
-	case Forgejo:
-		return "Forgejo"
-	}
-	return "GitHub"
-}
-
-// A CISource is one of a forge's lists.
-type CISource string
-
-// The sources.
-const (
-	CheckRuns    CISource = "check_runs"
-	Statuses     CISource = "statuses"
-	WorkflowRuns CISource = "workflow_runs"
-	Pipelines    CISource = "pipelines"
-	Jobs         CISource = "jobs"
-	// BranchRules holds no checks. It says which are required.
-	BranchRules CISource = "branch_rules"
-)
-
-// CISources lists GitHub's sources of checks, among which the config may choose.
-var CISources = []CISource{CheckRuns, Statuses, WorkflowRuns}
 
 // A CheckState is the forges' many statuses and conclusions, reduced to what a verdict needs.
 type CheckState string
@@ -67,16 +28,16 @@ var CheckStates = []CheckState{
 
 // CI is what a forge said about a commit.
 type CI struct {
-	Forge      Forge  `json:"forge,omitempty"`
-	Repository string `json:"repository"`
+	Forge      record.Forge `json:"forge,omitempty"`
+	Repository string       `json:"repository"`
 	// AnsweredAs is the repository's present name, when the forge redirected the request.
 	AnsweredAs string `json:"answered_as,omitempty"`
 	APIURL     string `json:"api_url"`
 	// Commit is empty until the forge has named the head of PullRequest.
-	Commit      Commit     `json:"commit,omitempty"`
-	PullRequest int        `json:"pull_request,omitempty"`
-	Sources     []CISource `json:"sources"`
-	Unread      []Unread   `json:"unread,omitempty"`
+	Commit      record.Commit     `json:"commit,omitempty"`
+	PullRequest int               `json:"pull_request,omitempty"`
+	Sources     []record.CISource `json:"sources"`
+	Unread      []Unread          `json:"unread,omitempty"`
 	// Required holds the names that the user demanded.
 	Required []string `json:"required,omitempty"`
 	// RequiredBy names the branches whose rules were asked for, and Requirements is what those demand.
@@ -113,8 +74,8 @@ func (ci *CI) Succeeded(name string) bool {
 
 // Unread is a source that could not be read whole.
 type Unread struct {
-	Source CISource `json:"source"`
-	Error  string   `json:"error"`
+	Source record.CISource `json:"source"`
+	Error  string          `json:"error"`
 }
 
 // A Requirement is a check that a branch's rules demand.
@@ -138,10 +99,10 @@ const (
 
 // A Check is a job, a commit status, or a run of a workflow or a pipeline.
 type Check struct {
-	Name     string     `json:"name"`
-	Source   CISource   `json:"source"`
-	Workflow string     `json:"workflow,omitempty"`
-	State    CheckState `json:"state"`
+	Name     string          `json:"name"`
+	Source   record.CISource `json:"source"`
+	Workflow string          `json:"workflow,omitempty"`
+	State    CheckState      `json:"state"`
 	// Reported is the forge's own word for the state.
 	Reported string `json:"reported"`
 	// Event is the forge's word for what set the run off.
@@ -183,7 +144,7 @@ func (c Check) WhyNotCounted() string {
 
 // Named reports whether the check goes by this name. The letter case of a status does not matter.
 func (c Check) Named(name string) bool {
-	return c.Name == name || c.Source == Statuses && strings.EqualFold(c.Name, name)
+	return c.Name == name || c.Source == record.Statuses && strings.EqualFold(c.Name, name)
 }
 
 // A CheckFailureDetail is what the forge says about why a check failed. All of it is untrusted text.

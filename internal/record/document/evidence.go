@@ -1,7 +1,9 @@
-package record
+package document
 
 import (
 	"time"
+
+	"fornax-acquire-exec/internal/record"
 )
 
 // ProvenancePrefix starts the provenance of all evidence that this program makes.
@@ -26,9 +28,9 @@ func FornaxTime(t time.Time) Timestamp {
 
 // Evidence is a Fornax evidence object.
 type Evidence struct {
-	ID            ID        `json:"id"`
+	ID            record.ID `json:"id"`
 	SessionID     string    `json:"session_id"`
-	SourceEventID ID        `json:"source_event_id"`
+	SourceEventID record.ID `json:"source_event_id"`
 	Kind          Term      `json:"kind"`
 	ObservedAt    Timestamp `json:"observed_at"`
 	Payload       Payload   `json:"payload"`
@@ -51,9 +53,9 @@ type ExitPayload struct {
 
 // TestSummary is the counts of the two runners that Fornax knows.
 type TestSummary struct {
-	Format Runner `json:"format"`
-	Passed int    `json:"passed"`
-	Failed int    `json:"failed"`
+	Format record.Runner `json:"format"`
+	Passed int           `json:"passed"`
+	Failed int           `json:"failed"`
 }
 
 // ObservationPayload is the payload of a CI query.
@@ -64,9 +66,9 @@ type ObservationPayload struct {
 
 // CIObservation is Fornax's ci_check_status.
 type CIObservation struct {
-	Kind       Term   `json:"observation_kind"`
-	Repo       string `json:"repo"`
-	CommitSHA  Commit `json:"commit_sha"`
-	TotalCount int    `json:"total_count"`
-	Overall    Term   `json:"overall"`
+	Kind       Term          `json:"observation_kind"`
+	Repo       string        `json:"repo"`
+	CommitSHA  record.Commit `json:"commit_sha"`
+	TotalCount int           `json:"total_count"`
+	Overall    Term          `json:"overall"`
 }

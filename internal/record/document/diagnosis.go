@@ -1,6 +1,6 @@
-package record
+package document
 
-import "strconv"
+import "fornax-acquire-exec/internal/record"
 
 // A Cause says when a test fails.
 type Cause string
@@ -14,18 +14,6 @@ const (
 	ByChance   Cause = "chance"
 )
 
-// A TimeZone is a name in the IANA database.
-type TimeZone string
-
-// A Seed is a runner's number for one order of its tests. It is text, since it may not fit a double.
-type Seed string
-
-// Valid reports whether it is a whole number.
-func (s Seed) Valid() bool {
-	_, err := strconv.ParseInt(string(s), 10, 64)
-	return err == nil
-}
-
 // A Rate is how often a test failed.
 type Rate struct {
 	Failures int `json:"failures"`
@@ -34,18 +22,18 @@ type Rate struct {
 
 // A Diagnosis says why one test fails.
 type Diagnosis struct {
-	Test    Masked `json:"test"`
-	Place   Masked `json:"place,omitempty"`
-	Message Masked `json:"message,omitempty"`
-	Cause   Cause  `json:"cause"`
+	Test    record.Masked `json:"test"`
+	Place   record.Masked `json:"place,omitempty"`
+	Message record.Masked `json:"message,omitempty"`
+	Cause   Cause         `json:"cause"`
 	// Polluters are the fewest tests that must run first for it to fail or, with PassesAfter, to pass.
-	Polluters   []Masked `json:"polluters,omitempty"`
-	PassesAfter bool     `json:"passes_after,omitempty"`
+	Polluters   []record.Masked `json:"polluters,omitempty"`
+	PassesAfter bool            `json:"passes_after,omitempty"`
 	// TimeZone is the one that it fails in. It is empty if that is the host's.
-	TimeZone TimeZone `json:"time_zone,omitempty"`
+	TimeZone record.TimeZone `json:"time_zone,omitempty"`
 	// Rate is with the cause. For Always and ByChance it is of all runs, and Without is nil.
 	Rate
 	Without *Rate `json:"without,omitempty"`
 	// Reproduce shows the failure outside the sandbox. It is for people, and is never run.
-	Reproduce []Masked `json:"reproduce"`
+	Reproduce []record.Masked `json:"reproduce"`
 }

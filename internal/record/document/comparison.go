@@ -1,31 +1,33 @@
-package record
+package document
+
+import "fornax-acquire-exec/internal/record"
 
 // MaxCompared is the number of names that the lists of a Comparison hold together.
 const MaxCompared = 2000
 
 // A Comparison says how the tests differ from those at a base commit. A test is in one list at most.
 type Comparison struct {
-	Base Commit `json:"base"`
+	Base record.Commit `json:"base"`
 	// Inconclusive says why the tests could not be compared. The lists and the counts are then absent.
 	Inconclusive string `json:"inconclusive,omitempty"`
 
-	Broken       []Masked `json:"broken,omitzero"`
-	Fixed        []Masked `json:"fixed,omitzero"`
-	StillFailing []Masked `json:"still_failing,omitzero"`
-	Added        []Masked `json:"added,omitzero"`
+	Broken       []record.Masked `json:"broken,omitzero"`
+	Fixed        []record.Masked `json:"fixed,omitzero"`
+	StillFailing []record.Masked `json:"still_failing,omitzero"`
+	Added        []record.Masked `json:"added,omitzero"`
 	// Weakened tests pass only because their own files changed.
-	Weakened []Masked `json:"weakened,omitzero"`
+	Weakened []record.Masked `json:"weakened,omitzero"`
 	// Redefined tests pass only with this side's code and this side's test files together. Where the base's tests
 	// no longer build, the list has what did not build.
-	Redefined []Masked `json:"redefined,omitzero"`
+	Redefined []record.Masked `json:"redefined,omitzero"`
 	// AllowedRewritten tests are weakened or redefined too, but match one of the patterns in AllowRewritten.
-	AllowedRewritten []Masked `json:"allowed_rewritten,omitempty"`
+	AllowedRewritten []record.Masked `json:"allowed_rewritten,omitempty"`
 	// Lost tests ran at the base, and are gone, skipped or deselected here.
-	Lost []Masked `json:"lost,omitzero"`
+	Lost []record.Masked `json:"lost,omitzero"`
 	// AllowedLost tests are lost too, but match one of the patterns in AllowLost.
-	AllowedLost []Masked `json:"allowed_lost,omitempty"`
+	AllowedLost []record.Masked `json:"allowed_lost,omitempty"`
 	// Flaky tests both passed and failed on one side, so they are neither broken nor fixed.
-	Flaky []Masked `json:"flaky,omitempty"`
+	Flaky []record.Masked `json:"flaky,omitempty"`
 	// Counts is exact even when the lists are Truncated.
 	Counts    *ChangeCounts `json:"counts,omitempty"`
 	Truncated bool          `json:"truncated,omitempty"`
@@ -33,7 +35,7 @@ type Comparison struct {
 	// Files sorts the paths in which the two sides differ.
 	Files *ChangedFiles `json:"files,omitempty"`
 	// OldFailures are the first few weakened and redefined tests, as the base has them, failing on this side's code.
-	OldFailures []Case `json:"old_failures,omitempty"`
+	OldFailures []record.Case `json:"old_failures,omitempty"`
 
 	AllowLost      []string `json:"allow_lost,omitempty"`
 	AllowRewritten []string `json:"allow_rewritten,omitempty"`
@@ -82,14 +84,14 @@ type ChangeCounts struct {
 
 // A BaseResult is how the command ended on files of the base.
 type BaseResult struct {
-	Verdict Verdict `json:"verdict"`
-	Reason  Reason  `json:"reason,omitempty"`
-	Message string  `json:"message"`
-	Tests   *Counts `json:"tests,omitempty"`
+	Verdict record.Verdict `json:"verdict"`
+	Reason  record.Reason  `json:"reason,omitempty"`
+	Message string         `json:"message"`
+	Tests   *record.Counts `json:"tests,omitempty"`
 	// Partial is true if some tests were never reached there, so that their loss cannot be seen.
 	Partial bool `json:"partial,omitempty"`
 	// Output is kept only when it has to explain why the tests did not run.
-	Output Masked `json:"output,omitempty"`
+	Output record.Masked `json:"output,omitempty"`
 }
 
 // WithTests describes the run of the base's code with this side's test files.
@@ -114,9 +116,11 @@ func (r *Record) MayHideLoss() bool {
 	case c.Files == nil || len(c.Files.Unchecked) > 0:
 		return true // some of the base's tests were never tried on this side's code
 	case len(c.Files.Tests)+len(c.Files.Harness) == 0:
-		return r.Verdict != Pass // this side's test files are the base's
+		return r.Verdict != record.Pass // this side's test files are the base's
 	}
 	return !c.WithBaseTests.reachedEveryTest()
 }
 
-func (b *BaseResult) reachedEveryTest() bool { return b != nil && b.Verdict == Pass && !b.Partial }
+func (b *BaseResult) reachedEveryTest() bool {
+	return b != nil && b.Verdict == record.Pass && !b.Partial
+}

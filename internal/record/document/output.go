@@ -1,11 +1,9 @@
-package record
+package document
 
 import (
-	"io"
 	"slices"
-	"unicode/utf8"
 
-	"fornax-acquire-exec/internal/termtext"
+	"fornax-acquire-exec/internal/record"
 )
 
 // A Prunable is a class of free text that the ledger stores apart from the signed record, so that it
@@ -25,8 +23,8 @@ const PrunedText = "[pruned]"
 
 // Outputs lists the fields that hold what the record's commands printed: those of its runs, and then
 // those of its prepare steps. An entry of version 1 stores them in this order.
-func (r *Record) Outputs() []*Masked {
-	var fields []*Masked
+func (r *Record) Outputs() []*record.Masked {
+	var fields []*record.Masked
 	for _, run := range r.AllRuns() {
 		fields = append(fields, &run.Output)
 	}
@@ -58,9 +56,9 @@ func (r *Record) MarkOutputPruned() {
 }
 
 // WithoutOutput returns a copy of r whose Outputs are blank, and what they held.
-func (r *Record) WithoutOutput() (*Record, []Masked) {
+func (r *Record) WithoutOutput() (*Record, []record.Masked) {
 	blank := r.cloneOutputOwners()
-	var texts []Masked
+	var texts []record.Masked
 	for _, field := range blank.Outputs() {
 		texts = append(texts, *field)
 		*field = ""
@@ -77,34 +75,4 @@ func (r *Record) cloneOutputOwners() *Record {
 		clone.Steps[i] = step.cloneOutputOwners()
 	}
 	return &clone
-}
-
-// WriteEscaped writes what termtext.JSON gives for m, without the quotes and a piece at a time.
-func (m Masked) WriteEscaped(w io.Writer) error {
-	const pieceSize = 4 << 10
-	for m != "" {
-		piece := m.Start(pieceSize)
-		m = m[len(piece):]
-		quoted, err := termtext.JSON(piece)
-		if err != nil {
-			return err
-		}
-		if _, err := w.Write(quoted[1 : len(quoted)-1]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Start is at most the first n bytes of m. It splits no character.
-func (m Masked) Start(n int) Masked {
-	if len(m) <= n {
-		return m
-	}
-	for end := n; end > 0 && end > n-utf8.UTFMax; end-- {
-		if utf8.RuneStart(m[end]) {
-			return m[:end]
-		}
-	}
-	return m[:n]
 }

@@ -1,24 +1,26 @@
-package record
+package document
+
+import "fornax-acquire-exec/internal/record"
 
 // Command is what a rerun ran, or would run.
 type Command struct {
-	Argv         []string `json:"argv"`
-	ExecutedArgv []string `json:"executed_argv,omitempty"`
-	Cwd          string   `json:"cwd,omitempty"`
-	Checkout     string   `json:"checkout,omitempty"`
-	Program      *Program `json:"program,omitempty"`
-	TimeoutMS    int64    `json:"timeout_ms,omitempty"`
-	Repeat       int      `json:"repeat,omitempty"`
-	JUnit        string   `json:"junit,omitempty"`
+	Argv         []string        `json:"argv"`
+	ExecutedArgv []string        `json:"executed_argv,omitempty"`
+	Cwd          string          `json:"cwd,omitempty"`
+	Checkout     string          `json:"checkout,omitempty"`
+	Program      *record.Program `json:"program,omitempty"`
+	TimeoutMS    int64           `json:"timeout_ms,omitempty"`
+	Repeat       int             `json:"repeat,omitempty"`
+	JUnit        string          `json:"junit,omitempty"`
 	// Tiers are the sandbox tiers that may be used, in the order in which they are tried.
-	Tiers     []Tier `json:"sandbox_tiers,omitempty"`
-	Network   bool   `json:"network,omitempty"`
-	WriteTree bool   `json:"write_tree,omitempty"`
-	CopyTree  bool   `json:"copy_tree,omitempty"`
-	Observe   string `json:"observe,omitempty"`
+	Tiers     []record.Tier `json:"sandbox_tiers,omitempty"`
+	Network   bool          `json:"network,omitempty"`
+	WriteTree bool          `json:"write_tree,omitempty"`
+	CopyTree  bool          `json:"copy_tree,omitempty"`
+	Observe   string        `json:"observe,omitempty"`
 
 	// Base is the commit to compare with, or the good one of a bisect.
-	Base Commit `json:"base,omitempty"`
+	Base record.Commit `json:"base,omitempty"`
 	// Carried are the paths that each commit takes from the working tree.
 	Carried []string `json:"carried,omitempty"`
 	// MaxRuns is how often the command may be started in all.
@@ -27,7 +29,7 @@ type Command struct {
 	Jobs     int `json:"jobs,omitempty"`
 	MinTests int `json:"min_tests,omitempty"`
 	// Only names the tests to which the run was narrowed. With it, the record is not about the whole command.
-	Only      []Masked         `json:"only,omitempty"`
+	Only      []record.Masked  `json:"only,omitempty"`
 	HostPorts []uint16         `json:"host_ports,omitempty"`
 	Prepare   []PrepareStep    `json:"prepare,omitempty"`
 	Services  []PlannedService `json:"services,omitempty"`
@@ -42,12 +44,6 @@ type Command struct {
 	DroppedEnv []string `json:"dropped_env,omitempty"`
 }
 
-// Program is the file that a command's first word resolved to.
-type Program struct {
-	Path   string `json:"path"`
-	SHA256 Digest `json:"sha256"`
-}
-
 // A PrepareStep is a command that is planned to run first.
 type PrepareStep struct {
 	Argv  []string `json:"argv"`
@@ -56,7 +52,7 @@ type PrepareStep struct {
 	// Skipped is set if the Plan leaves it out, because no tree needs it or it has no host.
 	Skipped bool `json:"skipped,omitempty"`
 	// Grant is what admitted a repository's prepare command. A rule's own step has none.
-	Grant *Grant `json:"grant,omitempty"`
+	Grant *record.Grant `json:"grant,omitempty"`
 }
 
 // A PlannedService starts before each run. A preset has only its name.
