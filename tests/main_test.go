@@ -131,6 +131,15 @@ func needProgram(t *testing.T, name string) {
 	}
 }
 
+// needServers skips unless the host has those of both service presets.
+func (w *world) needServers() {
+	needProgram(w.T, "redis-server")
+	needProgram(w.T, "psql")
+	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); found == nil {
+		lacking(w.T, "PostgreSQL's server")
+	}
+}
+
 // A world is a temporary user: a home, a Fornax home in it, a checkout and a TMPDIR.
 type world struct {
 	*testing.T

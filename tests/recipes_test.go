@@ -93,6 +93,25 @@ func TestRecipesWithCI(t *testing.T) {
 	assert.Contains(t, w.sh(lastScript(t, workflow)), "PASS: 1 check passed")
 }
 
+func TestRecipeFromARedCheckToItsCause(t *testing.T) {
+	needProgram(t, "jq")
+	w := recipeWorld(t)
+	w.needServers()
+	w.write("c_test.go", `package m
+		import ("os"; "testing")
+		func TestDatabase(t *testing.T) { os.WriteFile("db.log", []byte(os.Getenv("DATABASE_URL")), 0o644) }`)
+	sha := w.sh("git checkout -q main; git add .; git commit -qm more; git rev-parse HEAD; git checkout -q fix")
+	server := gh.New(gh.State{Runs: []gh.Item{gh.Run(1, 1, "test", "failure")}, Commit: sha})
+	defer server.Close()
+	w.env = append(w.env, "REPO="+gh.Repo, "SHA="+sha)
+	w.configure("github_api_url = %q", server.URL)
+
+	out := w.sh(w.recipe("recipes.md", "From a red check to its cause", "sh"))
+	assert.Contains(t, out, `"name": "test"`)
+	assert.Contains(t, out, `"cause": "always"`)
+	assert.Contains(t, w.read(w.top+"/src/incident/db.log"), "postgresql://")
+}
+
 func TestRecipesForCommits(t *testing.T) {
 	needProgram(t, "jq")
 	w := recipeWorld(t)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -22,14 +21,6 @@ const (
 	useBoth = `set -e; psql -X -v ON_ERROR_STOP=1 "$DATABASE_URL" -c 'create table once (n int)'
 		[ "$(redis-cli --no-auth-warning -u "$REDIS_URL" incr runs)" = 1 ]`
 )
-
-func (w *world) needServers() {
-	needProgram(w.T, "redis-server")
-	needProgram(w.T, "psql")
-	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); found == nil {
-		lacking(w.T, "PostgreSQL's server")
-	}
-}
 
 // addToRule appends to the config, whose last table is a rule.
 func (w *world) addToRule(text string, args ...any) {
