@@ -117,7 +117,8 @@ func TestArtifactsStopAtTheLimit(t *testing.T) {
 	w.configure(shellRule)
 	r := w.attempt(0, "", withScript("rerun --artifact * --artifact-dir ../files", "seq 1200 | xargs touch")...)
 	assert.Len(t, r.Artifacts, 1000)
-	assert.Len(t, r.ArtifactsLeft, 100)
+	assert.Len(t, r.ArtifactsLeft, 101)
+	assert.Equal(t, "100 more were left than are listed", left(r)["."])
 }
 
 func TestARepositoryCannotAskForArtifacts(t *testing.T) {

@@ -27,37 +27,77 @@ var errTooSlow = fmt.Errorf("finding and reading the files took more than %s", r
 type reportFS struct {
 	*os.Root
 	ctx context.Context
+	// unreadable, if not nil, is told of each path that is there and cannot be opened or examined.
+	unreadable func(path string, err error)
+}
+
+func (t reportFS) note(path string, err error) {
+	if t.unreadable != nil && errors.Is(err, fs.ErrPermission) {
+		t.unreadable(path, err)
+	}
 }
 
 func (t reportFS) Open(name string) (fs.File, error) {
 	if t.ctx.Err() != nil {
 		return nil, t.ctx.Err()
 	}
-	return t.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	file, err := t.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	t.note(name, err)
+	return file, err
 }
 
 func (t reportFS) Stat(name string) (fs.FileInfo, error) {
 	if t.ctx.Err() != nil {
 		return nil, t.ctx.Err()
 	}
-	return t.Root.Stat(name)
+	info, err := t.Root.Stat(name)
+	t.note(name, err)
+	return info, err
+}
+
+// A Match is a file that a glob found, or a path at which the search was refused.
+type Match struct {
+	// Info is that of a symlink itself. It is nil if Err is not.
+	Info fs.FileInfo
+	Err  error
+}
+
+// Predates reports whether a file that was found is dated before the run began.
+func (m Match) Predates(r *Run) bool { return m.Err == nil && r.predates(m.Info) }
+
+// Find returns what matches in a tree, by path. With an error, it returns what it had found by then.
+func Find(ctx context.Context, root *os.Root, g toolchain.Glob) (map[string]Match, error) {
+	matches := map[string]Match{}
+	unreadable := func(path string, err error) {
+		if len(matches) < maxReports {
+			matches[path] = Match{Err: err}
+		}
+	}
+	return matches, reportFS{Root: root, ctx: ctx, unreadable: unreadable}.walk(g, func(dir reportFS, path string) {
+		info, err := dir.Lstat(path)
+		matches[path] = Match{Info: info, Err: err}
+	})
 }
 
 // walkGlob visits the files that match.
 func walkGlob(ctx context.Context, root *os.Root, g toolchain.Glob, visit func(dir reportFS, path string)) error {
-	if root == nil {
+	return reportFS{Root: root, ctx: ctx}.walk(g, visit)
+}
+
+func (t reportFS) walk(g toolchain.Glob, visit func(dir reportFS, path string)) error {
+	if t.Root == nil {
 		return errors.New("the checkout cannot be read after the run")
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, reportTimeout, errTooSlow)
+	ctx, cancel := context.WithTimeoutCause(t.ctx, reportTimeout, errTooSlow)
 	defer cancel()
-	dir := reportFS{Root: root, ctx: ctx}
+	t.ctx = ctx
 	found := 0
-	err := doublestar.GlobWalk(dir, string(g), func(path string, _ fs.DirEntry) error {
+	err := doublestar.GlobWalk(t, string(g), func(path string, _ fs.DirEntry) error {
 		found++
 		if found > maxReports {
 			return fmt.Errorf("more than the limit of %d files match", maxReports)
 		}
-		visit(dir, path)
+		visit(t, path)
 		return context.Cause(ctx)
 	}, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
 	return cmp.Or(err, context.Cause(ctx))

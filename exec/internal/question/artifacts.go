@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"fornax-acquire-exec/exec/internal/artifacts"
+	"fornax-acquire-exec/internal/results"
 )
 
 // KeepArtifacts has the workspace's next series of runs hand back its files, under dir.
@@ -15,19 +18,25 @@ func (w *Workspace) KeepArtifacts(dir string) { w.artifactsUnder = dir }
 func (s *Session) ForgetArtifacts() { s.artifacts.Forget() }
 
 // watchArtifacts comes before a run. The function that it returns takes them from the tree as that run left it.
-func (r *repeats) watchArtifacts(ctx context.Context, number int) (take func(tree *os.Root)) {
+func (r *repeats) watchArtifacts(ctx context.Context, folder *artifacts.Folder) (take func(*results.Run, *os.Root)) {
 	w := r.workspace
 	if r.artifactsUnder == "" || len(w.terms.Artifacts) == 0 {
-		return func(*os.Root) {}
-	}
-	dir := r.artifactsUnder
-	if r.wanted > 1 {
-		dir = filepath.Join(dir, fmt.Sprintf("run-%d", number))
+		return func(*results.Run, *os.Root) {}
 	}
 	trees := []string{cmp.Or(w.dirs.Source, w.terms.Place.Checkout)}
 	if len(w.dirs.Carried) > 0 {
 		trees = append(trees, w.terms.Place.Checkout)
 	}
 	before := w.artifacts.Look(ctx, trees...)
-	return func(tree *os.Root) { w.artifacts.Take(context.WithoutCancel(ctx), tree, before, dir) }
+	return func(run *results.Run, tree *os.Root) {
+		w.artifacts.Take(context.WithoutCancel(ctx), run, tree, before, folder)
+	}
+}
+
+// folderOf names the directory for the artifacts of a run, by its place in the record, from 1.
+func (r *repeats) folderOf(place int) string {
+	if r.wanted == 1 {
+		return r.artifactsUnder
+	}
+	return filepath.Join(r.artifactsUnder, fmt.Sprintf("run-%d", place))
 }

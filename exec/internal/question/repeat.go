@@ -65,8 +65,8 @@ func (w *Workspace) try(ctx context.Context, repeat int, launch gate.LaunchID) S
 	var running sync.WaitGroup
 	for worker := range workers {
 		running.Go(func() {
-			for number := r.claimRun(); number > 0; number = r.claimRun() {
-				r.add(r.once(ctx, worker, number))
+			for r.claimRun() {
+				r.add(r.once(ctx, worker))
 			}
 		})
 	}
@@ -100,16 +100,16 @@ func (w *Workspace) workers(ctx context.Context, repeat int) (workers int, whyIn
 	return workers, ""
 }
 
-// claimRun returns the number of the next run to make, from 1, or 0 if there is none.
-func (r *repeats) claimRun() int {
+// claimRun reports whether there is another run to make.
+func (r *repeats) claimRun() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.begun == r.wanted || r.side.CutShort {
-		return 0
+		return false
 	}
 	r.begun++
 	r.workspace.display.Progress(r.status())
-	return r.begun
+	return true
 }
 
 func (r *repeats) status() string {
@@ -168,6 +168,7 @@ func (r *repeats) add(o outcome) {
 	r.side.Started = o.started
 	r.side.Runs = append(r.side.Runs, o.recorded(r.shown[verdict], r.wanted))
 	r.shown[verdict] = true
+	o.folder.Name = r.folderOf(len(r.side.Runs))
 }
 
 func (r *repeats) conclude() Side {

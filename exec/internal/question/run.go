@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"fornax-acquire-exec/exec/internal/artifacts"
 	"fornax-acquire-exec/exec/internal/rerun"
 	"fornax-acquire-exec/exec/internal/sandbox/egress"
 	"fornax-acquire-exec/exec/internal/sandbox/limits"
@@ -38,6 +39,7 @@ type outcome struct {
 	run      record.Run
 	started  Started
 	services []document.Service
+	folder   *artifacts.Folder
 	// output is nil if the command was not started.
 	output *redact.Clip
 }
@@ -47,7 +49,7 @@ func notStarted(err error) outcome {
 }
 
 // once runs the command once, and judges it.
-func (r *repeats) once(ctx context.Context, worker, number int) outcome {
+func (r *repeats) once(ctx context.Context, worker int) outcome {
 	w := r.workspace
 	if ctx.Err() != nil {
 		return notStarted(context.Cause(ctx))
@@ -63,7 +65,8 @@ func (r *repeats) once(ctx context.Context, worker, number int) outcome {
 	}
 	clip := w.display.Redactor.Clip(outputHead, outputTail)
 	logs := w.newServiceLogs()
-	takeArtifacts := r.watchArtifacts(ctx, number)
+	folder := new(artifacts.Folder)
+	takeArtifacts := r.watchArtifacts(ctx, folder)
 	report, ended, err := r.follow(ctx, dirs, clip, logs)
 	if err != nil {
 		return notStarted(err)
@@ -87,7 +90,7 @@ func (r *repeats) once(ctx context.Context, worker, number int) outcome {
 	if tree.Root != nil {
 		defer tree.Root.Close()
 	}
-	takeArtifacts(tree.Root)
+	takeArtifacts(report, tree.Root)
 	writes := w.openWrites(run, dirs)
 	defer writes.Close()
 	result := report.Finish(results.Ending{
@@ -114,6 +117,7 @@ func (r *repeats) once(ctx context.Context, worker, number int) outcome {
 		run:      run,
 		started:  Started{Argv: ended.Argv, Program: ended.Program, Relocated: ended.Relocated},
 		services: logs.recorded(),
+		folder:   folder,
 		output:   clip,
 	}
 }

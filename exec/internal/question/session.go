@@ -42,13 +42,14 @@ type Session struct {
 // NewSession is for the Plan that was made from this checkout's facts.
 func (c *Checkout) NewSession(plan gate.Plan, pending clearance.Pending, display Display) *Session {
 	display.Redactor = display.Redactor.With(c.secrets)
+	staging := filepath.Join(c.scratch.Path, "artifacts")
 	return &Session{
 		Display:   display,
 		checkout:  c,
 		plan:      plan,
 		terms:     plan.Terms(),
 		runner:    rerun.NewRunner(plan, pending),
-		artifacts: artifacts.NewCollector(plan.Terms().Artifacts, filepath.Join(c.scratch.Path, "artifacts")),
+		artifacts: artifacts.NewCollector(plan.Terms().Artifacts, staging, display.Redactor.String),
 	}
 }
 
@@ -60,11 +61,5 @@ func (s *Session) Answer(ctx context.Context, gathered Gathered) Findings {
 	}
 	dir := s.terms.Request.ArtifactDir
 	findings.Artifacts, findings.ArtifactsLeft = s.artifacts.Deliver(dir, s.terms.Place.Checkout)
-	for i, artifact := range findings.Artifacts {
-		findings.Artifacts[i].Path = s.Display.Redactor.String(artifact.Path)
-	}
-	for i, left := range findings.ArtifactsLeft {
-		findings.ArtifactsLeft[i].Path = s.Display.Redactor.String(left.Path)
-	}
 	return findings
 }
