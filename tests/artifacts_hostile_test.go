@@ -34,9 +34,11 @@ func TestWhatWasThereBeforeARunIsNoArtifact(t *testing.T) {
 
 func TestWhatIsCarriedIsNoArtifact(t *testing.T) {
 	everyTier(t, func(w *world) {
-		w.withGit(`echo deps > .gitignore; mkdir sub; touch sub/code; save; mkdir sub/deps; touch sub/deps/old`)
+		w.withGit(`echo deps > .gitignore; mkdir sub; touch sub/code; save; mkdir sub/deps; touch sub/deps/old
+			touch sub/deps/gone`)
 		const words = "rerun --at HEAD --carry deps --cwd sub"
-		r := w.attempt(0, "", withScript(words+everyArtifact, "echo a > deps/new; echo b > new; touch ../above")...)
+		const script = "echo a > deps/new; echo b > new; touch ../above; rm deps/gone"
+		r := w.attempt(0, "", withScript(words+everyArtifact, script)...)
 		assert.Equal(w, map[string]string{"sub/deps/new": "a", "sub/new": "b"}, w.handedBack(r))
 		assert.Empty(w, r.ArtifactsLeft)
 	})
@@ -104,7 +106,7 @@ func TestTheNamesOfArtifactsStayText(t *testing.T) {
 func TestArtifactsAreNumberedAsTheRecordsRuns(t *testing.T) {
 	w := parallelWorld(t)
 	w.configure(shellRule)
-	const script = `id=$(od -An -N4 -tu4 /dev/urandom); sleep 0.$((id % 4)); echo $id | tee out`
+	const script = `id=$(date +%N); sleep 0.$(echo $id | cut -c5); echo $id | tee out`
 	r := w.attempt(0, "", withScript("rerun --repeat 12 --jobs 6"+everyArtifact, script)...)
 	texts := w.handedBack(r)
 	for i, run := range r.Runs {

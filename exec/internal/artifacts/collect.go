@@ -106,33 +106,59 @@ func (b Before) has(path string, match results.Match) bool {
 	})
 }
 
-// Take copies the matching files that a run wrote. None of its processes may be alive.
-func (c *Collector) Take(ctx context.Context, run *results.Run, tree *os.Root, before Before, folder *Folder) {
+// Take copies the matching files that a run wrote in any of trees. None of its processes may be alive.
+func (c *Collector) Take(ctx context.Context, run *results.Run, before Before, folder *Folder, trees ...*os.Root) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	ctx, cancel := context.WithTimeoutCause(ctx, searchTime, errTooSlow)
 	defer cancel()
 	seen := map[string]bool{}
 	for _, glob := range c.globs {
-		matches, err := results.Find(ctx, tree, glob)
-		maps.DeleteFunc(matches, before.has)
+		matches, err := findWritten(ctx, trees, glob, before)
 		if err != nil {
 			c.leave(folder, string(glob), err)
-		} else if len(matches) == 0 {
-			c.leave(folder, string(glob), errors.New("the run wrote no such file"))
 		}
 		for _, path := range slices.Sorted(maps.Keys(matches)) {
 			if seen[path] {
 				continue
 			}
 			seen[path] = true
-			if err := c.whyNot(run, tree, path, matches[path]); err != nil {
+			found := matches[path]
+			if err := c.whyNot(run, found.tree, path, found.Match); err != nil {
 				c.leave(folder, path, err)
-			} else if err := c.take(tree, path, folder); err != nil {
+			} else if err := c.take(found.tree, path, folder); err != nil {
 				c.leave(folder, path, err)
 			}
 		}
 	}
+}
+
+type foundFile struct {
+	results.Match
+	tree *os.Root
+}
+
+// findWritten returns the matches that are not as before. With an error, it returns what it had found by then.
+func findWritten(
+	ctx context.Context, trees []*os.Root, glob toolchain.Glob, before Before,
+) (map[string]foundFile, error) {
+	written := map[string]foundFile{}
+	for _, tree := range trees {
+		matches, err := results.Find(ctx, tree, glob)
+		for path, match := range matches {
+			isWhiteout := match.Err == nil && match.Info.Mode()&fs.ModeCharDevice != 0 // a layer's mark of a deletion
+			if !isWhiteout && !before.has(path, match) {
+				written[path] = foundFile{Match: match, tree: tree}
+			}
+		}
+		if err != nil {
+			return written, err
+		}
+	}
+	if len(written) == 0 {
+		return nil, errors.New("the run wrote no such file")
+	}
+	return written, nil
 }
 
 // whyNot is nil if a match may come out.

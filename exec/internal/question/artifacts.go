@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"fornax-acquire-exec/exec/internal/artifacts"
+	"fornax-acquire-exec/exec/internal/sandbox/scratch"
 	"fornax-acquire-exec/internal/results"
 )
 
@@ -18,7 +19,9 @@ func (w *Workspace) KeepArtifacts(dir string) { w.artifactsUnder = dir }
 func (s *Session) ForgetArtifacts() { s.artifacts.Forget() }
 
 // watchArtifacts comes before a run. The function that it returns takes them from the tree as that run left it.
-func (r *repeats) watchArtifacts(ctx context.Context, folder *artifacts.Folder) (take func(*results.Run, *os.Root)) {
+func (r *repeats) watchArtifacts(
+	ctx context.Context, dirs scratch.Dirs, folder *artifacts.Folder,
+) (take func(*results.Run, *os.Root)) {
 	w := r.workspace
 	if r.artifactsUnder == "" || len(w.terms.Artifacts) == 0 {
 		return func(*results.Run, *os.Root) {}
@@ -29,7 +32,13 @@ func (r *repeats) watchArtifacts(ctx context.Context, folder *artifacts.Folder) 
 	}
 	before := w.artifacts.Look(ctx, trees...)
 	return func(run *results.Run, tree *os.Root) {
-		w.artifacts.Take(context.WithoutCancel(ctx), run, tree, before, folder)
+		after := []*os.Root{tree}
+		// A carried directory may have had an overlay of its own, which went with the run.
+		if layer, err := os.OpenRoot(dirs.InRun(scratch.CarriedUpper)); err == nil {
+			defer layer.Close()
+			after = append(after, layer)
+		}
+		w.artifacts.Take(context.WithoutCancel(ctx), run, before, folder, after...)
 	}
 }
 

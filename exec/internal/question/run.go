@@ -66,7 +66,7 @@ func (r *repeats) once(ctx context.Context, worker int) outcome {
 	clip := w.display.Redactor.Clip(outputHead, outputTail)
 	logs := w.newServiceLogs()
 	folder := new(artifacts.Folder)
-	takeArtifacts := r.watchArtifacts(ctx, folder)
+	takeArtifacts := r.watchArtifacts(ctx, dirs, folder)
 	report, ended, err := r.follow(ctx, dirs, clip, logs)
 	if err != nil {
 		return notStarted(err)
