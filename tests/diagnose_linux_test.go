@@ -160,6 +160,8 @@ func TestDiagnoseSaysWhatItCouldNotFind(t *testing.T) {
 	assert.Nil(t, w.attempt(3, record.NotReproduced, withScript("diagnose --max-runs 9", tapOf("true"))...).Evidence)
 	w.attempt(3, record.NoTests, withScript("diagnose --test other", tapOf("false"))...)
 	w.attempt(3, record.DependenciesMissing, withScript("diagnose", "echo 'sh: 1: jest: not found'; exit 127")...)
+	w.write("test_a.py", "def test_a(): import made_up_module\n")
+	w.attempt(3, record.DependenciesMissing, withScript("diagnose", "pytest")...)
 	w.attempt(5, record.PolicyRefused, "diagnose", "--", "true")
 }
 

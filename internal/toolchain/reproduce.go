@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,13 +15,17 @@ func CanShuffle(name record.Runner) bool {
 }
 
 // Reproduce is a command that needs none of our hooks to run just these tests, if there are any, in the order of the
-// seed, if there is one. The tests must be in that order. A wrapper cannot be told either, so it is left out.
+// seed, if there is one. The tests must be in that order. A wrapper cannot be told either, so the runner
+// takes its place, if there is a usual way to start that.
 func Reproduce(argv []string, name record.Runner, tests []record.Case, seed record.Seed) []string {
 	r := named(name)
 	if r == nil || len(tests) == 0 && seed == "" {
 		return argv
 	}
-	if Recognise(argv).direct != r && r.usual != nil {
+	if Recognise(argv).direct != r {
+		if r.usual == nil {
+			return argv
+		}
 		argv = r.usual
 	}
 	inv := Recognise(argv)
@@ -29,12 +34,14 @@ func Reproduce(argv []string, name record.Runner, tests []record.Case, seed reco
 		words = r.selectArgs(tests)
 	}
 	if len(words) > 0 && !strings.HasPrefix(words[0], "-") { // they would add to the user's paths
-		argv = slices.Concat(argv[:inv.flagsAt], r.withoutOperands(argv[inv.flagsAt:]))
+		namesIt := func(word string) bool { return strings.Contains(filepath.Base(word), string(r.name)) }
+		own := inv.start + max(slices.IndexFunc(argv[inv.start:], namesIt), 0) + 1
+		argv = slices.Concat(argv[:own], r.withoutOperands(argv[own:]))
 	}
 	if seed != "" && r.seedArgs != nil {
 		words = append(words, r.seedArgs(seed)...)
 	}
-	if r.selectAt != nil && inv.direct == r {
+	if r.selectAt != nil {
 		return slices.Insert(slices.Clone(argv), inv.start+r.selectAt(argv[inv.start:]), words...)
 	}
 	return slices.Concat(argv, words)

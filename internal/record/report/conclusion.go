@@ -36,6 +36,9 @@ func (s *summary) failedNames(r *document.Record) {
 		if test.Place != "" {
 			text += " at " + termtext.Shorten(string(test.Place), mostColumns)
 		}
+		if test.Seed != "" {
+			text += ", with the seed " + termtext.Shorten(string(test.Seed), mostColumns)
+		}
 		s.field(string(test.Status), text)
 	}
 	s.more(total - len(shown))

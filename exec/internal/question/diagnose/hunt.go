@@ -33,7 +33,9 @@ func (b *bench) hunt(ctx context.Context) (first, last *run, failed []cause.Test
 	first = b.run(ctx, cause.Trial{}, wholeCommand)
 	b.names = question.NamesOf(b.tests)
 	last = first
-	failed = b.failedIn(first)
+	if first.result.Verdict() != record.Inconclusive { // or else its failures may be the host's
+		failed = b.failedIn(first)
+	}
 	if len(failed) == 0 && b.stopped == nil {
 		b.stopped = b.whyNotWorthHunting(first)
 	}
