@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -44,6 +46,28 @@ func (t reportFS) Open(name string) (fs.File, error) {
 	file, err := t.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 	t.note(name, err)
 	return file, err
+}
+
+// ReadDir reads in parts, so that a huge directory does not outlast ctx.
+func (t reportFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	const entriesAtOnce = 1000
+	dir, err := t.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	var entries []fs.DirEntry
+	for err == nil {
+		var part []fs.DirEntry
+		part, err = dir.(fs.ReadDirFile).ReadDir(entriesAtOnce)
+		entries = append(entries, part...)
+		err = cmp.Or(err, t.ctx.Err())
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return cmp.Compare(a.Name(), b.Name()) })
+	if err == io.EOF {
+		return entries, nil
+	}
+	return entries, err
 }
 
 func (t reportFS) Stat(name string) (fs.FileInfo, error) {
