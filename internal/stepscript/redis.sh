@@ -1,10 +1,11 @@
-# Starts a new Redis in the directory $1, or with "ready" asks whether it answers.
+# Starts a new Redis in the directory $1, or with "ready" as $2 asks whether that one answers.
 # With no password, anyone may use it.
 set -eu
 
-if [ "$1" = ready ]; then
+# Another server may answer on the port. This one is known by its directory.
+if [ "${2-}" = ready ]; then
 	[ -z "$REDIS_PASSWORD" ] || export REDISCLI_AUTH="$REDIS_PASSWORD"
-	[ "$(redis-cli -h 127.0.0.1 -p "$REDIS_PORT" ping)" = PONG ]
+	[ "$(redis-cli -h 127.0.0.1 -p "$REDIS_PORT" config get dir | tail -n 1)" -ef "$1" ]
 	exit
 fi
 if ! command -v redis-server >/dev/null; then

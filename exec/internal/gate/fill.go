@@ -18,7 +18,7 @@ const (
 )
 
 func servicePlaceholder(service, part string) string {
-	return "\x00" + part + " of " + service + "\x00"
+	return "\x00" + part + "-of-" + service + "\x00"
 }
 
 // An Address is where a service listens in one run. Its password may be empty.
@@ -79,14 +79,10 @@ func (p RunPaths) placeholders() *strings.Replacer {
 		proxyPasswordPlaceholder, p.ProxyPassword,
 	}
 	for _, address := range p.Services {
-		login := ""
-		if address.Password != "" {
-			login = "default:" + address.Password + "@"
-		}
 		pairs = append(pairs,
 			servicePlaceholder(address.Service, "port"), strconv.Itoa(int(address.Port)),
 			servicePlaceholder(address.Service, "password"), address.Password,
-			servicePlaceholder(address.Service, "login"), login,
+			servicePlaceholder(address.Service, "login"), loginOf(address.Password),
 		)
 	}
 	return strings.NewReplacer(pairs...)

@@ -27,8 +27,9 @@ func (l launcher) services(p grants.Permissions) []Service {
 	for _, s := range p.Services {
 		service := Service{Name: s.Title(), Preset: toolchain.Services[s.Preset]}
 		if script := service.Preset.Script; script != "" {
-			service.Server = l.hostScript(p, script, reportsPlaceholder+"/"+s.Preset)
-			service.Ready = l.hostScript(p, script, "ready")
+			dir := reportsPlaceholder + "/" + s.Preset
+			service.Server = l.hostScript(p, script, dir)
+			service.Ready = l.hostScript(p, script, dir, "ready")
 		} else {
 			service.Server = l.operators(s.Argv, p)
 		}
@@ -44,38 +45,58 @@ func (l launcher) services(p grants.Permissions) []Service {
 	return services
 }
 
-func (l launcher) hostScript(p grants.Permissions, script stepscript.Name, argument string) Launch {
-	launch := l.operators(toolchain.ShellScript(string(script), argument), p).withoutCheckout(l.place)
+func (l launcher) hostScript(p grants.Permissions, script stepscript.Name, arguments ...string) Launch {
+	argv := append(toolchain.ShellScript(string(script)), arguments...)
+	launch := l.operators(argv, p).withoutCheckout(l.place)
 	launch.Env[stepscript.Variable] = script.Text()
 	return launch
 }
 
 // addServiceVariables sets those of the presets, unless the rule has. In both, ${NAME} stands for one of them.
 func (t Terms) addServiceVariables(env environ.Env) {
-	var offered []string
+	var offered, ofPresets []string
 	for _, service := range t.Services {
+		login := servicePlaceholder(service.Name, "login")
+		if name := service.Preset.Password; slices.Contains(t.RuleEnv, name) {
+			login = loginOf(env[name])
+		}
 		ofTheRun := strings.NewReplacer(
 			"${port}", servicePlaceholder(service.Name, "port"),
 			"${password}", servicePlaceholder(service.Name, "password"),
-			"${login}", servicePlaceholder(service.Name, "login"),
+			"${login}", login,
 		)
 		for name, value := range service.Preset.Env {
 			offered = append(offered, name)
 			if !slices.Contains(t.RuleEnv, name) {
+				ofPresets = append(ofPresets, name)
 				env[name] = ofTheRun.Replace(value)
 			}
 		}
 	}
-	for range 2 { // the rule's variable may name a URL, which names its parts
-		before := maps.Clone(env)
+	expand := func(names []string, spelling *strings.Replacer) {
 		var pairs []string
 		for _, name := range offered {
-			pairs = append(pairs, "${"+name+"}", before[name])
+			pairs = append(pairs, "${"+name+"}", spelling.Replace(env[name]))
 		}
-		for _, name := range slices.Concat(offered, t.RuleEnv) {
-			env[name] = strings.NewReplacer(pairs...).Replace(before[name])
+		for _, name := range names {
+			env[name] = strings.NewReplacer(pairs...).Replace(env[name])
 		}
 	}
+	for range 2 { // a part may name another, and the rule's variable may name a URL of its own
+		expand(ofPresets, inURL) // only their URLs name others
+		expand(t.RuleEnv, strings.NewReplacer())
+	}
+}
+
+// inURL escapes what would end a part of a URL. Unlike net/url, it leaves placeholders and ${NAME} as they are.
+var inURL = strings.NewReplacer("%", "%25", "@", "%40", ":", "%3A", "/", "%2F", "?", "%3F", "#", "%23", " ", "%20")
+
+// loginOf is what precedes the host in a URL of Redis.
+func loginOf(password string) string {
+	if password == "" {
+		return ""
+	}
+	return "default:" + inURL.Replace(password) + "@"
 }
 
 func cloneServices(services []Service) []Service {

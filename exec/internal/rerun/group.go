@@ -77,6 +77,7 @@ func (s *supervisor) runGroup(g *group) (Outcome, error) {
 	began := time.Now()
 	var serviceFailure *record.Result
 	if err == nil {
+		began = command.began
 		outcome.Run, serviceFailure = w.follow(command)
 	} else {
 		serviceFailure = w.firstDeath("before the command started")

@@ -36,12 +36,17 @@ type processTree struct {
 // A process is one that we started.
 type process struct {
 	pid int
+	// began is taken before the fork, since a process can stop us as soon as it runs.
+	began time.Time
 	// exited closes once status is set.
 	exited chan struct{}
 	status unix.WaitStatus
 }
 
 func (p *process) hasExited() bool { return isClosed(p.exited) }
+
+// succeeded may be asked once the process has exited.
+func (p *process) succeeded() bool { return p.status.Exited() && p.status.ExitStatus() == 0 }
 
 func isClosed(signal <-chan struct{}) bool {
 	select {
@@ -69,6 +74,7 @@ func (t *processTree) add(start func() (pid int, err error)) (*process, error) {
 	if isClosed(t.empty) {
 		return nil, errors.New("all of the run's processes have ended")
 	}
+	began := time.Now()
 	pid, err := start()
 	if err != nil {
 		return nil, err
@@ -78,7 +84,7 @@ func (t *processTree) add(start func() (pid int, err error)) (*process, error) {
 		go t.reap()
 	}
 	t.groups = append(t.groups, pid)
-	t.running[pid] = &process{pid: pid, exited: make(chan struct{})}
+	t.running[pid] = &process{pid: pid, began: began, exited: make(chan struct{})}
 	return t.running[pid], nil
 }
 
@@ -107,9 +113,12 @@ func descendants(excluded []int) iter.Seq[int] {
 
 func (t *processTree) all() iter.Seq[int] { return descendants(t.earlier) }
 
-// leftovers counts what the command has left running. The services are meant to be there.
-func (t *processTree) leftovers(services []int) int {
-	return len(slices.Collect(descendants(slices.Concat(t.earlier, services))))
+// allBut leaves out the services, their descendants, and the orphans in their sessions.
+func (t *processTree) allBut(services []int) []int {
+	return slices.DeleteFunc(slices.Collect(descendants(slices.Concat(t.earlier, services))), func(pid int) bool {
+		session, _ := unix.Getsid(pid) // it may have just ended
+		return slices.Contains(services, session)
+	})
 }
 
 // signalOne does nothing once the process has been reaped.

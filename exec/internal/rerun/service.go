@@ -19,8 +19,6 @@ const (
 	// longestStart is how long the services have to be ready, unless the command's timeout is shorter.
 	longestStart = time.Minute
 	askEvery     = 25 * time.Millisecond
-	// serviceGrace is the time that a service gets to free what a kill would leave on the host.
-	serviceGrace = 2 * time.Second
 	// firstLogFD is the supervisor's descriptor for the log of its first service. The others follow it.
 	firstLogFD = controlFD + 1
 )
@@ -30,8 +28,10 @@ var errEndedEarly = errors.New("the run ended before its services were ready")
 
 // A service is a gate.Service in a sandbox that stands.
 type service struct {
-	name   string
-	server member
+	name string
+	// isPreset is set for one that is known to exit 0 when it is asked to end.
+	isPreset bool
+	server   member
 	// ready is nil if there is no such check.
 	ready *member
 	// process is nil until it has started.
@@ -59,7 +59,7 @@ func chooseAddresses(services []gate.Service, ownLoopback bool) ([]gate.Address,
 }
 
 func newService(planned gate.Service, dir string, paths gate.RunPaths) (*service, error) {
-	s := &service{name: planned.Name}
+	s := &service{name: planned.Name, isPreset: planned.Preset.Script != ""}
 	var err error
 	s.server, err = newMember(planned.Server, dir, paths)
 	if err != nil {
@@ -144,7 +144,7 @@ func (w *watcher) askReady(s *service, null uintptr, deadline time.Time) (bool, 
 	}
 	select {
 	case <-check.exited:
-		return check.status.Exited() && check.status.ExitStatus() == 0, nil
+		return check.succeeded(), nil
 	case <-time.After(time.Until(deadline)):
 		return false, nil
 	case <-w.serviceDied:
@@ -165,9 +165,24 @@ func (w *watcher) firstDeath(when string) *record.Result {
 	return nil
 }
 
-// stopServices asks them to end, and waits a little.
+// firstCrash comes after stopServices. A command can fail of a service's death, and exit, before we learn of that death.
+// The way in which the service ended then tells it from one that did as it was asked.
+func (w *watcher) firstCrash() *record.Result {
+	for _, s := range w.group.services {
+		if !s.process.hasExited() {
+			continue
+		}
+		wasKilled := s.process.status.Signaled() && s.process.status.Signal() == unix.SIGKILL
+		if wasKilled || s.isPreset && !s.process.succeeded() {
+			return s.death("while the command ran")
+		}
+	}
+	return nil
+}
+
+// stopServices asks them to end, so that they can free what a kill would leave on the host.
 func (w *watcher) stopServices() {
-	deadline := time.Now().Add(serviceGrace)
+	deadline := time.Now().Add(grace)
 	for _, s := range w.group.services {
 		if s.process == nil {
 			continue

@@ -1,6 +1,8 @@
 package rerun
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"runtime"
 	"slices"
@@ -62,8 +64,8 @@ func (s *spawner) confine() error {
 }
 
 // start gives a member these three as its standard files, and no others.
-func (s *spawner) start(m member, input, output, errors uintptr) (*process, error) {
-	files, err := s.closingAllBut(input, output, errors)
+func (s *spawner) start(m member, input, output, stderr uintptr) (*process, error) {
+	files, err := s.closingAllBut(input, output, stderr)
 	if err != nil {
 		return nil, setUpFailure(err)
 	}
@@ -81,6 +83,9 @@ func (s *spawner) start(m member, input, output, errors uintptr) (*process, erro
 		}
 		return pid, err
 	})
+	if m.asNobody && (errors.Is(err, syscall.EPERM) || errors.Is(err, syscall.EINVAL)) {
+		return nil, fmt.Errorf("it refuses to run as root, and here root cannot become another user: %w", err)
+	}
 	if err != nil {
 		path := s.group.asUserKnows(m.program.Path)
 		return nil, record.Because(record.StartFailed, "%s could not be started: %v", path, err).

@@ -57,14 +57,14 @@ func (w *watcher) start() (*process, error) {
 // It also returns the death of a service, if there was one while the command still needed it.
 func (w *watcher) follow(command *process) (record.Run, *record.Result) {
 	launch := w.group.main.launch
-	deadline := time.Now().Add(launch.Timeout)
+	deadline := command.began.Add(launch.Timeout)
 	endStarving := func() {}
 	if launch.Conditions.Starved {
 		endStarving = w.tree.starve()
 	}
 	select {
 	case <-command.exited:
-	case <-time.After(launch.Timeout):
+	case <-time.After(time.Until(deadline)):
 	case <-w.serviceDied:
 	case <-w.stopped:
 	case <-w.orphaned:
@@ -77,11 +77,14 @@ func (w *watcher) follow(command *process) (record.Run, *record.Result) {
 	switch {
 	case command.hasExited():
 		w.stopServices()
+		if death == nil && !command.succeeded() {
+			death = w.firstCrash()
+		}
 		w.allow(min(launch.Linger, grace))
-		run.Leftovers = w.tree.leftovers(w.group.servicePIDs())
+		run.Leftovers = len(w.tree.allBut(w.group.servicePIDs()))
 	case run.TimedOut:
 		if launch.DumpSignal != 0 {
-			w.tree.signal(launch.DumpSignal)
+			w.askForDump(command, launch.DumpSignal)
 			w.allow(dumpTime)
 		}
 		w.askToEnd()
@@ -100,6 +103,21 @@ func (w *watcher) allow(patience time.Duration) {
 	case <-w.orphaned:
 	case <-w.spawner.exceeded:
 	case <-time.After(patience):
+	}
+}
+
+// askForDump spares the services. They would die of the signal, and the dump would show what the tests did next.
+func (w *watcher) askForDump(command *process, signal syscall.Signal) {
+	if len(w.group.services) == 0 {
+		w.tree.signal(signal)
+		return
+	}
+	pids := w.tree.allBut(w.group.servicePIDs())
+	if len(pids) == 0 { // this system does not list children
+		w.tree.signalOne(command, signal)
+	}
+	for _, pid := range pids {
+		_ = unix.Kill(pid, signal) // it may have just ended
 	}
 }
 

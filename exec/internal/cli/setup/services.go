@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/exec/internal/gate/grants"
+	"fornax-acquire-exec/internal/fspath"
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/termtext"
 )
 
 func (g *granter) addServices() error {
@@ -30,6 +32,27 @@ func (g *granter) addServices() error {
 	return nil
 }
 
+// isShared reports whether the rule holds beyond the checkouts that init was asked about.
+func (g *granter) isShared(rule grants.Rule) bool {
+	var checkouts []string
+	for _, dir := range g.want.Around {
+		checkouts = append(checkouts, dir, g.now.CheckoutAround(dir))
+	}
+	isElsewhere := func(root string) bool {
+		return !slices.ContainsFunc(checkouts, func(checkout string) bool { return fspath.Within(root, checkout) })
+	}
+	if len(rule.Roots) == 0 {
+		return slices.ContainsFunc(g.now.Roots, isElsewhere)
+	}
+	return slices.ContainsFunc(rule.Roots, isElsewhere)
+}
+
+func (g *granter) isNamed(entry int) bool {
+	return slices.ContainsFunc(g.rulesOf(entry), func(rule grants.Rule) bool {
+		return slices.Contains(g.want.RuleNames, rule.Name)
+	})
+}
+
 func (g *granter) addServicesTo(index int, entry grants.Entry, rule grants.Rule) error {
 	var presets []string
 	for _, service := range entry.Services {
@@ -38,6 +61,10 @@ func (g *granter) addServicesTo(index int, entry grants.Entry, rule grants.Rule)
 	added := missing(presets, g.want.Services)
 	if len(added) == 0 {
 		return nil
+	}
+	if g.isShared(rule) && !g.isNamed(index) {
+		return errors.New(describe(rule) + " may serve other projects, and their tests would get the service too: " +
+			"if you mean that, add --rule " + termtext.Word(rule.Name))
 	}
 	var tables []string
 	for _, preset := range slices.Concat(presets, added) {
