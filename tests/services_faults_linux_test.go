@@ -28,6 +28,8 @@ func TestACrashOfPostgreSQLIsNotTheCodesFailure(t *testing.T) {
 	// The program's parent is the backend that serves this connection.
 	const crash = `psql -X -c "copy (select 1) to program 'kill -9 \$PPID'"`
 	w.attempt(3, record.ServiceFailed, withScript("rerun", crash)...)
+	const awaitRecovery = "; sleep 0.5; until pg_isready; do sleep 0.1; done; false"
+	w.attempt(3, record.ServiceFailed, withScript("rerun", crash+awaitRecovery)...)
 	w.attempt(1, record.CommandFailed, withScript("rerun", "psql -X -c 'select nothing'")...)
 }
 

@@ -127,6 +127,8 @@ func TestAServiceThatFailsIsNeverTheCodesFailure(t *testing.T) {
 
 func TestAPresetSaysThatItsServerIsMissing(t *testing.T) {
 	w := parallelWorld(t)
+	w.dir = w.top + "/src/plain" // PATH cannot spell the usual name
+	require.NoError(t, os.Mkdir(w.dir, 0o755))
 	w.sh("mkdir ../../bin; ln -s $(command -v sh) $(command -v git) ../../bin")
 	w.write("redis-server", "#!/bin/sh\necho the checkout has answered")
 	w.configure(shellRule+"service = [{ preset = 'redis' }]\npath = ['.']\nenv = { PATH = %q }", w.top+"/bin")
