@@ -5,7 +5,7 @@ set -eu
 # Another server may answer on the port. This one is known by its directory.
 if [ "${2-}" = ready ]; then
 	[ -z "$REDIS_PASSWORD" ] || export REDISCLI_AUTH="$REDIS_PASSWORD"
-	[ "$(redis-cli -h 127.0.0.1 -p "$REDIS_PORT" config get dir | tail -n 1)" -ef "$1" ]
+	[ "$(redis-cli -h 127.0.0.1 -p "$REDIS_PORT" config get dir | tail -n 1)" = "$(realpath "$1")" ]
 	exit
 fi
 if ! command -v redis-server >/dev/null; then

@@ -13,7 +13,7 @@ func services(b bench) {
 		return
 	}
 	const repeats = 10
-	const rule = "[[acquisition_exec.rule]]\nname = 'served'\nargv = ['true', 'served']\n"
+	const rule = "[[acquisition_exec.rule]]\nreason = 'benchmark'\nargv = ['true', 'served']\n"
 	b.home("home", rule+"service = [{ preset = 'postgres' }]\n")
 	rerun := fmt.Sprint("rerun --repeat ", repeats, " -- true")
 	without := b.ours("without", rerun)

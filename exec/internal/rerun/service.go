@@ -165,7 +165,7 @@ func (w *watcher) firstDeath(when string) *record.Result {
 	return nil
 }
 
-// firstCrash comes after stopServices. A command can fail of a service's death, and exit, before we learn of that death.
+// firstCrash comes after stopServices. A command can fail of a service's death, and exit, before we learn of it.
 // The way in which the service ended then tells it from one that did as it was asked.
 func (w *watcher) firstCrash() *record.Result {
 	for _, s := range w.group.services {
