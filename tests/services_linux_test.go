@@ -197,3 +197,17 @@ func ownPort(t *testing.T) int {
 	t.Cleanup(func() { listener.Close() })
 	return listener.Addr().(*net.TCPAddr).Port
 }
+
+func TestAVariableThatAHookExtendsMayNameAService(t *testing.T) {
+	w := parallelWorld(t)
+	w.needServers()
+	w.configure(shellRule + "service = [{ preset = 'redis' }]\nenv = { PYTHONPATH = '/${REDIS_HOST}' }")
+	assert.Contains(t, w.passes(`echo "$PYTHONPATH"`).Output, "/127.0.0.1:")
+}
+
+func TestANewRootDoesNotGetAnotherProjectsService(t *testing.T) {
+	w := parallelWorld(t)
+	w.sh(`git init -q; mkdir ../other; fornax-acquire-exec init --preset make --service redis
+		fornax-acquire-exec init --root ../other --write`)
+	w.rerun(5, record.PolicyRefused, "--dry-run --cwd ../other -- make test")
+}

@@ -48,7 +48,7 @@ if [ -n "$PGPASSWORD" ]; then
 else
 	set -- --auth trust
 fi
-run "$bin/initdb" --pgdata data --username "$PGUSER" --encoding UTF8 --locale C.UTF-8 --no-sync "$@" >/dev/null
+run "$bin/initdb" --pgdata data --username "$PGUSER" --encoding UTF8 --locale C.UTF-8 --no-sync --wal-segsize 1 "$@" >/dev/null
 
 # Nothing need outlast the run, and nothing may lie outside its directory. A crash must not pass for the tests' fault.
 cat >>data/postgresql.conf <<END

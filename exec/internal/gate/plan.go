@@ -126,9 +126,11 @@ func (t Terms) ExecutedArgv() []string {
 }
 
 func (t Terms) toolchainCommand(tree TreeFacts, reports string) toolchain.Command {
+	env := maps.Clone(t.Command.Env)
+	t.addServiceVariables(env) // a hook may extend a variable that names one
 	return toolchain.Command{
 		Argv:       t.Command.Argv,
-		Env:        t.Command.Env,
+		Env:        env,
 		Scripts:    tree.Scripts,
 		Reports:    reports,
 		OwnReports: t.Reports != "",

@@ -131,7 +131,7 @@ func isPlainPreset(rule grants.Rule, entry grants.Entry) bool {
 	isPreset := slices.ContainsFunc(toolchain.Presets(), func(preset toolchain.Preset) bool {
 		return slices.ContainsFunc(preset.Rules, isItsOrigin)
 	})
-	return isPreset && !opensNetwork && !opensHost
+	return isPreset && !opensNetwork && !opensHost && len(rule.Services) == 0
 }
 
 func commandOf(rule grants.Rule) string { return termtext.Command(rule.Argv) }
