@@ -10,6 +10,7 @@ import (
 
 func init() {
 	register("start", "a rerun of true", start)
+	register("checkout", "a rerun of true in a git checkout, beside dea3a31", startInCheckout)
 	register("suite", "a warm Go suite, in each tier", goSuite)
 	register("jest", "a warm jest suite, in each tier", jestSuite)
 	register("jobs", "20 repeats that keep a CPU busy", jobs)
@@ -24,9 +25,26 @@ func start(b bench) {
 	inToto := peer("in-toto-run", "in-toto-run -n step -t ed25519 -k ../key -d .. -s -- true")
 	b.sh("if command -v in-toto-keygen; then in-toto-keygen -t ed25519 ../key; fi")
 	b.race(101, ours, bwrap, firejail, inToto)
-	ratio(ours, bwrap, "at most 3")
-	ratio(firejail, ours, "at least 3")
+	ratio(ours, bwrap, "no target")
+	ratio(firejail, ours, "no target")
 	ratio(inToto, ours, "no target")
+}
+
+// startInCheckout gives the release a home of its own, since it cannot open today's ledger.
+func startInCheckout(b bench) {
+	project, err := os.Getwd()
+	check(err)
+	b.sh(`git init -q; echo text > file; ` + commit + `; mkdir ../released; cd ../released
+		git -C '` + project + `' archive dea3a31 | tar x
+		CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags '-s -w' -o binary ./exec/fornax-acquire-exec`)
+	b.home("released-home", "")
+	released := &sample{
+		name: "dea3a31",
+		argv: []string{"FORNAX_HOME=" + b.top + "/released-home", b.top + "/released/binary", "rerun", "--", "true"},
+	}
+	ours := b.ours("ours", "rerun -- true")
+	b.race(101, ours, released)
+	ratio(ours, released, "at most 1.5")
 }
 
 // goSuite has a build cache of its own, since the landlock tier's cost grows with the cache.

@@ -26,6 +26,7 @@ func newBisectLine(flags *pflag.FlagSet) *bisectLine {
 	l.define(flags)
 	l.defineOutput(flags)
 	defineRunFlags(flags, &l.request)
+	defineJobs(flags, &l.request)
 	q := &l.question
 	stringFlag(flags, &q.Good, "good", "REV", "a commit from before the failure")
 	stringFlag(flags, &q.Bad, "bad", "REV", "a commit that fails (default: HEAD)")

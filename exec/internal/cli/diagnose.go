@@ -26,6 +26,7 @@ func newDiagnoseLine(flags *pflag.FlagSet) *diagnoseLine {
 	l.defineOutput(flags)
 	defineRunFlags(flags, &l.request)
 	defineArtifactFlags(flags, &l.request)
+	defineJobs(flags, &l.request)
 	q := &l.question
 	textFlag(flags, "test", "PATTERN", "follow the tests whose names match, in RE2", l.setTest)
 	stringFlag(flags, &q.At, "at", "REV", "run that commit's files, not the working tree")

@@ -46,9 +46,13 @@ func defineRunFlags(flags *pflag.FlagSet, r *gate.Request) {
 	stringFlag(flags, &r.JUnit, "junit", "GLOB", "read results from the run's JUnit files")
 }
 
+func defineJobs(flags *pflag.FlagSet, r *gate.Request) {
+	countFlag(flags, &r.Jobs, "jobs", "make up to N runs side by side", 1, gate.MaxJobs)
+}
+
 func defineRepeatFlags(flags *pflag.FlagSet, r *gate.Request) {
 	countFlag(flags, &r.Repeat, "repeat", "run N times, to find flaky tests", 1, gate.MaxRepeat)
-	countFlag(flags, &r.Jobs, "jobs", "run N repeats side by side", 1, gate.MaxJobs)
+	defineJobs(flags, r)
 	countFlag(flags, &r.MinTests, "min-tests", "no pass unless N tests passed", 0, math.MaxInt32)
 }
 

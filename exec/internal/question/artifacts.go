@@ -15,6 +15,16 @@ import (
 // KeepArtifacts has the workspace's next series of runs hand back its files, under dir.
 func (w *Workspace) KeepArtifacts(dir string) { w.artifactsUnder = dir }
 
+// nextArtifacts returns what KeepArtifacts was given, once.
+func (w *Workspace) nextArtifacts() string {
+	dir := w.artifactsUnder
+	w.artifactsUnder = ""
+	return dir
+}
+
+// WantsArtifacts reports whether any were asked for.
+func (s *Session) WantsArtifacts() bool { return len(s.terms.Artifacts) > 0 }
+
 // ForgetArtifacts drops those of all runs so far.
 func (s *Session) ForgetArtifacts() { s.artifacts.Forget() }
 
@@ -23,7 +33,7 @@ func (r *repeats) watchArtifacts(
 	ctx context.Context, dirs scratch.Dirs, folder *artifacts.Folder,
 ) (take func(*results.Run, *os.Root)) {
 	w := r.workspace
-	if r.artifactsUnder == "" || len(w.terms.Artifacts) == 0 {
+	if r.artifactsUnder == "" || !w.WantsArtifacts() {
 		return func(*results.Run, *os.Root) {}
 	}
 	trees := []string{cmp.Or(w.dirs.Source, w.terms.Place.Checkout)}

@@ -2,8 +2,10 @@ package question
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"slices"
+	"sync"
 
 	"fornax-acquire-exec/exec/internal/prepare"
 	"fornax-acquire-exec/internal/change/installed"
@@ -13,8 +15,8 @@ import (
 	"fornax-acquire-exec/internal/record"
 )
 
-// Commits makes workspaces of a checkout's commits. They take turns in one directory, so each costs only
-// the files in which it differs from the one before.
+// Commits makes workspaces of a checkout's commits. Those of one lane take turns in one directory, so each
+// costs only the files in which it differs from the one before.
 type Commits struct {
 	*git.Repository
 	// Carried are the paths, from the checkout's top, that each takes from the working tree.
@@ -25,8 +27,15 @@ type Commits struct {
 	ofWorkspaces []string
 
 	checkout *Checkout
-	dir      committree.Dir
-	written  *committree.Listing
+	// writing is held while any lane's directory is written.
+	writing sync.Mutex
+	lanes   map[int]*laneDir
+}
+
+// A laneDir is where a lane's trees are written out.
+type laneDir struct {
+	committree.Dir
+	written *committree.Listing
 }
 
 // Commits opens the repository, which stays open until the Checkout is closed. All the trees are on one
@@ -52,7 +61,7 @@ func (c *Checkout) Commits(ctx context.Context, revision string, carry []string)
 		ofWorkspaces: ofWorkspaces,
 		checkout:     c,
 		Lister:       lister,
-		dir:          committree.Dir{Path: c.scratch.Path + "/commit"},
+		lanes:        map[int]*laneDir{},
 	}, nil
 }
 
@@ -130,21 +139,34 @@ func (c *Commits) CarriedInto(listing *committree.Listing) []string {
 	return carried
 }
 
-// Workspace makes nothing on disk yet. Only one workspace of the Commits may be at work at a time.
+// Workspace is WorkspaceIn the first lane.
 func (c *Commits) Workspace(s *Session, listing *committree.Listing, needs Needs) *Workspace {
+	return c.WorkspaceIn(0, s, listing, needs)
+}
+
+// WorkspaceIn makes nothing on disk yet. Only one workspace of a lane may be at work at a time.
+func (c *Commits) WorkspaceIn(lane int, s *Session, listing *committree.Listing, needs Needs) *Workspace {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if c.lanes[lane] == nil {
+		c.lanes[lane] = &laneDir{Dir: committree.Dir{Path: fmt.Sprintf("%s/commit%d", c.checkout.scratch.Path, lane)}}
+	}
+	dir := c.lanes[lane]
 	w := s.Worktree(needs)
-	w.dirs.Source = c.dir.Path
+	w.dirs.Source = dir.Path
 	w.dirs.Carried = slices.Concat(c.CarriedInto(listing), c.Lister.Borrowed())
 	w.writeOut = func(ctx context.Context) error {
-		if c.written == listing {
+		c.writing.Lock()
+		defer c.writing.Unlock()
+		if dir.written == listing {
 			return nil
 		}
-		c.written = nil
+		dir.written = nil
 		w.display.Progress("writing out " + listing.Commit().Hash.Short())
-		if err := c.dir.Write(ctx, listing); err != nil {
+		if err := dir.Write(ctx, listing); err != nil {
 			return err
 		}
-		c.written = listing
+		dir.written = listing
 		return nil
 	}
 	return w

@@ -19,13 +19,10 @@ const (
 
 // repeats is the runs of one Try, which several workers may be making at once.
 type repeats struct {
+	series
 	workspace *Workspace
-	launch    gate.LaunchID
-	wanted    int
 	workers   int
 	tally     *results.Tally
-	// artifactsUnder is empty if none are kept.
-	artifactsUnder string
 
 	mu      sync.Mutex
 	begun   int
@@ -39,34 +36,58 @@ type repeats struct {
 // Try runs the command on a prepared workspace a number of times. A run that is cut short ends the series.
 // With tests, it runs only those: see CanNarrow.
 func (w *Workspace) Try(ctx context.Context, repeat int, only ...record.Case) Side {
-	return w.try(ctx, repeat, gate.LaunchID{Variant: w.needs.variant, Only: only})
+	launch := gate.LaunchID{Variant: w.needs.variant, Only: only}
+	return w.try(ctx, series{launch: launch, wanted: repeat, artifactsUnder: w.nextArtifacts()})
 }
 
-// TryUnder is Try for one run under other conditions.
-func (w *Workspace) TryUnder(ctx context.Context, conditions gate.Conditions, only ...record.Case) Side {
-	return w.try(ctx, 1, gate.LaunchID{Variant: w.needs.variant, Only: only, Conditions: conditions})
+// A Variation is one run under other conditions, of all the tests or only some.
+type Variation struct {
+	Conditions gate.Conditions
+	Only       []record.Case
 }
 
-func (w *Workspace) try(ctx context.Context, repeat int, launch gate.LaunchID) Side {
+// TryEach makes its runs all at once. There must be no more of them than the session has Lanes.
+func (w *Workspace) TryEach(ctx context.Context, variations ...Variation) []Side {
+	sides := make([]Side, len(variations))
+	artifactsUnder := w.nextArtifacts()
+	var running sync.WaitGroup
+	for lane, v := range variations {
+		launch := gate.LaunchID{Variant: w.needs.variant, Only: v.Only, Conditions: v.Conditions}
+		running.Go(func() { sides[lane] = w.try(ctx, series{launch, 1, lane, artifactsUnder}) })
+	}
+	running.Wait()
+	return sides
+}
+
+// A series is some runs of one launch.
+type series struct {
+	launch gate.LaunchID
+	wanted int
+	// firstLane is that of its first worker.
+	firstLane int
+	// artifactsUnder is empty if none are kept.
+	artifactsUnder string
+}
+
+func (w *Workspace) try(ctx context.Context, asked series) Side {
 	if err := w.writeOut(ctx); err != nil {
 		return NotRun(err)
 	}
-	workers, whyInTurn := w.workers(ctx, repeat)
+	workers, whyInTurn := w.workers(ctx, asked.wanted)
 	r := &repeats{
-		workspace:      w,
-		launch:         launch,
-		wanted:         repeat,
-		workers:        workers,
-		tally:          results.NewTally(w.display.Redactor),
-		shown:          map[record.Verdict]bool{},
-		artifactsUnder: w.artifactsUnder,
+		series:    asked,
+		workspace: w,
+		workers:   workers,
+		tally:     results.NewTally(w.display.Redactor),
+		shown:     map[record.Verdict]bool{},
 	}
-	w.artifactsUnder = ""
 	var running sync.WaitGroup
 	for worker := range workers {
 		running.Go(func() {
 			for r.claimRun() {
-				r.add(r.once(ctx, worker))
+				release := w.takeJob()
+				r.add(r.once(ctx, asked.firstLane+worker))
+				release()
 			}
 		})
 	}
@@ -82,22 +103,6 @@ func (w *Workspace) try(ctx context.Context, repeat int, launch gate.LaunchID) S
 // Sample is Try for a caller that needs no record of the runs.
 func (w *Workspace) Sample(ctx context.Context, times int, only ...record.Case) Summary {
 	return w.Try(ctx, times, only...).Summary()
-}
-
-// workers is how many repeats can run side by side. If that is fewer than were asked for, it says why.
-func (w *Workspace) workers(ctx context.Context, repeat int) (workers int, whyInTurn string) {
-	workers = min(w.terms.Request.Jobs, repeat)
-	switch {
-	case workers == 1:
-		return 1, ""
-	case w.terms.WriteTree:
-		return 1, "write_tree gives them all one checkout"
-	case w.terms.Command.Network:
-		return 1, "network = true gives them all one loopback"
-	case !w.runner.GivesOwnLoopback(ctx):
-		return 1, "only the namespaces tier gives each its own loopback"
-	}
-	return workers, ""
 }
 
 // claimRun reports whether there is another run to make.

@@ -35,6 +35,11 @@ type Session struct {
 	runner    *rerun.Runner
 	artifacts *artifacts.Collector
 
+	// jobs has an element for each run that is going on.
+	jobs        chan struct{}
+	askLoopback sync.Once
+	ownLoopback bool
+
 	mu   sync.Mutex
 	runs int
 }
@@ -48,6 +53,7 @@ func (c *Checkout) NewSession(plan gate.Plan, pending clearance.Pending, display
 		checkout:  c,
 		plan:      plan,
 		terms:     plan.Terms(),
+		jobs:      make(chan struct{}, plan.Terms().Request.Jobs),
 		runner:    rerun.NewRunner(plan, pending),
 		artifacts: artifacts.NewCollector(plan.Terms().Artifacts, staging, display.Redactor.String),
 	}

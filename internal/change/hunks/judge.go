@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/document"
@@ -69,9 +70,9 @@ type Try func(ctx context.Context, edits map[string][]byte) Trial
 func (s *Set) MostTrials() int { return len(s.hunks) * (maxUndoings + maxMutations) }
 
 // Judge returns the result of each hunk, in the order of files and lines. Those that are not settled when ctx ends
-// are Unjudged.
-func (s *Set) Judge(ctx context.Context, try Try) []document.Hunk {
-	j := &judge{set: s, try: try, known: map[[sha256.Size]byte]Trial{}}
+// are Unjudged. Each Try makes one trial at a time, beside the others.
+func (s *Set) Judge(ctx context.Context, tries ...Try) []document.Hunk {
+	j := &judge{set: s, known: map[[sha256.Size]byte]func() Trial{}}
 	for _, h := range s.hunks {
 		j.inquiries = append(j.inquiries, &inquiry{
 			hunk:   h,
@@ -80,11 +81,20 @@ func (s *Set) Judge(ctx context.Context, try Try) []document.Hunk {
 	}
 	waiting := slices.Clone(j.inquiries)
 	for len(waiting) > 0 && ctx.Err() == nil {
+		turns := make(chan *inquiry, len(waiting))
 		for _, q := range waiting {
-			for turnEnd := j.trials + trialsPerTurn; j.trials < turnEnd && !q.done && ctx.Err() == nil; {
-				j.step(ctx, q)
-			}
+			turns <- q
 		}
+		close(turns)
+		var trying sync.WaitGroup
+		for _, try := range tries {
+			trying.Go(func() {
+				for q := range turns {
+					j.turn(ctx, q, try)
+				}
+			})
+		}
+		trying.Wait()
 		waiting = slices.DeleteFunc(waiting, func(q *inquiry) bool { return q.done })
 	}
 	j.share()
@@ -97,10 +107,19 @@ func (s *Set) Judge(ctx context.Context, try Try) []document.Hunk {
 
 type judge struct {
 	set       *Set
-	try       Try
 	inquiries []*inquiry // in the Set's order
-	known     map[[sha256.Size]byte]Trial
-	trials    int
+	// mu is held at all times but during a trial.
+	mu    sync.Mutex
+	known map[[sha256.Size]byte]func() Trial
+}
+
+func (j *judge) turn(ctx context.Context, q *inquiry, try Try) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	q.try = try
+	for turnEnd := q.trials + trialsPerTurn; q.trials < turnEnd && !q.done && ctx.Err() == nil; {
+		j.step(ctx, q)
+	}
 }
 
 // An inquiry is the state of one hunk's trials.
@@ -108,6 +127,9 @@ type inquiry struct {
 	*hunk
 	answer        document.Hunk
 	started, done bool
+	// try is that of its present turn, and trials counts those that were made for it.
+	try    Try
+	trials int
 	// inconclusive says that a trial had no answer. The hunk then cannot borrow one from others.
 	inconclusive bool
 
@@ -155,7 +177,7 @@ func (j *judge) undo(ctx context.Context, q *inquiry) {
 	if len(partners) > 1 {
 		what += fmt.Sprintf(" and %d more", len(partners)-1)
 	}
-	trial := j.run(ctx, undone(group))
+	trial := j.run(ctx, q, undone(group))
 	if trial.Result == Failed && mayBreak(group) {
 		trial = Trial{Result: DidNotBuild}
 		q.note(what, "failed, but a name or a bracket may be missing")
@@ -182,7 +204,7 @@ func (j *judge) undo(ctx context.Context, q *inquiry) {
 func (j *judge) mutate(ctx context.Context, q *inquiry) {
 	m := q.untried[0]
 	q.untried = q.untried[1:]
-	trial := j.run(ctx, map[string][]byte{q.file.Path: q.file.edited(m.edit)})
+	trial := j.run(ctx, q, map[string][]byte{q.file.Path: q.file.edited(m.edit)})
 	q.note(fmt.Sprintf("line %d, %s", m.line, m.what), trial.Result.String())
 	switch trial.Result {
 	case Passed:
@@ -195,22 +217,28 @@ func (j *judge) mutate(ctx context.Context, q *inquiry) {
 }
 
 // run tries some edits, unless they have been tried.
-func (j *judge) run(ctx context.Context, edits map[string][]byte) Trial {
+func (j *judge) run(ctx context.Context, q *inquiry, edits map[string][]byte) Trial {
 	hash := sha256.New()
 	for _, path := range slices.Sorted(maps.Keys(edits)) {
 		fmt.Fprintf(hash, "%q %t %x\n", path, edits[path] == nil, sha256.Sum256(edits[path]))
 	}
 	key := [sha256.Size]byte(hash.Sum(nil))
-	if trial, ok := j.known[key]; ok {
-		return trial
+	if j.known[key] == nil {
+		q.trials++
+		try := q.try
+		j.known[key] = sync.OnceValue(func() Trial { return trimmed(try(ctx, edits)) })
 	}
-	j.trials++
-	trial := j.try(ctx, edits)
+	result := j.known[key]
+	j.mu.Unlock()
+	defer j.mu.Lock()
+	return result()
+}
+
+func trimmed(trial Trial) Trial {
 	if trial.Result == Failed && didNotLoad.MatchString(trial.Output) {
 		trial.Result = DidNotBuild
 	}
 	trial.Output = strings.Clone(trial.Output[:min(len(trial.Output), maxOutput)])
-	j.known[key] = trial
 	return trial
 }
 

@@ -25,7 +25,7 @@ type Command struct {
 	Carried []string `json:"carried,omitempty"`
 	// MaxRuns is how often the command may be started in all.
 	MaxRuns int `json:"max_runs,omitempty"`
-	// Jobs is how many repeats were asked to run side by side, if more than one.
+	// Jobs is how many runs were asked to go on side by side, if more than one.
 	Jobs     int `json:"jobs,omitempty"`
 	MinTests int `json:"min_tests,omitempty"`
 	// Only names the tests to which the run was narrowed. With it, the record is not about the whole command.

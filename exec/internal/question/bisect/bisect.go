@@ -9,7 +9,6 @@ import (
 	"fornax-acquire-exec/exec/internal/question/bisect/culprit"
 	"fornax-acquire-exec/internal/git"
 	"fornax-acquire-exec/internal/record"
-	"fornax-acquire-exec/internal/record/document"
 )
 
 // The defaults and the limit of a Bisect.
@@ -43,10 +42,10 @@ type bisection struct {
 
 	session *question.Session
 	log     runLog
-	// workspace, if not nil, holds the commit at workspaceAt, which is prepared.
-	workspace   *question.Workspace
-	workspaceAt int
-	prepared    []document.Prepared
+	// runs counts all that were made. The log may have fewer.
+	runs      int
+	lanes     []lane
+	narrowing narrowing
 	// atBad is the run that the record keeps: the bad commit's first failure, or else its latest.
 	atBad question.Side
 }
@@ -91,12 +90,14 @@ func (q Bisect) Gather(ctx context.Context, checkout *question.Checkout) (questi
 		Subject: commits.Subject(ctx, bad),
 		Base:    good.Hash.Recorded(),
 		MaxRuns: q.MaxRuns,
+		Narrows: true,
 		Answer:  b.answer,
 	}, nil
 }
 
 func (b *bisection) answer(ctx context.Context, s *question.Session) question.Findings {
 	b.session = s
+	b.lanes = make([]lane, s.Lanes(ctx))
 	stopped := b.search(ctx)
 	findings := b.atBad.Findings()
 	findings.Bisect, findings.Result = b.conclude(stopped)
@@ -105,63 +106,56 @@ func (b *bisection) answer(ctx context.Context, s *question.Session) question.Fi
 
 // search runs commits until it knows enough or has made all its runs. An error says what else stopped it.
 func (b *bisection) search(ctx context.Context) error {
-	for len(b.log.runs) < b.MaxRuns {
+	for b.runs < b.MaxRuns {
 		soFar := b.log.assess()
 		state, next := soFar.decide(b.Confidence)
+		left := b.MaxRuns - b.runs
+		if b.narrowing.only != nil {
+			left -= runsToCheck
+			if state != culprit.Searching || !b.mayGoOnNarrowed(soFar) {
+				if err := b.endNarrowing(ctx, soFar, state); err != nil {
+					return err
+				}
+				continue
+			}
+		}
 		if state != culprit.Searching {
 			return nil
 		}
-		side := b.try(ctx, next)
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+		var picks []pick
+		for _, at := range soFar.alongside(next, min(len(b.lanes), left), b.Confidence) {
+			picks = append(picks, b.narrowing.pick(at))
 		}
-		if !isOfTheCommit(side.Result) {
-			return side.Result
+		if err := b.observe(ctx, picks); err != nil {
+			return err
 		}
-		if next == b.log.bad && soFar.commits[next].Failures == 0 {
-			b.atBad = side
-		}
-		b.log.add(next, side.Summary(), asksToBeSkipped(side))
-		b.announce()
+		b.beginNarrowing(ctx)
 	}
 	return nil
 }
 
-// try runs the command once at a commit. Runs in a row at one commit share its preparation.
-func (b *bisection) try(ctx context.Context, at int) question.Side {
-	status := fmt.Sprintf("run %d, at %s", len(b.log.runs)+1, b.short(at))
-	if b.workspace == nil || b.workspaceAt != at {
-		if err := b.moveTo(ctx, at, status); err != nil {
-			side := question.NotRun(err)
-			side.Prepared = b.prepared
-			return side
+// observe makes some runs, and adds them to the log.
+func (b *bisection) observe(ctx context.Context, picks []pick) error {
+	sides := b.tryEach(ctx, picks...)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	for i, side := range sides {
+		at, narrowed := picks[i].at, picks[i].only != nil
+		if !isOfTheCommit(side.Result) {
+			return side.Result
 		}
+		if at == b.log.bad && b.log.assess().commits[at].Failures == 0 {
+			b.atBad = side
+		}
+		if !narrowed {
+			b.log.add(at, side.Summary(), asksToBeSkipped(side))
+		} else if !b.log.addNarrowed(at, side.Summary()) {
+			b.narrowing.needsWhole[at] = true
+			continue
+		}
+		b.announce(b.runs - len(sides) + i + 1)
 	}
-	b.workspace.Quiet(status)
-	side := b.workspace.Try(ctx, 1)
-	side.Prepared = b.prepared
-	return side
-}
-
-func (b *bisection) moveTo(ctx context.Context, at int, status string) error {
-	if b.workspace != nil {
-		b.workspace.Discard()
-	}
-	b.workspace = nil
-	b.prepared = nil
-	listing, err := b.commits.List(ctx, b.line[at])
-	if err != nil {
-		return err
-	}
-	workspace := b.commits.Workspace(b.session, listing, b.needs[at])
-	workspace.Quiet(status)
-	b.prepared, err = workspace.Prepare(ctx)
-	if err != nil {
-		workspace.Discard()
-		return err
-	}
-	b.workspace = workspace
-	b.workspaceAt = at
 	return nil
 }
 
@@ -182,14 +176,18 @@ func asksToBeSkipped(side question.Side) bool {
 }
 
 // announce leaves a line on the terminal for the latest run.
-func (b *bisection) announce() {
+func (b *bisection) announce(number int) {
 	now := b.log.assess()
 	latest := b.log.runs[len(b.log.runs)-1]
 	news := b.standing(now)
 	if now.latest == foundNothing {
 		news = now.notes[latest.at].why.Message
 	}
-	b.session.Display.Heading(fmt.Sprintf("run %d: %s %s; %s", len(b.log.runs), b.short(latest.at), now.latest, news))
+	found := string(now.latest)
+	if latest.narrowed {
+		found += ", with only the followed tests"
+	}
+	b.session.Display.Heading(fmt.Sprintf("run %d: %s %s; %s", number, b.short(latest.at), found, news))
 }
 
 // standing says in a few words how far the search has come.

@@ -33,6 +33,8 @@ type observation struct {
 	result record.Result
 	// statuses has the tests that were suspects by then, and those that failed.
 	statuses map[results.Identity]record.Status
+	// narrowed is true of a run that had only the followed tests.
+	narrowed bool
 	// skip is true if the command itself said that the commit cannot be judged.
 	skip bool
 	// whole is true if tests ran and none was left unreached, so that one without a status did not fail.
@@ -85,6 +87,24 @@ func (t *runLog) add(at int, run question.Summary, skip bool) {
 		t.names = question.NamesOf(run.Tests)
 	}
 	t.runs = append(t.runs, observed)
+}
+
+// addNarrowed adds a run of only the suspects, and reports whether it did. It does not if one of them has no result.
+func (t *runLog) addNarrowed(at int, run question.Summary) bool {
+	observed := observation{at: at, result: run.Result, narrowed: true, statuses: map[results.Identity]record.Status{}}
+	for _, test := range results.Align(t.known, run.Tests) {
+		observed.statuses[test.ID] = test.Status
+	}
+	lacksResult := func(test results.Outcome) bool { return !question.HasRun(observed.statuses[test.ID]) }
+	if slices.ContainsFunc(t.followed(), lacksResult) {
+		return false
+	}
+	t.runs = append(t.runs, observed)
+	return true
+}
+
+func (t *runLog) forgetNarrowed() {
+	t.runs = slices.DeleteFunc(t.runs, func(run observation) bool { return run.narrowed })
 }
 
 // followed leaves out the suspects that fail about as often at the good commit, unless that is all of them.

@@ -41,7 +41,7 @@ func (b *bisection) describe(final assessment, state culprit.State) *document.Bi
 		Good:       b.line[0].Recorded(),
 		Bad:        b.line[b.log.bad].Recorded(),
 		Commits:    b.log.bad,
-		Runs:       len(b.log.runs),
+		Runs:       b.runs,
 		Candidates: []record.Commit{},
 	}
 	for _, test := range final.followed[:min(len(final.followed), document.MaxCandidates)] {

@@ -38,6 +38,8 @@ type Comparison struct {
 	// trees are those that have been run.
 	trees []*tree
 	runs  sides
+	// ahead, if not nil, is the tree that is being run in the second lane.
+	ahead *runAhead
 }
 
 // New sorts the change's files, and adds the trees that may be run to the checkout's facts.
@@ -84,6 +86,12 @@ func (c *Comparison) Answer(ctx context.Context, s *question.Session) question.F
 		workspace = c.commits.Workspace(s, c.change.Here, c.needs.here)
 	}
 	workspace.KeepArtifacts("here")
+	ctx, cancel := context.WithCancel(ctx)
+	defer c.awaitAhead()
+	defer cancel()
+	if c.change.Err == nil && (c.change.InPlace || !c.change.Base.SameFiles(c.change.Here)) {
+		c.startAhead(ctx, c.change.Base, c.needs.base, baseName)
+	}
 	own := workspace.Test(ctx)
 	findings := own.Findings()
 	if len(own.Runs) == 0 && own.Result.Verdict() == record.NotRun {
@@ -112,7 +120,7 @@ func (c *Comparison) runOthers(ctx context.Context) {
 	if !c.change.InPlace {
 		c.trees = append(c.trees, runs.here)
 	}
-	runs.base = c.runBaseTests(ctx, c.change.Base, c.needs.base, "the base")
+	runs.base = c.runBaseTests(ctx, c.change.Base, c.needs.base, baseName)
 	if c.change.InPlace {
 		c.trees = slices.Insert(c.trees, 0, runs.here)
 	}
@@ -121,10 +129,15 @@ func (c *Comparison) runOthers(ctx context.Context) {
 		return
 	}
 
-	runs.baseTests = c.runBaseTests(ctx, c.change.sideWithBaseTests(), c.needs.baseTests, "the base's tests here")
+	baseTests, sideTests := c.change.sideWithBaseTests(), c.change.baseWithSideTests()
+	testsChanged := len(c.change.testFiles()) > 0
+	if testsChanged && c.known(sideTests) == nil && !sideTests.SameFiles(baseTests) {
+		c.startAhead(ctx, sideTests, c.needs.sideTests, sideTestsName)
+	}
+	runs.baseTests = c.runBaseTests(ctx, baseTests, c.needs.baseTests, "the base's tests here")
 	runs.sideTests = runs.base
-	if len(c.change.testFiles()) > 0 {
-		runs.sideTests = c.run(ctx, c.change.baseWithSideTests(), c.needs.sideTests, "this side's tests on the base")
+	if testsChanged {
+		runs.sideTests = c.run(ctx, sideTests, c.needs.sideTests, sideTestsName)
 	}
 	runs.harnessChanged = len(c.change.Harness) > 0
 	runs.ignored = c.change.Ignored
@@ -149,23 +162,6 @@ func (c *Comparison) runBaseTests(
 	if t.Result.Reason == record.UsageError {
 		return c.run(ctx, c.change.withNewTests(listing), needs, name+", with the new test files")
 	}
-	return t
-}
-
-// run makes no run whose files equal another's.
-func (c *Comparison) run(ctx context.Context, listing *committree.Listing, needs question.Needs, name string) *tree {
-	for _, t := range c.trees {
-		if t.listing.SameFiles(listing) {
-			return t
-		}
-	}
-	workspace := c.commits.Workspace(c.session, listing, needs)
-	workspace.Quiet(name)
-	if listing == c.change.Base {
-		workspace.KeepArtifacts("base")
-	}
-	t := &tree{listing: listing, runner: workspace, Summary: workspace.Test(ctx).Summary()}
-	c.trees = append(c.trees, t)
 	return t
 }
 
@@ -206,8 +202,8 @@ func (c *Comparison) Sorting() roles.Sorting { return c.change.Sorting }
 func (c *Comparison) Here() question.Summary { return c.runs.here.Summary }
 
 // Variant returns a workspace of this side with some files replaced. The caller must discard it.
-func (c *Comparison) Variant(contents map[string][]byte) *question.Workspace {
-	return c.commits.Workspace(c.session, c.change.Here.WithContents(contents), c.needs.here)
+func (c *Comparison) Variant(lane int, contents map[string][]byte) *question.Workspace {
+	return c.commits.WorkspaceIn(lane, c.session, c.change.Here.WithContents(contents), c.needs.here)
 }
 
 // Aligned is a Runner whose tests get the identities that they have on this side.

@@ -17,6 +17,7 @@ type bench struct {
 	Diagnose
 	workspace *question.Workspace
 	argv      []string
+	lanes     int
 
 	runs  int
 	seeds int
@@ -35,6 +36,7 @@ const wholeCommand cause.Test = 0
 
 // A run is a trial that was made.
 type run struct {
+	number int
 	trial  cause.Trial
 	side   question.Side
 	result record.Result
@@ -55,8 +57,6 @@ func newBench(q Diagnose, workspace *question.Workspace, argv []string) *bench {
 		rates:     map[cause.Test]document.Rate{},
 	}
 }
-
-func (b *bench) hasRunsLeft() bool { return b.stopped == nil && b.runs < b.MaxRuns }
 
 func (b *bench) newSeed(runner record.Runner) record.Seed {
 	if !toolchain.CanShuffle(runner) {
@@ -82,11 +82,25 @@ func (b *bench) canRun(trial cause.Trial, followed cause.Test) bool {
 	return !trial.Narrowed || followed != wholeCommand && b.workspace.CanNarrow(b.selection(trial, followed))
 }
 
-func (b *bench) run(ctx context.Context, trial cause.Trial, followed cause.Test) *run {
+// run makes no more trials than there are lanes, all at once.
+func (b *bench) run(ctx context.Context, followed cause.Test, trials ...cause.Trial) []*run {
+	var variations []question.Variation
+	for _, trial := range trials {
+		only := b.selection(trial, followed)
+		variations = append(variations, question.Variation{Conditions: trial.Conditions, Only: only})
+	}
+	b.workspace.Quiet(describeRun(b.runs+1, trials[0]))
+	var made []*run
+	for i, side := range b.workspace.TryEach(ctx, variations...) {
+		made = append(made, b.add(trials[i], side))
+	}
+	return made
+}
+
+func (b *bench) add(trial cause.Trial, side question.Side) *run {
 	b.runs++
-	b.workspace.Quiet(describeRun(b.runs, trial))
-	side := b.workspace.TryUnder(ctx, trial.Conditions, b.selection(trial, followed)...)
 	r := &run{
+		number:   b.runs,
 		trial:    trial,
 		side:     side,
 		result:   side.Result,

@@ -64,6 +64,7 @@ func (b *bench) answer(ctx context.Context) question.Findings {
 	if err != nil {
 		return question.Findings{Result: record.ResultOf(err), Prepared: prepared}
 	}
+	b.lanes = b.workspace.Lanes(ctx)
 	first, last, failed := b.hunt(ctx)
 	last.side.Prepared = prepared
 	findings := last.side.Findings()
@@ -72,7 +73,7 @@ func (b *bench) answer(ctx context.Context) question.Findings {
 		return findings
 	}
 
-	failingRun := describeRun(b.runs, last.trial)
+	failingRun := describeRun(last.number, last.trial)
 	for _, test := range failed[:min(len(failed), maxExplained)] {
 		b.workspace.Display.Heading(fmt.Sprintf("%s failed in %s; looking for the cause", b.nameOf(test), failingRun))
 		lab := &lab{bench: b, ctx: ctx, test: test}

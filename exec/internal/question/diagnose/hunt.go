@@ -30,7 +30,7 @@ var round = []change{
 // its last, with the tests that failed in that.
 func (b *bench) hunt(ctx context.Context) (first, last *run, failed []cause.Test) {
 	b.workspace.KeepArtifacts(".")
-	first = b.run(ctx, cause.Trial{}, wholeCommand)
+	first = b.run(ctx, wholeCommand, cause.Trial{})[0]
 	b.names = question.NamesOf(b.tests)
 	last = first
 	if first.result.Verdict() != record.Inconclusive { // or else its failures may be the host's
@@ -41,22 +41,32 @@ func (b *bench) hunt(ctx context.Context) (first, last *run, failed []cause.Test
 	}
 
 	plan := huntPlan{bench: b, followed: b.soleMatch(first)}
-	for turn := 0; len(failed) == 0 && b.stopped == nil && 3*b.runs < b.MaxRuns; turn++ {
-		trial, possible := plan.trial(round[turn%len(round)])
-		if !possible {
-			continue
-		}
+	for len(failed) == 0 && b.stopped == nil && 3*b.runs < b.MaxRuns {
 		b.workspace.ForgetArtifacts()
 		b.workspace.KeepArtifacts(".")
-		last = b.run(ctx, trial, plan.followed)
-		failed = b.failedIn(last)
-		if len(failed) == 0 && last.result.Reason == record.Timeout && !trial.Starved {
-			hang := last.result
-			hang.Message = "in " + describeRun(b.runs, trial) + ", " + hang.Message
-			b.stopped = &hang
+		together := min(b.lanes, b.MaxRuns-b.runs)
+		if b.workspace.WantsArtifacts() { // they must be those of one run
+			together = 1
 		}
+		last, failed = b.firstToFail(b.run(ctx, plan.followed, plan.next(together)...))
 	}
 	return first, last, failed
+}
+
+// firstToFail returns the last run if none did. One that hangs ends the hunt, unless it was starved.
+func (b *bench) firstToFail(runs []*run) (*run, []cause.Test) {
+	for _, r := range runs {
+		if failed := b.failedIn(r); len(failed) > 0 {
+			return r, failed
+		}
+		if r.result.Reason == record.Timeout && !r.trial.Starved {
+			hang := r.result
+			hang.Message = "in " + describeRun(r.number, r.trial) + ", " + hang.Message
+			b.stopped = &hang
+			return r, nil
+		}
+	}
+	return runs[len(runs)-1], nil
 }
 
 // whyNotWorthHunting is nil if the first run shows that a failure could be seen.
@@ -107,9 +117,19 @@ func (b *bench) soleMatch(first *run) cause.Test {
 
 // A huntPlan makes the trials of a hunt.
 type huntPlan struct {
-	bench    *bench
-	followed cause.Test
-	zones    int
+	bench       *bench
+	followed    cause.Test
+	turn, zones int
+}
+
+func (p *huntPlan) next(count int) []cause.Trial {
+	var trials []cause.Trial
+	for ; len(trials) < count; p.turn++ {
+		if trial, possible := p.trial(round[p.turn%len(round)]); possible {
+			trials = append(trials, trial)
+		}
+	}
+	return trials
 }
 
 func (p *huntPlan) trial(what change) (trial cause.Trial, possible bool) {

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strings"
 
@@ -23,15 +24,36 @@ type lab struct {
 }
 
 // Run implements cause.Lab.
-func (l *lab) Run(trial cause.Trial) cause.Observation {
-	if !l.canRun(trial, l.test) {
-		return cause.Observation{Trial: trial}
+func (l *lab) Run(trials ...cause.Trial) iter.Seq2[int, cause.Observation] {
+	return func(yield func(int, cause.Observation) bool) {
+		done := 0
+		for together := range slices.Chunk(trials, l.lanes) {
+			for _, seen := range l.runTogether(together) {
+				if !yield(done, seen) {
+					return
+				}
+				done++
+			}
+		}
 	}
-	if !l.hasRunsLeft() {
+}
+
+func (l *lab) runTogether(trials []cause.Trial) []cause.Observation {
+	seen := make([]cause.Observation, len(trials))
+	for i, trial := range trials {
+		seen[i].Trial = trial
+	}
+	if slices.ContainsFunc(trials, func(trial cause.Trial) bool { return !l.canRun(trial, l.test) }) {
+		return seen
+	}
+	if l.stopped != nil || l.runs+len(trials) > l.MaxRuns {
 		l.refused = true
-		return cause.Observation{Trial: trial}
+		return seen
 	}
-	return l.observe(l.run(l.ctx, trial, l.test))
+	for i, made := range l.run(l.ctx, l.test, trials...) {
+		seen[i] = l.observe(made)
+	}
+	return seen
 }
 
 // NewSeed implements cause.Lab.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"fornax-acquire-exec/exec/internal/question"
@@ -33,6 +34,9 @@ var mostRunsOfTrial = 2 * (1 + compare.MostRunsToConfirm(firstConfirmations))
 // trials runs the tests on this side with hunks undone or mutated.
 type trials struct {
 	comparison *compare.Comparison
+
+	// mu is held at all times but while something runs.
+	mu sync.Mutex
 	// here has how each test fares on this side as it is. One that turns out to be flaky is marked so.
 	here     map[results.Identity]record.Status
 	duration time.Duration
@@ -49,19 +53,37 @@ func newTrials(comparison *compare.Comparison, runs []record.Run) *trials {
 	return t
 }
 
-// try implements hunks.Try.
-func (t *trials) try(ctx context.Context, edits map[string][]byte) hunks.Trial {
+// inLanes returns a hunks.Try for each lane.
+func (t *trials) inLanes(lanes int) []hunks.Try {
+	var tries []hunks.Try
+	for lane := range lanes {
+		tries = append(tries, func(ctx context.Context, edits map[string][]byte) hunks.Trial {
+			return t.try(ctx, lane, edits)
+		})
+	}
+	return tries
+}
+
+func (t *trials) try(ctx context.Context, lane int, edits map[string][]byte) hunks.Trial {
+	t.mu.Lock()
 	t.count++
-	workspace := t.comparison.Variant(edits)
+	workspace := t.comparison.Variant(lane, edits)
 	defer workspace.Discard()
 	workspace.Quiet(fmt.Sprintf("trying hunks, trial %d", t.count))
+	t.mu.Unlock()
 	if prepared, err := workspace.Prepare(ctx); err != nil {
 		if len(prepared) == 0 || ctx.Err() != nil {
 			return hunks.Trial{Result: hunks.Unknown}
 		}
 		return hunks.Trial{Result: hunks.DidNotBuild, Output: string(prepared[len(prepared)-1].Output)}
 	}
-	runner := impatient{Runner: t.comparison.Aligned(workspace), patience: leastPatience + slowdown*t.duration}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	runner := impatient{
+		Runner:   t.comparison.Aligned(workspace),
+		patience: leastPatience + slowdown*t.duration,
+		held:     &t.mu,
+	}
 	likely := compare.Selectors(t.steady[:min(len(t.steady), maxLikely)])
 	if t.duration > shortSuite && runner.CanNarrow(likely) {
 		trial := t.judge(ctx, runner, runner.Sample(ctx, 1, likely...))
@@ -131,11 +153,15 @@ func (t *trials) witnesses(ctx context.Context, runner compare.Runner, run quest
 type impatient struct {
 	compare.Runner
 	patience time.Duration
+	// held is let go of meanwhile.
+	held *sync.Mutex
 }
 
 func (r impatient) Sample(ctx context.Context, times int, only ...record.Case) question.Summary {
 	tooSlow := record.Because(record.Timeout, "it took much longer than this side's own run")
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(times)*r.patience, tooSlow)
 	defer cancel()
+	r.held.Unlock()
+	defer r.held.Lock()
 	return r.Runner.Sample(ctx, times, only...)
 }

@@ -20,14 +20,14 @@ const (
 // more often than the second.
 func (s *search) contrast(cause document.Cause, failing, passing Trial) (Finding, bool) {
 	found := Finding{Cause: cause, Failing: failing}
+	rates := []*document.Rate{&found.With, &found.Without}
 	for round := 1; round <= maxRounds; round++ {
-		found.With = s.run(failing).Outcome.AddTo(found.With)
-		if fisher(found.With, found.Without) <= significance {
-			return found, true
-		}
-		found.Without = s.run(passing).Outcome.AddTo(found.Without)
-		if fisher(found.With, found.Without) <= significance {
-			return found, true
+		for i, seen := range s.lab.Run(failing, passing) {
+			s.note(seen)
+			*rates[i] = seen.Outcome.AddTo(*rates[i])
+			if fisher(found.With, found.Without) <= significance {
+				return found, true
+			}
 		}
 		lead := found.With.Failures - found.Without.Failures
 		if lead*roundsPerFailure < round-graceRounds && round > graceRounds {

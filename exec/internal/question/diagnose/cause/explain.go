@@ -36,8 +36,10 @@ func Explain(lab Lab, failure Observation, earlier ...Observation) Finding {
 }
 
 func (s *search) run(trial Trial) Observation {
-	seen := s.lab.Run(trial)
-	s.note(seen)
+	var seen Observation
+	for _, seen = range s.lab.Run(trial) {
+		s.note(seen)
+	}
 	return seen
 }
 

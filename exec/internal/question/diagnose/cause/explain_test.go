@@ -3,6 +3,7 @@ package cause
 import (
 	"fmt"
 	"hash/fnv"
+	"iter"
 	"math/rand/v2"
 	"slices"
 	"sort"
@@ -59,7 +60,17 @@ func (s *suite) inOrder(trial Trial) []Test {
 	return tests
 }
 
-func (s *suite) Run(trial Trial) Observation {
+func (s *suite) Run(trials ...Trial) iter.Seq2[int, Observation] {
+	return func(yield func(int, Observation) bool) {
+		for i, trial := range trials {
+			if !yield(i, s.run(trial)) {
+				return
+			}
+		}
+	}
+}
+
+func (s *suite) run(trial Trial) Observation {
 	seen := Observation{Trial: trial}
 	if s.runs == budget || trial.Narrowed && s.cannotNarrow {
 		return seen
@@ -83,7 +94,7 @@ func (s *suite) diagnose() (found Finding, runs int) {
 			{}, {Seed: s.NewSeed()}, {Seed: s.NewSeed()}, {TimeZone: gate.TimeZones[0]}, {Starved: true},
 		}
 		s.runs = 0
-		seen := s.Run(Trial{Conditions: conditions[turn%len(conditions)]})
+		seen := s.run(Trial{Conditions: conditions[turn%len(conditions)]})
 		if seen.Outcome == Failed {
 			s.runs = 0
 			return Explain(s, seen, earlier...), s.runs

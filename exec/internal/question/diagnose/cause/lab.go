@@ -5,6 +5,8 @@
 package cause
 
 import (
+	"iter"
+
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/document"
@@ -55,8 +57,9 @@ type Observation struct {
 
 // A Lab follows one test.
 type Lab interface {
-	// Run is Silent for a trial that cannot be made, and once the runs are used up.
-	Run(Trial) Observation
+	// Run yields what came of each trial, in their order. It may make them side by side, or each as it is asked for.
+	// One that cannot be made is Silent, as are all once the runs are used up.
+	Run(...Trial) iter.Seq2[int, Observation]
 	// NewSeed returns one that has not been used. It is empty if the tests cannot be shuffled.
 	NewSeed() record.Seed
 }
