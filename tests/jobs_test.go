@@ -17,9 +17,9 @@ func TestJobsChangeNoAnswerOfAReview(t *testing.T) {
 	w := parallelWorld(t)
 	w.needTier(record.Namespaces)
 	w.configure(shellRule)
-	w.withGit(`printf 'one() { echo 0; }\n\n\n\ntwo() { echo 0; }\n\n\n\nthree() { echo 0; }\n' > code.sh
+	w.withGit(`printf '%s() {\n\techo 0\n}\n\n' one two three > code.sh
 		mkdir tests; echo 'old true' > tests/cases; save; git checkout -qb fix
-		sed -i '1s/0/1/; 5s/0/2/; 9s/0/3/' code.sh
+		sed -i '2s/0/1/; 6s/0/2/; 10s/0/3/' code.sh
 		printf '%s\n' 'one [ $(one) = 1 ]' 'two [ $(two) = 2 ]' >> tests/cases; save`)
 	var answers []*document.Record
 	for _, jobs := range []string{"1", "3"} {
