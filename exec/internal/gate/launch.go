@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -69,7 +70,7 @@ func (l launcher) operators(argv []string, p grants.Permissions) Launch {
 func (l Launch) withoutCheckout(place fspath.Place) Launch {
 	l.Path = nil
 	l.Program.InView = nil
-	l.Env["PATH"] = OutsidePath(l.Env["PATH"], place)
+	l.Env["PATH"] = pathWithoutCheckout(l.Env["PATH"], place)
 	return l
 }
 
@@ -114,7 +115,7 @@ func (l launcher) launch(argv []string, p grants.Permissions, r grants.Restricti
 	_, ruleSetsPath := p.Env["PATH"]
 	keepsPath := ruleSetsPath || slices.Contains(passed, "PATH") || l.place.Controls(program.Path)
 	if !keepsPath {
-		env["PATH"] = OutsidePath(env["PATH"], l.place)
+		env["PATH"] = pathWithoutCheckout(env["PATH"], l.place)
 	}
 	if !strings.Contains(argv[0], "/") {
 		for _, dir := range p.Path {
@@ -137,6 +138,14 @@ func inherited(c *config.Config, host Host, granted grantedCommand) environ.Env 
 		passed = append(passed, step.permissions.PassEnv...)
 	}
 	return Allowlisted(host.Env, passed)
+}
+
+// systemPath stands in for an empty PATH, which to a shell and to execvp means the working directory.
+const systemPath = "/usr/bin:/bin"
+
+// pathWithoutCheckout is a PATH by which a child finds no program of the checkout's.
+func pathWithoutCheckout(path string, place fspath.Place) string {
+	return cmp.Or(OutsidePath(path, place), systemPath)
 }
 
 // OutsidePath drops the entries of PATH through which the checkout could stand in for a program.
