@@ -30,7 +30,9 @@ func (r Repo) BelongsTo(worktree string) bool {
 	case r.Dir != r.Common:
 		return r.Linked(worktree)
 	}
-	return r.configNames(worktree) || r.indexDescribes(worktree)
+	// The index of an ordinary clone describes the directory around it, and so each part of that too.
+	isSeparate := filepath.Base(r.Dir) != ".git"
+	return r.configNames(worktree) || isSeparate && r.indexDescribes(worktree)
 }
 
 // OwnObjects returns the repository's directory of objects, or "" if a link stands in its place.
@@ -53,17 +55,20 @@ func (r Repo) configNames(worktree string) bool {
 	return false
 }
 
-// A stamp is what an index entry has of a file, and no other file can have.
+// A stamp is what an index entry has of a file, and no other file of that file system can have.
 type stamp struct{ seconds, nanoseconds, inode uint32 }
 
 // indexDescribes is for --separate-git-dir, which notes no path. The index still has the modification time and the
 // inode of each file that git checked out.
 func (r Repo) indexDescribes(worktree string) bool {
 	stamps := stampsIn(worktree)
-	// In each version of the format these fields are in a row: mtime's seconds and nanoseconds, dev and ino.
-	for rest := r.beginning("index"); len(rest) >= 16; rest = rest[1:] {
+	// In each version of the format these fields are in a row: mtime's seconds and nanoseconds, dev, ino and mode.
+	// The mode shows that we are at that row. A worktree could set its times to match other, guessable bytes.
+	for rest := r.beginning("index"); len(rest) >= 20; rest = rest[1:] {
 		word := binary.BigEndian.Uint32
-		if stamps[stamp{seconds: word(rest), nanoseconds: word(rest[4:]), inode: word(rest[12:])}] {
+		mode := word(rest[16:])
+		isFile := mode == 0o100644 || mode == 0o100755
+		if isFile && stamps[stamp{seconds: word(rest), nanoseconds: word(rest[4:]), inode: word(rest[12:])}] {
 			return true
 		}
 	}
