@@ -31,7 +31,7 @@ var schedulingCalls = []struct {
 	{unix.SYS_SCHED_SETSCHEDULER, 0},
 }
 
-// processRules are for the calls that the kernel allows on any process of the same user, and Landlock ignores.
+// processRules are for the calls that the kernel allows on any of the user's processes or queues.
 func processRules() code {
 	zero := []uint32{0} // as a target, it is the caller
 	refuse := fail(unix.EPERM)
@@ -41,6 +41,8 @@ func processRules() code {
 		// The third kind of target is all of a user's processes.
 		onCall(unix.SYS_SETPRIORITY, unless(argument(0), []uint32{unix.PRIO_PROCESS, unix.PRIO_PGRP}, refuse)),
 		onCall(unix.SYS_IOPRIO_SET, unless(argument(0), []uint32{ioprioProcess, ioprioGroup}, refuse)),
+		// Landlock lets no POSIX message queue be opened, and yet lets one be made or removed.
+		when(number, []uint32{unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK}, refuse),
 	)
 	for _, c := range schedulingCalls {
 		rules = append(rules, onCall(c.call, when(argument(c.target), zero, allow))...)
