@@ -8,11 +8,9 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-)
 
-// fileCapabilities are all that a run can have over the host's files. A caller in a user namespace of its own
-// shows more, but those count only in there.
-const fileCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER
+	"fornax-acquire-exec/exec/internal/sandbox/privileges"
+)
 
 // capabilities are a thread's sets, in two halves of 32 bits.
 type capabilities [2]unix.CapUserData
@@ -45,7 +43,8 @@ func takeCapabilitiesOf(caller int) (restore func(), err error) {
 	lowered[0].Effective = 0
 	lowered[1].Effective = 0
 	if os.Geteuid() == 0 {
-		lowered[0].Effective = ours[0].Effective & theirs[0].Effective & fileCapabilities
+		// A caller in a user namespace of its own shows more, but those count only in there.
+		lowered[0].Effective = ours[0].Effective & theirs[0].Effective & privileges.FileCapabilities
 	}
 	// Should restoring fail, the thread only has less.
 	return func() { _ = ours.set() }, lowered.set()

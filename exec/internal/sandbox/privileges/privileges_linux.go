@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// fileCapabilities let root's child work on other users' files, as tests that root runs expect.
-const fileCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER
+// FileCapabilities let root's child work on other users' files, as tests that root runs expect.
+const FileCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER
 
 const userCapabilities = 1<<unix.CAP_SETUID | 1<<unix.CAP_SETGID
 
@@ -29,7 +29,7 @@ func KeepUser(c *sandbox.Confinement) error {
 	if !c.StartsNobody {
 		return nil
 	}
-	return dropCapabilities(fileCapabilities | c.Capabilities)
+	return dropCapabilities(FileCapabilities | c.Capabilities)
 }
 
 // Guard keeps other processes of this user out of our memory and environment, and makes orphaned
@@ -46,7 +46,7 @@ func restrict(r sandbox.Restrictions) error {
 	_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0)
 	var keep uint32
 	if os.Geteuid() == 0 {
-		keep = fileCapabilities | r.Capabilities
+		keep = FileCapabilities | r.Capabilities
 	}
 	if r.StartsNobody {
 		keep |= userCapabilities
