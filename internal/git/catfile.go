@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"fornax-acquire-exec/internal/git/gitcmd"
+	"fornax-acquire-exec/internal/input"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -196,4 +197,10 @@ func explain(failure error) error {
 // A gitFailure is git's exit with an error. Its message has only the start of what git said.
 type gitFailure struct{ complaints string }
 
-func (f gitFailure) Error() string { return fmt.Sprintf("git failed: %.500s", f.complaints) }
+func (f gitFailure) Error() string {
+	if strings.Contains(f.complaints, "fatal: attempting to allocate ") { // past GIT_ALLOC_LIMIT
+		return fmt.Sprintf("a file or an object is larger than the limit of %s (%.500s)",
+			input.Size(MaxInMemory), f.complaints)
+	}
+	return fmt.Sprintf("git failed: %.500s", f.complaints)
+}

@@ -1,8 +1,8 @@
 package git
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 
 	"fornax-acquire-exec/internal/git/gitcmd"
 	"fornax-acquire-exec/internal/input"
@@ -31,8 +31,11 @@ func (r *Repository) run(
 	}()
 	output, readErr := input.Bytes(process.Stdout, maxOutput)
 	failure := explain(process.Stop())
-	if err := cmp.Or(context.Cause(ctx), readErr); err != nil {
+	if err := context.Cause(ctx); err != nil {
 		return "", err
+	}
+	if readErr != nil {
+		return "", fmt.Errorf("git's answer for %q cannot be read: %w", command, readErr)
 	}
 	return string(output), failure
 }
