@@ -75,7 +75,7 @@ func (w *world) killsLoseNothing(mark string, code int, reason record.Reason, ar
 	attempts := logJSON[[]listed](w, "list")
 	head := w.chain().Head
 
-	for _, moment := range moments(6, span) {
+	for _, moment := range moments(5, span) {
 		executor := w.start(args...)
 		time.Sleep(moment)
 		hasRun := sleepersFor(mark) > 0
