@@ -143,7 +143,8 @@ func FuzzConfig(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		_, _ = readSetting([]byte(text), "core", "autocrlf") // it may refuse, but not panic
 		// No later text, however faulty, takes a setting away.
-		values, _ := readSetting([]byte("[extensions]\nobjectformat = sha256\n[a]\n"+text), "extensions", "objectformat")
+		const first = "[extensions]\nobjectformat = sha256\n[a]\n"
+		values, _ := readSetting([]byte(first+text), "extensions", "objectformat")
 		if !strings.Contains(strings.ToLower(text), "format") {
 			require.Equal(t, map[string]string{"": "sha256"}, values)
 		}
