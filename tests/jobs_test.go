@@ -92,7 +92,7 @@ func TestBisectRunsOnlyTheFollowedTestsIfTheWholeCommandAgrees(t *testing.T) {
 			w.write("test_it.py", fmt.Sprintf(slowSuite, c.fails))
 			w.numberedCommits(12)
 			shown := w.terminal(strings.Fields("bisect --good c0 --confidence 0.8 -- python3 -m unittest")...).shows(1)
-			require.Contains(t, shown, w.shaOf(c.culprit).Short()+" is the first bad commit")
+			require.Regexp(t, "FAIL.*"+w.shaOf(c.culprit).Short()+" is the first bad commit: 0 of", shown)
 			assert.Contains(t, shown, "with only the followed tests")
 		})
 	}
