@@ -25,6 +25,7 @@ func FuzzPatch(f *testing.F) {
 	f.Add([]byte(edit + "Only in a: y\n"))
 	f.Add([]byte("--- /dev/null\r\n+++ \"x y\"\t2026\r\n@@ -0,0 +1 @@\r\n+a"))
 	f.Add([]byte(commit + "cover\n" + commit + "diff --git a/x b/x\n" + edit + commit + "diff --git x x\n"))
+	f.Add([]byte("diff --git a/x b/x\nGIT binary patch\nliteral 268435456\n\ndelta 0\n"))
 	gitHeader := regexp.MustCompile(`(?m)^diff --git `)
 	f.Fuzz(func(t *testing.T, saved []byte) {
 		patch, err := ParsePatch(saved)

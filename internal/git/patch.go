@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/transform"
@@ -14,8 +15,12 @@ import (
 	"fornax-acquire-exec/internal/input"
 )
 
-// maxSeries bounds the commits of one patch, since git is started for each.
-const maxSeries = 250
+const (
+	// maxSeries bounds the commits of one patch, since git is started for each.
+	maxSeries = 250
+	// maxInflated bounds the binary parts of one patch, which git inflates and holds all at once.
+	maxInflated = 256 << 20
+)
 
 // A Patch is a saved diff, or a series of them, in the form that git reads.
 type Patch struct {
@@ -47,6 +52,9 @@ func ParsePatch(saved []byte) (Patch, error) {
 	if note := regexp.MustCompile(`(?m)^(Only in .*: .*|Binary files .* differ)$`).Find(text); note != nil && !fromGit {
 		return Patch{}, fmt.Errorf("it leaves out a part of the change: %.200q", note)
 	}
+	if inflatesTooFar(text) {
+		return Patch{}, fmt.Errorf("its binary parts inflate past the limit of %s", input.Size(maxInflated))
+	}
 	diffs, err := splitSeries(text)
 	if err != nil {
 		return Patch{}, err
@@ -62,6 +70,22 @@ func ParsePatch(saved []byte) (Patch, error) {
 // HasCRLF reports whether the patch has a line of a file whose lines end in CRLF.
 func (p Patch) HasCRLF() bool {
 	return slices.ContainsFunc(p.diffs, func(diff []byte) bool { return bytes.Contains(diff, []byte("\r\n")) })
+}
+
+// inflatesTooFar adds up the sizes that the binary parts claim. Git refuses a part that has another size.
+func inflatesTooFar(text []byte) bool {
+	partHeader := regexp.MustCompile(`^(?:literal|delta) \s*[+-]?(\d+)`)
+	room := int64(maxInflated)
+	for line := range bytes.Lines(text) {
+		if match := partHeader.FindSubmatch(line); match != nil {
+			size, err := strconv.ParseInt(string(match[1]), 10, 64)
+			if err != nil || size > room {
+				return true
+			}
+			room -= size
+		}
+	}
+	return false
 }
 
 // splitSeries cuts where `git format-patch` and `git show` start a commit.
