@@ -22,26 +22,30 @@ func TestJobsChangeNoAnswerOfAReview(t *testing.T) {
 		sed -i '2s/0/1/; 6s/0/2/; 10s/0/3/' code.sh
 		printf '%s\n' 'one [ $(one) = 1 ]' 'two [ $(two) = 2 ]' >> tests/cases; save`)
 	var answers []*document.Record
-	for _, jobs := range []string{"1", "3"} {
+	for _, jobs := range []string{"1", "2", "4"} {
 		answers = append(answers, w.attempt(0, "", withScript("review --base main --jobs "+jobs, tapSuite)...))
 	}
 	assert.Equal(t, []record.Masked{"one", "two"}, answers[0].Comparison.Fixed)
 	assert.Equal(t, &document.HunkCounts{Noticed: 2, Unnoticed: 1}, answers[0].Review.Counts)
-	assert.Equal(t, answers[0].Comparison, answers[1].Comparison)
-	assert.Equal(t, answers[0].Review, answers[1].Review)
+	for _, answer := range answers[1:] {
+		assert.Equal(t, answers[0].Comparison, answer.Comparison)
+		assert.Equal(t, answers[0].Review, answer.Review)
+	}
 }
 
-func TestJobsRunBothSidesAtOnce(t *testing.T) {
+func TestJobsRunTheTreesOfAComparisonAtOnce(t *testing.T) {
 	w := parallelWorld(t)
 	w.needTier(record.Namespaces)
 	w.configure(shellRule)
-	w.withGit("echo old > code; save; echo new > code")
-	long := aLongTime()
-	executor := w.start(withScript("rerun --against HEAD --jobs 2", "exec sleep "+long)...)
-	w.eventually("both sides run", func() bool { return sleepersFor(long) == 2 })
-	require.NoError(t, executor.Process.Signal(syscall.SIGINT))
-	executor.record(3, record.Interrupted)
-	assert.Zero(t, sleepersFor(long))
+	w.withGit("mkdir tests; echo old | tee code > tests/cases; save; echo new | tee code > tests/cases")
+	for _, jobs := range []int{2, 4} {
+		long := aLongTime()
+		executor := w.start(withScript(fmt.Sprint("rerun --against HEAD --jobs ", jobs), "exec sleep "+long)...)
+		w.eventually("each job runs a tree", func() bool { return sleepersFor(long) == jobs })
+		require.NoError(t, executor.Process.Signal(syscall.SIGINT))
+		executor.record(3, record.Interrupted)
+		assert.Zero(t, sleepersFor(long))
+	}
 }
 
 func TestSidesThatShareAPortRunInTurn(t *testing.T) {

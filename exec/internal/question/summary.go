@@ -2,6 +2,7 @@ package question
 
 import (
 	"slices"
+	"time"
 
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/results"
@@ -21,6 +22,8 @@ type Summary struct {
 	Partial bool
 	// Output is that of the last command or prepare step.
 	Output record.Masked
+	// Duration is that of the longest run.
+	Duration time.Duration
 }
 
 // Summary leaves out what only a record needs.
@@ -29,8 +32,9 @@ func (side Side) Summary() Summary {
 	if len(side.Prepared) > 0 {
 		s.Output = side.Prepared[len(side.Prepared)-1].Output
 	}
-	if len(side.Runs) > 0 {
-		s.Output = side.Runs[len(side.Runs)-1].Output
+	for _, run := range side.Runs {
+		s.Output = run.Output
+		s.Duration = max(s.Duration, time.Duration(run.DurationMS)*time.Millisecond)
 	}
 	if side.Tally == nil {
 		return s
@@ -45,6 +49,9 @@ func (side Side) Summary() Summary {
 	s.Partial = s.Partial || side.Tally.Partial() || len(s.Tests) < len(outcomes)
 	return s
 }
+
+// IsSlow reports whether the suite takes long enough that it can pay to run only a part of it.
+func (s Summary) IsSlow() bool { return s.Duration > 2*time.Second }
 
 // Ran counts the tests that were not skipped.
 func (s Summary) Ran() int {

@@ -86,11 +86,18 @@ type Side struct {
 // NotRun is the Side of a tree that could not be had.
 func NotRun(err error) Side { return Side{Result: record.ResultOf(err), CutShort: true} }
 
+// NotPrepared is the Side of a tree whose prepare steps failed.
+func NotPrepared(steps []document.Prepared, err error) Side {
+	side := NotRun(err)
+	side.Prepared = steps
+	return side
+}
+
 // Test prepares the workspace, and runs the command as often as the Plan says.
 func (w *Workspace) Test(ctx context.Context) Side {
 	prepared, err := w.Prepare(ctx)
 	if err != nil {
-		return Side{Result: record.ResultOf(err), CutShort: true, Prepared: prepared}
+		return NotPrepared(prepared, err)
 	}
 	side := w.Try(ctx, w.terms.Request.Repeat)
 	side.Prepared = prepared

@@ -101,6 +101,8 @@ type WithTests struct {
 	// Files counts the files that were copied.
 	Files  int         `json:"files"`
 	Result *BaseResult `json:"result,omitempty"`
+	// Narrowed is set if Result is of only the tests that are new or in a changed file.
+	Narrowed bool `json:"narrowed,omitempty"`
 }
 
 // MayHideLoss reports whether a test of the base could be gone although the record's comparison does not list it.

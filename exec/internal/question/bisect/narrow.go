@@ -3,17 +3,13 @@ package bisect
 import (
 	"context"
 	"slices"
-	"time"
 
-	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/exec/internal/question/bisect/culprit"
 	"fornax-acquire-exec/exec/internal/question/compare"
 	"fornax-acquire-exec/internal/record"
 )
 
 const (
-	// A suite that is shorter than this is not worth narrowing.
-	shortSuite = 2 * time.Second
 	// runsToCheck are of the whole command, at the culprit and before it.
 	runsToCheck = 2
 	// fewestToNarrow is the fewest commits, and the fewest runs left, for which the check pays.
@@ -45,28 +41,21 @@ func (b *bisection) beginNarrowing(ctx context.Context) {
 	}
 	b.narrowing.tried = true
 	only := compare.Selectors(followed)
-	whole := durationOf(b.atBad)
-	pays := whole >= shortSuite && min(b.log.bad, b.MaxRuns-b.runs) >= fewestToNarrow
+	whole := b.atBad.Summary()
+	pays := whole.IsSlow() && min(b.log.bad, b.MaxRuns-b.runs) >= fewestToNarrow
 	if workspace := b.lanes[0].workspace; !pays || workspace == nil || !workspace.CanNarrow(only) {
 		return
 	}
-	alone := b.tryEach(ctx, pick{at: b.log.bad, only: only})[0]
-	statuses := alone.Summary().Statuses()
+	alone := b.tryEach(ctx, pick{at: b.log.bad, only: only})[0].Summary()
+	statuses := alone.Statuses()
 	for _, test := range followed {
 		if statuses[test.ID] != record.CaseFailed {
 			return
 		}
 	}
-	if 2*durationOf(alone) < whole {
+	if 2*alone.Duration < whole.Duration {
 		b.narrowing = narrowing{tried: true, only: only, needsWhole: map[int]bool{}}
 	}
-}
-
-func durationOf(side question.Side) time.Duration {
-	if len(side.Runs) == 0 {
-		return 0
-	}
-	return time.Duration(side.Runs[0].DurationMS) * time.Millisecond
 }
 
 // mayGoOnNarrowed is false once the failure seems flaky, since two runs could then check nothing.

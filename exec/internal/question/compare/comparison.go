@@ -38,8 +38,8 @@ type Comparison struct {
 	// trees are those that have been run.
 	trees []*tree
 	runs  sides
-	// ahead, if not nil, is the tree that is being run in the second lane.
-	ahead *runAhead
+	// ahead are those that were begun in other lanes, and have not been asked for yet.
+	ahead []runAhead
 }
 
 // New sorts the change's files, and adds the trees that may be run to the checkout's facts.
@@ -75,6 +75,7 @@ func (c *Comparison) MaxRuns() int {
 	return (trees+treesWithNewTests)*c.terms.Request.Repeat +
 		treesThatMayStopEarly*maxResumes +
 		trees*MostRunsToConfirm(agreeingRuns-1) +
+		mostNarrowedRuns +
 		mostRunsOfFooting
 }
 
@@ -87,11 +88,9 @@ func (c *Comparison) Answer(ctx context.Context, s *question.Session) question.F
 	}
 	workspace.KeepArtifacts("here")
 	ctx, cancel := context.WithCancel(ctx)
-	defer c.awaitAhead()
+	defer c.awaitAll()
 	defer cancel()
-	if c.change.Err == nil && (c.change.InPlace || !c.change.Base.SameFiles(c.change.Here)) {
-		c.startAhead(ctx, c.change.Base, c.needs.base, baseName)
-	}
+	c.startOthers(ctx)
 	own := workspace.Test(ctx)
 	findings := own.Findings()
 	if len(own.Runs) == 0 && own.Result.Verdict() == record.NotRun {
@@ -131,13 +130,13 @@ func (c *Comparison) runOthers(ctx context.Context) {
 
 	baseTests, sideTests := c.change.sideWithBaseTests(), c.change.baseWithSideTests()
 	testsChanged := len(c.change.testFiles()) > 0
-	if testsChanged && c.known(sideTests) == nil && !sideTests.SameFiles(baseTests) {
-		c.startAhead(ctx, sideTests, c.needs.sideTests, sideTestsName)
+	if testsChanged && !c.isBegun(baseTests) && !sideTests.SameFiles(baseTests) {
+		c.startAhead(ctx, baseLane, sideTests, c.needs.sideTests, sideTestsName)
 	}
-	runs.baseTests = c.runBaseTests(ctx, baseTests, c.needs.baseTests, "the base's tests here")
+	runs.baseTests = c.runBaseTests(ctx, baseTests, c.needs.baseTests, baseTestsName)
 	runs.sideTests = runs.base
 	if testsChanged {
-		runs.sideTests = c.run(ctx, sideTests, c.needs.sideTests, sideTestsName)
+		runs.sideTests = c.runSideTests(ctx, sideTests)
 	}
 	runs.harnessChanged = len(c.change.Harness) > 0
 	runs.ignored = c.change.Ignored
@@ -182,6 +181,7 @@ func (c *Comparison) describe() *document.Comparison {
 	}
 	if testsChanged && c.runs.baseTests != nil {
 		described.WithTests.Result = recorded(c.runs.sideTests.Summary)
+		described.WithTests.Narrowed = c.runs.sideTests.narrowed
 		described.WithBaseTests = recorded(c.runs.baseTests.Summary)
 	}
 	return &described

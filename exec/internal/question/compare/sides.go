@@ -15,6 +15,8 @@ type tree struct {
 	listing *committree.Listing
 	runner  Runner
 	question.Summary
+	// narrowed is set if the Summary is of only the tests that changed.
+	narrowed bool
 }
 
 func (t *tree) byID() map[results.Identity]results.Outcome {

@@ -2,15 +2,25 @@ package compare
 
 import (
 	"context"
+	"slices"
 
 	"fornax-acquire-exec/exec/internal/question"
 	"fornax-acquire-exec/internal/git/committree"
 )
 
-// The names of two trees, for the status line.
+// The names of the other trees, for the status line.
 const (
 	baseName      = "the base"
+	baseTestsName = "the base's tests here"
 	sideTestsName = "this side's tests on the base"
+)
+
+// With enough --jobs, each tree has a lane of its own.
+const (
+	ownLane = iota
+	baseLane
+	baseTestsLane
+	sideTestsLane
 )
 
 // known returns the tree with these files, if one has been run.
@@ -25,13 +35,15 @@ func (c *Comparison) known(listing *committree.Listing) *tree {
 
 // run makes no run whose files equal another's.
 func (c *Comparison) run(ctx context.Context, listing *committree.Listing, needs question.Needs, name string) *tree {
-	if c.ahead != nil && c.ahead.tree.listing.SameFiles(listing) {
-		c.awaitAhead()
+	if i := c.indexAhead(listing); i >= 0 {
+		<-c.ahead[i].done
+		c.trees = append(c.trees, c.ahead[i].tree)
+		c.ahead = slices.Delete(c.ahead, i, i+1)
 	}
 	if t := c.known(listing); t != nil {
 		return t
 	}
-	t, workspace := c.newTree(0, listing, needs, name)
+	t, workspace := c.newTree(ownLane, listing, needs, name)
 	t.Summary = workspace.Test(ctx).Summary()
 	c.trees = append(c.trees, t)
 	return t
@@ -54,25 +66,46 @@ type runAhead struct {
 	done chan struct{}
 }
 
-// startAhead does nothing unless there is a second lane.
-func (c *Comparison) startAhead(ctx context.Context, listing *committree.Listing, needs question.Needs, name string) {
-	if c.session.Lanes(ctx) == 1 {
+// startOthers begins as many of the other trees as there are lanes for. The runs may yet show that a file has another
+// role, and a mixed tree is then run again.
+func (c *Comparison) startOthers(ctx context.Context) {
+	change := c.change
+	if change.Err != nil || !change.InPlace && change.Base.SameFiles(change.Here) {
 		return
 	}
-	t, workspace := c.newTree(1, listing, needs, name)
+	c.startAhead(ctx, baseLane, change.Base, c.needs.base, baseName)
+	if len(change.Code) > 0 && len(change.testFiles()) > 0 {
+		c.startAhead(ctx, baseTestsLane, change.sideWithBaseTests(), c.needs.baseTests, baseTestsName)
+		c.startAhead(ctx, sideTestsLane, change.baseWithSideTests(), c.needs.sideTests, sideTestsName)
+	}
+}
+
+// startAhead does nothing if there is no such lane, or if a tree with these files has been begun.
+func (c *Comparison) startAhead(
+	ctx context.Context, lane int, listing *committree.Listing, needs question.Needs, name string,
+) {
+	if lane >= c.session.Lanes(ctx) || c.isBegun(listing) {
+		return
+	}
+	t, workspace := c.newTree(lane, listing, needs, name)
 	done := make(chan struct{})
-	c.ahead = &runAhead{tree: t, done: done}
+	c.ahead = append(c.ahead, runAhead{tree: t, done: done})
 	go func() {
 		defer close(done)
 		t.Summary = workspace.Test(ctx).Summary()
 	}()
 }
 
-func (c *Comparison) awaitAhead() {
-	if c.ahead == nil {
-		return
+func (c *Comparison) isBegun(listing *committree.Listing) bool {
+	return c.known(listing) != nil || c.indexAhead(listing) >= 0
+}
+
+func (c *Comparison) indexAhead(listing *committree.Listing) int {
+	return slices.IndexFunc(c.ahead, func(run runAhead) bool { return run.tree.listing.SameFiles(listing) })
+}
+
+func (c *Comparison) awaitAll() {
+	for _, run := range c.ahead {
+		<-run.done
 	}
-	<-c.ahead.done
-	c.trees = append(c.trees, c.ahead.tree)
-	c.ahead = nil
 }

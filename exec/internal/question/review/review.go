@@ -116,7 +116,7 @@ func (q Review) answer(
 	}
 	inBudget, cancel := context.WithTimeoutCause(ctx, budget, record.Because(record.Timeout, "the budget is spent"))
 	defer cancel()
-	judged := hunks.Of(code).Judge(inBudget, newTrials(comparison, findings.Runs).inLanes(s.Lanes(ctx))...)
+	judged := hunks.Of(code).Judge(inBudget, newTrials(comparison).inLanes(s.Lanes(ctx))...)
 	recordHunks(findings.Review, judged)
 	findings.Result = q.conclude(findings)
 	if ctx.Err() != nil {

@@ -21,8 +21,6 @@ const (
 	laterConfirmations = 1
 	maxWitnesses       = 3
 	maxLikely          = 50
-	// A suite that is shorter than this is not worth narrowing first.
-	shortSuite = 2 * time.Second
 	// A mutation may loop for ever, so a run gets slowdown times as long as this side's, and leastPatience more.
 	slowdown      = 5
 	leastPatience = 10 * time.Second
@@ -38,19 +36,14 @@ type trials struct {
 	// mu is held at all times but while something runs.
 	mu sync.Mutex
 	// here has how each test fares on this side as it is. One that turns out to be flaky is marked so.
-	here     map[results.Identity]record.Status
-	duration time.Duration
+	here map[results.Identity]record.Status
 	// steady has the tests that have failed reliably without some of the change. They are the likeliest to notice more.
 	steady []results.Outcome
 	count  int
 }
 
-func newTrials(comparison *compare.Comparison, runs []record.Run) *trials {
-	t := &trials{comparison: comparison, here: comparison.Here().Statuses(), steady: comparison.Proofs()}
-	for _, run := range runs {
-		t.duration = max(t.duration, time.Duration(run.DurationMS)*time.Millisecond)
-	}
-	return t
+func newTrials(comparison *compare.Comparison) *trials {
+	return &trials{comparison: comparison, here: comparison.Here().Statuses(), steady: comparison.Proofs()}
 }
 
 // inLanes returns a hunks.Try for each lane.
@@ -81,11 +74,11 @@ func (t *trials) try(ctx context.Context, lane int, edits map[string][]byte) hun
 	defer t.mu.Unlock()
 	runner := impatient{
 		Runner:   t.comparison.Aligned(workspace),
-		patience: leastPatience + slowdown*t.duration,
+		patience: leastPatience + slowdown*t.comparison.Here().Duration,
 		held:     &t.mu,
 	}
 	likely := compare.Selectors(t.steady[:min(len(t.steady), maxLikely)])
-	if t.duration > shortSuite && runner.CanNarrow(likely) {
+	if t.comparison.Here().IsSlow() && runner.CanNarrow(likely) {
 		trial := t.judge(ctx, runner, runner.Sample(ctx, 1, likely...))
 		if trial.Result == hunks.Failed || trial.Result == hunks.DidNotBuild {
 			return trial
