@@ -136,6 +136,25 @@ func TestAPresetSaysThatItsServerIsMissing(t *testing.T) {
 	assert.Contains(t, r.Services[0].Output, "Redis is not installed")
 }
 
+func TestRedisWithoutItsClientIsMissingToo(t *testing.T) {
+	w := parallelWorld(t)
+	w.needServers()
+	w.dir = w.top + "/src/plain"
+	require.NoError(t, os.Mkdir(w.dir, 0o755))
+	w.sh("mkdir ../../bin; ln -s $(command -v sh) $(command -v git) $(command -v redis-server) ../../bin")
+	w.configure(shellRule+"service = [{ preset = 'redis' }]\nenv = { PATH = %q }", w.top+"/bin")
+	r := w.attempt(3, record.ServiceFailed, withScript("rerun", "true")...)
+	assert.Contains(t, r.Services[0].Output, "there is no redis-cli on PATH")
+}
+
+func TestAServiceThatIsNeverReadyHasItsChecksLastAnswer(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure(shellRule)
+	w.withService("sleep 120", "echo connection refused >&2; false")
+	r := w.attempt(3, record.ServiceFailed, withScript("rerun --timeout 1s", "true")...)
+	assert.Equal(t, record.Masked("connection refused\n"), r.Services[0].Output)
+}
+
 func TestAServiceCountsAgainstTheLimits(t *testing.T) {
 	w := parallelWorld(t)
 	w.configure(shellRule + "max_processes = 5")

@@ -8,10 +8,12 @@ if [ "${2-}" = ready ]; then
 	[ "$(redis-cli -h 127.0.0.1 -p "$REDIS_PORT" config get dir | tail -n 1)" = "$(realpath "$1")" ]
 	exit
 fi
-if ! command -v redis-server >/dev/null; then
-	echo "Redis is not installed: there is no redis-server on PATH" >&2
-	exit 127
-fi
+for program in redis-server redis-cli; do
+	if ! command -v $program >/dev/null; then
+		echo "Redis is not installed: there is no $program on PATH" >&2
+		exit 127
+	fi
+done
 
 mkdir "$1"
 cd "$1"

@@ -19,6 +19,8 @@ const (
 	// longestStart is how long the services have to be ready, unless the command's timeout is shorter.
 	longestStart = time.Minute
 	askEvery     = 25 * time.Millisecond
+	// lastAnswer is how long a check has to say why its service never became ready.
+	lastAnswer = time.Second
 	// firstLogFD is the supervisor's descriptor for the log of its first service. The others follow it.
 	firstLogFD = controlFD + 1
 )
@@ -121,7 +123,7 @@ func (w *watcher) startServices() error {
 			w.serviceDied <- struct{}{}
 		}()
 		for s.ready != nil {
-			isReady, err := w.askReady(s, null.Fd(), deadline)
+			isReady, err := w.askReady(s, null.Fd(), null.Fd(), deadline)
 			if err != nil {
 				return err
 			}
@@ -129,6 +131,7 @@ func (w *watcher) startServices() error {
 				break
 			}
 			if time.Now().After(deadline) {
+				_, _ = w.askReady(s, null.Fd(), log, time.Now().Add(lastAnswer)) // only for the log
 				return s.failed("was not ready after %s", patience)
 			}
 			time.Sleep(askEvery)
@@ -137,8 +140,8 @@ func (w *watcher) startServices() error {
 	return nil
 }
 
-func (w *watcher) askReady(s *service, null uintptr, deadline time.Time) (bool, error) {
-	check, err := w.spawner.start(*s.ready, null, null, null)
+func (w *watcher) askReady(s *service, null, output uintptr, deadline time.Time) (bool, error) {
+	check, err := w.spawner.start(*s.ready, null, output, output)
 	if err != nil {
 		return false, s.failed("cannot be asked whether it is ready: %v", err)
 	}
