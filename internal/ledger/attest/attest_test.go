@@ -249,6 +249,7 @@ func TestTestResult(t *testing.T) {
 		r.Verdict = record.Flaky
 		r.Tests.Counts = record.Counts{Passed: 1, Flaky: 1}
 		r.Tests.Cases[1].Status = record.CaseFlaky
+		r.Services = []document.Service{{Name: "db", Output: "printed"}}
 	}
 	for want, r := range map[string]*document.Record{
 		`{"result":"PASSED","passedTests":["a","b"],"warnedTests":[],"failedTests":[]}`: passing(),

@@ -21,8 +21,8 @@ const (
 // PrunedText stands where a text has been dropped, so that a list keeps its length.
 const PrunedText = "[pruned]"
 
-// Outputs lists the fields that hold what the record's commands printed: those of its runs, and then
-// those of its prepare steps. An entry of version 1 stores them in this order.
+// Outputs lists the fields that hold what the record's commands printed: those of its runs, then of its prepare
+// steps, and then of its services. An entry of version 1 stores them in this order.
 func (r *Record) Outputs() []*record.Masked {
 	var fields []*record.Masked
 	for _, run := range r.AllRuns() {
@@ -30,6 +30,11 @@ func (r *Record) Outputs() []*record.Masked {
 	}
 	for _, step := range r.allPrepared() {
 		fields = append(fields, &step.Output)
+	}
+	for _, part := range r.Parts() {
+		for i := range part.Services {
+			fields = append(fields, &part.Services[i].Output)
+		}
 	}
 	return fields
 }
@@ -45,7 +50,7 @@ func (r *Record) allPrepared() []*Prepared {
 	return steps
 }
 
-// MarkOutputPruned says of each of the Outputs that it is blank because it was dropped.
+// MarkOutputPruned says of each run and prepare step that its output is blank because it was dropped.
 func (r *Record) MarkOutputPruned() {
 	for _, run := range r.AllRuns() {
 		run.OutputPruned = true
@@ -70,6 +75,7 @@ func (r *Record) cloneOutputOwners() *Record {
 	clone := *r
 	clone.Runs = slices.Clone(r.Runs)
 	clone.Prepared = slices.Clone(r.Prepared)
+	clone.Services = slices.Clone(r.Services)
 	clone.Steps = slices.Clone(r.Steps)
 	for i, step := range clone.Steps {
 		clone.Steps[i] = step.cloneOutputOwners()
