@@ -58,6 +58,7 @@ func TestEveryRefusalEndsWithTheLineThatGrantsIt(t *testing.T) {
 	} {
 		refused, err := parseRecord(w.start(words...).exits(5).stdout.String())
 		require.NoError(t, err)
+		assert.NotContains(t, refused.Hint, "allowed_side_effects", "the line opens gate 1 too")
 		w.sh(lastLine(refused.Hint))
 		w.attempt(0, "", words...)
 		w.start(append(words, "more")...).exits(5)

@@ -54,6 +54,9 @@ func offerInit(c *config.Config, request gate.Request, refusal error) error {
 		advice = append(advice,
 			"a shell's script can run anything; instead, use --cwd, and give one command's words after --")
 	}
+	if c.Policy.Allows(policy.ProcessSpawn) != nil {
+		result.Hint = "" // it is gate 1's, which init opens too
+	}
 	if preset := presetFor(argv); preset != "" {
 		advice = append(advice, "to allow it with its usual flags, run:",
 			initLine("--preset", preset, "--root", checkout))
