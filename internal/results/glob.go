@@ -64,7 +64,7 @@ func (t reportFS) ReadDir(name string) ([]fs.DirEntry, error) {
 		err = cmp.Or(err, t.ctx.Err())
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return cmp.Compare(a.Name(), b.Name()) })
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return entries, nil
 	}
 	return entries, err

@@ -12,7 +12,7 @@ func TestAFailureHasTheSeedOfItsOwnPackage(t *testing.T) {
 	const output = "-test.shuffle 11\n=== RUN   TestA\n--- PASS: TestA (0.00s)\nPASS\nok  \tp\t0.1s\n" +
 		"-test.shuffle 22\n=== RUN   TestB\n--- FAIL: TestB (0.00s)\nFAIL\nFAIL\tq\t0.1s\n"
 	tally := newTally()
-	begin(t, tally, "make test").prints(output).exits(1)
+	_ = begin(t, tally, "make test").prints(output).exits(1)
 	assert.Equal(t, record.Seed("22"), tally.Tests().Cases[0].Seed)
 }
 
@@ -27,7 +27,7 @@ func TestARunnersSeedIsReadFromItsOutput(t *testing.T) {
 		"a test that says Seed: 5, by the way.": "",
 	} {
 		tally := newTally()
-		begin(t, tally, "make test").prints(tapFails + said + "\n").exits(1)
+		_ = begin(t, tally, "make test").prints(tapFails + said + "\n").exits(1)
 		assert.Equal(t, want, tally.Tests().Cases[0].Seed, said)
 	}
 }

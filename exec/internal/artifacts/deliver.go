@@ -144,7 +144,7 @@ func deliver(staged string, root *os.Root, path string) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(staged) //nolint:errcheck // it only frees room for the next
+	defer os.Remove(staged) // it only frees room for the next
 	defer file.Close()
 	if err := root.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err

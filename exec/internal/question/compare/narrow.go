@@ -43,7 +43,7 @@ func (c *Comparison) runSideTests(ctx context.Context, listing *committree.Listi
 	return t
 }
 
-// showsFix reports whether tests fail in a narrowed run because of the base's code, and not for want of the other tests.
+// showsFix reports whether tests fail in a narrowed run because of the base's code, and not for want of other tests.
 func (c *Comparison) showsFix(ctx context.Context, narrowed *tree, only []record.Case) bool {
 	if narrowed.Result.Reason != record.TestsFailed || narrowed.Partial || narrowed.Ran() < len(only) {
 		return false

@@ -86,7 +86,7 @@ func (b *bench) notReproduced() record.Result {
 		tried = "in " + record.Plural(b.seeds, "other order") + ", in other time zones and with a starved CPU"
 	}
 	if b.runs <= len(round) {
-		tried = "which are too few to try everything"
+		tried = "too few to try everything"
 	}
 	return record.Because(record.NotReproduced, "nothing failed in %s, %s", record.Plural(b.runs, "run"), tried).
 		Try("a hunt gets a third of --max-runs, so raise that; with --test, most runs are of that test alone")

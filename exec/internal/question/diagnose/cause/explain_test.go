@@ -17,10 +17,9 @@ import (
 	"fornax-acquire-exec/internal/record/document"
 )
 
-const (
-	victim Test = 0
-	budget      = 200
-)
+const victim Test = 0
+
+const budget = 200
 
 // A suite is a made-up Lab, whose victim fails with a chance that depends on what ran before it.
 type suite struct {
