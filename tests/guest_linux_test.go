@@ -52,7 +52,7 @@ delegated() { mkdir $1; chown -R user: $1; probe delegate $1; scene "$@"; }
 delegated within rerun --repeat 2 -- sh -c 'cat /proc/self/cgroup >&2; probe errnos >/dev/null'
 echo left $(ls -d within/*/)
 delegated memory rerun -- sh -c 'dd if=/dev/zero of=/dev/null bs=100M count=1; echo survived'
-delegated processes rerun -- sh -c '(for i in $(seq 20); do sleep 60 & done); exit 0'
+delegated processes rerun -- sh -c '(for i in $(seq 20); do sleep 60 & echo forked; done); exit 0'
 delegated doctor doctor
 mkdir container; echo 56M > container/memory.max
 scene container rerun -- sh -c 'dd if=/dev/zero of=/dev/null bs=60M count=1; exit 1'
@@ -118,7 +118,7 @@ func TestCgroupsAndTheOOMKiller(t *testing.T) {
 
 	processes := scene("processes", record.LimitExceeded, record.ByCgroup)
 	assert.Contains(t, processes.Hint, "max_processes")
-	assert.Contains(t, processes.Runs[0].Output, "can't fork", "the kernel refused it")
+	assert.Less(t, strings.Count(string(processes.Runs[0].Output), "forked"), 12, "the kernel refused the rest")
 
 	assert.Contains(t, scenes["doctor"], "enforced by a cgroup")
 	assert.Contains(t, scene("container", record.LimitExceeded, record.BySupervisor).Message, "the kernel killed")

@@ -43,7 +43,7 @@ func TestTheApproverSeesTheCommitsThatThenRun(t *testing.T) {
 	asked := w.approvalRequest()
 	assert.Equal(t, head, asked.Subject.Commit)
 	assert.Equal(t, old, asked.Command.Base)
-	assert.Equal(t, 50, asked.Command.MaxRuns, "six trees twice, and the runs that resume, confirm and check")
+	assert.Equal(t, 52, asked.Command.MaxRuns, "six trees twice, and the runs that narrow, resume, confirm and check")
 	assert.NotEqual(t, head, w.shaOf("main"))
 	assert.Equal(t, head, r.Subject.Commit)
 	assert.Equal(t, old, r.Comparison.Base)
