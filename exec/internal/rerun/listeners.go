@@ -5,11 +5,14 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"slices"
 
 	"fornax-acquire-exec/exec/internal/gate"
 	"fornax-acquire-exec/exec/internal/sandbox/tiers"
 	"fornax-acquire-exec/internal/record"
 )
+
+var ipv4Loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 
 // Listeners are the only ways out of a sandbox that has no network. The supervisor opens them on the
 // sandbox's loopback, and the executor answers them from outside.
@@ -22,22 +25,28 @@ type Listeners struct {
 
 // openListeners is the supervisor's side. It returns the listeners, and the proxy's port if there is one.
 func openListeners(launch gate.Launch, tier record.Tier) (files []*os.File, proxy uint16, err error) {
-	ipv4 := netip.AddrFrom4([4]byte{127, 0, 0, 1})
-	if launch.Step.Fetches() {
-		file, port, err := listen(ipv4, 0)
-		if err != nil {
-			return nil, 0, fmt.Errorf("opening the proxy's port: %w", err)
+	if hasOwnLoopback(launch, tier) {
+		if files, err = listenOnAll(launch.HostPorts); err != nil {
+			return nil, 0, err
 		}
-		files = append(files, file)
-		proxy = port
 	}
-	if !hasOwnLoopback(launch, tier) {
-		return files, proxy, nil
+	if !launch.Step.Fetches() {
+		return files, 0, nil
 	}
-	for _, port := range launch.HostPorts {
-		file, _, err := listen(ipv4, port)
+	// Its port is chosen last, so that it cannot be one of theirs.
+	file, proxy, err := listen(ipv4Loopback, 0)
+	if err != nil {
+		return nil, 0, fmt.Errorf("opening the proxy's port: %w", err)
+	}
+	return slices.Insert(files, 0, file), proxy, nil
+}
+
+func listenOnAll(ports []uint16) ([]*os.File, error) {
+	var files []*os.File
+	for _, port := range ports {
+		file, _, err := listen(ipv4Loopback, port)
 		if err != nil {
-			return nil, 0, fmt.Errorf("opening host port %d: %w", port, err)
+			return nil, fmt.Errorf("opening host port %d: %w", port, err)
 		}
 		files = append(files, file)
 		// A host may have no IPv6.
@@ -45,7 +54,7 @@ func openListeners(launch gate.Launch, tier record.Tier) (files []*os.File, prox
 			files = append(files, file)
 		}
 	}
-	return files, proxy, nil
+	return files, nil
 }
 
 // hasOwnLoopback is false where the launch's loopback is the host's.

@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net/netip"
 	"os"
 	"time"
 
@@ -47,7 +46,7 @@ func chooseAddresses(services []gate.Service, ownLoopback bool) ([]gate.Address,
 	for _, s := range services {
 		address := gate.Address{Service: s.Name, Port: s.Preset.Port}
 		if !ownLoopback && s.Preset.Port != 0 {
-			file, port, err := listen(netip.AddrFrom4([4]byte{127, 0, 0, 1}), 0)
+			file, port, err := listen(ipv4Loopback, 0)
 			if err != nil {
 				return nil, fmt.Errorf("finding a port for %s: %w", s.Name, err)
 			}
