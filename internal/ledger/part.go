@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"sync"
 
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/document"
@@ -48,16 +49,21 @@ func (m *meter) measurement() measurement {
 	return measurement{size: m.size, digest: record.Digest(hex.EncodeToString(m.hash.Sum(nil)))}
 }
 
+// packers are reused, since making one takes longer than packing a usual record.
+var packers = sync.Pool{New: func() any {
+	packer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
+	return packer
+}}
+
 // pack returns zero values if there is no text.
 func pack(texts []prunable.Text) (part, measurement, error) {
 	if len(texts) == 0 {
 		return part{}, measurement{}, nil
 	}
 	var packed bytes.Buffer
-	packer, err := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
-	if err != nil {
-		return part{}, measurement{}, err
-	}
+	packer := packers.Get().(*gzip.Writer)
+	defer packers.Put(packer)
+	packer.Reset(&packed)
 	m := &meter{hash: sha256.New()}
 	if err := writeObject(io.MultiWriter(m, packer), texts); err != nil {
 		return part{}, measurement{}, err

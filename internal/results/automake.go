@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/toolchain"
 )
@@ -26,15 +27,15 @@ const (
 )
 
 var (
-	automakeOpening = pattern(`^\S*make +check-TESTS\b`)
-	automakeResult  = pattern(`^(PASS|FAIL|SKIP|XFAIL|XPASS|ERROR): (\S+)(?: \d+(?: -)?( .*?)|( .*?))??` +
+	automakeOpening = lazy.Regexp(`^\S*make +check-TESTS\b`)
+	automakeResult  = lazy.Regexp(`^(PASS|FAIL|SKIP|XFAIL|XPASS|ERROR): (\S+)(?: \d+(?: -)?( .*?)|( .*?))??` +
 		`(?: # (?:SKIP|TODO) ?(.*))?$`)
-	automakeCount    = pattern(`^# (PASS|FAIL|SKIP|XFAIL|XPASS|ERROR): +(\d{1,9})$`)
-	automakeFailures = pattern(`^# (FAIL|XPASS|ERROR): +[1-9]\d*$`)
+	automakeCount    = lazy.Regexp(`^# (PASS|FAIL|SKIP|XFAIL|XPASS|ERROR): +(\d{1,9})$`)
+	automakeFailures = lazy.Regexp(`^# (FAIL|XPASS|ERROR): +[1-9]\d*$`)
 	// automakeSerialSummary is that of the option serial-tests, which counts the tests that were not skipped.
-	automakeSerialSummary = pattern(`^(?:All |(\d{1,9}) of )?(\d{1,9}) tests? ` +
+	automakeSerialSummary = lazy.Regexp(`^(?:All |(\d{1,9}) of )?(\d{1,9}) tests? ` +
 		`(?:passed|failed|behaved as expected|did not behave as expected)(?: \(.*\))?$`)
-	makeDirectory = pattern(`^g?make(?:\[\d+\])?: (Entering|Leaving) directory [` + "`" + `'](.*)'$`)
+	makeDirectory = lazy.Regexp(`^g?make(?:\[\d+\])?: (Entering|Leaving) directory [` + "`" + `'](.*)'$`)
 
 	automakeStatuses = map[string]record.Status{
 		"PASS": record.CasePassed, "SKIP": record.CaseSkipped, "XFAIL": record.CaseSkipped,

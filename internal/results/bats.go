@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/toolchain"
 )
 
@@ -22,7 +23,7 @@ var batsFormat = format{
 // batsFocusWarning comes before the tests, on stderr.
 const batsFocusWarning = "WARNING: This test run only contains tests tagged `bats:focus`!"
 
-var noBatsLibrary = pattern(`Could not find library '([^']+)'|Could not find '.*/(bats-\w+)/load`)
+var noBatsLibrary = lazy.Regexp(`Could not find library '([^']+)'|Could not find '.*/(bats-\w+)/load`)
 
 func missingBatsLibrary(text string, _ Checkout) string {
 	if match := noBatsLibrary().FindStringSubmatch(text); match != nil {
@@ -37,7 +38,7 @@ type batsTry struct {
 	test   test
 }
 
-var batsEscape = pattern(`-[0-9a-f]{2}`)
+var batsEscape = lazy.Regexp(`-[0-9a-f]{2}`)
 
 // readBatsMark reads "bats TRY FUNCTION FILE". The function is "test_" and the test's name, encoded.
 func readBatsMark(mark string) (batsTry, bool) {

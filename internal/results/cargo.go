@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 	"fornax-acquire-exec/internal/toolchain"
@@ -46,10 +47,10 @@ const (
 )
 
 var (
-	cargoOpening = pattern(`^running \d+ tests?$`)
-	cargoTotals  = pattern(`^test result: \w+\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored;`)
-	cargoPanic   = pattern(`(?s)panicked at ([^\n]+?:\d+):\d+:\n(.*?)(?:\nnote: |\nstack backtrace:|$)`)
-	cargoHash    = pattern(`-[0-9a-f]{16}(\.exe)?$`)
+	cargoOpening = lazy.Regexp(`^running \d+ tests?$`)
+	cargoTotals  = lazy.Regexp(`^test result: \w+\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored;`)
+	cargoPanic   = lazy.Regexp(`(?s)panicked at ([^\n]+?:\d+):\d+:\n(.*?)(?:\nnote: |\nstack backtrace:|$)`)
+	cargoHash    = lazy.Regexp(`-[0-9a-f]{16}(\.exe)?$`)
 
 	cargoStatuses = map[string]record.Status{
 		"ok":      record.CasePassed,

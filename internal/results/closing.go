@@ -1,5 +1,7 @@
 package results
 
+import "fornax-acquire-exec/internal/lazy"
+
 // closingFormat reads the line with which a runner sums up a failure, where a filter such as `| tail -1` has left
 // nothing by which the runner's own parser would know its output.
 var closingFormat = format{
@@ -10,7 +12,7 @@ var closingFormat = format{
 	},
 }
 
-var closingFailure = pattern(`^(?:` +
+var closingFailure = lazy.Regexp(`^(?:` +
 	`FAIL` + // go
 	`|FAILED \((?:failures|errors|unexpected successes|skipped|expected failures)=\d+.*\)` + // unittest
 	`|FAILED \S+\.py::.*` + // pytest -qq

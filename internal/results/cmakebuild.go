@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // ctest builds nothing, so this file looks at the build that it tested.
@@ -23,12 +24,12 @@ const (
 )
 
 var (
-	ctestProject = pattern(`(?m)^Test project (.+?)\r?$`)
-	cmakeSource  = pattern(`\.(c|cc|cpp|cxx|cu|h|hh|hpp|hxx|inl|ipp|m|mm|s|S|f|f90|F90)$|^CMakeLists\.txt$`)
+	ctestProject = lazy.Regexp(`(?m)^Test project (.+?)\r?$`)
+	cmakeSource  = lazy.Regexp(`\.(c|cc|cpp|cxx|cu|h|hh|hpp|hxx|inl|ipp|m|mm|s|S|f|f90|F90)$|^CMakeLists\.txt$`)
 	// cmakeProduct matches what configuring or building writes, and running the tests does not.
-	cmakeProduct = pattern(`\.(o|obj)$|^(cmake\.check_cache|\.ninja_log)$`)
+	cmakeProduct = lazy.Regexp(`\.(o|obj)$|^(cmake\.check_cache|\.ninja_log)$`)
 	// cmakeSwitch matches only options whose values cannot be secrets.
-	cmakeSwitch = pattern(`(?m)^(\w+):(?:BOOL|STRING|UNINITIALIZED)=` +
+	cmakeSwitch = lazy.Regexp(`(?m)^(\w+):(?:BOOL|STRING|UNINITIALIZED)=` +
 		`((?i:ON|OFF|TRUE|FALSE|YES|NO|0|1|Debug|Release|RelWithDebInfo|MinSizeRel))\r?$`)
 )
 

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 	"fornax-acquire-exec/internal/toolchain"
@@ -32,10 +33,10 @@ const (
 )
 
 var (
-	ctestStart  = pattern(`^\s+Start +(\d+): (.*)$`)
-	ctestResult = pattern(`^\s*(?:\d+/\d+ )?Test +#(\d+): (.*?) \.*(?: {3}|\*\*\*)([A-Z].*?) +([\d.]+) sec$`)
-	ctestTotals = pattern(`^\d+% tests passed`)
-	ctestFailed = pattern(`^\d+% tests passed, [1-9]`)
+	ctestStart  = lazy.Regexp(`^\s+Start +(\d+): (.*)$`)
+	ctestResult = lazy.Regexp(`^\s*(?:\d+/\d+ )?Test +#(\d+): (.*?) \.*(?: {3}|\*\*\*)([A-Z].*?) +([\d.]+) sec$`)
+	ctestTotals = lazy.Regexp(`^\d+% tests passed`)
+	ctestFailed = lazy.Regexp(`^\d+% tests passed, [1-9]`)
 )
 
 // A ctestParser reads ctest's line for each test, and the output that follows a failure.

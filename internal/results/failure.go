@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 )
@@ -105,7 +106,7 @@ func (r *Run) maskedLine(text string) string {
 }
 
 // placePattern matches "file.c:3", "file.t line 3", "file.bats, line 3" and `file.py", line 3`.
-var placePattern = pattern(`([\pL\pN_./@+-]+\.[a-zA-Z]\w*)(?::|"?,? line )(\d+)`)
+var placePattern = lazy.Regexp(`([\pL\pN_./@+-]+\.[a-zA-Z]\w*)(?::|"?,? line )(\d+)`)
 
 // placeIn finds the first file and line in text that are not a library's.
 func placeIn(text string) string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/toolchain"
 )
@@ -30,11 +31,11 @@ const (
 
 var (
 	// With --succinct, which is the default for several suites, one line opens a suite and a word closes it.
-	ginkgoSuccinctOpening = pattern(`^\[\d+\] .* - (\d{1,9})/(\d{1,9}) specs `)
-	ginkgoSuccinctSuccess = pattern(` SUCCESS! [\d.hm]+[nµm]?s `)
-	ginkgoSummary         = pattern(`(?:^|-- )(\d{1,9}) Passed \| (\d{1,9}) Failed \| (?:(\d+) Flaked \| )?` +
+	ginkgoSuccinctOpening = lazy.Regexp(`^\[\d+\] .* - (\d{1,9})/(\d{1,9}) specs `)
+	ginkgoSuccinctSuccess = lazy.Regexp(` SUCCESS! [\d.hm]+[nµm]?s `)
+	ginkgoSummary         = lazy.Regexp(`(?:^|-- )(\d{1,9}) Passed \| (\d{1,9}) Failed \| (?:(\d+) Flaked \| )?` +
 		`(?:\d+ Repeated \| )?(\d{1,9}) Pending \| (\d{1,9}) Skipped$|A BeforeSuite node failed so all tests were`)
-	ginkgoDryRun = pattern(`(?:ginkgo\.|ginkgo .*-)dry-?[rR]un(?:=true)?(?: |$)`)
+	ginkgoDryRun = lazy.Regexp(`(?:ginkgo\.|ginkgo .*-)dry-?[rR]un(?:=true)?(?: |$)`)
 )
 
 // A ginkgoParser reads one suite after another. Ginkgo names a spec that passes only with -v.
@@ -175,7 +176,7 @@ func (g *ginkgoParser) isDryRun() bool {
 	return ginkgoDryRun().MatchString(strings.Join(g.run.command.Argv, " "))
 }
 
-var ginkgoLabels = pattern(`( \[[^\]]*\])+$`)
+var ginkgoLabels = lazy.Regexp(`( \[[^\]]*\])+$`)
 
 func (g *ginkgoParser) failure(b ginkgoBlock) failure {
 	f := failure{runner: toolchain.Ginkgo, whole: b.isSuiteNode, excerpt: g.run.excerptText(b.output)}

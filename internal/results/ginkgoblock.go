@@ -5,19 +5,21 @@ import (
 	"strconv"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 )
 
 var (
 	// ginkgoSpecResult can follow what the spec printed on a line.
-	ginkgoSpecResult = pattern(`(?:•|↺|^S|^P) (?:\[([A-Z]+)[^\]]*\](?: DURING REPETITION #\d+)? ?)?` +
+	ginkgoSpecResult = lazy.Regexp(`(?:•|↺|^S|^P) (?:\[([A-Z]+)[^\]]*\](?: DURING REPETITION #\d+)? ?)?` +
 		`(?:\[([\d.]+) seconds\])?$`)
-	ginkgoNodeResult = pattern(`^\[[A-Z].*?\] \[?([A-Z]+)\]? \[([\d.]+) seconds\]$`)
-	ginkgoPlace      = pattern(`^( *)(\S.*\.go:\d+)$`)
+	ginkgoNodeResult = lazy.Regexp(`^\[[A-Z].*?\] \[?([A-Z]+)\]? \[([\d.]+) seconds\]$`)
+	ginkgoPlace      = lazy.Regexp(`^( *)(\S.*\.go:\d+)$`)
 	// ginkgoNodeMark stands in a description, before the part in which the spec failed.
-	ginkgoNodeMark = pattern(`(?:TOP-LEVEL )?\[(?:It|(?:Just|Report)?(?:Before|After)(?:Each|All)|DeferCleanup.*?)\] `)
-	ginkgoCause    = pattern(`(?m)^ *\[[A-Z]+\] (.*(?:\n.*)*?)\n *In \[.*?\] at: (.*:\d+) @`)
+	ginkgoNodeMark = lazy.Regexp(
+		`(?:TOP-LEVEL )?\[(?:It|(?:Just|Report)?(?:Before|After)(?:Each|All)|DeferCleanup.*?)\] `)
+	ginkgoCause = lazy.Regexp(`(?m)^ *\[[A-Z]+\] (.*(?:\n.*)*?)\n *In \[.*?\] at: (.*:\d+) @`)
 )
 
 // A ginkgoBlock is what Ginkgo prints between two rules: a spec's heading, its result and its output. The heading

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 	"fornax-acquire-exec/internal/toolchain"
@@ -406,10 +407,10 @@ func (g *goParser) end() string {
 }
 
 var (
-	goLogLine    = pattern(`(?m)^\s+(\S+\.go:\d+): ?(.*(?:\n {8}.*)*)`)
-	goPanicLine  = pattern(`(?m)^(?:panic|fatal error): .*`)
-	goTestFrame  = pattern(`(?m)^\t(.*_test\.go:\d+)`)
-	testifyError = pattern(`(?s)\sError:\s+(.*?)\s+(?:Diff|Test):`)
+	goLogLine    = lazy.Regexp(`(?m)^\s+(\S+\.go:\d+): ?(.*(?:\n {8}.*)*)`)
+	goPanicLine  = lazy.Regexp(`(?m)^(?:panic|fatal error): .*`)
+	goTestFrame  = lazy.Regexp(`(?m)^\t(.*_test\.go:\d+)`)
+	testifyError = lazy.Regexp(`(?s)\sError:\s+(.*?)\s+(?:Diff|Test):`)
 )
 
 // skipReason is the last thing that a test logged, as t.Skip does.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/toolchain"
 )
@@ -22,7 +23,7 @@ var gotestsumFormat = format{
 	diagnostics:   []diagnostic{usageError("unknown flag: ", "gotestsum [flags]")},
 }
 
-var gotestsumSummary = pattern(
+var gotestsumSummary = lazy.Regexp(
 	`^DONE (\d+ runs, )?(\d{1,9}) tests(?:, (\d{1,9}) skipped)?(?:, (\d{1,9}) failures?)?(, \d+ errors?)? in `)
 
 // A gotestsumParser reads gotestsum's summaries, and keeps what it repeats of Go's output from Go's parser. The

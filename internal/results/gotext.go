@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/toolchain"
 )
@@ -14,8 +15,8 @@ const goRunLine = "=== RUN   "
 
 // A test's own output can stand before these on a line.
 var (
-	goStepLine   = pattern(`=== (RUN|PAUSE|CONT|NAME) +(\S*)$`)
-	goResultLine = pattern(`--- (PASS|FAIL|SKIP): (\S+) \(([\d.]+)s\)$`)
+	goStepLine   = lazy.Regexp(`=== (RUN|PAUSE|CONT|NAME) +(\S*)$`)
+	goResultLine = lazy.Regexp(`--- (PASS|FAIL|SKIP): (\S+) \(([\d.]+)s\)$`)
 )
 
 // goText is the state of reading `go test -v`, which prints one package at a time and names it last.

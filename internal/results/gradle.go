@@ -3,6 +3,7 @@ package results
 import (
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/toolchain"
 )
 
@@ -41,7 +42,7 @@ func (r *Run) rejectGradleSkip(name string) {
 }
 
 // Gradle 4 prints a task's path with nothing before it.
-var gradleTaskLine = pattern(`^(?:> Task )?(?::[^:\s]+)*:(\w+)(?: ([A-Z-]+))?$`)
+var gradleTaskLine = lazy.Regexp(`^(?:> Task )?(?::[^:\s]+)*:(\w+)(?: ([A-Z-]+))?$`)
 
 // A gradleParser follows the build, for what the reports cannot tell.
 type gradleParser struct {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/toolchain"
 )
@@ -46,14 +47,14 @@ func (r *Run) wrapperScript(tree Checkout) string {
 }
 
 var (
-	shellShebang = pattern(`^#!.*sh\b`)
+	shellShebang = lazy.Regexp(`^#!.*sh\b`)
 	// shellCommand matches one command of a line, and the operator after it. `2>&1` is part of the command.
-	shellCommand = pattern(`((?:>&|&>|[^|;&])+)(\|\||&&|[|;&]|$)`)
+	shellCommand = lazy.Regexp(`((?:>&|&>|[^|;&])+)(\|\||&&|[|;&]|$)`)
 	// passesStatusOn matches the ways in which the rest of a line can still fail for a command that did.
-	passesStatusOn = pattern(`\b(exit|false|return|die)\b|\$\?|PIPESTATUS`)
+	passesStatusOn = lazy.Regexp(`\b(exit|false|return|die)\b|\$\?|PIPESTATUS`)
 	// endsBlock matches what follows a `;` that only closes a compound command.
-	endsBlock   = pattern(`^\s*(?:$|;|\}|fi\b|then\b|else\b|done\b)`)
-	setsErrexit = pattern(`(?:\bset|sh)\s+-[a-z]*e|errexit`)
+	endsBlock   = lazy.Regexp(`^\s*(?:$|;|\}|fi\b|then\b|else\b|done\b)`)
+	setsErrexit = lazy.Regexp(`(?:\bset|sh)\s+-[a-z]*e|errexit`)
 )
 
 // shellOptions are those that a script sets anywhere.

@@ -3,6 +3,7 @@ package results
 import (
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/toolchain"
 )
 
@@ -14,7 +15,7 @@ var jasmineFormat = format{
 	diagnostics:   []diagnostic{usageError("Unknown options: "), foundNoTests("Incomplete: No specs found")},
 }
 
-var jasmineTotals = pattern(`^(\d{1,9}) specs?, (\d{1,9}) failures?(?:, (\d{1,9}) pending specs?)?`)
+var jasmineTotals = lazy.Regexp(`^(\d{1,9}) specs?, (\d{1,9}) failures?(?:, (\d{1,9}) pending specs?)?`)
 
 // A jasmineParser reads the closing counts, for when the hook does not reach jasmine.
 type jasmineParser struct{ run *Run }

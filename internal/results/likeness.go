@@ -3,6 +3,7 @@ package results
 import (
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/testname"
 )
@@ -68,7 +69,7 @@ func pairUp(known, found []candidate) map[int]int {
 var rowMarks = []string{"[", " with data set "}
 
 // goRow has the import path and the function of a Go test that has a row.
-var goRow = pattern(`^(\S*?\.(?:Test|Fuzz)[^/.]*)/(.*)`)
+var goRow = lazy.Regexp(`^(\S*?\.(?:Test|Fuzz)[^/.]*)/(.*)`)
 
 // rowFunction returns the function of a row whose name holds a number or a path. A row that is named in plain words
 // does not move, so there is none for it.

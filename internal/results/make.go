@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/toolchain"
 )
 
@@ -22,8 +23,8 @@ func (r *Run) makeMentions(tree Checkout, phrases ...string) bool {
 }
 
 var (
-	makeIdle  = pattern(`^g?make(\[\d+\])?: ([` + "`" + `'].*' is up to date|Nothing to be done for .*)\.$`)
-	makeMoves = pattern(`(?m)^g?make(\[\d+\])?: (Entering|Leaving) directory .*$`)
+	makeIdle  = lazy.Regexp(`^g?make(\[\d+\])?: ([` + "`" + `'].*' is up to date|Nothing to be done for .*)\.$`)
+	makeMoves = lazy.Regexp(`(?m)^g?make(\[\d+\])?: (Entering|Leaving) directory .*$`)
 )
 
 // makeDidNothing reports whether make took its last target for a file that is up to date.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/toolchain"
 )
 
@@ -32,7 +33,8 @@ var mavenFormat = format{
 	},
 }
 
-var mavenClassEnd = pattern(`run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9}), Skipped: (\d{1,9}).* in (\S+)$`)
+var mavenClassEnd = lazy.Regexp(
+	`run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9}), Skipped: (\d{1,9}).* in (\S+)$`)
 
 // A mavenParser follows the build, for what the reports cannot tell.
 type mavenParser struct {

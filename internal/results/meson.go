@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 	"fornax-acquire-exec/internal/toolchain"
@@ -27,14 +28,14 @@ var mesonFormat = format{
 const mesonFoundNone = "No suitable tests defined."
 
 var (
-	mesonStart  = pattern(`^ *\d+/(\d{1,9}) (.*?) +RUNNING *$`)
-	mesonResult = pattern(`^ *\d+/(\d{1,9}) (.*\S) +` +
+	mesonStart  = lazy.Regexp(`^ *\d+/(\d{1,9}) (.*?) +RUNNING *$`)
+	mesonResult = lazy.Regexp(`^ *\d+/(\d{1,9}) (.*\S) +` +
 		`(OK|SKIP|IGNORED|EXPECTEDFAIL|FAIL|ERROR|TIMEOUT|UNEXPECTEDPASS|INTERRUPT) +([\d.]+)s(?: +(.*))?$`)
-	mesonTotal = pattern(`^(Ok|Expected Fail|Fail|Unexpected Pass|Skipped|Ignored|Timeout): +(\d{1,9}) *$`)
+	mesonTotal = lazy.Regexp(`^(Ok|Expected Fail|Fail|Unexpected Pass|Skipped|Ignored|Timeout): +(\d{1,9}) *$`)
 	// mesonScissors opens a test's output, which a rule of the same dashes closes.
-	mesonScissors = pattern(`^(―|-)+ (?:✀|8<) +(?:―|-)+$`)
+	mesonScissors = lazy.Regexp(`^(―|-)+ (?:✀|8<) +(?:―|-)+$`)
 	// mesonPrefix is "project:suite / " before a test's name, or in later versions "suite - project:".
-	mesonPrefix = pattern(`^(?:\S+ / |(?:\S+ - )?[^\s:]+:)`)
+	mesonPrefix = lazy.Regexp(`^(?:\S+ / |(?:\S+ - )?[^\s:]+:)`)
 
 	// mesonStatuses has the words of a test's line, and then those of the summary.
 	mesonStatuses = map[string]record.Status{

@@ -1,6 +1,9 @@
 package results
 
-import "fornax-acquire-exec/internal/toolchain"
+import (
+	"fornax-acquire-exec/internal/lazy"
+	"fornax-acquire-exec/internal/toolchain"
+)
 
 // Its hook tells the results. The parser is for a wrapper that keeps the hook out.
 var minitestFormat = format{
@@ -17,7 +20,7 @@ var minitestFormat = format{
 
 const minitestOpening = "# Running:"
 
-var minitestSummary = pattern(
+var minitestSummary = lazy.Regexp(
 	`^(\d{1,9}) (?:runs|tests), \d+ assertions, (\d{1,9}) failures, (\d{1,9}) errors, (\d{1,9}) skips$`)
 
 // A minitestParser reads minitest's closing counts. It learns no names.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 	"fornax-acquire-exec/internal/toolchain"
@@ -23,13 +24,13 @@ var nextestFormat = format{
 }
 
 var (
-	nextestOpening = pattern(`^    Starting \d+ tests? across \d+ binar`)
+	nextestOpening = lazy.Regexp(`^    Starting \d+ tests? across \d+ binar`)
 	// nextestStatus has the word, the time, the binary and the test. Counters may stand before the binary.
-	nextestStatus = pattern(`^ *(?:TRY \d+ )?([A-Z][A-Z\d +/-]*) \[[ >]*(?:([\d.]+)s)?\] ` +
+	nextestStatus = lazy.Regexp(`^ *(?:TRY \d+ )?([A-Z][A-Z\d +/-]*) \[[ >]*(?:([\d.]+)s)?\] ` +
 		`(?:\[[\d/]+\] )?(?:\([ \d/─-]+\) )? *(\S+) +(.+)$`)
-	nextestSummary = pattern(`^     Summary \[.*?\] (\d+/)?\d+ tests? run: (.*)$`)
-	nextestCount   = pattern(`(?:^|, )(\d{1,9}) (passed|failed|exec failed|timed out|skipped)`)
-	nextestRemarks = pattern(` \(.*?\)`)
+	nextestSummary = lazy.Regexp(`^     Summary \[.*?\] (\d+/)?\d+ tests? run: (.*)$`)
+	nextestCount   = lazy.Regexp(`(?:^|, )(\d{1,9}) (passed|failed|exec failed|timed out|skipped)`)
+	nextestRemarks = lazy.Regexp(` \(.*?\)`)
 
 	nextestPasses  = []string{"PASS", "LEAK", "TIMEOUT-PASS", "TMPASS", "SLOW+TMPASS"}
 	nextestRunning = []string{"START", "SLOW", "TERMINATING", "TRMNTG", "RETRY", "DELAY"}

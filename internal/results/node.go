@@ -3,6 +3,7 @@ package results
 import (
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/toolchain"
 )
 
@@ -26,8 +27,9 @@ var npmFormat = format{
 }
 
 var (
-	noNodeModule = pattern(`(?:Cannot find (?:module|package) ['"]|Failed to (?:load url |resolve import "))([^'"\s]+)`)
-	noProgram    = pattern(`(?m)^\S*sh: (?:\d+: |line \d+: )?(\S+): (?:command )?not found$`)
+	noNodeModule = lazy.Regexp(
+		`(?:Cannot find (?:module|package) ['"]|Failed to (?:load url |resolve import "))([^'"\s]+)`)
+	noProgram = lazy.Regexp(`(?m)^\S*sh: (?:\d+: |line \d+: )?(\S+): (?:command )?not found$`)
 )
 
 // missingNodeModule names a package, or a package's program, that is not installed.
@@ -100,7 +102,7 @@ var nodeFormat = format{
 	diagnostics:   []diagnostic{usageError("node: bad option: "), usageError("Could not find '")},
 }
 
-var nodeTotal = pattern(`^ℹ ([a-z]+) (\d{1,9})$`)
+var nodeTotal = lazy.Regexp(`^ℹ ([a-z]+) (\d{1,9})$`)
 
 // A nodeParser keeps the spec reporter's text, with what the tests print, from other parsers. It reads the closing
 // counts, for when no process has loaded the hook.

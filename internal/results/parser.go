@@ -1,10 +1,8 @@
 package results
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // A parser reads one runner's part of the output, line by line.
@@ -61,11 +59,6 @@ func lineAt(text string, at int) string {
 	start := strings.LastIndexByte(text[:at], '\n') + 1
 	line, _, _ := strings.Cut(text[start:], "\n")
 	return strings.TrimSpace(line[:min(len(line), maxMessage)])
-}
-
-// pattern compiles a regular expression when it is first used. Compiling them all would slow every start.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 // parserOf returns the run's parser of that type, if the output has called for one.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/toolchain"
 )
@@ -58,7 +59,7 @@ func readPHPUnitLogs(r *Run, end Ending) {
 }
 
 var (
-	teamCityField     = pattern(`(\w+)='((?:[^'|]|\|.)*)'`)
+	teamCityField     = lazy.Regexp(`(\w+)='((?:[^'|]|\|.)*)'`)
 	teamCityUnescaper = strings.NewReplacer("|n", "\n", "|r", "\r", "|'", "'", "|[", "[", "|]", "]", "||", "|")
 )
 

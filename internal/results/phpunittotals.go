@@ -1,13 +1,14 @@
 package results
 
 import (
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/toolchain"
 )
 
 var (
-	phpunitTotalsLine = pattern(`^(?:OK \((\d{1,9}) tests?, \d+ assertions?\)|Tests: (\d{1,9}), Assertions: .*\.)$`)
-	phpunitTotalsPart = pattern(`, (Errors|Failures|Skipped|Incomplete): (\d{1,9})`)
+	phpunitTotalsLine = lazy.Regexp(`^(?:OK \((\d{1,9}) tests?, \d+ assertions?\)|Tests: (\d{1,9}), Assertions: .*\.)$`)
+	phpunitTotalsPart = lazy.Regexp(`, (Errors|Failures|Skipped|Incomplete): (\d{1,9})`)
 )
 
 // phpunitTotals reads the closing counts of a PHPUnit that its hook did not reach.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 	"fornax-acquire-exec/internal/toolchain"
@@ -28,12 +29,12 @@ var pytestFormat = format{
 }
 
 var (
-	pytestBanner  = pattern(`^=+ (test session starts|short test summary info|FAILURES|ERRORS) =+$`)
-	pytestTotals  = pattern(`^(?:=+ )?((?:\d{1,9} [a-z ]+, )*\d{1,9} [a-z ]+|no tests ran) in [\d.]+(?:s| seconds)`)
-	pytestCount   = pattern(`^(?:=|no tests|\d+ (?:failed|passed|skipped|deselected|xfailed|xpassed|errors?)\b)`)
-	pytestSkips   = pattern(`^SKIPPED \[(\d{1,9})\] \S+?(?::\d+)?: (.*)$`)
-	pytestHeading = pattern(`^_+ (?:ERROR collecting |ERROR at \w+ of )?(.*[^_ ].*?) _+$`)
-	pytestOutcome = pattern(`^(PASSED|FAILED|ERROR) ([^\s\[]+(?:\[.*?\])?)(?: - (.*))?$`)
+	pytestBanner  = lazy.Regexp(`^=+ (test session starts|short test summary info|FAILURES|ERRORS) =+$`)
+	pytestTotals  = lazy.Regexp(`^(?:=+ )?((?:\d{1,9} [a-z ]+, )*\d{1,9} [a-z ]+|no tests ran) in [\d.]+(?:s| seconds)`)
+	pytestCount   = lazy.Regexp(`^(?:=|no tests|\d+ (?:failed|passed|skipped|deselected|xfailed|xpassed|errors?)\b)`)
+	pytestSkips   = lazy.Regexp(`^SKIPPED \[(\d{1,9})\] \S+?(?::\d+)?: (.*)$`)
+	pytestHeading = lazy.Regexp(`^_+ (?:ERROR collecting |ERROR at \w+ of )?(.*[^_ ].*?) _+$`)
+	pytestOutcome = lazy.Regexp(`^(PASSED|FAILED|ERROR) ([^\s\[]+(?:\[.*?\])?)(?: - (.*))?$`)
 )
 
 // A pytestParser reads the output of a pytest that our plugin did not reach: the names in its short summary,

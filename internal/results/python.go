@@ -1,5 +1,7 @@
 package results
 
+import "fornax-acquire-exec/internal/lazy"
+
 var pythonFormat = format{
 	diagnostics: []diagnostic{
 		cannotFetch("Failed to establish a new connection", "No matching distribution found"),
@@ -12,7 +14,8 @@ var pythonFormat = format{
 	missing: missingPythonModule,
 }
 
-var noModule = pattern(`(?m)^(?:E\s+)?(?:(?:ModuleNotFound|Import)Error|\S*python[\d.]*): No module named '?(\w+)(\.)?`)
+var noModule = lazy.Regexp(
+	`(?m)^(?:E\s+)?(?:(?:ModuleNotFound|Import)Error|\S*python[\d.]*): No module named '?(\w+)(\.)?`)
 
 // missingPythonModule names a module that could not be imported because it is not installed.
 func missingPythonModule(text string, tree Checkout) string {

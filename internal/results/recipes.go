@@ -3,6 +3,8 @@ package results
 import (
 	"cmp"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // A makeRule is one rule of a makefile, which its targets share.
@@ -12,8 +14,8 @@ type makeRule struct {
 }
 
 var (
-	makeRuleLine  = pattern(`^([^\s#=:][^#=:]*)::?([^#=]*)(?:#.*)?$`)
-	makeCallsSelf = pattern(`\$[({]MAKE[)}]([^|;&\n]*)`)
+	makeRuleLine  = lazy.Regexp(`^([^\s#=:][^#=:]*)::?([^#=]*)(?:#.*)?$`)
+	makeCallsSelf = lazy.Regexp(`\$[({]MAKE[)}]([^|;&\n]*)`)
 )
 
 // recipesOf joins the recipes that make may run for a target, or for the first if that is "". It reads only rules

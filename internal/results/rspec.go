@@ -3,6 +3,7 @@ package results
 import (
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/toolchain"
 )
 
@@ -20,7 +21,7 @@ var rspecFormat = format{
 	missing: missingGem,
 }
 
-var rspecTotals = pattern(
+var rspecTotals = lazy.Regexp(
 	`^(\d{1,9}) examples?, (\d{1,9}) failures?(?:, (\d{1,9}) pending)?(, \d+ errors? occurred outside of examples)?$`)
 
 // An rspecParser reads the closing counts of an RSpec that its hook did not reach.
@@ -46,8 +47,8 @@ func (p rspecParser) read(l *line) lineMatch {
 func (rspecParser) end() string { return "" }
 
 var (
-	noRubyFile = pattern(`cannot load such file -- (\S+)`)
-	noGem      = pattern(`Bundler::GemNotFound:\s+Could not find (?:gem ')?([\w.-]+)`)
+	noRubyFile = lazy.Regexp(`cannot load such file -- (\S+)`)
+	noGem      = lazy.Regexp(`Bundler::GemNotFound:\s+Could not find (?:gem ')?([\w.-]+)`)
 )
 
 // missingGem names a gem that Bundler lacks, or a file that could not be required and of which the checkout has

@@ -1,13 +1,17 @@
 package results
 
-import "fornax-acquire-exec/internal/record"
+import (
+	"fornax-acquire-exec/internal/lazy"
+	"fornax-acquire-exec/internal/record"
+)
 
 // goSeedLine starts what each test binary of a shuffled go test prints first.
 const goSeedLine = "-test.shuffle "
 
 // shuffleSeed matches how RSpec and jasmine, jest, vitest, minitest and pytest's plugins tell their seed.
-var shuffleSeed = pattern(`(?m)(?:Randomized with seed |^Seed: +|Running tests with seed "|^Run options: .*--seed |` +
-	`--randomly-seed=|--random-order-seed=)(-?\d+)`)
+var shuffleSeed = lazy.Regexp(
+	`(?m)(?:Randomized with seed |^Seed: +|Running tests with seed "|^Run options: .*--seed |` +
+		`--randomly-seed=|--random-order-seed=)(-?\d+)`)
 
 // noteSeed gives the run's seed to each failure that has none of its own.
 func (r *Run) noteSeed(output record.Masked) {

@@ -1,10 +1,12 @@
 package results
 
+import "fornax-acquire-exec/internal/lazy"
+
 var shellFormat = format{
 	missing: missingRunner,
 }
 
-var noRunner = pattern(`(?m)^\S*(?:sh:|make:|make\[\d+\]:|env:|python[\d.]*: No module named) ` +
+var noRunner = lazy.Regexp(`(?m)^\S*(?:sh:|make:|make\[\d+\]:|env:|python[\d.]*: No module named) ` +
 	`(?:\d+: |line \d+: )?['‘]?(?:\S*/)?` +
 	`(go|cargo|pytest|pytest-3|python3?|tox|uv|poetry|node|npm|npx|pnpm|yarn|jest|vitest|mocha|tape|mvn|gradle|ctest|` +
 	`meson|gotestsum|ginkgo|ruby|rake|ava|jasmine|uvu|` +

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -23,7 +24,7 @@ func (r *Run) noteInstalledCopy(installed, source string) {
 // taskRunnerFormat is for a task runner that reuses a task although its variable told it not to.
 var taskRunnerFormat = format{collect: collectReplays}
 
-var replayedTask = pattern(`(?m)^.*(` +
+var replayedTask = lazy.Regexp(`(?m)^.*(` +
 	`cache hit[^,\n]*, (replaying|suppressing) (logs|output)|^ *Cached: +[1-9]\d* cached, \d+ total` + // Turborepo
 	`|Nx read the output from the cache instead of running` + // Nx and Lerna
 	`|Ran \d+ scripts? and skipped [1-9]|\] (Already fresh|Restored from cache)$` + // Wireit

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 	"fornax-acquire-exec/internal/toolchain"
@@ -23,7 +24,7 @@ var tapFormat = format{
 	diagnostics: []diagnostic{foundNoTests("Result: NOTESTS")},
 }
 
-var noPerlModule = pattern(`Can't locate ((\w+)[\w/]*\.pm) in @INC`)
+var noPerlModule = lazy.Regexp(`Can't locate ((\w+)[\w/]*\.pm) in @INC`)
 
 func missingPerlModule(text string, tree Checkout) string {
 	match := noPerlModule().FindStringSubmatch(text)
@@ -34,12 +35,12 @@ func missingPerlModule(text string, tree Checkout) string {
 }
 
 var (
-	tapPlan      = pattern(`^1\.\.(\d{1,9})(?:\s*#.*)?$`)
-	tapResult    = pattern(`^( *)(not )?ok(?: (\d{1,9}))?(?: (?:- |-$)?(.*))?$`)
-	tapDirective = pattern(`(?i)(?:^| )# *(skip\w*|todo)\b:? *(.*)$`)
-	tapTime      = pattern(` # time=[\d.]+m?s$| in \d+ms$`)
-	proveFile    = pattern(`^(\S+) \.\.+ ?(ok|skipped: .*)?(?: +\d+ ms.*)?$`)
-	proveFailure = pattern(`^(\S+) +\(Wstat: (\d+).* Failed: (\d+)\)$`)
+	tapPlan      = lazy.Regexp(`^1\.\.(\d{1,9})(?:\s*#.*)?$`)
+	tapResult    = lazy.Regexp(`^( *)(not )?ok(?: (\d{1,9}))?(?: (?:- |-$)?(.*))?$`)
+	tapDirective = lazy.Regexp(`(?i)(?:^| )# *(skip\w*|todo)\b:? *(.*)$`)
+	tapTime      = lazy.Regexp(` # time=[\d.]+m?s$| in \d+ms$`)
+	proveFile    = lazy.Regexp(`^(\S+) \.\.+ ?(ok|skipped: .*)?(?: +\d+ ms.*)?$`)
+	proveFailure = lazy.Regexp(`^(\S+) +\(Wstat: (\d+).* Failed: (\d+)\)$`)
 )
 
 // A tapParser reads one stream of TAP after another.

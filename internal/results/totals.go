@@ -1,8 +1,7 @@
 package results
 
 import (
-	"regexp"
-
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -21,11 +20,11 @@ var totalsWords = map[string]record.Status{
 var indentedCounts = []string{"  0 ", "  1", "  2", "  3", "  4", "  5", "  6", "  7", "  8", "  9"}
 
 var (
-	totalsPart = pattern(`(\d{1,9}) (?:tests? |hooks? )?([a-z]+)`)
+	totalsPart = lazy.Regexp(`(\d{1,9}) (?:tests? |hooks? )?([a-z]+)`)
 	// failedFiles is how jest and vitest count files. One that did not load is in no count of tests.
-	failedFiles = pattern(`^(Test Suites:| Test Files) +[1-9]\d* failed`)
+	failedFiles = lazy.Regexp(`^(Test Suites:| Test Files) +[1-9]\d* failed`)
 	// writtenSnapshots is also jest's and vitest's.
-	writtenSnapshots = pattern(`^(Snapshots:|  Snapshots) .*\b[1-9]\d* (written|updated)`)
+	writtenSnapshots = lazy.Regexp(`^(Snapshots:|  Snapshots) .*\b[1-9]\d* (written|updated)`)
 )
 
 // A totalsParser reads the closing counts of a runner that its hook did not reach. It learns no names.
@@ -33,11 +32,11 @@ type totalsParser struct {
 	run    *Run
 	runner record.Runner
 	// line matches a line of counts, such as "1 failed, 2 passed", or one that says that there is no test.
-	line func() *regexp.Regexp
+	line lazy.Pattern
 }
 
 func byTotals(runner record.Runner, line string) func(*Run) parser {
-	compiled := pattern(line)
+	compiled := lazy.Regexp(line)
 	return func(r *Run) parser { return totalsParser{run: r, runner: runner, line: compiled} }
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/redact"
 	"fornax-acquire-exec/internal/toolchain"
@@ -26,12 +27,12 @@ var unittestFormat = format{
 }
 
 var (
-	unittestTitle      = pattern(`^([\pL_][\pL\pN_.]*) \(([\pL_][\pL\pN_.-]*)\)( |$)`)
-	unittestRan        = pattern(`^Ran (\d{1,9}) tests? in [\d.]+s$`)
-	unittestConclusion = pattern(`^(OK|FAILED|NO TESTS RAN)( \(.*\))?$`)
-	unittestIdle       = pattern(`(?:skipped|expected failures)=(\d{1,9})`)
-	pythonFrame        = pattern(`(?m)^  File "(.*)", line (\d+)`)
-	pythonException    = pattern(`(?m)^[\w.]*(?:Error|Exception|Exit)\b.*`)
+	unittestTitle      = lazy.Regexp(`^([\pL_][\pL\pN_.]*) \(([\pL_][\pL\pN_.-]*)\)( |$)`)
+	unittestRan        = lazy.Regexp(`^Ran (\d{1,9}) tests? in [\d.]+s$`)
+	unittestConclusion = lazy.Regexp(`^(OK|FAILED|NO TESTS RAN)( \(.*\))?$`)
+	unittestIdle       = lazy.Regexp(`(?:skipped|expected failures)=(\d{1,9})`)
+	pythonFrame        = lazy.Regexp(`(?m)^  File "(.*)", line (\d+)`)
+	pythonException    = lazy.Regexp(`(?m)^[\w.]*(?:Error|Exception|Exit)\b.*`)
 )
 
 // A unittestParser reads `python -m unittest -v`. A test's own output can stand between its name and its

@@ -1,6 +1,9 @@
 package results
 
-import "fornax-acquire-exec/internal/toolchain"
+import (
+	"fornax-acquire-exec/internal/lazy"
+	"fornax-acquire-exec/internal/toolchain"
+)
 
 var uvuFormat = format{
 	name:          toolchain.Uvu,
@@ -8,7 +11,7 @@ var uvuFormat = format{
 	startPrefixes: []string{"  Total:     "},
 }
 
-var uvuTotal = pattern(`^  (Total|Passed|Skipped): +(\d{1,9})$`)
+var uvuTotal = lazy.Regexp(`^  (Total|Passed|Skipped): +(\d{1,9})$`)
 
 // A uvuParser reads the closing counts, for when the hook does not reach uvu. Their total leaves out what was skipped.
 type uvuParser struct {

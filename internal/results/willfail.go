@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // The limits of the files in which CMake lists a build's tests.
@@ -15,8 +16,8 @@ const (
 )
 
 var (
-	ctestIncludes = pattern(`(?m)^\s*(subdirs|include)\("?([^"\n]+?)"?\)`)
-	ctestWillFail = pattern(`(?m)^\s*set_tests_properties\(\s*(?:\[=*\[(.*?)\]=*\]|"(.*?)"|(\S+))\s+PROPERTIES` +
+	ctestIncludes = lazy.Regexp(`(?m)^\s*(subdirs|include)\("?([^"\n]+?)"?\)`)
+	ctestWillFail = lazy.Regexp(`(?m)^\s*set_tests_properties\(\s*(?:\[=*\[(.*?)\]=*\]|"(.*?)"|(\S+))\s+PROPERTIES` +
 		`.*\sWILL_FAIL\s+"?(?i:1|on|yes|true|y)\b`)
 )
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -44,7 +45,7 @@ func ginkgoRun(argv []string) int {
 	return 1
 }
 
-var ginkgoVerbosityFlag = pattern(`^--?(ginkgo\.)?(v|vv|succinct|fd)(=|$)`)
+var ginkgoVerbosityFlag = lazy.Regexp(`^--?(ginkgo\.)?(v|vv|succinct|fd)(=|$)`)
 
 // ginkgoVerbosity makes Ginkgo name each spec. It refuses two levels of verbosity, so the user's stands.
 func ginkgoVerbosity(env *environment) []string {
@@ -76,7 +77,7 @@ func ginkgoExec(env *environment) []string {
 	return []string{"-exec=/bin/sh '" + env.path(ginkgoHookName) + "'"}
 }
 
-var ginkgoRequirement = pattern(`(?m)\bgithub\.com/onsi/ginkgo/v2 v\S+\s*$`)
+var ginkgoRequirement = lazy.Regexp(`(?m)\bgithub\.com/onsi/ginkgo/v2 v\S+\s*$`)
 
 // usesGinkgo reports whether the module that dir is in requires Ginkgo directly.
 func usesGinkgo(files fs.FS, dir string) bool {

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/testname"
 )
@@ -131,7 +132,7 @@ func beforeGoArgs(argv []string) int {
 }
 
 // goTestName finds the test in "import/path.TestName/subtest". go has replaced the spaces in it.
-var goTestName = pattern(`\.((?:Test|Example|Fuzz)[\pL\pN_]*(?:/[^\s]*)?)$`)
+var goTestName = lazy.Regexp(`\.((?:Test|Example|Fuzz)[\pL\pN_]*(?:/[^\s]*)?)$`)
 
 // GoTestOf is a test's name without its package. It is empty for what is no test of Go's.
 func GoTestOf(name string) string {
@@ -215,7 +216,7 @@ func goSettings(env *environment) map[string]string {
 	return map[string]string{"go.env": settings.String() + "GOFLAGS=" + flags + "\n"}
 }
 
-var secretWord = pattern(`(?i)token|pass|secret|key|auth|@`)
+var secretWord = lazy.Regexp(`(?i)token|pass|secret|key|auth|@`)
 
 func prepareGo(string) Preparation {
 	module := []string{".../go.mod", ".../go.sum", ".../go.work"}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/stepscript"
 )
@@ -67,7 +68,7 @@ func gradlePresets() []Preset {
 		words.runnerRule("gradlew", "./gradlew"))
 }
 
-var gradleTestTask = pattern(`^` + gradleTask + `$`)
+var gradleTestTask = lazy.Regexp(`^` + gradleTask + `$`)
 
 func gradleTest(argv []string) int {
 	if slices.Contains([]string{"gradle", "gradlew"}, program(argv)) && afterGradleTask(argv) > 0 {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -68,7 +69,7 @@ func mavenTest(argv []string) int {
 }
 
 // javaMethod leaves out every character that Surefire or Gradle reads as a pattern.
-var javaMethod = pattern(`^[\pL_$][\pL\pN_$.]*#[\pL\pN_$]+$`)
+var javaMethod = lazy.Regexp(`^[\pL_$][\pL\pN_$.]*#[\pL\pN_$]+$`)
 
 func selectMaven(tests []record.Case) []string {
 	names := selectors(tests)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -53,7 +54,7 @@ func nextestRun(argv []string) int {
 	return beforeDashes(argv)
 }
 
-var rustPath = pattern(`^[\pL\pN_:#/.-]+$`)
+var rustPath = lazy.Regexp(`^[\pL\pN_:#/.-]+$`)
 
 // selectNextest writes a filterset.
 func selectNextest(tests []record.Case) []string {

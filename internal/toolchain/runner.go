@@ -7,9 +7,7 @@ package toolchain
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
-	"sync"
 	"syscall"
 	"time"
 
@@ -132,9 +130,4 @@ func beforeDashes(argv []string) int {
 		return dashes
 	}
 	return len(argv)
-}
-
-// pattern compiles a regular expression when it is first used. Compiling them all would slow every start.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

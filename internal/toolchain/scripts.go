@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/lazy"
 )
 
 const (
@@ -79,7 +80,7 @@ func defaultOf(name string, spaceSeparated bool) *regexp.Regexp {
 	return regexp.MustCompile(strings.Join(ways, "|"))
 }
 
-var makeInclude = pattern(`(?m)^[-s]?include[ \t]+(.*)$`)
+var makeInclude = lazy.Regexp(`(?m)^[-s]?include[ \t]+(.*)$`)
 
 // scriptText joins all that ReadScripts searches.
 func scriptText(inv Invocation, files fs.FS, dir string) string {

@@ -1,6 +1,9 @@
 package toolchain
 
-import "fornax-acquire-exec/internal/record"
+import (
+	"fornax-acquire-exec/internal/lazy"
+	"fornax-acquire-exec/internal/record"
+)
 
 // Its hook is hooks/sitecustomize.py.
 var unittestRunner = runner{
@@ -29,7 +32,7 @@ func unittestPresets() []Preset {
 	return presetWithSteps("unittest", prepareUnittest, words.moduleRules("unittest")...)
 }
 
-var dottedName = pattern(`^[\pL\pN_.-]+$`)
+var dottedName = lazy.Regexp(`^[\pL\pN_.-]+$`)
 
 func selectUnittest(tests []record.Case) []string {
 	var words []string

@@ -30,7 +30,7 @@ type Checkout struct {
 
 	git          gate.Git
 	scratch      *scratch.Space
-	sweeping     sync.WaitGroup
+	tidying      sync.WaitGroup
 	repository   *git.Repository // nil until a question asks about commits
 	carried      []string
 	trees        []gate.TreeFacts
@@ -51,7 +51,7 @@ func Open(admitted gate.Admitted, progress func(string)) (*Checkout, error) {
 	}
 	c := &Checkout{Terms: admitted.Terms(), Progress: progress, git: admitted.Git(), scratch: dir}
 	c.dirs.Scratch = dir.Path
-	c.sweeping.Go(dir.Sweep)
+	c.tidying.Go(dir.Sweep)
 	return c, nil
 }
 
@@ -60,7 +60,7 @@ func (c *Checkout) Close() {
 	if c.repository != nil {
 		c.repository.Close()
 	}
-	c.sweeping.Wait()
+	c.tidying.Wait()
 	_ = c.scratch.Close() // what stays is swept by a later attempt
 	for _, workspace := range c.workspaces {
 		workspace.releaseKept()
@@ -84,7 +84,7 @@ func (c *Checkout) readWorktree(ctx context.Context) (*record.Subject, *subject.
 		unnamed := &record.Subject{Source: record.FromWorktree, Note: record.ResultOf(err).Message}
 		return unnamed, subject.Unversioned(ctx, c.Terms.Place.Checkout)
 	}
-	defer repository.Close()
+	defer c.tidying.Go(repository.Close)
 	return subject.OfWorktree(ctx, repository)
 }
 

@@ -5,12 +5,12 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"fornax-acquire-exec/internal/environ"
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/toolchain"
 )
 
@@ -200,7 +200,7 @@ func isPrefixSetting(file string) bool {
 
 var (
 	secretWords = []string{"token", "pass", "secret", "key", "authorization", "@"}
-	xmlComment  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<!--.*?-->`) })
+	xmlComment  = lazy.Regexp(`(?s)<!--.*?-->`)
 )
 
 // holdsSecret reports whether a settings file mentions a secret, or cannot be read to find out.

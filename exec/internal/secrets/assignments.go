@@ -3,6 +3,7 @@ package secrets
 import (
 	"strings"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record/redact"
 )
 
@@ -10,12 +11,12 @@ import (
 // quotes, escapes and comments, and a file that one would reject can still be printed. So each reading counts.
 var (
 	// An assignment may be exported, commented out, or an item of a list. npm's names begin with a URL.
-	assignment = pattern(`^[\s#;-]*(?:(?:export|set|declare -x|readonly)\s+)?(?:\$env:|//\S*:)?` +
+	assignment = lazy.Regexp(`^[\s#;-]*(?:(?:export|set|declare -x|readonly)\s+)?(?:\$env:|//\S*:)?` +
 		`["']?([^\s"'=:]+(?::_\w+)?)["']?\s*[=:][ \t]*`)
-	listEntry    = pattern(`^\s*(?:-\s+|["'])`)
-	blockStart   = pattern(`^[|>][+\d-]*\s*(#.*)?$`)
-	inlineMember = pattern(`([\w.-]+)["']?\s*[=:]\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s,{}\[\]]+))`)
-	quotedWord   = pattern(`"([^"]*)"|'([^']*)'`)
+	listEntry    = lazy.Regexp(`^\s*(?:-\s+|["'])`)
+	blockStart   = lazy.Regexp(`^[|>][+\d-]*\s*(#.*)?$`)
+	inlineMember = lazy.Regexp(`([\w.-]+)["']?\s*[=:]\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s,{}\[\]]+))`)
+	quotedWord   = lazy.Regexp(`"([^"]*)"|'([^']*)'`)
 	unescaper    = strings.NewReplacer(
 		`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\'`, `'`, `\\`, `\`, `\$`, `$`, `\:`, ":", `\=`, "=",
 		`\ `, " ", `\#`, "#", `\!`, "!",

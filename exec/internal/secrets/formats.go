@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record/redact"
 )
 
@@ -30,8 +31,8 @@ var (
 		"", "password", "secret", "postgres", "changeme", "change-me", "change_me", "example", "default", "testing",
 		"development", "localhost", "disabled", "enabled", "required", "undefined", "x-oauth-basic",
 	}
-	reference     = pattern(`^(\$\{[^}]*\}|\$[A-Z_]+|\$\(.*\)|<.*>|\{\{.*\}\})$`)
-	netrcPassword = pattern(`(?:^|\s)(?:password|account)\s+("(?:[^"\\]|\\.)*"|\S+)`)
+	reference     = lazy.Regexp(`^(\$\{[^}]*\}|\$[A-Z_]+|\$\(.*\)|<.*>|\{\{.*\}\})$`)
+	netrcPassword = lazy.Regexp(`(?:^|\s)(?:password|account)\s+("(?:[^"\\]|\\.)*"|\S+)`)
 )
 
 func isPlaceholder(value string) bool {

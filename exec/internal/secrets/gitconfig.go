@@ -3,27 +3,22 @@ package secrets
 import (
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"fornax-acquire-exec/internal/fspath"
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record/redact"
 )
-
-// pattern compiles an expression when it is first needed.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
 
 var (
 	// A config is cleaned line by line, and not parsed, so that all else stays as it is: git accepts more than
 	// the libraries do. A setting may follow its section's header, or be commented out.
-	configLine = pattern(`^([\s\x{feff}#;]*(?:\[\s*([\w-]+)(?:"(?:[^"\\]|\\.)*"|[^\]"])*\])?)(?:\s*([\w-]+)\s*=(.*))?`)
-	secretKey  = pattern(`(token|password|passwd|smtppass|^pass|secret|apikey|api-key)$`)
-	storeFile  = pattern(`store\s.*--file[= ]\s*'?([^'\s]+)`)
-	urlLogin   = pattern(`([a-zA-Z][a-zA-Z0-9+]*://)([^/\s"]*)@`)
-	urlToken   = pattern(`(?i)([?&][\w-]*(?:token|password|secret|key|sig)=)([^&\s"']+)`)
+	configLine = lazy.Regexp(
+		`^([\s\x{feff}#;]*(?:\[\s*([\w-]+)(?:"(?:[^"\\]|\\.)*"|[^\]"])*\])?)(?:\s*([\w-]+)\s*=(.*))?`)
+	secretKey  = lazy.Regexp(`(token|password|passwd|smtppass|^pass|secret|apikey|api-key)$`)
+	storeFile  = lazy.Regexp(`store\s.*--file[= ]\s*'?([^'\s]+)`)
+	urlLogin   = lazy.Regexp(`([a-zA-Z][a-zA-Z0-9+]*://)([^/\s"]*)@`)
+	urlToken   = lazy.Regexp(`(?i)([?&][\w-]*(?:token|password|secret|key|sig)=)([^&\s"']+)`)
 	unquoter   = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\n`, "\n", `\t`, "\t", `"`, "")
 	lineJoiner = strings.NewReplacer("\\\\", "\\\\", "\\\r\n", "", "\\\n", "")
 )

@@ -85,7 +85,7 @@ func Of(files []File) *Set {
 	byPath := func(a, b File) int { return cmp.Compare(a.Path, b.Path) }
 	for _, changed := range slices.SortedFunc(slices.Values(files), byPath) {
 		unchanged := bytes.Equal(changed.Before, changed.After) && (changed.Before == nil) == (changed.After == nil)
-		if unchanged || needsNoTest.MatchString(strings.ToLower(changed.Path)) {
+		if unchanged || needsNoTest().MatchString(strings.ToLower(changed.Path)) {
 			continue
 		}
 		f := &file{File: changed, language: languageOf(changed.Path)}

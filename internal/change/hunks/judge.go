@@ -5,11 +5,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 	"fornax-acquire-exec/internal/record/document"
 )
@@ -27,7 +27,7 @@ const (
 )
 
 // didNotLoad matches what interpreters say of bad syntax or a missing name, and Go of a build that a test starts.
-var didNotLoad = regexp.MustCompile(strings.Join([]string{
+var didNotLoad = lazy.Regexp(strings.Join([]string{
 	`\b(Syntax|Indentation|Tab|Name|UnboundLocal|Reference|Import|ModuleNotFound)Error:`,
 	`Cannot find module`,
 	`[sS]yntax error(:| near)`,
@@ -235,7 +235,7 @@ func (j *judge) run(ctx context.Context, q *inquiry, edits map[string][]byte) Tr
 }
 
 func trimmed(trial Trial) Trial {
-	if trial.Result == Failed && didNotLoad.MatchString(trial.Output) {
+	if trial.Result == Failed && didNotLoad().MatchString(trial.Output) {
 		trial.Result = DidNotBuild
 	}
 	trial.Output = strings.Clone(trial.Output[:min(len(trial.Output), maxOutput)])

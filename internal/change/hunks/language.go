@@ -2,9 +2,10 @@ package hunks
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // A language is the little that must be known to tell code from comments, and to write a mutation that builds.
@@ -18,7 +19,7 @@ type language struct {
 	quotes, longQuotes []string
 	// rawString matches the opening of a string without escapes, and rawEnd is the template of its end.
 	// Without rawEnd, it is a here-document.
-	rawString *regexp.Regexp
+	rawString lazy.Pattern
 	rawEnd    string
 	// interpolation opens code within a long string.
 	interpolation string
@@ -38,13 +39,13 @@ type language struct {
 
 var (
 	bothQuotes = []string{`"`, `'`}
-	heredoc    = regexp.MustCompile(`^<<[<~-]?(?:["']?([A-Za-z_]\w*)| ["']?([A-Z_]+)\b)`)
+	heredoc    = lazy.Regexp(`^<<[<~-]?(?:["']?([A-Za-z_]\w*)| ["']?([A-Z_]+)\b)`)
 )
 
 var golang = &language{
 	extensions:  []string{".go"},
 	lineComment: "//", blockComments: true, freeForm: true,
-	quotes: bothQuotes, rawString: regexp.MustCompile("^`"), rawEnd: "`",
+	quotes: bothQuotes, rawString: lazy.Regexp("^`"), rawEnd: "`",
 	negate: "!(%s)", skip: "if false { %s }",
 }
 
@@ -67,19 +68,19 @@ var languages = []*language{
 	{
 		extensions:  []string{".rs"},
 		lineComment: "//", blockComments: true, freeForm: true,
-		longQuotes: []string{`"`}, rawString: regexp.MustCompile(`^b?r(#{0,255})"`), rawEnd: `"$1`,
+		longQuotes: []string{`"`}, rawString: lazy.Regexp(`^b?r(#{0,255})"`), rawEnd: `"$1`,
 		negate: "!(%s)", skip: "if false { %s }", nothing: "Default::default()",
 	},
 	{
 		extensions:  []string{".java", ".kt", ".scala", ".cs", ".swift", ".dart"},
 		lineComment: "//", blockComments: true, freeForm: true, preprocessor: true,
-		quotes: bothQuotes, longQuotes: []string{`"""`, `'''`}, rawString: regexp.MustCompile(`^@\$?"`), rawEnd: `"`,
+		quotes: bothQuotes, longQuotes: []string{`"""`, `'''`}, rawString: lazy.Regexp(`^@\$?"`), rawEnd: `"`,
 		negate: "(!(%s))", skip: "if (false) { %s }", nothing: "null",
 	},
 	{
 		extensions:  []string{".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp"},
 		lineComment: "//", blockComments: true, freeForm: true, preprocessor: true,
-		quotes: bothQuotes, rawString: regexp.MustCompile(`^(?:u8|[uUL])?R"(\w{0,16})\(`), rawEnd: `)${1}"`,
+		quotes: bothQuotes, rawString: lazy.Regexp(`^(?:u8|[uUL])?R"(\w{0,16})\(`), rawEnd: `)${1}"`,
 		negate: "(!(%s))", skip: "if (0) { %s }", nothing: "0",
 	},
 	{
@@ -121,15 +122,15 @@ func languageOf(file string) *language {
 }
 
 // directive matches the comments that a compiler or an interpreter obeys.
-var directive = regexp.MustCompile(`^(//(go:|line |export )|// ?\+build|/// *<reference|/[/*]+ *@(ts-|jsx)|#!|` +
+var directive = lazy.Regexp(`^(//(go:|line |export )|// ?\+build|/// *<reference|/[/*]+ *@(ts-|jsx)|#!|` +
 	`#.{0,20}(coding[:=]|frozen_string_literal:))`)
 
 // mayHoldCode matches a comment that some language ends early or late: at a lone carriage return, at a Unicode line
 // separator, at Java's escape for a line's end, at the end of a block comment or of PHP, or after a backslash.
-var mayHoldCode = regexp.MustCompile(`\r[^\n]|[\x{2028}\x{2029}]|\\u+00(0[aAdD]|2[aAfF])|\*/.|\?>|\\$`)
+var mayHoldCode = lazy.Regexp(`\r[^\n]|[\x{2028}\x{2029}]|\\u+00(0[aAdD]|2[aAfF])|\*/.|\?>|\\$`)
 
 // needsNoTest matches the paths, in lower case, of prose, of settings for CI and editors, and of dependencies' lists.
-var needsNoTest = regexp.MustCompile(`(^|/)(` + strings.Join([]string{
+var needsNoTest = lazy.Regexp(`(^|/)(` + strings.Join([]string{
 	`[^/]*\.(md|markdown|rst|adoc)`,
 	`(readme|licen[cs]e|copying|changelog|codeowners|^(notice|authors|contributors|changes|history|news))(\.txt)?`,
 	`licen[cs]e-[a-z0-9]+`,

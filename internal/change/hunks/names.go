@@ -2,9 +2,10 @@ package hunks
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // maxNameSize bounds the name of a function, which is part of every name within it.
@@ -214,7 +215,7 @@ func used(file string, lines []*line) names {
 }
 
 // interpolated matches what may be code within a string.
-var interpolated = regexp.MustCompile(`\{[^{}"]*\}|\$\w+`)
+var interpolated = lazy.Regexp(`\{[^{}"]*\}|\$\w+`)
 
 func (l *line) identifiers() []string {
 	var found []string
@@ -223,7 +224,7 @@ func (l *line) identifiers() []string {
 			found = append(found, t.text)
 		}
 		if t.kind == literal && strings.ContainsAny(t.text, "{$") {
-			found = append(found, words(strings.Join(interpolated.FindAllString(t.text, -1), " "))...)
+			found = append(found, words(strings.Join(interpolated().FindAllString(t.text, -1), " "))...)
 		}
 	}
 	// A shell declares a variable without its sign.

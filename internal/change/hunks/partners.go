@@ -4,17 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // maxGroup is the most hunks that are undone together.
 const maxGroup = 32
 
 // position matches a file and a line, as compilers write them.
-var position = regexp.MustCompile(`([^\s/\\:"'(\[]+\.\w+)(?::\[?|\(|", line )(\d+)`)
+var position = lazy.Regexp(`([^\s/\\:"'(\[]+\.\w+)(?::\[?|\(|", line )(\d+)`)
 
 // findNeeds adds to a hunk's needs those that use a name which it introduces, those that dropped a name which its
 // removed lines use, and those to which a declaration that it drops has moved.
@@ -62,7 +63,7 @@ func (s *Set) widened(group []*hunk, output string) []*hunk {
 // atBlamedLines returns the hunks at the lines that a compiler names.
 func (s *Set) atBlamedLines(group []*hunk, output string) []*hunk {
 	var blamed []*hunk
-	for _, match := range position.FindAllStringSubmatch(output, maxGroup) {
+	for _, match := range position().FindAllStringSubmatch(output, maxGroup) {
 		number, _ := strconv.Atoi(match[2]) // one that is too large is in no hunk
 		files := s.filesNamed[match[1]]
 		if len(files) > 1 {

@@ -1,9 +1,10 @@
 package hunks
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 type tokenKind int
@@ -44,8 +45,8 @@ var operators = []string{
 }
 
 var (
-	character     = regexp.MustCompile(`^'(\\.|[^\\\n])'`)
-	regexpLiteral = regexp.MustCompile(`^/(\\.|\[(\\.|[^\]\\\n])*\]?|[^/\\\n\[])*/?`)
+	character     = lazy.Regexp(`^'(\\.|[^\\\n])'`)
+	regexpLiteral = lazy.Regexp(`^/(\\.|\[(\\.|[^\]\\\n])*\]?|[^/\\\n\[])*/?`)
 )
 
 // tokenize splits a file into tokens, without its comments. What it is unsure of counts as code.
@@ -65,7 +66,7 @@ func (l *language) tokenize(text string) []token {
 		next := token{kind: kind, text: strings.TrimRight(text[at:at+size], "\r"), start: at}
 		at += size
 		if kind == comment {
-			if !keepComments && !directive.MatchString(next.text) && !mayHoldCode.MatchString(next.text) {
+			if !keepComments && !directive().MatchString(next.text) && !mayHoldCode().MatchString(next.text) {
 				continue
 			}
 			next.kind = literal
@@ -115,11 +116,11 @@ func (l *language) scan(rest string, previous token, spaced bool) (tokenKind, in
 func (l *language) literalSize(rest string, previous token) int {
 	if l.rawString != nil {
 		head := rest[:min(len(rest), 300)]
-		if match := l.rawString.FindStringSubmatchIndex(head); match != nil {
+		if match := l.rawString().FindStringSubmatchIndex(head); match != nil {
 			if l.rawEnd == "" {
-				return len(rest) - len(afterHeredoc(rest, string(l.rawString.ExpandString(nil, "$1$2", head, match))))
+				return len(rest) - len(afterHeredoc(rest, string(l.rawString().ExpandString(nil, "$1$2", head, match))))
 			}
-			_, after, _ := strings.Cut(rest[match[1]:], string(l.rawString.ExpandString(nil, l.rawEnd, head, match)))
+			_, after, _ := strings.Cut(rest[match[1]:], string(l.rawString().ExpandString(nil, l.rawEnd, head, match)))
 			return len(rest) - len(after)
 		}
 	}
@@ -134,9 +135,9 @@ func (l *language) literalSize(rest string, previous token) int {
 	followsValue := (previous.kind != symbol && !previous.is("return", "case", "when")) || previous.is(")", "]", "<")
 	switch {
 	case rest[0] == '\'':
-		return len(character.FindString(rest[:min(len(rest), 8)]))
+		return len(character().FindString(rest[:min(len(rest), 8)]))
 	case rest[0] == '/' && l.regexps && !followsValue:
-		return len(regexpLiteral.FindString(rest))
+		return len(regexpLiteral().FindString(rest))
 	}
 	return 0
 }

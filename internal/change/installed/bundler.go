@@ -3,9 +3,10 @@ package installed
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // A bundle is the vendor/bundle of the project in dir.
@@ -15,12 +16,12 @@ type bundle struct {
 }
 
 var (
-	gemspecName = regexp.MustCompile(`^(.+?)-(\d+\.[^-]+)(-.+)?\.gemspec$`)
-	gemNeeds    = regexp.MustCompile(`add_runtime_dependency\(%q<([^>]+)>`)
+	gemspecName = lazy.Regexp(`^(.+?)-(\d+\.[^-]+)(-.+)?\.gemspec$`)
+	gemNeeds    = lazy.Regexp(`add_runtime_dependency\(%q<([^>]+)>`)
 	// gemLine has a gem's indentation, its name, and its arguments other than versions.
-	gemLine    = regexp.MustCompile(`(?m)^([ \t]*)gem[ (]+["']([\w.-]+)["'](?:, *["'][^"']*["'])*\)? *([^#\n]*)`)
-	gemSection = regexp.MustCompile(`(?m)^GEM\n(?: .*\n?)*`)
-	lockedGem  = regexp.MustCompile(`(?m)^    (\S+) \(([^-)]+)`)
+	gemLine    = lazy.Regexp(`(?m)^([ \t]*)gem[ (]+["']([\w.-]+)["'](?:, *["'][^"']*["'])*\)? *([^#\n]*)`)
+	gemSection = lazy.Regexp(`(?m)^GEM\n(?: .*\n?)*`)
+	lockedGem  = lazy.Regexp(`(?m)^    (\S+) \(([^-)]+)`)
 )
 
 // defaultGems come with Ruby, so Bundler may use them without installing them.
@@ -42,13 +43,13 @@ func openBundle(worktree fs.FS, dir string) (directory, error) {
 	installed := bundle{index{}, dir}
 	found, _ := fs.Glob(gems, "*/*/specifications/*.gemspec") // the pattern is well formed
 	for _, file := range found {
-		parts := gemspecName.FindStringSubmatch(path.Base(file))
+		parts := gemspecName().FindStringSubmatch(path.Base(file))
 		if parts == nil || slices.Contains(defaultGems, parts[1]) {
 			continue
 		}
 		gem := installed.add(parts[1], parts[2])
 		specification, _ := read(gems, file) // without it, the gem needs nothing
-		for _, needed := range gemNeeds.FindAllStringSubmatch(specification, -1) {
+		for _, needed := range gemNeeds().FindAllStringSubmatch(specification, -1) {
 			gem.needs = append(gem.needs, needed[1])
 		}
 	}
@@ -63,13 +64,13 @@ func (b bundle) manifest(tree fs.FS) (manifest, error) {
 		return manifest{}, err
 	}
 	wanted := manifest{lockFile: file + ".lock", locked: map[string][]string{}}
-	for _, gem := range gemLine.FindAllStringSubmatch(gemfile, -1) {
+	for _, gem := range gemLine().FindAllStringSubmatch(gemfile, -1) {
 		optional := strings.TrimSpace(gem[3]) != "" || gem[1] != "" || slices.Contains(defaultGems, gem[2])
 		wanted.requirements = append(wanted.requirements, requirement{name: gem[2], file: file, optional: optional})
 	}
 	lock, err := read(tree, wanted.lockFile)
-	for _, section := range gemSection.FindAllString(lock, -1) {
-		for _, gem := range lockedGem.FindAllStringSubmatch(section, -1) {
+	for _, section := range gemSection().FindAllString(lock, -1) {
+		for _, gem := range lockedGem().FindAllStringSubmatch(section, -1) {
 			wanted.locked[gem[1]] = append(wanted.locked[gem[1]], gem[2])
 		}
 	}

@@ -5,9 +5,10 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // A composerVendor is the vendor directory of the project in dir.
@@ -68,11 +69,11 @@ func (v composerVendor) manifest(tree fs.FS) (manifest, error) {
 
 var (
 	// composerTilde matches ~1.2, which admits all of 1.x from 1.2 on. To npm it admits only 1.2.x.
-	composerTilde = regexp.MustCompile(`~(\d+)\.(\d+)($|[^.\d])`)
-	composerOr    = regexp.MustCompile(`\|+`)
+	composerTilde = lazy.Regexp(`~(\d+)\.(\d+)($|[^.\d])`)
+	composerOr    = lazy.Regexp(`\|+`)
 )
 
 func (composerVendor) admits(versions, version string) bool {
-	versions = composerTilde.ReplaceAllString(versions, ">=${1}.${2} ${1}.x${3}")
-	return inSemverRange(composerOr.ReplaceAllString(versions, "||"), version)
+	versions = composerTilde().ReplaceAllString(versions, ">=${1}.${2} ${1}.x${3}")
+	return inSemverRange(composerOr().ReplaceAllString(versions, "||"), version)
 }

@@ -3,8 +3,9 @@ package installed
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // A goVendor is the vendor directory of the module in dir.
@@ -14,9 +15,9 @@ type goVendor struct {
 }
 
 var (
-	vendoredModule = regexp.MustCompile(`(?m)^# (\S+) (v\S+)`)
-	goRequire      = regexp.MustCompile(`(?m)^\s*require\s*(?:\((?s:.*?)(?:^\s*\)|\z)|.*)`)
-	goModule       = regexp.MustCompile(`(?m)^\s*(?:require\s+)?"?([\w.~-][\w.~/-]*)"?[ \t]+(v\d\S*)`)
+	vendoredModule = lazy.Regexp(`(?m)^# (\S+) (v\S+)`)
+	goRequire      = lazy.Regexp(`(?m)^\s*require\s*(?:\((?s:.*?)(?:^\s*\)|\z)|.*)`)
+	goModule       = lazy.Regexp(`(?m)^\s*(?:require\s+)?"?([\w.~-][\w.~/-]*)"?[ \t]+(v\d\S*)`)
 )
 
 func openGoVendor(worktree fs.FS, dir string) (directory, error) {
@@ -25,7 +26,7 @@ func openGoVendor(worktree fs.FS, dir string) (directory, error) {
 		return nil, err
 	}
 	vendor := goVendor{index{}, path.Dir(dir)}
-	for _, module := range vendoredModule.FindAllStringSubmatch(text, -1) {
+	for _, module := range vendoredModule().FindAllStringSubmatch(text, -1) {
 		vendor.add(module[1], module[2])
 	}
 	return vendor, nil
@@ -35,8 +36,8 @@ func (v goVendor) manifest(tree fs.FS) (manifest, error) {
 	file := path.Join(v.dir, "go.mod")
 	text, err := read(tree, file)
 	required := map[string]string{}
-	for _, directive := range goRequire.FindAllString(text, -1) {
-		for _, module := range goModule.FindAllStringSubmatch(directive, -1) {
+	for _, directive := range goRequire().FindAllString(text, -1) {
+		for _, module := range goModule().FindAllStringSubmatch(directive, -1) {
 			required[module[1]] = module[2]
 		}
 	}

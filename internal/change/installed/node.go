@@ -5,11 +5,12 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // nodeModules is the node_modules in dir, as npm, pnpm or Yarn lay it out.
@@ -53,7 +54,7 @@ func (n nodeModules) manifest(tree fs.FS) (manifest, error) {
 			requirements(file, declared.PeerDependencies, true),
 		) {
 			_, isOptional := declared.OptionalDependencies[required.name]
-			required.optional = required.optional || isOptional || isOfTheTree.MatchString(required.versions)
+			required.optional = required.optional || isOptional || isOfTheTree().MatchString(required.versions)
 			if overrides[required.name] {
 				required.versions = ""
 			}
@@ -67,9 +68,9 @@ func (n nodeModules) manifest(tree fs.FS) (manifest, error) {
 }
 
 // isOfTheTree matches the range of a dependency whose files are the side's own.
-var isOfTheTree = regexp.MustCompile(`^(workspace:|file:|link:|portal:|\.)`)
+var isOfTheTree = lazy.Regexp(`^(workspace:|file:|link:|portal:|\.)`)
 
-var packageName = regexp.MustCompile(`(@[\w.-]+/)?[\w.-]+`)
+var packageName = lazy.Regexp(`(@[\w.-]+/)?[\w.-]+`)
 
 // overrides has the names that a setting may give a version outside their range.
 func (n nodeModules) overrides(tree fs.FS) (map[string]bool, error) {
@@ -85,7 +86,7 @@ func (n nodeModules) overrides(tree fs.FS) (map[string]bool, error) {
 		}
 		_, settings, _ = strings.Cut(settings, "overrides:")
 		settings += string(slices.Concat(declared.Overrides, declared.Resolutions, declared.Pnpm))
-		for _, name := range packageName.FindAllString(settings, -1) {
+		for _, name := range packageName().FindAllString(settings, -1) {
 			names[name] = true
 		}
 	}
@@ -96,19 +97,19 @@ func (n nodeModules) overrides(tree fs.FS) (map[string]bool, error) {
 var nodeLocks = []struct {
 	file    string
 	markers []string
-	entry   *regexp.Regexp
+	entry   lazy.Pattern
 }{
 	{
 		"pnpm-lock.yaml", []string{".modules.yaml"},
-		regexp.MustCompile(`(?m)^  '?/?(@?[^@\s']+)[@/](\d+\.\d+\.\d[\w.+-]*)['(:]`),
+		lazy.Regexp(`(?m)^  '?/?(@?[^@\s']+)[@/](\d+\.\d+\.\d[\w.+-]*)['(:]`),
 	},
 	{
 		"yarn.lock", []string{".yarn-integrity", ".yarn-state.yml"},
-		regexp.MustCompile(`(?m)^"?(@?[^@\s"]+)@.*:\n  version:? "?([^"\s]+)`),
+		lazy.Regexp(`(?m)^"?(@?[^@\s"]+)@.*:\n  version:? "?([^"\s]+)`),
 	},
 	{
 		"package-lock.json", []string{".package-lock.json"},
-		regexp.MustCompile(`node_modules/((?:@[^/"]+/)?[^/"]+)":\s*\{[^{}]*?"version":\s*"([^"]+)"`),
+		lazy.Regexp(`node_modules/((?:@[^/"]+/)?[^/"]+)":\s*\{[^{}]*?"version":\s*"([^"]+)"`),
 	},
 }
 
@@ -120,7 +121,7 @@ func (n nodeModules) lock(tree fs.FS) (manifest, error) {
 		}
 		wanted := manifest{lockFile: path.Join(n.dir, lock.file), locked: map[string][]string{}}
 		text, err := read(tree, wanted.lockFile)
-		for _, entry := range lock.entry.FindAllStringSubmatch(text, -1) {
+		for _, entry := range lock.entry().FindAllStringSubmatch(text, -1) {
 			wanted.locked[entry[1]] = append(wanted.locked[entry[1]], entry[2])
 		}
 		return wanted, err

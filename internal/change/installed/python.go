@@ -5,12 +5,12 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"fornax-acquire-exec/internal/input"
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // maxRequirementFiles is the most files that are followed from a requirements.txt.
@@ -25,17 +25,17 @@ type virtualenv struct {
 
 var (
 	// pythonRequirement has the name, the range, and what is left: a marker, a URL or options.
-	pythonRequirement = regexp.MustCompile(`^\s*(\w[\w.-]*)\s*(?:\[[^]]*\])?\s*` +
+	pythonRequirement = lazy.Regexp(`^\s*(\w[\w.-]*)\s*(?:\[[^]]*\])?\s*` +
 		`\(?([<>=!~][^;)\\#-]*)?\)?\s*($|[;@\\#-].*)`)
-	pythonInclude  = regexp.MustCompile(`(?m)^(?:-r|--requirement)[ =]*(\S+)`)
-	requiresDist   = regexp.MustCompile(`(?m)^Requires-Dist: *([\w.-]+)(.*)`)
-	pythonClause   = regexp.MustCompile(`^\s*(~=|==|!=|<=|>=|<|>)\s*(\d+(?:\.\d+)*)(\.\*)?\s*$`)
-	pythonRelease  = regexp.MustCompile(`^\d+(\.\d+)*$`)
-	nameSeparators = regexp.MustCompile(`[-_.]+`)
+	pythonInclude  = lazy.Regexp(`(?m)^(?:-r|--requirement)[ =]*(\S+)`)
+	requiresDist   = lazy.Regexp(`(?m)^Requires-Dist: *([\w.-]+)(.*)`)
+	pythonClause   = lazy.Regexp(`^\s*(~=|==|!=|<=|>=|<|>)\s*(\d+(?:\.\d+)*)(\.\*)?\s*$`)
+	pythonRelease  = lazy.Regexp(`^\d+(\.\d+)*$`)
+	nameSeparators = lazy.Regexp(`[-_.]+`)
 )
 
 func normalized(name string) string {
-	return nameSeparators.ReplaceAllString(strings.ToLower(name), "-")
+	return nameSeparators().ReplaceAllString(strings.ToLower(name), "-")
 }
 
 func openVirtualenv(worktree fs.FS, dir string) (directory, error) {
@@ -60,7 +60,7 @@ func openVirtualenv(worktree fs.FS, dir string) (directory, error) {
 		version, _, _ = strings.Cut(version, "-")
 		installed := env.add(normalized(name), version)
 		metadata, _ := read(lib, path.Join(info, "METADATA")) // without it, the package needs nothing
-		for _, needed := range requiresDist.FindAllStringSubmatch(metadata, -1) {
+		for _, needed := range requiresDist().FindAllStringSubmatch(metadata, -1) {
 			if !strings.Contains(needed[2], "extra ==") {
 				installed.needs = append(installed.needs, normalized(needed[1]))
 			}
@@ -105,7 +105,7 @@ func (v virtualenv) manifest(tree fs.FS) (manifest, error) {
 		if len(wanted.requirements) > maxPackages {
 			return manifest{}, errTooManyPackages
 		}
-		for _, include := range pythonInclude.FindAllStringSubmatch(text, maxRequirementFiles) {
+		for _, include := range pythonInclude().FindAllStringSubmatch(text, maxRequirementFiles) {
 			if name := path.Join(path.Dir(files[i]), include[1]); fs.ValidPath(name) && !slices.Contains(files, name) {
 				files = append(files, name)
 			}
@@ -149,7 +149,7 @@ func unmarshalTOML(text []byte, into any) error {
 func pythonRequirements(file string, lines []string, optional bool) []requirement {
 	var all []requirement
 	for _, line := range lines {
-		parts := pythonRequirement.FindStringSubmatch(line)
+		parts := pythonRequirement().FindStringSubmatch(line)
 		if parts == nil || slices.Contains([]string{".whl", ".gz", ".zip"}, path.Ext(parts[1])) {
 			continue
 		}
@@ -167,11 +167,11 @@ func pythonRequirements(file string, lines []string, optional bool) []requiremen
 // admits judges final releases by the clauses of PEP 440 that name final releases.
 func (virtualenv) admits(versions, version string) bool {
 	version, _, _ = strings.Cut(version, "+")
-	if !pythonRelease.MatchString(version) {
+	if !pythonRelease().MatchString(version) {
 		return true
 	}
 	for clause := range strings.SplitSeq(versions, ",") {
-		parts := pythonClause.FindStringSubmatch(clause)
+		parts := pythonClause().FindStringSubmatch(clause)
 		if parts == nil {
 			continue
 		}

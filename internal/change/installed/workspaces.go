@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // maxWorkspaces is the most patterns of workspaces, and the most workspaces, of one package.json.
@@ -61,9 +62,9 @@ func (n nodeModules) manifestFiles(tree fs.FS) ([]string, error) {
 
 var (
 	// pnpmPackages matches the value of that key in pnpm-workspace.yaml, as a list of either style.
-	pnpmPackages = regexp.MustCompile(`(?m)^packages:(.*(?:\n(?:[ \t#-].*|$))*)`)
-	yamlComment  = regexp.MustCompile(`(?m)(^|\s)#.*`)
-	yamlItem     = regexp.MustCompile(`[^\s'",\[\]-][^\n'",\[\]]*`)
+	pnpmPackages = lazy.Regexp(`(?m)^packages:(.*(?:\n(?:[ \t#-].*|$))*)`)
+	yamlComment  = lazy.Regexp(`(?m)(^|\s)#.*`)
+	yamlItem     = lazy.Regexp(`[^\s'",\[\]-][^\n'",\[\]]*`)
 )
 
 // workspacePatterns has those of package.json, and those of pnpm's own file.
@@ -81,8 +82,8 @@ func (n nodeModules) workspacePatterns(tree fs.FS) ([]string, error) {
 		return nil, err
 	}
 	patterns := workspaces.Packages
-	if list := pnpmPackages.FindStringSubmatch(settings); list != nil {
-		for _, item := range yamlItem.FindAllString(yamlComment.ReplaceAllString(list[1], ""), maxWorkspaces+1) {
+	if list := pnpmPackages().FindStringSubmatch(settings); list != nil {
+		for _, item := range yamlItem().FindAllString(yamlComment().ReplaceAllString(list[1], ""), maxWorkspaces+1) {
 			patterns = append(patterns, strings.TrimSpace(item))
 		}
 	}

@@ -2,9 +2,10 @@ package roles
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 var (
@@ -31,15 +32,15 @@ var (
 		"-I": {"gradle", "gradlew"},
 	}
 
-	commandEnd  = regexp.MustCompile(`[\n;&|]`)
-	assignment  = regexp.MustCompile(`^\w+=`)
-	testingName = regexp.MustCompile(`(?i)test|check|spec|\bci\b`)
+	commandEnd  = lazy.Regexp(`[\n;&|]`)
+	assignment  = lazy.Regexp(`^\w+=`)
+	testingName = lazy.Regexp(`(?i)test|check|spec|\bci\b`)
 )
 
 // commands reads lines of shell, roughly.
 func (f *finder) commands(dir, text string, runsHarness bool) {
 	text = strings.NewReplacer("\\\r\n", " ", "\\\n", " ", `"`, "", `'`, "").Replace(text)
-	for _, line := range commandEnd.Split(text, -1) {
+	for _, line := range commandEnd().Split(text, -1) {
 		f.command(dir, strings.Fields(strings.TrimLeft(line, " \t@+-")), runsHarness)
 	}
 }
@@ -51,7 +52,7 @@ func (f *finder) command(dir string, words []string, runsHarness bool) {
 	awaitsProgram := true
 	previous := ""
 	for _, word := range words {
-		if assignment.MatchString(word) {
+		if assignment().MatchString(word) {
 			_, value, _ := strings.Cut(word, "=")
 			if !strings.HasPrefix(value, "-") {
 				continue
@@ -69,7 +70,7 @@ func (f *finder) command(dir string, words []string, runsHarness bool) {
 		case matchesAny(launchers, path.Base(word)):
 		default:
 			awaitsProgram = false
-			if runsHarness || previous == "source" || previous == "." || testingName.MatchString(word) {
+			if runsHarness || previous == "source" || previous == "." || testingName().MatchString(word) {
 				f.script(dir, word)
 			}
 		}
@@ -106,20 +107,20 @@ func (f *finder) script(dir, word string) {
 }
 
 var (
-	makeInclude = regexp.MustCompile(`(?m)^[-s]?include[ \t]+(.*)`)
-	makeRule    = regexp.MustCompile(`(?m)^([^\s:=#][^:=\n]*):(?:[^=\n].*)?\n((?:(?:\t(?:.*\\\r?\n)*.*|#.*|\r?)\n)*)`)
+	makeInclude = lazy.Regexp(`(?m)^[-s]?include[ \t]+(.*)`)
+	makeRule    = lazy.Regexp(`(?m)^([^\s:=#][^:=\n]*):(?:[^=\n].*)?\n((?:(?:\t(?:.*\\\r?\n)*.*|#.*|\r?)\n)*)`)
 )
 
 // makefile takes what a makefile includes, and what it runs for a target that tests or that the command names.
 func (f *finder) makefile(dir, text string) {
-	for _, match := range makeInclude.FindAllStringSubmatch(text, -1) {
+	for _, match := range makeInclude().FindAllStringSubmatch(text, -1) {
 		for _, word := range strings.Fields(match[1]) {
 			f.option(dir, word)
 		}
 	}
-	for _, match := range makeRule.FindAllStringSubmatch(text+"\n", -1) {
+	for _, match := range makeRule().FindAllStringSubmatch(text+"\n", -1) {
 		targets := match[1]
-		if testingName.MatchString(targets) || slices.Contains(f.argv, targets) {
+		if testingName().MatchString(targets) || slices.Contains(f.argv, targets) {
 			f.commands(dir, match[2], true)
 		}
 	}

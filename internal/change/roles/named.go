@@ -3,9 +3,10 @@ package roles
 import (
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // maxFollowed is how many scripts, makefiles and configs deep a name is followed.
@@ -105,7 +106,7 @@ func (f *finder) follow(name string, read func(text string)) {
 
 // resolve returns the files of the tree that a word could mean, as a path or as a module.
 func (f *finder) resolve(dir, word string) []string {
-	word = strings.TrimLeft(rootVariable.ReplaceAllString(word, ""), "/")
+	word = strings.TrimLeft(rootVariable().ReplaceAllString(word, ""), "/")
 	if word == "" || len(word) > maxSuite {
 		return nil
 	}
@@ -126,22 +127,22 @@ func (f *finder) resolve(dir, word string) []string {
 
 var (
 	// rootVariable matches what stands for the project's directory at the start of a path.
-	rootVariable = regexp.MustCompile(`^(<rootDir>|\$[({]?\w+[)}]?|\{\w+\})/`)
-	wordPattern  = regexp.MustCompile(`(?:<rootDir>|\$\(\w+\)|\$?\{\w+\}|[\pL\pN_.$@+*/-])+`)
+	rootVariable = lazy.Regexp(`^(<rootDir>|\$[({]?\w+[)}]?|\{\w+\})/`)
+	wordPattern  = lazy.Regexp(`(?:<rootDir>|\$\(\w+\)|\$?\{\w+\}|[\pL\pN_.$@+*/-])+`)
 	// setting matches a key whose value names the runner's files. The value of the second group may name the
 	// product's too, and that of the third names directories.
-	setting = regexp.MustCompile(`\b(?:(setupFiles|setupFilesAfterEnv|globalSetup|globalTeardown|transform|preset|` +
+	setting = lazy.Regexp(`\b(?:(setupFiles|setupFilesAfterEnv|globalSetup|globalTeardown|transform|preset|` +
 		`testEnvironment|environment|testRunner|runner|testSequencer|testResultsProcessor|reporters?|resolver|` +
 		`snapshotSerializers|snapshotResolver|requires?|import|loader|file|helpers|extends|nodeArguments|` +
 		`node-options?|script-shell|pytest_plugins|bootstrap)|(moduleNameMapper|alias|plugins|presets|projects)|` +
 		`(testpaths))["']?[ \t]*[:=][ \t]*`)
-	relativeImport = regexp.MustCompile(`\b(?:from|import|require)[ (]+["'](\.[^"'\n]+)`)
+	relativeImport = lazy.Regexp(`\b(?:from|import|require)[ (]+["'](\.[^"'\n]+)`)
 )
 
 // config reads a runner's config, in any syntax.
 func (f *finder) config(dir, text string) {
 	f.settings(dir, text)
-	for _, match := range relativeImport.FindAllStringSubmatch(text, -1) {
+	for _, match := range relativeImport().FindAllStringSubmatch(text, -1) {
 		for _, name := range f.unlessProduct(f.resolve(dir, match[1])) {
 			f.files[name] = true
 			f.follow(name, func(text string) { f.config(path.Dir(name), text) })
@@ -149,18 +150,18 @@ func (f *finder) config(dir, text string) {
 	}
 	// A file of options, such as .rspec.
 	if strings.HasPrefix(strings.TrimSpace(text), "-") {
-		f.command(dir, append([]string{"rspec"}, wordPattern.FindAllString(text, -1)...), false)
+		f.command(dir, append([]string{"rspec"}, wordPattern().FindAllString(text, -1)...), false)
 	}
 }
 
 var (
-	pytestOptions = regexp.MustCompile(`\baddopts[ \t]*=`)
-	toxCommands   = regexp.MustCompile(`\bcommands\w*[ \t]*=`)
+	pytestOptions = lazy.Regexp(`\baddopts[ \t]*=`)
+	toxCommands   = lazy.Regexp(`\bcommands\w*[ \t]*=`)
 )
 
 func (f *finder) settings(dir, text string) {
 	for match, value := range values(setting, text) {
-		for _, word := range wordPattern.FindAllString(value, -1) {
+		for _, word := range wordPattern().FindAllString(value, -1) {
 			switch {
 			case match[1] != "":
 				f.add(f.resolve(dir, word))
@@ -172,7 +173,7 @@ func (f *finder) settings(dir, text string) {
 		}
 	}
 	for _, value := range values(pytestOptions, text) {
-		f.command(dir, append([]string{"pytest"}, wordPattern.FindAllString(value, -1)...), false)
+		f.command(dir, append([]string{"pytest"}, wordPattern().FindAllString(value, -1)...), false)
 	}
 	for _, value := range values(toxCommands, text) {
 		f.commands(dir, value, true)
@@ -195,13 +196,13 @@ func (f *finder) testDir(dir, word string) {
 
 var (
 	productFiles = convention{files: []string{"index.*", "main.*", "package.json"}, dirs: sourceTrees}
-	standIn      = regexp.MustCompile(`(?i)mock|stub|fake|test`)
+	standIn      = lazy.Regexp(`(?i)mock|stub|fake|test`)
 )
 
 // unlessProduct drops the sources that a config names only to tell the runner where they are.
 func (f *finder) unlessProduct(files []string) []string {
 	return slices.DeleteFunc(files, func(name string) bool {
-		return f.base.has(name) && productFiles.has(name) && !standIn.MatchString(name)
+		return f.base.has(name) && productFiles.has(name) && !standIn().MatchString(name)
 	})
 }
 

@@ -2,15 +2,16 @@ package roles
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 var (
 	// pluginExtensions are those of files that a runner can load by their bare name.
 	pluginExtensions = []string{".py", ".js", ".cjs", ".mjs", ".ts", ".rb"}
-	moduleName       = regexp.MustCompile(`[\w-]+`)
+	moduleName       = lazy.Regexp(`[\w-]+`)
 )
 
 // movePlugins makes harness of each new module that the changed harness mentions, and none of the changed code does.
@@ -41,7 +42,7 @@ func (s *sorter) movePlugins(sorting *Sorting) {
 func (s *sorter) mentioners(names []string) map[string][]string {
 	files := map[string][]string{}
 	for _, name := range names {
-		for _, word := range moduleName.FindAllString(s.side.text(name), -1) {
+		for _, word := range moduleName().FindAllString(s.side.text(name), -1) {
 			if len(files[word]) < 2 && !slices.Contains(files[word], name) {
 				files[word] = append(files[word], name)
 			}

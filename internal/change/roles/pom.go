@@ -5,13 +5,14 @@ import (
 	"errors"
 	"io"
 	"path"
-	"regexp"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 var (
 	// pomJudge matches the path of an element that steers the tests. A plugin's ends with its artifactId.
-	pomJudge = regexp.MustCompile(`/plugin/maven-(?:surefire|failsafe)-plugin$|/build/test\w+$|` +
+	pomJudge = lazy.Regexp(`/plugin/maven-(?:surefire|failsafe)-plugin$|/build/test\w+$|` +
 		`/properties/(?:skip\w*|argLine|groups|excludedGroups|test|testFailureIgnore|` +
 		`(?:maven\.test|surefire|failsafe|it)\.[\w.]+)$`)
 	// pomBlocks are added to a POM that lacks them, so that the other side's pieces have a place.
@@ -78,7 +79,7 @@ func outlinePOM(text string) (outline, error) {
 			}
 			end := int(decoder.InputOffset())
 			name := path.Join(inner.path, inner.id)
-			if pomJudge.MatchString(name) && !strings.HasSuffix(name, ".version") {
+			if pomJudge().MatchString(name) && !strings.HasSuffix(name, ".version") {
 				o.pieces = append(o.pieces[:inner.pieces], piece{label{path.Dir(inner.path), name}, inner.start, end})
 			} else if end > before && pomHolders[token.Name.Local] {
 				o.anchors[name] = trimmed

@@ -2,25 +2,26 @@ package roles
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 var (
-	rustTest = regexp.MustCompile(`# ?\[ ?(?:cfg ?\( ?(?:all ?\((?:[^()]*(?:\([^()]*\))?, ?)* ?)?test ?[,)]|` +
+	rustTest = lazy.Regexp(`# ?\[ ?(?:cfg ?\( ?(?:all ?\((?:[^()]*(?:\([^()]*\))?, ?)* ?)?test ?[,)]|` +
 		`(?:\w+::)*(?:test|rstest|test_case|quickcheck|bench|wasm_bindgen_test) ?[\](])`)
-	rustBlock  = regexp.MustCompile(`(?:^|[\])] ?|pub |unsafe )(?:mod|impl)\b`)
+	rustBlock  = lazy.Regexp(`(?:^|[\])] ?|pub |unsafe )(?:mod|impl)\b`)
 	rustSyntax = syntax{
 		literalLength: rustLiteral,
 		enders:        ";}",
-		isJudge:       rustTest.MatchString,
-		isBlock:       rustBlock.MatchString,
-		name:          regexp.MustCompile(`\b(?:mod|fn|impl|use|macro_rules)\b[^(=]*`),
+		isJudge:       rustTest().MatchString,
+		isBlock:       rustBlock().MatchString,
+		name:          lazy.Regexp(`\b(?:mod|fn|impl|use|macro_rules)\b[^(=]*`),
 	}
 
-	rustChar      = regexp.MustCompile(`^'(?:[^'\\\n]|\\.[^'\n]{0,9})'`)
-	rustModule    = regexp.MustCompile(`\bmod (\w+);`)
-	rustWholeFile = regexp.MustCompile(`(?m)^#!\[cfg\(test\)\]`)
+	rustChar      = lazy.Regexp(`^'(?:[^'\\\n]|\\.[^'\n]{0,9})'`)
+	rustModule    = lazy.Regexp(`\bmod (\w+);`)
+	rustWholeFile = lazy.Regexp(`(?m)^#!\[cfg\(test\)\]`)
 )
 
 // rustLiteral measures a comment, a string or a character.
@@ -31,7 +32,7 @@ func rustLiteral(text string) (length int, isComment bool) {
 	case strings.HasPrefix(text, "/*"):
 		return blockCommentLength(text), true
 	case text[0] == '\'':
-		return len(rustChar.FindString(text[:min(len(text), 16)])), false
+		return len(rustChar().FindString(text[:min(len(text), 16)])), false
 	case text[0] == '"':
 		for i := 1; i < len(text); i++ {
 			switch text[i] {
@@ -82,7 +83,7 @@ func (s *sorter) isInTestModule(name string) bool {
 		return false
 	}
 	t := s.firstTreeWith(name)
-	if rustWholeFile.MatchString(t.text(name)) {
+	if rustWholeFile().MatchString(t.text(name)) {
 		return true
 	}
 	for dir := range parents(name) {
@@ -104,7 +105,7 @@ func (s *sorter) testModulesOf(file treeFile) map[string]bool {
 	// A file that cannot be cut is sorted as a test if it changed, so what was found before the error will do.
 	o, _ := rustSyntax.cut(wholeLines([]byte(file.tree.text(file.name))))
 	for _, p := range o.pieces {
-		if match := rustModule.FindStringSubmatch(p.name); match != nil {
+		if match := rustModule().FindStringSubmatch(p.name); match != nil {
 			modules[match[1]] = true
 		}
 	}

@@ -3,9 +3,10 @@ package roles
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 var errSyntax = errors.New("the file's syntax is not understood")
@@ -84,20 +85,20 @@ func splice(frame, from outline) []byte {
 
 var (
 	// iniSection knows every line end that Python does.
-	iniSection   = regexp.MustCompile(`(?:\A|[\n\r\v\f\x1c-\x1e\x{85}\x{2028}\x{2029}])(\[[^\]\[\n]*\])`)
-	judgeSection = regexp.MustCompile(`^\[\s*(tool:pytest|pytest|tox|testenv|coverage:|nosetests|aliases)|pytest11`)
+	iniSection   = lazy.Regexp(`(?:\A|[\n\r\v\f\x1c-\x1e\x{85}\x{2028}\x{2029}])(\[[^\]\[\n]*\])`)
+	judgeSection = lazy.Regexp(`^\[\s*(tool:pytest|pytest|tox|testenv|coverage:|nosetests|aliases)|pytest11`)
 )
 
 func cutSetupCfg(text string) (outline, error) {
 	o := outline{text: text, anchors: map[string]int{"": len(text)}}
-	headers := iniSection.FindAllStringSubmatchIndex(text, -1)
+	headers := iniSection().FindAllStringSubmatchIndex(text, -1)
 	for i, header := range headers {
 		start := header[2]
 		end := len(text)
 		if i+1 < len(headers) {
 			end = headers[i+1][2]
 		}
-		if judgeSection.MatchString(text[start:end]) {
+		if judgeSection().MatchString(text[start:end]) {
 			o.pieces = append(o.pieces, piece{label{name: text[start:header[3]]}, start, end})
 		}
 	}
@@ -105,7 +106,7 @@ func cutSetupCfg(text string) (outline, error) {
 }
 
 // sourceList matches a variable that holds nothing but sources, objects and libraries.
-var sourceList = regexp.MustCompile(`(?m)^(\w+)[ \t]*[:+?]?=(?:[ \t]|\\\r?\n)*` +
+var sourceList = lazy.Regexp(`(?m)^(\w+)[ \t]*[:+?]?=(?:[ \t]|\\\r?\n)*` +
 	`(?:(?:(?:[\w./+-]|\$\(\w+\)/)+\.(?:[chsSoa]|cc|[ch]pp|cxx|la|go|rs|java|f90)|-l[\w+-]+)(?:[ \t]|\\\r?\n)+)*` +
 	`(?:(?:[\w./+-]|\$\(\w+\)/)+\.(?:[chsSoa]|cc|[ch]pp|cxx|la|go|rs|java|f90)|-l[\w+-]+)[ \t]*\r?\n`)
 
@@ -116,8 +117,8 @@ func joinMakefile(code, judge []byte) ([]byte, error) {
 
 func cutMakefile(text string) outline {
 	o := outline{text: text, anchors: map[string]int{"": 0}}
-	for _, at := range sourceList.FindAllStringSubmatchIndex(text, -1) {
-		if !testingName.MatchString(text[at[0]:at[1]]) {
+	for _, at := range sourceList().FindAllStringSubmatchIndex(text, -1) {
+		if !testingName().MatchString(text[at[0]:at[1]]) {
 			o.pieces = append(o.pieces, piece{label{name: text[at[2]:at[3]]}, at[0], at[1]})
 		}
 	}

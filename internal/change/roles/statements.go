@@ -1,8 +1,9 @@
 package roles
 
 import (
-	"regexp"
 	"strings"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // maxNesting bounds the blocks that are searched for tests.
@@ -17,43 +18,45 @@ type syntax struct {
 	// isJudge and isBlock are given a statement without comments, up to its first brace.
 	isJudge, isBlock func(head string) bool
 	// name finds in a head what tells the statement from its neighbours.
-	name *regexp.Regexp
+	name lazy.Pattern
 }
 
 var (
-	gradleLiteral = regexp.MustCompile(`^(?:(//.*|/\*(?s:.*?)(?:\*/|\z))|"""(?s:.*?)(?:"""|\z)|'''(?s:.*?)(?:'''|\z)|` +
+	gradleLiteral = lazy.Regexp(`^(?:(//.*|/\*(?s:.*?)(?:\*/|\z))|"""(?s:.*?)(?:"""|\z)|'''(?s:.*?)(?:'''|\z)|` +
 		`"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?)`)
-	gradleJudge = regexp.MustCompile(`^(?:project\.)?(?:(?:test|check|testing|testOptions|[a-z]\w*Test)\b|` +
+	gradleJudge = lazy.Regexp(`^(?:project\.)?(?:(?:test|check|testing|testOptions|[a-z]\w*Test)\b|` +
 		`(?:tasks?|gradle)\b.*(?:\btest\b|Test\b))`)
 	gradleSyntax = syntax{
 		literalLength: literals(gradleLiteral),
 		enders:        "\n;",
-		isJudge:       gradleJudge.MatchString,
+		isJudge:       gradleJudge().MatchString,
 		isBlock:       func(head string) bool { return head != "dependencies" },
-		name:          regexp.MustCompile(`^[^=]*`),
+		name:          lazy.Regexp(`^[^=]*`),
 	}
 
-	cmakeLiteral = regexp.MustCompile(`^(?:(#\[=*\[(?s:.*?)(?:\]=*\]|\z)|#.*)|"(?:[^"\\]|\\(?s:.))*"?|'[^'\n]*')`)
-	cmakeJudge   = regexp.MustCompile(`(?i)(?:\b|_)[cg]?test(?:s|ing)?(?:\b|_)|NDEBUG`)
+	cmakeLiteral = lazy.Regexp(`^(?:(#\[=*\[(?s:.*?)(?:\]=*\]|\z)|#.*)|"(?:[^"\\]|\\(?s:.))*"?|'[^'\n]*')`)
+	cmakeJudge   = lazy.Regexp(`(?i)(?:\b|_)[cg]?test(?:s|ing)?(?:\b|_)|NDEBUG`)
 	// cmakeCode are the statements that come in pairs, or that name dependencies or the product's sources.
-	cmakeCode = regexp.MustCompile(`^(?i:(?:end|else)?(?:if|foreach|while|function|macro)|else|elif|project|` +
+	cmakeCode = lazy.Regexp(`^(?i:(?:end|else)?(?:if|foreach|while|function|macro)|else|elif|project|` +
 		`add_library|find_package|FetchContent_\w+)\b`)
 	// cmakeSyntax serves for Meson too.
 	cmakeSyntax = syntax{
 		literalLength: literals(cmakeLiteral),
 		enders:        "\n",
-		isJudge:       func(head string) bool { return cmakeJudge.MatchString(head) && !cmakeCode.MatchString(head) },
-		name:          regexp.MustCompile(`^\w*\W*(?:NAME )?[^ ,)]*`),
+		isJudge: func(head string) bool {
+			return cmakeJudge().MatchString(head) && !cmakeCode().MatchString(head)
+		},
+		name: lazy.Regexp(`^\w*\W*(?:NAME )?[^ ,)]*`),
 	}
 )
 
 // literals reads by a pattern whose first group matches the comments.
-func literals(pattern *regexp.Regexp) func(string) (int, bool) {
+func literals(pattern lazy.Pattern) func(string) (int, bool) {
 	return func(text string) (int, bool) {
 		if strings.IndexByte(`/#"'`, text[0]) < 0 {
 			return 0, false
 		}
-		at := pattern.FindStringSubmatchIndex(text)
+		at := pattern().FindStringSubmatchIndex(text)
 		if at == nil {
 			return 0, false
 		}
@@ -99,10 +102,10 @@ func (s *source) block(name string, start, end, depth int) error {
 		head := strings.Join(strings.Fields(s.uncommented[start:min(brace, next)]), " ")
 		switch {
 		case s.isJudge(head):
-			s.pieces = append(s.pieces, piece{label{name, s.name.FindString(head)}, start, next})
+			s.pieces = append(s.pieces, piece{label{name, s.name().FindString(head)}, start, next})
 		case brace < next && depth < maxNesting && len(head) <= maxSuite && s.isBlock != nil && s.isBlock(head):
 			closing := brace + strings.LastIndexByte(s.bare[brace:next], '}')
-			inner := name + "{" + s.name.FindString(head)
+			inner := name + "{" + s.name().FindString(head)
 			if err := s.block(inner, s.lineEnd(brace+1, closing), s.lineStart(closing, brace+1), depth+1); err != nil {
 				return err
 			}
@@ -114,10 +117,10 @@ func (s *source) block(name string, start, end, depth int) error {
 
 // afterPreamble skips what belongs to a block and not to its first statement: comments, and Rust's inner attributes.
 func (s *source) afterPreamble(start, end int) int {
-	return start + len(preamble.FindString(s.bare[start:end]))
+	return start + len(preamble().FindString(s.bare[start:end]))
 }
 
-var preamble = regexp.MustCompile(`^(?:[ \t\r]*\n|[ \t]*#!\[[^\]]*\])*`)
+var preamble = lazy.Regexp(`^(?:[ \t\r]*\n|[ \t]*#!\[[^\]]*\])*`)
 
 // statement finds the end of the first statement from start, and its first outer brace, which is end if it has none.
 func (s *source) statement(start, end int) (next, brace int, err error) {

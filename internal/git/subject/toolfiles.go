@@ -9,10 +9,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/sys/unix"
 
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -21,7 +21,7 @@ type toolFiles struct {
 	// landmark is text that each of their paths has. It spares most paths the pattern.
 	landmark string
 	// pattern matches a path from the repository's top. Its groups are the project's directory and the rest.
-	pattern func() *regexp.Regexp
+	pattern lazy.Pattern
 	// beside lists files of which the project's directory must have one, as a sign that the tool is in use there.
 	beside []string
 	// confirm, if set, decides what a name cannot.
@@ -32,7 +32,7 @@ type toolFiles struct {
 // directory that is not looked into.
 func named(pattern string, beside ...string) toolFiles {
 	return toolFiles{
-		pattern: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.*?)/(` + pattern + `)$`) }),
+		pattern: lazy.Regexp(`^(.*?)/(` + pattern + `)$`),
 		beside:  beside,
 	}
 }

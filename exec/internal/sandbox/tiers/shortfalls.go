@@ -1,9 +1,7 @@
 package tiers
 
 import (
-	"regexp"
-	"sync"
-
+	"fornax-acquire-exec/internal/lazy"
 	"fornax-acquire-exec/internal/record"
 )
 
@@ -11,7 +9,7 @@ import (
 // little doubt, so a failure that shows them is no verdict on the code.
 type shortfall struct {
 	applies func(record.Sandbox) bool
-	says    func() *regexp.Regexp
+	says    lazy.Pattern
 	cause   string
 	advice  string
 }
@@ -20,32 +18,28 @@ const useFullTier = "use the full tier (see `doctor`)"
 
 func isLandlock(s record.Sandbox) bool { return s.Tier == record.Landlock }
 
-func saying(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var shortfalls = []shortfall{
 	{
 		applies: func(s record.Sandbox) bool { return isLandlock(s) && s.LandlockABI == 1 },
-		says:    saying(`(?i)cross-device link`),
+		says:    lazy.Regexp(`(?i)cross-device link`),
 		cause:   "this kernel's Landlock (ABI 1) lets no file be renamed or linked into another directory",
 		advice:  "use Linux 5.19 or later, or " + useFullTier,
 	},
 	{
 		applies: isLandlock,
-		says:    saying(`(?m)^\S+ v\S+: .*/go-mod/\S+@v\S+ is not a directory$`),
+		says:    lazy.Regexp(`(?m)^\S+ v\S+: .*/go-mod/\S+@v\S+ is not a directory$`),
 		cause:   "`go mod verify` refuses the symlinks in the module cache that the landlock tier gives prepare steps",
 		advice:  "verify the modules in a rule without prepare steps, or " + useFullTier,
 	},
 	{
 		applies: isLandlock,
-		says:    saying(`(?s)Required (?:unplugged )?package missing from disk.*/berry/cache/`),
+		says:    lazy.Regexp(`(?s)Required (?:unplugged )?package missing from disk.*/berry/cache/`),
 		cause:   "Yarn's .pnp.cjs names its cache by a relative path, which is wrong in the landlock tier's copy",
 		advice:  "set enableGlobalCache: false in .yarnrc.yml and install again, or " + useFullTier,
 	},
 	{
 		applies: func(record.Sandbox) bool { return true },
-		says:    saying(`mise ERROR Config files? .* (?:is|are) not trusted`),
+		says:    lazy.Regexp(`mise ERROR Config files? .* (?:is|are) not trusted`),
 		cause:   "mise does not trust the checkout's config",
 		advice:  "if you trust it, run `mise trust` in the checkout",
 	},
