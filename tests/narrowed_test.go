@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -78,4 +79,15 @@ func TestTheBasesCodeRunsOnlyTheChangedTestsIfThoseShowAFix(t *testing.T) {
 			assert.Equal(t, c.narrowed, comparison.WithTests.Result.Tests.Total() == 2)
 		})
 	}
+}
+
+func TestUndoingTheOnlyHunkMakesNoNewRun(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure("sandbox = 'off'\n" + shellRule)
+	w.withGit(`echo 'one() { echo 0; }' > code.sh; mkdir tests; echo 'old true' > tests/cases; save; git checkout -qb fix
+		echo 'one() { echo 1; }' > code.sh; echo 'one [ $(one) = 1 ]' >> tests/cases; save`)
+	logged := fmt.Sprintf("echo $(cat code.sh tests/cases) >> %s/runs\n%s", w.top, tapSuite)
+	r := w.attempt(0, "", withScript("review --base main", logged)...)
+	assert.Equal(t, []record.Masked{"one"}, r.Review.Hunks[0].By)
+	assert.Equal(t, 4, strings.Count(w.read(w.top+"/runs"), "echo 0; } old true one"), "once, and thrice to confirm")
 }

@@ -206,6 +206,15 @@ func (c *Comparison) Variant(lane int, contents map[string][]byte) *question.Wor
 	return c.commits.WorkspaceIn(lane, c.session, c.change.Here.WithContents(contents), c.needs.here)
 }
 
+// AlreadyRun returns the confirmed run of this side's tests on the base's code, if a Variant would have its files.
+func (c *Comparison) AlreadyRun(contents map[string][]byte) (question.Summary, bool) {
+	known := c.runs.sideTests
+	if known == nil || c.runs.obstacle() != "" || !known.listing.SameFiles(c.change.Here.WithContents(contents)) {
+		return question.Summary{}, false
+	}
+	return known.Summary, true
+}
+
 // Aligned is a Runner whose tests get the identities that they have on this side.
 func (c *Comparison) Aligned(runner Runner) Runner { return &tree{runner: runner, Summary: c.Here()} }
 

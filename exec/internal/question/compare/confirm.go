@@ -69,8 +69,12 @@ func (s *sides) confirm(ctx context.Context, times int) {
 	if times <= 0 {
 		return
 	}
+	timesHere := times
+	if s.sideTests.narrowed {
+		timesHere-- // showsFix has run them here once more
+	}
 	// This side comes first: once a test is flaky here, no other tree need run it.
-	s.here.confirm(ctx, s.differingHere(), times)
+	s.here.confirm(ctx, s.differingHere(), timesHere)
 	here := s.here.byID()
 	for _, other := range s.others() {
 		other.confirm(ctx, differences(here, other.Tests), times)

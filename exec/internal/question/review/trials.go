@@ -58,6 +58,9 @@ func (t *trials) inLanes(lanes int) []hunks.Try {
 }
 
 func (t *trials) try(ctx context.Context, lane int, edits map[string][]byte) hunks.Trial {
+	if trial, known := t.recall(edits); known {
+		return trial
+	}
 	t.mu.Lock()
 	t.count++
 	workspace := t.comparison.Variant(lane, edits)
@@ -85,6 +88,26 @@ func (t *trials) try(ctx context.Context, lane int, edits map[string][]byte) hun
 		}
 	}
 	return t.judge(ctx, runner, runner.Sample(ctx, 1))
+}
+
+// recall answers from the comparison, which has run and confirmed the tree in which all of the code is undone.
+func (t *trials) recall(edits map[string][]byte) (hunks.Trial, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	run, known := t.comparison.AlreadyRun(edits)
+	if !known {
+		return hunks.Trial{}, false
+	}
+	var by []record.Masked
+	for _, test := range t.comparison.Proofs() {
+		if t.here[test.ID] == record.CasePassed && len(by) < maxWitnesses {
+			by = append(by, test.Name)
+		}
+	}
+	if len(by) > 0 {
+		return hunks.Trial{Result: hunks.Failed, By: by, Output: string(run.Output)}, true
+	}
+	return hunks.Trial{Result: hunks.Passed}, run.Result.Reason == record.Passed
 }
 
 func (t *trials) judge(ctx context.Context, runner compare.Runner, run question.Summary) hunks.Trial {
