@@ -84,8 +84,8 @@ func TestTheBasesCodeRunsOnlyTheChangedTestsIfThoseShowAFix(t *testing.T) {
 func TestUndoingTheOnlyHunkMakesNoNewRun(t *testing.T) {
 	w := parallelWorld(t)
 	w.configure("sandbox = 'off'\n" + shellRule)
-	w.withGit(`echo 'one() { echo 0; }' > code.sh; mkdir tests; echo 'old true' > tests/cases; save; git checkout -qb fix
-		echo 'one() { echo 1; }' > code.sh; echo 'one [ $(one) = 1 ]' >> tests/cases; save`)
+	w.withGit(`echo 'one() { echo 0; }' > code.sh; mkdir tests; echo 'old true' > tests/cases; save
+		git checkout -qb fix; echo 'one() { echo 1; }' > code.sh; echo 'one [ $(one) = 1 ]' >> tests/cases; save`)
 	logged := fmt.Sprintf("echo $(cat code.sh tests/cases) >> %s/runs\n%s", w.top, tapSuite)
 	r := w.attempt(0, "", withScript("review --base main", logged)...)
 	assert.Equal(t, []record.Masked{"one"}, r.Review.Hunks[0].By)
