@@ -5,22 +5,21 @@ package testname
 import (
 	"regexp"
 	"strings"
-	"sync"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // wildcard stands in a stable name for each part that may be made afresh.
 const wildcard = "*"
 
-var generated = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(strings.Join([]string{
-		`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`,         // a UUID
-		`(\d{4}-\d\d-\d\d[T _])?\d\d?:\d\d:\d\d(\.\d+)?([ _]?m=\+\S+)?`, // a time
-		`\b0x[[:xdigit:]]{6,}`,     // an address
-		`[0-9a-f]{16,}`,            // a hash or a token
-		`\d{10,}(\.\d+)?`,          // a timestamp, but not an issue's number
-		`(/[\w.-]+)*/tmp/[\w./-]+`, // a temporary file
-	}, "|"))
-})
+var generated = lazy.Regexp(strings.Join([]string{
+	`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`,         // a UUID
+	`(\d{4}-\d\d-\d\d[T _])?\d\d?:\d\d:\d\d(\.\d+)?([ _]?m=\+\S+)?`, // a time
+	`\b0x[[:xdigit:]]{6,}`,     // an address
+	`[0-9a-f]{16,}`,            // a hash or a token
+	`\d{10,}(\.\d+)?`,          // a timestamp, but not an issue's number
+	`(/[\w.-]+)*/tmp/[\w./-]+`, // a temporary file
+}, "|"))
 
 // mayBeGenerated spares most names the search.
 func mayBeGenerated(name string) bool {

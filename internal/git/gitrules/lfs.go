@@ -1,9 +1,9 @@
 package gitrules
 
 import (
-	"regexp"
 	"strconv"
-	"sync"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // MaxPointerBytes bounds a blob that can be a pointer.
@@ -18,10 +18,8 @@ type Pointer struct {
 	Extended bool
 }
 
-var pointerSyntax = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n` +
-		`((?:ext-.*\n)*)oid sha256:([0-9a-f]{64})\r?\nsize ([0-9]{1,18})\s*$`)
-})
+var pointerSyntax = lazy.Regexp(`^\s*version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n` +
+	`((?:ext-.*\n)*)oid sha256:([0-9a-f]{64})\r?\nsize ([0-9]{1,18})\s*$`)
 
 // ParsePointer returns false for a blob that is not a pointer.
 func ParsePointer(blob []byte) (Pointer, bool) {

@@ -4,12 +4,12 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"fornax-acquire-exec/internal/lazy"
 )
 
 // maxWrappings is how often a value is unwrapped, as JSON in base64 in JSON is three times.
@@ -22,9 +22,7 @@ var settingWords = []string{
 }
 
 // listItem matches NAME=VALUE in a connection string, a query or a command line.
-var listItem = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([A-Za-z_][\w.-]*) *= *(?:"([^"]*)"|'([^']*)'|\{([^{}]*)\}|([^\s;&,]*))`)
-})
+var listItem = lazy.Regexp(`([A-Za-z_][\w.-]*) *= *(?:"([^"]*)"|'([^']*)'|\{([^{}]*)\}|([^\s;&,]*))`)
 
 // A Field is a named value in a file, or inside another value.
 type Field struct {
