@@ -67,17 +67,15 @@ func (b *bisection) move(ctx context.Context, number, at int) error {
 }
 
 func (l *lane) try(ctx context.Context, only []record.Case) question.Side {
-	var err error
 	if !l.isPrepared {
-		l.prepared, err = l.workspace.Prepare(ctx)
-		l.isPrepared = err == nil
+		prepared, err := l.workspace.Prepare(ctx)
+		if err != nil {
+			return question.NotPrepared(prepared, err)
+		}
+		l.prepared = prepared
+		l.isPrepared = true
 	}
-	var side question.Side
-	if err == nil {
-		side = l.workspace.Try(ctx, 1, only...)
-	} else {
-		side = question.NotRun(err)
-	}
+	side := l.workspace.Try(ctx, 1, only...)
 	side.Prepared = l.prepared
 	return side
 }

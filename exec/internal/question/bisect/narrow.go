@@ -35,8 +35,11 @@ func (n narrowing) pick(at int) pick {
 
 // beginNarrowing does so once, if the tests that have failed at the bad commit fail there alone too, and sooner.
 func (b *bisection) beginNarrowing(ctx context.Context) {
+	if b.narrowing.tried {
+		return
+	}
 	followed := b.log.followed()
-	if b.narrowing.tried || len(followed) == 0 {
+	if len(followed) == 0 {
 		return
 	}
 	b.narrowing.tried = true

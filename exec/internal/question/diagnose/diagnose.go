@@ -62,7 +62,7 @@ func (q Diagnose) Gather(ctx context.Context, checkout *question.Checkout) (ques
 func (b *bench) answer(ctx context.Context) question.Findings {
 	prepared, err := b.workspace.Prepare(ctx)
 	if err != nil {
-		return question.Findings{Result: record.ResultOf(err), Prepared: prepared}
+		return question.NotPrepared(prepared, err).Findings()
 	}
 	b.lanes = b.workspace.Lanes(ctx)
 	first, last, failed := b.hunt(ctx)
