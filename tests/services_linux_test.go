@@ -125,13 +125,22 @@ func TestAServiceThatFailsIsNeverTheCodesFailure(t *testing.T) {
 	})
 }
 
+// pathOf makes a directory with only these programs. It moves to a checkout whose name PATH can spell.
+func (w *world) pathOf(programs ...string) string {
+	w.dir = w.top + "/src/plain"
+	require.NoError(w, os.Mkdir(w.dir, 0o755))
+	w.sh("mkdir ../../bin")
+	for _, program := range programs {
+		w.sh("ln -s $(command -v " + program + ") ../../bin")
+	}
+	return w.top + "/bin"
+}
+
 func TestAPresetSaysThatItsServerIsMissing(t *testing.T) {
 	w := parallelWorld(t)
-	w.dir = w.top + "/src/plain" // PATH cannot spell the usual name
-	require.NoError(t, os.Mkdir(w.dir, 0o755))
-	w.sh("mkdir ../../bin; ln -s $(command -v sh) $(command -v git) ../../bin")
+	path := w.pathOf("sh", "git")
 	w.write("redis-server", "#!/bin/sh\necho the checkout has answered")
-	w.configure(shellRule+"service = [{ preset = 'redis' }]\npath = ['.']\nenv = { PATH = %q }", w.top+"/bin")
+	w.configure(shellRule+"service = [{ preset = 'redis' }]\npath = ['.']\nenv = { PATH = %q }", path)
 	r := w.attempt(3, record.ServiceFailed, withScript("rerun", "true")...)
 	assert.Contains(t, r.Services[0].Output, "Redis is not installed")
 }
@@ -139,10 +148,8 @@ func TestAPresetSaysThatItsServerIsMissing(t *testing.T) {
 func TestRedisWithoutItsClientIsMissingToo(t *testing.T) {
 	w := parallelWorld(t)
 	w.needServers()
-	w.dir = w.top + "/src/plain"
-	require.NoError(t, os.Mkdir(w.dir, 0o755))
-	w.sh("mkdir ../../bin; ln -s $(command -v sh) $(command -v git) $(command -v redis-server) ../../bin")
-	w.configure(shellRule+"service = [{ preset = 'redis' }]\nenv = { PATH = %q }", w.top+"/bin")
+	path := w.pathOf("sh", "git", "redis-server")
+	w.configure(shellRule+"service = [{ preset = 'redis' }]\nenv = { PATH = %q }", path)
 	r := w.attempt(3, record.ServiceFailed, withScript("rerun", "true")...)
 	assert.Contains(t, r.Services[0].Output, "there is no redis-cli on PATH")
 }
